@@ -1,0 +1,55 @@
+# Builds build/lockstep. The targets for tests, linters and the rest are in tools/make/.
+
+VERSION := 0.1.0
+BUILD ?= build
+ARCH ?= $(shell uname -m)
+CLANG ?= clang
+BPFTOOL ?= $(firstword $(wildcard /usr/sbin/bpftool) bpftool)
+PKG_CONFIG ?= pkg-config
+
+LIBRARIES := libbpf libelf zlib jansson inih libseccomp
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wconversion -Werror
+DEFINES := -D_GNU_SOURCE -DLOCKSTEP_VERSION='"$(VERSION)"'
+INCLUDES := -Iuser -Ibpf -isystem $(BUILD)/generated
+COMPILE = $(CC) -std=gnu11 -pthread $(WARNINGS) $(DEFINES) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -pthread -lm
+
+SOURCES := $(wildcard user/*/*.c)
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+# Headers that a tool writes, and that the compiler and the linter both need.
+GENERATED := $(if $(wildcard bpf/*.c),$(BUILD)/generated/lockstep.skel.h)
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+all: $(BUILD)/lockstep
+
+include $(sort $(wildcard tools/make/*.mk))
+
+$(BUILD)/lockstep: $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+$(BUILD)/%.o: %.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(COMPILE) -c -o $@ $<
+
+BPF_FLAGS = -target bpf -O2 -g -Ibpf -Ivmlinux \
+	-D__TARGET_ARCH_$(if $(filter aarch64 arm64,$(ARCH)),arm64,x86)
+
+$(BUILD)/bpf/lockstep.bpf.o: bpf/lockstep.bpf.c $(wildcard bpf/*.h vmlinux/*.h)
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_FLAGS) -Wall -Wextra -Werror -Wno-unused-parameter -c -o $@.debug $<
+	$(BPFTOOL) gen object $@ $@.debug
+
+$(BUILD)/generated/lockstep.skel.h: $(BUILD)/bpf/lockstep.bpf.o
+	@mkdir -p $(@D)
+	$(BPFTOOL) gen skeleton $< name lockstep_bpf >$@
+
+# The compiler's dependency lists leave out system headers, as which the skeleton counts.
+$(BUILD)/user/observe/ebpf.o $(BUILD)/sanitized/user/observe/ebpf.o: $(GENERATED)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -1,0 +1,114 @@
+# shellcheck shell=sh
+# What every test script shares. A script defines functions named test_*, and ends with
+# `run_tests "$@"`. Each runs under `set -e` in an empty directory of its own. Names given on the
+# command line choose among them.
+
+ROOT=$(realpath "$(dirname "$0")/../..")
+BUILD=${BUILD:-$ROOT/build}
+PATH=$BUILD:$BUILD/tests/helpers:$PATH:/usr/sbin:/sbin
+SCRIPT=$(realpath "$0")
+export LC_ALL=C
+unset PYTHONUNBUFFERED SUDO_USER SUDO_UID SUDO_GID LOCKSTEP_RUN
+
+fail() {
+	echo "failed: $*" >&2
+	exit 1
+}
+
+skip() {
+	echo "$*" >"$WORK.skip"
+	exit 0
+}
+
+# Shows a figure in the test log even when the test passes.
+measured() {
+	echo "# measured $*" >&3
+}
+
+# at_exit COMMAND: runs when the test ends, however it ends; the last one added runs first.
+at_exit() {
+	CLEANUP="{ $1; } 2>/dev/null || true; $CLEANUP"
+}
+
+# background COMMAND...: starts it, sets $PID, and ends it with the test.
+background() {
+	"$@" &
+	PID=$!
+	at_exit "[ \"\$(ps -o ppid= -p $PID | tr -d ' ')\" = $TEST_PID ] && kill $PID && kill -CONT $PID"
+}
+
+# exits STATUS COMMAND...: runs it with its output in the files out and err.
+exits() {
+	wanted=$1
+	shift
+	got=0
+	"$@" >out 2>err || got=$?
+	[ "$got" -eq "$wanted" ] || fail "'$*' exited $got, not $wanted: $(cat err)"
+}
+
+# has PATTERN FILE
+has() {
+	grep -Eq -- "$1" "$2" || fail "no '$1' in $2: $(head -c 3000 "$2")"
+}
+
+lacks() {
+	[ -e "$2" ] || fail "no file $2"
+	! grep -Eq -- "$1" "$2" || fail "'$1' in $2: $(grep -E -- "$1" "$2" | head -n 5)"
+}
+
+same() {
+	[ "$1" = "$2" ] || fail "'$1' is not '$2'"
+}
+
+# holds EXPRESSION: in awk's arithmetic.
+holds() {
+	awk "BEGIN { exit !($1) }" || fail "not true: $1"
+}
+
+# json FILE FILTER: the jq filter is true.
+json() {
+	jq -e "$2" "$1" >/dev/null || fail "not true of $1: $2: $(jq -c 'del(.config)' "$1")"
+}
+
+# within SECONDS COMMAND...: waits until the command succeeds.
+within() {
+	limit=$(($(date +%s%N) + $1 * 1000000000))
+	shift
+	until "$@" >/dev/null 2>&1; do
+		[ "$(date +%s%N)" -lt $limit ] || fail "timed out waiting for: $*"
+		sleep 0.02
+	done
+}
+
+run_one() (
+	set -e
+	CLEANUP=:
+	TEST_PID=$(exec sh -c 'echo $PPID')
+	trap 'eval "$CLEANUP"' EXIT
+	cd "$WORK"
+	"$1"
+)
+
+run_tests() {
+	names=${*:-$(sed -n 's/^\(test_[a-z0-9_]*\)() {$/\1/p' "$SCRIPT")}
+	number=0 result=0
+	for name in $names; do
+		number=$((number + 1))
+		WORK=$(mktemp -d)
+		chmod 755 "$WORK"
+		# Not under `if`, which would switch off `set -e` inside.
+		run_one "$name" 3>&1 >"$WORK.log" 2>&1
+		status=$?
+		if [ $status -ne 0 ]; then
+			echo "not ok $number - $name"
+			tail -n 60 "$WORK.log" | sed 's/^/#   /'
+			result=1
+		elif [ -e "$WORK.skip" ]; then
+			echo "ok $number - $name # SKIP $(cat "$WORK.skip")"
+		else
+			echo "ok $number - $name"
+		fi
+		rm -rf "$WORK" "$WORK.log" "$WORK.skip"
+	done
+	exit $result
+}

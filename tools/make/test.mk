@@ -1,0 +1,43 @@
+# Each tests/unit/*_test.c and tests/sim/*_test.c is a cmocka program, built plain and under ASan
+# and UBSan. The other C files beside them are shared by those programs. Each tests/helpers/*.c is
+# a program of its own that links nothing of lockstep's.
+
+SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+TEST_SOURCES := $(wildcard tests/unit/*_test.c tests/sim/*_test.c)
+TESTED_SOURCES := $(filter-out user/cli/%,$(SOURCES)) \
+	$(filter-out $(TEST_SOURCES),$(wildcard tests/unit/*.c tests/sim/*.c))
+UNIT_TESTS := $(TEST_SOURCES:%.c=$(BUILD)/%) $(TEST_SOURCES:%.c=$(BUILD)/sanitized/%)
+HELPERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/helpers/*.c))
+
+$(BUILD)/sanitized/%.o: %.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(COMPILE) $(SANITIZE) -c -o $@ $<
+
+$(BUILD)/tested.a: $(TESTED_SOURCES:%.c=$(BUILD)/%.o)
+$(BUILD)/sanitized/tested.a: $(TESTED_SOURCES:%.c=$(BUILD)/sanitized/%.o)
+$(BUILD)/tested.a $(BUILD)/sanitized/tested.a:
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+$(BUILD)/tests/%_test: $(BUILD)/tests/%_test.o $(BUILD)/tested.a
+	$(CC) -o $@ $^ $(LDLIBS) -lcmocka
+
+$(BUILD)/sanitized/tests/%_test: $(BUILD)/sanitized/tests/%_test.o $(BUILD)/sanitized/tested.a
+	$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS) -lcmocka
+
+$(HELPERS): $(BUILD)/%: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) -o $@ $< $(HELPER_LIBS) -lm
+
+.PHONY: helpers test-programs test test-unit test-long
+helpers: $(HELPERS)
+test-programs: $(BUILD)/lockstep $(UNIT_TESTS) $(HELPERS)
+
+test: test-programs
+	@BUILD=$(BUILD) tests/run $(UNIT_TESTS) $(sort $(wildcard tests/e2e/*_test.sh))
+
+test-unit: $(UNIT_TESTS)
+	@BUILD=$(BUILD) tests/run $^
+
+test-long: test-programs
+	@BUILD=$(BUILD) tests/run $(sort $(wildcard tests/long/*_test.sh))

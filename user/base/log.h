@@ -1,0 +1,13 @@
+/* Messages for the user, on standard error, with control characters made harmless. */
+#pragma once
+
+void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Logs, and yields the negative errno: `return log_fail(-EINVAL, "...")`. */
+#define log_fail(error, ...)                \
+	({                                  \
+		int logged_error = (error); \
+		log_line(__VA_ARGS__);      \
+		logged_error;               \
+	})
+/* One line at the bottom of a terminal, which messages scroll past. "" removes it. */
+void log_status(const char *line);

@@ -1,0 +1,25 @@
+/* Users' text: making it harmless, and finding what a misspelt word meant. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/buffer.h"
+
+bool text_starts_with(const char *text, const char *prefix);
+/* Cuts white space from both ends, in place. */
+char *text_trim(char *text);
+/* Adds text that is safe on a terminal: control characters and broken UTF-8 become \xNN. */
+void text_add_printable(struct buffer *out, const char *text, size_t size);
+/* A JSON string from any bytes: broken UTF-8 becomes U+FFFD. Returns a new reference. */
+json_t *text_to_json(const char *text, size_t size);
+
+/* Start from {.word = misspelt}, offer every candidate, and read `best`: NULL if none is near. */
+struct nearest {
+	const char *word;
+	const char *best;
+	size_t distance;
+};
+
+void text_offer_nearest(struct nearest *search, const char *candidate);
