@@ -1,0 +1,233 @@
+/*
+ * Everything that happens in a run is one of these events; docs/trace.md describes each. The
+ * numbers of the types, the order of their fields and the values of the enums are the stored
+ * format: add at the end, and change nothing.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define COLLECTORS_MAX 1024
+#define SAMPLE_BYTES_MAX (32 << 20)
+#define EVENT_VALUES_MAX 16
+/* Of an event's text and data together. Longer output is sent in several events. */
+#define EVENT_PAYLOAD_MAX (1 << 20)
+#define NO_COLLECTOR (-1)
+#define NO_BARRIER (-1)
+/* For a duration that is not known or not defined. */
+#define NO_DURATION (-1)
+
+enum event_type {
+	EVENT_RUN,       /* data: JSON about the host and the config. The first event */
+	EVENT_COLLECTOR, /* text: its name. data: JSON. Sent again when its command changes */
+	EVENT_CLOCK,
+	EVENT_LAUNCH, /* its output starts afresh, with a header and a since-boot sample */
+	EVENT_EXIT,
+	EVENT_LEARNED,
+	EVENT_PERIOD, /* the collector is the cause of a stretch */
+	EVENT_STATUS,
+	EVENT_HOLD,
+	EVENT_RELEASE,
+	EVENT_WRITE,  /* the first write of a sample, at the observer's timestamp */
+	EVENT_OUTPUT, /* data: the bytes. text: the file that they went to, for a watch */
+	EVENT_SAMPLE, /* owns the collector's STREAM_SAMPLES output since its last sample */
+	EVENT_MISS,
+	EVENT_BARRIER, /* follows all its samples and misses. Barriers come in order */
+	EVENT_LOCK,
+	EVENT_MEASURE,
+	EVENT_WORKLOAD, /* text: the command */
+	EVENT_MARK,     /* text: its name. data: a JSON object of its fields */
+	EVENT_NOTICE,   /* text: a message for the user */
+	EVENT_LOST,
+	EVENT_CHECKPOINT, /* what lies between its two edges restates the past */
+	EVENT_END,        /* the last event */
+	EVENT_TYPES,
+};
+
+enum edge {
+	EDGE_BEGIN,
+	EDGE_END,
+	EDGE_INSTANT
+};
+enum drive {
+	DRIVE_HOLD,
+	DRIVE_POLL,
+	DRIVE_KICK,
+	DRIVE_GATE
+};
+enum align {
+	ALIGN_AUTO,
+	ALIGN_WRITE,
+	ALIGN_WAKE
+};
+enum timer_kind {
+	TIMER_UNKNOWN,
+	TIMER_RESTARTING,
+	TIMER_ABSOLUTE,
+	TIMER_COUNTDOWN
+};
+enum status {
+	STATUS_LEARNING,
+	STATUS_LIVE,
+	STATUS_SILENT,
+	STATUS_DEAD
+};
+enum stream {
+	STREAM_SAMPLES,
+	STREAM_MESSAGES
+};
+enum miss {
+	MISS_LATE,
+	MISS_SILENT,
+	MISS_DEAD,
+	MISS_TIMEOUT,
+	MISS_FAILED,
+	MISS_LEARNING
+};
+enum ending {
+	END_COMPLETE,
+	END_INTERRUPTED,
+	END_FAILED,
+	END_RECOVERED
+};
+
+/* Only ROLE_BARRIER gives a row. A parser still needs the others, for headers and totals. */
+enum role {
+	ROLE_BARRIER,
+	ROLE_EXTRA,   /* a surplus sample */
+	ROLE_STARTUP, /* before the collector's first barrier */
+	ROLE_FAILED,  /* what a poll wrote before it failed or timed out */
+	ROLE_PARTING, /* what it wrote as it ended, such as averages */
+};
+
+/* Why a sample's bytes can't be trusted. */
+enum damage {
+	DAMAGE_NONE,
+	DAMAGE_MIXED, /* read so late that they may include a neighbour's */
+	DAMAGE_CUT,   /* some were dropped */
+};
+
+enum loss {
+	LOSS_OBSERVER, /* writes that the kernel had no room to report */
+	LOSS_TIMING,   /* events that the timing thread had no room to queue */
+	LOSS_OUTPUT,   /* output past SAMPLE_BYTES_MAX */
+	LOSS_RECORDER,
+	LOSS_DISK,
+	LOSS_NETWORK,
+	LOSS_SUBSCRIBER,
+	LOSS_READER,
+};
+
+struct event_sample {
+	int64_t role;
+	int64_t barrier; /* NO_BARRIER unless the role is ROLE_BARRIER */
+	int64_t epoch;
+	int64_t measured;
+	int64_t instant_ns; /* CLOCK_MONOTONIC */
+	int64_t error_ns;
+	int64_t window_ns; /* since its previous sample of any role; NO_DURATION for the first */
+	int64_t lag_ns;    /* first write minus release; NO_DURATION if it ran free */
+	int64_t length_ns; /* first write to last */
+	int64_t align;
+	int64_t writes;
+	int64_t bytes; /* that it owns: a reader that has fewer has lost some */
+	int64_t damage;
+};
+
+struct event_barrier {
+	int64_t barrier;
+	int64_t epoch;
+	int64_t measured;
+	int64_t at_ns; /* barrier * period + offset, on the wall clock */
+	int64_t due;
+	int64_t sampled;
+	int64_t skew_ns; /* NO_DURATION unless every collector that was due sampled */
+	int64_t held;
+	int64_t locked;
+};
+
+struct event {
+	int64_t time_ns; /* CLOCK_MONOTONIC of the host. It never goes back within a stream */
+	int64_t wall_ns;
+	enum event_type type; /* EVENT_TYPES or more in a run from a later release: skip it */
+	int collector;        /* an index below COLLECTORS_MAX, or NO_COLLECTOR */
+	union {
+		int64_t values[EVENT_VALUES_MAX];
+		struct {
+			int64_t drive, every;
+			int64_t nominal_ns; /* the interval that the tool was given; 0 if unknown */
+		} declared;
+		struct {
+			int64_t offset_ns, step_ns, epoch;
+			int64_t error_ns; /* the kernel's estimate; NO_DURATION if not synchronized
+					   */
+		} clock;
+		struct {
+			int64_t pid, restarts;
+		} launch;
+		struct {
+			int64_t pid, status, while_held;
+		} exit;
+		struct {
+			int64_t timer, cycle_ns, longest_ns, gap_ns;
+		} learned;
+		struct {
+			int64_t period_ns, interval_ns, offset_ns;
+		} period;
+		struct {
+			int64_t status;
+		} status;
+		struct {
+			int64_t barrier;
+		} hold;
+		struct {
+			int64_t barrier, drive, lead_ns;
+		} release;
+		struct {
+			int64_t pid, size;
+		} write;
+		struct {
+			int64_t stream;
+		} output;
+		struct event_sample sample;
+		struct {
+			int64_t barrier, epoch, measured, reason;
+		} miss;
+		struct event_barrier barrier;
+		struct {
+			int64_t locked, barrier;
+		} lock;
+		struct {
+			int64_t edge, barrier; /* the first measured barrier, or the last */
+		} measure;
+		struct {
+			int64_t edge, pid, status;
+		} workload;
+		struct {
+			int64_t edge, pid;
+		} mark;
+		struct {
+			int64_t code, a, b; /* see event/notice.h */
+		} notice;
+		struct {
+			int64_t where, events, bytes;
+		} lost;
+		struct {
+			int64_t edge;
+		} checkpoint;
+		struct {
+			int64_t reason;
+		} end;
+	};
+	/* Borrowed, except in a clone. Either may be NULL, which is the same as empty. */
+	const char *text;
+	const char *data;
+	size_t size;
+};
+
+/* A copy that holds its own text and data, both NUL-terminated, in one block for free(). */
+struct event *event_clone(const struct event *event);
+/* The memory that a clone takes. */
+size_t event_footprint(const struct event *event);

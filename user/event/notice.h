@@ -1,0 +1,32 @@
+/*
+ * Messages for the user are events too. The timing thread can't format text, so it sends a code
+ * with two numbers, which the recorder puts into words.
+ */
+#pragma once
+
+#include "event/queue.h"
+
+enum notice_code {
+	NOTICE_TEXT,          /* in words already */
+	NOTICE_TOO_SLOW,      /* a: its cycle. b: the time between its barriers */
+	NOTICE_CANT_BE_EXACT, /* a: its cycle. b: the period that would fit */
+	NOTICE_WAKE_ALIGNED,  /* a: how much its lag varies. b: its median lag */
+	NOTICE_NO_RHYTHM,     /* a: its writes so far */
+	NOTICE_ALL_SILENT,    /* a: for how long */
+	NOTICE_ALL_ENDED,
+	NOTICE_CULPRIT,         /* a: its last error. b: its tolerance, or 0 if it gave no sample */
+	NOTICE_LOCK_TIMEOUT,    /* a: the timeout. b: whether lock was required */
+	NOTICE_SAMPLE_SPLIT,    /* a: its new quiet gap */
+	NOTICE_BOOST_OVERRUN,   /* a: the CPU budget */
+	NOTICE_DELAY_TOO_SMALL, /* a: the delay that each sample needs */
+	NOTICE_HOLD_FAILED,     /* a: errno */
+	NOTICE_OWN_SCHEDULE,    /* a: how long after the barrier its fixed schedule falls */
+	NOTICE_TIMING_BUSY,
+	NOTICE_REDRIVEN, /* a: its cycle. b: its new enum drive */
+	NOTICE_GUARDIAN_DIED,
+};
+
+/* Stamps an event with the present, and queues it. */
+void event_send_now(struct event_queue *queue, struct event event);
+void notice_send(struct event_queue *queue, int collector, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));

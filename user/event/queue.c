@@ -1,0 +1,128 @@
+#include "event/queue.h"
+
+#include <pthread.h>
+#include <sys/eventfd.h>
+
+#include "base/memory.h"
+
+struct node {
+	struct node *next;
+	struct event *event;
+};
+
+struct event_queue {
+	pthread_mutex_t lock;
+	struct node *first;
+	struct node **end;
+	size_t bytes;
+	size_t limit_bytes;
+	struct event loss; /* the drops since the last event that fitted */
+	int ready_fd;
+	bool signalled;
+};
+
+struct event_queue *event_queue_new(size_t limit_bytes, enum loss where)
+{
+	struct event_queue *queue = xcalloc(1, sizeof(*queue));
+
+	pthread_mutex_init(&queue->lock, NULL);
+	queue->end = &queue->first;
+	queue->limit_bytes = limit_bytes;
+	queue->loss = (struct event){.type = EVENT_LOST, .collector = NO_COLLECTOR};
+	queue->loss.lost.where = where;
+	queue->ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	return queue;
+}
+
+void event_queue_free(struct event_queue *queue)
+{
+	struct event *event;
+
+	if (!queue)
+		return;
+	while ((event = event_queue_pop(queue)))
+		free(event);
+	close(queue->ready_fd);
+	pthread_mutex_destroy(&queue->lock);
+	free(queue);
+}
+
+static void append(struct event_queue *queue, const struct event *event)
+{
+	struct node *node = xcalloc(1, sizeof(*node));
+
+	node->event = event_clone(event);
+	*queue->end = node;
+	queue->end = &node->next;
+	queue->bytes += event_footprint(event);
+}
+
+static void append_loss(struct event_queue *queue)
+{
+	if (queue->loss.lost.events > 0)
+		append(queue, &queue->loss);
+	queue->loss.lost.events = 0;
+	queue->loss.lost.bytes = 0;
+}
+
+/* Output may take only most of the room, so that a flood can't push out samples and barriers. */
+static bool has_room(const struct event_queue *queue, const struct event *event)
+{
+	size_t reserved = event->type == EVENT_OUTPUT ? queue->limit_bytes / 8 : 0;
+
+	return event->type == EVENT_END ||
+	       queue->bytes + event_footprint(event) + reserved <= queue->limit_bytes;
+}
+
+void event_queue_push(struct event_queue *queue, const struct event *event)
+{
+	bool wake;
+
+	pthread_mutex_lock(&queue->lock);
+	if (has_room(queue, event)) {
+		append_loss(queue);
+		append(queue, event);
+	} else {
+		bool is_loss = event->type == EVENT_LOST;
+
+		queue->loss.time_ns = event->time_ns;
+		queue->loss.wall_ns = event->wall_ns;
+		queue->loss.lost.events += is_loss ? event->lost.events : 1;
+		queue->loss.lost.bytes += is_loss ? event->lost.bytes : (int64_t)event->size;
+	}
+	wake = !queue->signalled;
+	queue->signalled = true;
+	if (wake)
+		eventfd_write(queue->ready_fd, 1);
+	pthread_mutex_unlock(&queue->lock);
+}
+
+struct event *event_queue_pop(struct event_queue *queue)
+{
+	struct event *event = NULL;
+	struct node *node;
+	eventfd_t ignored;
+
+	pthread_mutex_lock(&queue->lock);
+	if (!queue->first)
+		append_loss(queue);
+	node = queue->first;
+	if (node) {
+		event = node->event;
+		queue->bytes -= event_footprint(event);
+		queue->first = node->next;
+		if (!queue->first)
+			queue->end = &queue->first;
+		free(node);
+	} else if (queue->signalled) {
+		eventfd_read(queue->ready_fd, &ignored);
+		queue->signalled = false;
+	}
+	pthread_mutex_unlock(&queue->lock);
+	return event;
+}
+
+int event_queue_fd(const struct event_queue *queue)
+{
+	return queue->ready_fd;
+}

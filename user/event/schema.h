@@ -1,0 +1,30 @@
+/* The names of the event types and their fields, for whatever stores, prints or filters them. */
+#pragma once
+
+#include "event/event.h"
+
+struct field_schema {
+	const char *name;
+	/* For an enum, the names of its values, NULL-terminated. It is stored in one byte. */
+	const char *const *labels;
+};
+
+struct event_schema {
+	const char *name;
+	const char *text_name;                            /* NULL if the type has no text */
+	const char *data_name;                            /* NULL if it has no data */
+	struct field_schema fields[EVENT_VALUES_MAX + 1]; /* as in `values`, up to a NULL name */
+};
+
+/* NULL for a type that this release does not know. */
+const struct event_schema *event_schema(enum event_type type);
+/* The name of a value among labels, or "unknown". */
+const char *event_label(const char *const *labels, int64_t value);
+
+extern const char *const boolean_labels[],
+	*const drive_labels[], *const align_labels[],
+				       *const timer_labels[],
+					       *const status_labels[],
+						       *const miss_labels[],
+							       *const loss_labels[],
+								       *const ending_labels[];

@@ -1,0 +1,88 @@
+#include "event/sorter.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+struct entry {
+	struct event *event;
+	uint64_t arrival;
+};
+
+/* A binary heap. */
+struct event_sorter {
+	struct entry *entries;
+	size_t count;
+	size_t capacity;
+	size_t bytes;
+	uint64_t arrivals;
+};
+
+struct event_sorter *event_sorter_new(void)
+{
+	return xcalloc(1, sizeof(struct event_sorter));
+}
+
+void event_sorter_free(struct event_sorter *sorter)
+{
+	if (!sorter)
+		return;
+	for (size_t i = 0; i < sorter->count; i++)
+		free(sorter->entries[i].event);
+	free(sorter->entries);
+	free(sorter);
+}
+
+static bool precedes(const struct entry *a, const struct entry *b)
+{
+	if (a->event->time_ns != b->event->time_ns)
+		return a->event->time_ns < b->event->time_ns;
+	return a->arrival < b->arrival;
+}
+
+void event_sorter_add(struct event_sorter *sorter, struct event *event)
+{
+	struct entry added = {event, sorter->arrivals++};
+	size_t at = sorter->count++;
+
+	if (sorter->count > sorter->capacity) {
+		sorter->capacity = 2 * sorter->count + 62;
+		sorter->entries = xreallocarray(sorter->entries, sorter->capacity, sizeof(added));
+	}
+	for (; at > 0 && precedes(&added, &sorter->entries[(at - 1) / 2]); at = (at - 1) / 2)
+		sorter->entries[at] = sorter->entries[(at - 1) / 2];
+	sorter->entries[at] = added;
+	sorter->bytes += event_footprint(event);
+}
+
+int64_t event_sorter_earliest_ns(const struct event_sorter *sorter)
+{
+	return sorter->count > 0 ? sorter->entries[0].event->time_ns : NEVER;
+}
+
+size_t event_sorter_bytes(const struct event_sorter *sorter)
+{
+	return sorter->bytes;
+}
+
+struct event *event_sorter_pop(struct event_sorter *sorter)
+{
+	struct entry *entries = sorter->entries;
+	struct event *earliest;
+	struct entry last;
+	size_t at = 0;
+
+	if (sorter->count == 0)
+		return NULL;
+	earliest = entries[0].event;
+	last = entries[--sorter->count];
+	for (size_t child; (child = 2 * at + 1) < sorter->count; at = child) {
+		if (child + 1 < sorter->count && precedes(&entries[child + 1], &entries[child]))
+			child++;
+		if (!precedes(&entries[child], &last))
+			break;
+		entries[at] = entries[child];
+	}
+	entries[at] = last;
+	sorter->bytes -= event_footprint(earliest);
+	return earliest;
+}

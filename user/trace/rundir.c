@@ -1,0 +1,317 @@
+#include "trace/rundir.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "event/codec.h"
+#include "trace/metadata.h"
+#include "trace/packet.h"
+#include "trace/rawlog.h"
+#include "trace/summary.h"
+
+/* Blocks kept under this name, so that run.json can still be written on a disk that has filled. */
+#define RESERVE ".reserve"
+#define RESERVE_BYTES (256 << 10)
+
+struct rundir {
+	int directory;
+	int trace_directory;
+	int stream; /* under flock() for as long as it has a writer */
+	off_t stream_size;
+	struct packet packet;
+	struct rawlog *raw;
+	struct summary *summary;
+	struct event last;
+	struct event loss;      /* not yet in the trace */
+	int64_t lost_in_packet; /* what the loss events in `packet` report */
+	int64_t discarded;
+	int error;
+	bool described;
+	bool summary_is_stale;
+};
+
+bool rundir_is_name(const char *name)
+{
+	size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-");
+
+	return length > 0 && length <= 31 && !name[length] && name[0] != '-';
+}
+
+static struct rundir *allocate(int directory)
+{
+	struct rundir *rundir = xcalloc(1, sizeof(*rundir));
+
+	rundir->directory = fcntl(directory, F_DUPFD_CLOEXEC, 0);
+	rundir->trace_directory = -1;
+	rundir->stream = -1;
+	rundir->summary = summary_new();
+	rundir->loss = (struct event){.type = EVENT_LOST, .collector = NO_COLLECTOR};
+	rundir->loss.lost.where = LOSS_DISK;
+	return rundir;
+}
+
+static void release(struct rundir *rundir)
+{
+	rawlog_free(rundir->raw);
+	summary_free(rundir->summary);
+	buffer_free(&rundir->packet.bytes);
+	close_fd(&rundir->stream);
+	close_fd(&rundir->trace_directory);
+	close_fd(&rundir->directory);
+	free(rundir);
+}
+
+static int create_files(struct rundir *rundir)
+{
+	AUTO_CLOSE int reserve = -1;
+	int raw;
+
+	rundir->trace_directory = file_mkdir_in(rundir->directory, "trace");
+	if (rundir->trace_directory < 0)
+		return rundir->trace_directory;
+	rundir->stream = file_create_in(rundir->trace_directory, basename(TRACE_STREAM));
+	if (rundir->stream < 0)
+		return rundir->stream;
+	flock(rundir->stream, LOCK_EX);
+	raw = file_mkdir_in(rundir->directory, "raw");
+	if (raw < 0)
+		return raw;
+	rundir->raw = rawlog_new(raw);
+	reserve = file_create_in(rundir->directory, RESERVE);
+	if (reserve >= 0)
+		(void)!fallocate(reserve, 0, 0, RESERVE_BYTES);
+	return 0;
+}
+
+int rundir_create(int directory, struct rundir **out)
+{
+	struct rundir *rundir = allocate(directory);
+	int error = create_files(rundir);
+
+	if (error < 0) {
+		release(rundir);
+		return log_fail(error, "can't create the run's files: %s", strerror(-error));
+	}
+	*out = rundir;
+	return 0;
+}
+
+static void remember(struct rundir *rundir, const struct event *event)
+{
+	summary_add(rundir->summary, event);
+	rundir->last = *event;
+	rundir->last.text = NULL;
+	rundir->last.data = NULL;
+	rundir->last.size = 0;
+}
+
+/* A crash leaves a cut or zero-filled tail. Whole packets after the damage mean something else. */
+static bool has_packets_after(int fd, off_t offset, const struct packet_extent *damaged)
+{
+	AUTO_BUFFER struct buffer events = {0};
+	struct packet_extent next;
+
+	return damaged->size > 0 &&
+	       packet_read(fd, offset + (off_t)damaged->size, &events, &next) > 0;
+}
+
+static int replay(struct rundir *rundir, void (*visit)(void *, const struct event *), void *context)
+{
+	AUTO_BUFFER struct buffer events = {0};
+
+	for (;;) {
+		struct packet_extent extent = {0};
+		int got = packet_read(rundir->stream, rundir->stream_size, &events, &extent);
+		struct event event;
+		ssize_t used;
+
+		if (got == -EBADMSG &&
+		    !has_packets_after(rundir->stream, rundir->stream_size, &extent))
+			got = 0;
+		if (got <= 0)
+			return got;
+		for (size_t at = 0; at < events.size; at += (size_t)used) {
+			used = event_decode(events.data + at, events.size - at, &event);
+			if (used <= 0)
+				return -EBADMSG;
+			remember(rundir, &event);
+			rawlog_declare(rundir->raw, &event);
+			if (visit)
+				visit(context, &event);
+		}
+		rundir->stream_size += (off_t)extent.size;
+		rundir->discarded = extent.discarded;
+	}
+}
+
+static int reopen_files(struct rundir *rundir)
+{
+	const int flags = O_NOFOLLOW | O_CLOEXEC;
+	struct stat status;
+	int raw;
+
+	rundir->trace_directory = openat(rundir->directory, "trace", O_DIRECTORY | flags);
+	if (rundir->trace_directory < 0)
+		return -errno;
+	rundir->stream = openat(rundir->trace_directory, basename(TRACE_STREAM), O_RDWR | flags);
+	if (rundir->stream < 0 || fstat(rundir->stream, &status) < 0)
+		return -errno;
+	if (!S_ISREG(status.st_mode))
+		return -EBADMSG;
+	if (flock(rundir->stream, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
+		return -EBUSY;
+	raw = openat(rundir->directory, "raw", O_DIRECTORY | flags);
+	rundir->raw = rawlog_new(raw >= 0 ? raw : file_mkdir_in(rundir->directory, "raw"));
+	rundir->described = faccessat(rundir->trace_directory, "metadata", F_OK, 0) == 0;
+	return 0;
+}
+
+int rundir_resume(int directory, void (*visit)(void *context, const struct event *event),
+		  void *context, struct rundir **out)
+{
+	struct rundir *rundir = allocate(directory);
+	int error = reopen_files(rundir);
+
+	if (error == 0)
+		error = replay(rundir, visit, context);
+	if (error == 0 && ftruncate(rundir->stream, rundir->stream_size) < 0)
+		error = -errno;
+	if (error < 0)
+		release(rundir);
+	else
+		*out = rundir;
+	return error;
+}
+
+static void note_error(struct rundir *rundir, int error)
+{
+	if (rundir->error == 0)
+		rundir->error = error;
+}
+
+static void count_loss(struct rundir *rundir, int64_t events, int64_t bytes)
+{
+	struct event loss = rundir->loss;
+
+	loss.wall_ns = rundir->last.wall_ns;
+	loss.lost.events = events;
+	loss.lost.bytes = bytes;
+	summary_add(rundir->summary, &loss);
+	rundir->loss.lost.events += events;
+	rundir->loss.lost.bytes += bytes;
+	rundir->discarded += events;
+}
+
+static void write_packet(struct rundir *rundir)
+{
+	int64_t events = rundir->packet.events - (rundir->lost_in_packet > 0);
+	int64_t bytes = (int64_t)rundir->packet.bytes.size;
+	ssize_t written = packet_write(&rundir->packet, rundir->stream, rundir->stream_size,
+				       rundir->discarded);
+
+	if (written < 0) {
+		note_error(rundir, (int)written);
+		count_loss(rundir, events, bytes);
+		rundir->loss.lost.events += rundir->lost_in_packet;
+	} else {
+		rundir->stream_size += written;
+	}
+	rundir->lost_in_packet = 0;
+}
+
+static void describe(struct rundir *rundir, const struct event *first)
+{
+	AUTO_BUFFER struct buffer text = {0};
+	int error;
+
+	metadata_describe((int64_t)((uint64_t)first->wall_ns - (uint64_t)first->time_ns), &text);
+	error = file_replace_in(rundir->trace_directory, "metadata", text.data, text.size);
+	note_error(rundir, error);
+	rundir->described = error == 0;
+}
+
+void rundir_write(struct rundir *rundir, const struct event *event)
+{
+	struct event ordered = *event;
+	int error;
+
+	/* babeltrace2 stops where time goes back. */
+	ordered.time_ns = max64(event->time_ns, rundir->last.time_ns);
+	if (event->type == EVENT_END)
+		unlinkat(rundir->directory, RESERVE, 0);
+	if (!rundir->described)
+		describe(rundir, event);
+	if (rundir->packet.events == 0 && rundir->loss.lost.events > 0) {
+		rundir->loss.time_ns = ordered.time_ns;
+		rundir->loss.wall_ns = ordered.wall_ns;
+		packet_add(&rundir->packet, &rundir->loss);
+		rundir->lost_in_packet = rundir->loss.lost.events;
+		rundir->loss.lost.events = 0;
+		rundir->loss.lost.bytes = 0;
+	}
+	if (event->type == EVENT_LOST)
+		rundir->discarded += clamp64(event->lost.events, 0, INT32_MAX);
+	packet_add(&rundir->packet, &ordered);
+	remember(rundir, &ordered);
+	error = rawlog_write(rundir->raw, event);
+	if (error < 0) {
+		note_error(rundir, error);
+		count_loss(rundir, 1, (int64_t)event->size);
+	}
+	if (event->type == EVENT_COLLECTOR || event->type == EVENT_MEASURE)
+		rundir->summary_is_stale = true;
+	if (packet_is_full(&rundir->packet))
+		write_packet(rundir);
+}
+
+static void write_summary(struct rundir *rundir, const json_t *summary)
+{
+	AUTO_FREE char *json = json_dumps(summary, JSON_INDENT(2));
+	AUTO_FREE char *text = xasprintf("%s\n", json ? json : "{}");
+
+	note_error(rundir, file_replace_in(rundir->directory, "run.json", text, strlen(text)));
+	rundir->summary_is_stale = false;
+}
+
+int rundir_flush(struct rundir *rundir)
+{
+	int error;
+
+	write_packet(rundir);
+	if (rundir->summary_is_stale) {
+		json_auto_t *summary = summary_json(rundir->summary);
+
+		write_summary(rundir, summary);
+	}
+	error = rundir->error;
+	rundir->error = 0;
+	return error;
+}
+
+const struct event *rundir_last(const struct rundir *rundir)
+{
+	return &rundir->last;
+}
+
+int rundir_close(struct rundir *rundir, json_t **summary)
+{
+	json_auto_t *json = NULL;
+	int error;
+
+	unlinkat(rundir->directory, RESERVE, 0);
+	write_packet(rundir);
+	json = summary_json(rundir->summary);
+	write_summary(rundir, json);
+	if (summary)
+		*summary = json_incref(json);
+	error = rundir->error;
+	release(rundir);
+	return error;
+}

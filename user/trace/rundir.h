@@ -1,0 +1,31 @@
+/*
+ * Writing a stream of events as a run directory: trace/, raw/ and run.json. The calls wait for the
+ * disk. A write that fails is counted in the stream as lost, and later ones are tried again.
+ */
+#pragma once
+
+#include <jansson.h>
+
+#include "event/event.h"
+
+struct rundir;
+
+/* Starts a run in an empty directory. The descriptor is only lent. Logs why it fails. */
+int rundir_create(int directory, struct rundir **out);
+/*
+ * Takes up a run whose writer died: cuts the trace back to its last whole packet, and shows each
+ * event that it holds to `visit`, if that is not NULL. -EBUSY while the writer lives, -ENOENT if
+ * there is no trace, -EBADMSG for damage before the end. Logs nothing.
+ */
+int rundir_resume(int directory, void (*visit)(void *context, const struct event *event),
+		  void *context, struct rundir **out);
+/* Events come in time order. They reach the files at the next flush, or earlier. */
+void rundir_write(struct rundir *rundir, const struct event *event);
+/* Returns the first error since the last flush. */
+int rundir_flush(struct rundir *rundir);
+/* The last event written or resumed, without its text and data. */
+const struct event *rundir_last(const struct rundir *rundir);
+/* Flushes, writes run.json and frees. `summary`, unless NULL, gets a new reference to it. */
+int rundir_close(struct rundir *rundir, json_t **summary);
+/* Whether a name is fit for a collector, and so for a file under raw/. */
+bool rundir_is_name(const char *name);

@@ -1,0 +1,329 @@
+#include "trace/summary.h"
+
+#include <string.h>
+
+#include "base/histogram.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "event/schema.h"
+#include "trace/packet.h"
+
+/* A run that locks is judged by its measured part, and one that never does by all its barriers. */
+enum scope {
+	SCOPE_ALL,
+	SCOPE_MEASURED,
+	SCOPES
+};
+
+struct tally {
+	int64_t missed, extra, holds, damaged;
+	struct histogram errors;
+};
+
+struct collector_summary {
+	json_t *about;
+	int64_t drive, every, timer, cycle_ns, align, status, restarts, lead_ns;
+	struct tally tallies[SCOPES];
+};
+
+struct summary {
+	json_t *about;
+	json_t *workload_status;
+	struct collector_summary *collectors[COLLECTORS_MAX];
+	int count;
+	int64_t began_ns, began_wall_ns, last_wall_ns;
+	int64_t period_ns, interval_ns, offset_ns, lock_ns, clock_error_ns, clock_steps;
+	int stretched_by;
+	int64_t barriers[SCOPES];
+	struct histogram skews[SCOPES];
+	int64_t lost[LOSS_READER + 1], lost_bytes;
+	int64_t ending;
+	bool measuring, restating;
+};
+
+struct summary *summary_new(void)
+{
+	struct summary *summary = xcalloc(1, sizeof(*summary));
+
+	summary->lock_ns = NO_DURATION;
+	summary->clock_error_ns = NO_DURATION;
+	summary->stretched_by = NO_COLLECTOR;
+	summary->ending = -1;
+	return summary;
+}
+
+void summary_free(struct summary *summary)
+{
+	if (!summary)
+		return;
+	for (int i = 0; i < summary->count; i++) {
+		if (summary->collectors[i])
+			json_decref(summary->collectors[i]->about);
+		free(summary->collectors[i]);
+	}
+	json_decref(summary->about);
+	json_decref(summary->workload_status);
+	free(summary);
+}
+
+/* Wraps rather than overflows, since the events may come from anywhere. */
+static int64_t plus(int64_t a, int64_t b)
+{
+	return (int64_t)((uint64_t)a + (uint64_t)b);
+}
+
+static void replace_about(json_t **about, const struct event *event)
+{
+	json_decref(*about);
+	*about = json_loadb(event->size ? event->data : "", event->size, 0, NULL);
+	if (!json_is_object(*about)) {
+		json_decref(*about);
+		*about = json_object();
+	}
+}
+
+static void declare(struct summary *summary, const struct event *event)
+{
+	struct collector_summary **collector = &summary->collectors[event->collector];
+	const char *name = event->text ? event->text : "";
+
+	if (!*collector)
+		*collector = xcalloc(1, sizeof(**collector));
+	replace_about(&(*collector)->about, event);
+	json_object_set_new((*collector)->about, "name", text_to_json(name, strlen(name)));
+	(*collector)->drive = event->declared.drive;
+	(*collector)->every = event->declared.every;
+	summary->count = (int)max64(summary->count, event->collector + 1);
+}
+
+static void add_to_tally(struct tally *tally, const struct event *event)
+{
+	if (event->type == EVENT_MISS)
+		tally->missed++;
+	if (event->type == EVENT_HOLD)
+		tally->holds++;
+	if (event->type != EVENT_SAMPLE)
+		return;
+	if (event->sample.role == ROLE_EXTRA)
+		tally->extra++;
+	if (event->sample.role == ROLE_BARRIER) {
+		histogram_add(&tally->errors, event->sample.error_ns);
+		tally->damaged += event->sample.damage != DAMAGE_NONE;
+	}
+}
+
+static void add_collector_event(struct summary *summary, const struct event *event)
+{
+	struct collector_summary *collector = summary->collectors[event->collector];
+	bool measured = summary->measuring;
+
+	switch (event->type) {
+	case EVENT_LEARNED:
+		collector->timer = event->learned.timer;
+		collector->cycle_ns = event->learned.cycle_ns;
+		return;
+	case EVENT_STATUS:
+		collector->status = event->status.status;
+		return;
+	case EVENT_LAUNCH:
+		collector->restarts = event->launch.restarts;
+		return;
+	case EVENT_RELEASE:
+		collector->lead_ns = event->release.lead_ns;
+		return;
+	case EVENT_MISS:
+		measured = event->miss.measured;
+		break;
+	case EVENT_HOLD:
+		/* A hold that probes a collector's timer belongs to no barrier. */
+		if (event->hold.barrier == NO_BARRIER)
+			return;
+		break;
+	case EVENT_SAMPLE:
+		measured = event->sample.measured;
+		if (event->sample.role == ROLE_BARRIER)
+			collector->align = event->sample.align;
+		break;
+	default:
+		return;
+	}
+	if (summary->restating)
+		return;
+	add_to_tally(&collector->tallies[SCOPE_ALL], event);
+	if (measured)
+		add_to_tally(&collector->tallies[SCOPE_MEASURED], event);
+}
+
+static void add_barrier(struct summary *summary, const struct event_barrier *barrier)
+{
+	for (int scope = 0; scope <= (barrier->measured ? SCOPE_MEASURED : SCOPE_ALL); scope++) {
+		summary->barriers[scope]++;
+		if (barrier->skew_ns != NO_DURATION)
+			histogram_add(&summary->skews[scope], barrier->skew_ns);
+	}
+}
+
+void summary_add(struct summary *summary, const struct event *event)
+{
+	summary->last_wall_ns = event->wall_ns;
+	if (event->collector != NO_COLLECTOR && event->type == EVENT_COLLECTOR)
+		declare(summary, event);
+	if (event->collector != NO_COLLECTOR && summary->collectors[event->collector])
+		add_collector_event(summary, event);
+
+	switch (event->type) {
+	case EVENT_RUN:
+		replace_about(&summary->about, event);
+		summary->began_ns = event->time_ns;
+		summary->began_wall_ns = event->wall_ns;
+		break;
+	case EVENT_CLOCK:
+		summary->clock_steps += event->clock.step_ns != 0 && !summary->restating;
+		summary->clock_error_ns = event->clock.error_ns;
+		break;
+	case EVENT_PERIOD:
+		summary->period_ns = event->period.period_ns;
+		summary->interval_ns = event->period.interval_ns;
+		summary->offset_ns = event->period.offset_ns;
+		summary->stretched_by = event->collector;
+		break;
+	case EVENT_LOCK:
+		if (event->lock.locked && summary->lock_ns == NO_DURATION)
+			summary->lock_ns = max64(event->time_ns - summary->began_ns, 0);
+		break;
+	case EVENT_MEASURE:
+		summary->measuring = event->measure.edge == EDGE_BEGIN;
+		break;
+	case EVENT_BARRIER:
+		if (!summary->restating)
+			add_barrier(summary, &event->barrier);
+		break;
+	case EVENT_WORKLOAD:
+		if (event->workload.edge == EDGE_END && !summary->workload_status)
+			summary->workload_status = json_integer(event->workload.status);
+		break;
+	case EVENT_LOST: {
+		int64_t *lost = &summary->lost[clamp64(event->lost.where, 0, LOSS_READER)];
+
+		*lost = plus(*lost, event->lost.events);
+		summary->lost_bytes = plus(summary->lost_bytes, event->lost.bytes);
+		break;
+	}
+	case EVENT_CHECKPOINT:
+		summary->restating = event->checkpoint.edge == EDGE_BEGIN;
+		break;
+	case EVENT_END:
+		summary->ending = event->end.reason;
+		break;
+	default:
+		break;
+	}
+}
+
+static void set_integer(json_t *object, const char *key, int64_t value)
+{
+	json_object_set_new(object, key, json_integer(value));
+}
+
+/* What was not measured is null, never zero. */
+static void set_if(json_t *object, const char *key, bool known, int64_t value)
+{
+	json_object_set_new(object, key, known ? json_integer(value) : json_null());
+}
+
+static void set_label(json_t *object, const char *key, const char *const *labels, int64_t value)
+{
+	json_object_set_new(object, key, json_string(event_label(labels, value)));
+}
+
+static json_t *spread_json(const struct histogram *histogram)
+{
+	json_t *spread = json_object();
+
+	set_if(spread, "p50", histogram->count > 0, histogram_percentile(histogram, 50));
+	set_if(spread, "p90", histogram->count > 0, histogram_percentile(histogram, 90));
+	set_if(spread, "p99", histogram->count > 0, histogram_percentile(histogram, 99));
+	set_if(spread, "max", histogram->count > 0, histogram->max);
+	return spread;
+}
+
+static json_t *collector_json(const struct collector_summary *collector, enum scope scope)
+{
+	const struct tally *tally = &collector->tallies[scope];
+	json_t *json = json_deep_copy(collector->about);
+
+	set_label(json, "drive", drive_labels, collector->drive);
+	set_integer(json, "every", collector->every);
+	set_label(json, "timer", timer_labels, collector->timer);
+	set_if(json, "cycle_ns", collector->cycle_ns > 0, collector->cycle_ns);
+	set_label(json, "align", align_labels, collector->align);
+	json_object_set_new(json, "verified", json_boolean(collector->align == ALIGN_WRITE));
+	set_integer(json, "lead_ns", collector->lead_ns);
+	set_label(json, "status", status_labels, collector->status);
+	set_integer(json, "restarts", collector->restarts);
+	set_integer(json, "samples", tally->errors.count);
+	set_integer(json, "missed", tally->missed);
+	set_integer(json, "extra", tally->extra);
+	set_integer(json, "damaged", tally->damaged);
+	set_integer(json, "holds", tally->holds);
+	json_object_set_new(json, "error_ns", spread_json(&tally->errors));
+	return json;
+}
+
+static void set_losses(const struct summary *summary, json_t *json)
+{
+	json_t *places = json_object();
+	int64_t total = 0;
+
+	for (int where = 0; where <= LOSS_READER; where++) {
+		if (summary->lost[where] != 0)
+			set_integer(places, loss_labels[where], summary->lost[where]);
+		total = plus(total, summary->lost[where]);
+	}
+	set_integer(json, "lost_events", total);
+	set_integer(json, "lost_bytes", summary->lost_bytes);
+	json_object_set_new(json, "lost", places);
+}
+
+json_t *summary_json(const struct summary *summary)
+{
+	bool locked = summary->lock_ns != NO_DURATION;
+	enum scope scope = locked ? SCOPE_MEASURED : SCOPE_ALL;
+	json_t *json = json_pack("{si}", "format", TRACE_FORMAT);
+	json_t *collectors = json_array();
+	const struct collector_summary *cause =
+		summary->stretched_by == NO_COLLECTOR ? NULL
+						      : summary->collectors[summary->stretched_by];
+
+	json_object_update_missing(json, summary->about);
+	json_object_set_new(json, "began", json_string(units_instant(summary->began_wall_ns).text));
+	if (summary->ending >= 0) {
+		json_object_set_new(json, "ended",
+				    json_string(units_instant(summary->last_wall_ns).text));
+		set_label(json, "ending", ending_labels, summary->ending);
+	}
+	if (summary->workload_status)
+		json_object_set(json, "workload_status", summary->workload_status);
+	set_if(json, "period_ns", summary->period_ns > 0, summary->period_ns);
+	set_if(json, "interval_ns", summary->period_ns > 0, summary->interval_ns);
+	set_integer(json, "offset_ns", summary->offset_ns);
+	if (cause)
+		json_object_set(json, "stretched_by", json_object_get(cause->about, "name"));
+	json_object_set_new(json, "locked", json_boolean(locked));
+	set_if(json, "time_to_lock_ns", locked, summary->lock_ns);
+	set_integer(json, "barriers", summary->barriers[scope]);
+	set_integer(json, "complete_barriers", summary->skews[scope].count);
+	set_integer(json, "measured_barriers", summary->barriers[SCOPE_MEASURED]);
+	json_object_set_new(json, "skew_ns", spread_json(&summary->skews[scope]));
+	set_integer(json, "clock_steps", summary->clock_steps);
+	set_if(json, "clock_error_ns", summary->clock_error_ns >= 0, summary->clock_error_ns);
+	set_losses(summary, json);
+	for (int i = 0; i < summary->count; i++)
+		if (summary->collectors[i])
+			json_array_append_new(collectors,
+					      collector_json(summary->collectors[i], scope));
+	json_object_set_new(json, "collectors", collectors);
+	return json;
+}

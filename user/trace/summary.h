@@ -1,0 +1,14 @@
+/* What a run came to, computed from its events alone: the content of run.json. */
+#pragma once
+
+#include <jansson.h>
+
+#include "event/event.h"
+
+struct summary;
+
+struct summary *summary_new(void);
+void summary_free(struct summary *summary);
+void summary_add(struct summary *summary, const struct event *event);
+/* A new reference. docs/trace.md lists the keys. */
+json_t *summary_json(const struct summary *summary);
