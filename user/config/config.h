@@ -1,0 +1,71 @@
+/* What the user asked of `run`, from the command line and the config file. */
+#pragma once
+
+#include "base/option.h"
+#include "base/strings.h"
+#include "config/stream.h"
+
+enum stay_awake {
+	AWAKE_AUTO,
+	AWAKE_ALWAYS,
+	AWAKE_BARRIER,
+	AWAKE_NEVER
+};
+
+/* For a choice that a collector leaves to the run. */
+#define UNSET (-1)
+
+struct collector_config {
+	char *name;
+	char *origin; /* FILE:LINE of its section, or NULL if it came from the command line */
+	char *command;
+	char *preset;
+	char *args;
+	char *poll;
+	int64_t pid;
+	struct strings watch;
+	int64_t every;
+	int64_t timeout_ns;
+	char *kick;
+	int gate; /* UNSET, or whether */
+	bool restart;
+	int align; /* UNSET, or an enum align */
+	int64_t tolerance_ns;
+	int scope; /* UNSET, or whether only the leader is held */
+	char *user;
+};
+
+/* A duration or a count of zero was not given. */
+struct config {
+	struct stream_config stream;
+	int64_t interval_ns;
+	bool exact;
+	int64_t offset_ns;
+	int64_t duration_ns;
+	int64_t count;
+	int64_t tolerance_ns;
+	int64_t lock_timeout_ns;
+	bool require_lock;
+	int64_t before_ns;
+	int64_t after_ns;
+	char *user;
+	int observe; /* enum observe_method */
+	int hook;    /* enum hook */
+	char *pin;
+	int hold;  /* enum hold_method */
+	int align; /* enum align */
+	char *resync;
+	int64_t max_delay_ns;
+	int64_t first_barrier_ns;
+	bool no_realtime;
+	char *cpus;
+	int stay_awake; /* enum stay_awake */
+	char *file;
+	bool dry_run;
+
+	struct collector_config *collectors;
+	size_t collector_count;
+	struct strings workload;
+};
+
+extern const struct option_spec stream_options[];

@@ -1,0 +1,44 @@
+/* What lockstep knows about particular tools. Each preset has a file of its own. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/strings.h"
+
+/* What a command line says about how the tool will run. */
+struct preset_match {
+	int64_t nominal_ns;  /* the interval that it is given; 0 if none */
+	int interval_word;   /* the index of the word that is just that interval; 0 if none is */
+	bool wraps_workload; /* it runs a command of the user's, which must not be held */
+};
+
+struct preset {
+	const char *name;
+	const char *program;
+	const char *package; /* Debian's */
+	const char *summary;
+	const char *untried;      /* the hardware that it has not been tried on, or NULL */
+	const char *version_flag; /* makes the program print its version, or NULL */
+	/* NAME=VALUE, NULL-terminated, or NULL. For the preset, and not for a typed command. */
+	const char *const *environment;
+	bool is_poll;
+	bool samples_on_stderr;
+	bool reads_power;
+	int kick_signal;         /* on which it samples at once; 0 if there is none */
+	const char *kick_target; /* the name of the child that takes the signal, or NULL */
+	/*
+	 * The command for sampling once in `interval_ns`, with the user's `args`. A tool that takes
+	 * fractions is asked to be a little faster, so that a hold can fit it to the period.
+	 */
+	void (*command)(int64_t interval_ns, const struct strings *args, struct strings *argv);
+	/* Whether `argv`, whose first word names the program, is a use that this preset covers. */
+	bool (*recognise)(const struct strings *argv, struct preset_match *match);
+};
+
+/* NULL-terminated, in the order in which they are listed. */
+extern const struct preset *const presets[];
+
+const struct preset *preset_find(const char *name);
+/* The preset that covers a command, or NULL. */
+const struct preset *preset_recognise(const struct strings *argv, struct preset_match *match);

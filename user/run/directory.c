@@ -1,0 +1,162 @@
+#include "run/directory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "base/buffer.h"
+#include "base/log.h"
+#include "base/memory.h"
+
+static char *expand(const char *pattern)
+{
+	char host[HOST_NAME_MAX + 1] = "";
+	struct buffer name = {0};
+
+	gethostname(host, sizeof(host) - 1);
+	for (; *pattern; pattern++) {
+		if (pattern[0] == '%' && pattern[1] == 'h') {
+			buffer_add_text(&name, host);
+			pattern++;
+		} else {
+			pattern += pattern[0] == '%' && pattern[1] == '%';
+			buffer_add(&name, pattern, 1);
+		}
+	}
+	return buffer_take(&name);
+}
+
+static int make_one(struct directory *directory, const char *path, uid_t owner, gid_t group)
+{
+	if (mkdir(path, 0777) < 0)
+		return -errno;
+	(void)!lchown(path, owner, group);
+	strings_add(&directory->created, path);
+	return 0;
+}
+
+static int make_named(struct directory *directory, uid_t owner, gid_t group)
+{
+	for (const char *end = directory->name + 1;; end++) {
+		AUTO_FREE char *path = NULL;
+		int error;
+
+		if (*end && *end != '/')
+			continue;
+		path = xstrndup(directory->name, (size_t)(end - directory->name));
+		error = access(path, F_OK) == 0 ? 0 : make_one(directory, path, owner, group);
+		if (error < 0 && error != -EEXIST)
+			return error;
+		if (!*end)
+			return 0;
+	}
+}
+
+/* Two runs that start in one second get a directory each. */
+static int make_dated(struct directory *directory, uid_t owner, gid_t group)
+{
+	time_t now = time(NULL);
+	int error = -EEXIST;
+	struct tm parts;
+	char dated[40];
+
+	strftime(dated, sizeof(dated), "lockstep-%Y%m%d-%H%M%S", localtime_r(&now, &parts));
+	for (int attempt = 1; error == -EEXIST; attempt++) {
+		free(directory->name);
+		directory->name =
+			attempt == 1 ? xstrdup(dated) : xasprintf("%s-%d", dated, attempt);
+		error = make_one(directory, directory->name, owner, group);
+	}
+	return error;
+}
+
+static bool is_dots(const char *name)
+{
+	return strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
+}
+
+static DIR *list(int parent, const char *name)
+{
+	int fd = openat(parent, name, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+	return fd < 0 ? NULL : fdopendir(fd);
+}
+
+static bool is_empty(int fd)
+{
+	AUTO_CLOSEDIR DIR *entries = list(fd, ".");
+
+	for (struct dirent *entry; entries && (entry = readdir(entries));)
+		if (!is_dots(entry->d_name))
+			return false;
+	return true;
+}
+
+/* By descriptors and never through a link: the directory is a user's, and this may be root. */
+static void empty(int parent, const char *name)
+{
+	AUTO_CLOSEDIR DIR *entries = list(parent, name);
+
+	for (struct dirent *entry; entries && (entry = readdir(entries));) {
+		if (is_dots(entry->d_name) || unlinkat(dirfd(entries), entry->d_name, 0) == 0)
+			continue;
+		empty(dirfd(entries), entry->d_name);
+		unlinkat(dirfd(entries), entry->d_name, AT_REMOVEDIR);
+	}
+}
+
+static int enter(struct directory *directory, const char *pattern, uid_t owner, gid_t group)
+{
+	int error =
+		pattern ? make_named(directory, owner, group) : make_dated(directory, owner, group);
+
+	if (error == 0 && (directory->fd = open(directory->name, O_DIRECTORY | O_CLOEXEC)) < 0)
+		error = -errno;
+	if (error < 0)
+		return log_fail(error,
+				"can't create the run directory %s: %s; choose another with -o",
+				directory->name, strerror(-error));
+	if (!is_empty(directory->fd))
+		return log_fail(-EEXIST,
+				"%s already exists, and a run is never overwritten; "
+				"choose another directory with -o",
+				directory->name);
+	directory->path = realpath(directory->name, NULL);
+	if (!directory->path)
+		directory->path = xstrdup(directory->name);
+	return 0;
+}
+
+int directory_create(struct directory *directory, const char *pattern, uid_t owner, gid_t group)
+{
+	int error;
+
+	*directory = (struct directory){.fd = -1, .name = pattern ? expand(pattern) : NULL};
+	error = enter(directory, pattern, owner, group);
+	if (error < 0) {
+		close_fd(&directory->fd);
+		directory_close(directory, true);
+	}
+	return error;
+}
+
+void directory_close(struct directory *directory, bool discard)
+{
+	/* Only what a run puts there: a collector may have written files of its own beside them. */
+	static const char *const own[] = {"trace", "raw", "snapshots", "run.json"};
+
+	for (size_t i = 0; discard && directory->fd >= 0 && i < sizeof(own) / sizeof(*own); i++) {
+		empty(directory->fd, own[i]);
+		if (unlinkat(directory->fd, own[i], 0) < 0)
+			unlinkat(directory->fd, own[i], AT_REMOVEDIR);
+	}
+	for (size_t i = directory->created.count; discard && i > 0; i--)
+		rmdir(directory->created.items[i - 1]);
+	close_fd(&directory->fd);
+	strings_free(&directory->created);
+	free(directory->name);
+	free(directory->path);
+}
