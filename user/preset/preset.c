@@ -2,9 +2,16 @@
 
 #include <string.h>
 
-extern const struct preset preset_vmstat;
+extern const struct preset preset_vmstat, preset_free, preset_top, preset_iostat, preset_mpstat,
+	preset_pidstat, preset_sar, preset_perf, preset_dstat, preset_atop, preset_collectl,
+	preset_ipmi, preset_nvidia_smi, preset_turbostat, preset_procfs;
 
-const struct preset *const presets[] = {&preset_vmstat, NULL};
+const struct preset *const presets[] = {
+	&preset_vmstat,     &preset_free,      &preset_top,      &preset_iostat,
+	&preset_mpstat,     &preset_pidstat,   &preset_sar,      &preset_perf,
+	&preset_dstat,      &preset_atop,      &preset_collectl, &preset_ipmi,
+	&preset_nvidia_smi, &preset_turbostat, &preset_procfs,   NULL,
+};
 
 const struct preset *preset_find(const char *name)
 {

@@ -1,30 +1,17 @@
-#include <inttypes.h>
+#include "preset/argv.h"
 
-#include "base/clock.h"
-#include "base/memory.h"
-#include "base/number.h"
-#include "base/units.h"
-#include "preset/preset.h"
+#define VALUED " S unit p partition "
 
 static void command(int64_t interval_ns, const struct strings *args, struct strings *argv)
 {
-	strings_add(argv, "vmstat");
-	strings_add(argv, "-n");
+	argv_add(argv, "vmstat -n");
 	strings_extend(argv, args);
-	strings_adopt(argv, xasprintf("%" PRId64, max64(interval_ns / SECOND, 1)));
+	argv_add_whole_seconds(argv, interval_ns);
 }
 
 static bool recognise(const struct strings *argv, struct preset_match *match)
 {
-	for (size_t i = 1; i < argv->count && !match->interval_word; i++) {
-		int64_t seconds;
-
-		if (units_parse_integer(argv->items[i], &seconds) == 0 && seconds > 0 &&
-		    seconds <= INT32_MAX) {
-			match->nominal_ns = seconds * SECOND;
-			match->interval_word = (int)i;
-		}
-	}
+	argv_find_interval(argv, VALUED, match);
 	return true;
 }
 

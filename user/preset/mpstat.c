@@ -1,0 +1,29 @@
+#include <signal.h>
+
+#include "preset/argv.h"
+
+#define VALUED " I N o P "
+
+static void command(int64_t interval_ns, const struct strings *args, struct strings *argv)
+{
+	argv_add(argv, "mpstat -P ALL");
+	strings_extend(argv, args);
+	argv_add_fewer_seconds(argv, interval_ns);
+}
+
+static bool recognise(const struct strings *argv, struct preset_match *match)
+{
+	argv_find_interval(argv, VALUED, match);
+	return true;
+}
+
+const struct preset preset_mpstat = {
+	.name = "mpstat",
+	.program = "mpstat",
+	.package = "sysstat",
+	.summary = "how each CPU spends its time",
+	.version_flag = "-V",
+	.kick_signal = SIGALRM,
+	.command = command,
+	.recognise = recognise,
+};

@@ -1,0 +1,35 @@
+#include <signal.h>
+
+#include "preset/argv.h"
+
+#define VALUED " C G p T "
+
+static void command(int64_t interval_ns, const struct strings *args, struct strings *argv)
+{
+	argv_add(argv, "pidstat -h -u -r -d");
+	argv_add_fewer_seconds(argv, interval_ns);
+	strings_extend(argv, args);
+}
+
+static bool recognise(const struct strings *argv, struct preset_match *match)
+{
+	struct argv_scan scan = {.argv = argv, .valued = VALUED};
+
+	while (!match->wraps_workload && argv_next(&scan)) {
+		match->wraps_workload = argv_is(&scan, " e ");
+		if (!scan.option[0] && !match->nominal_ns)
+			argv_take_interval(&scan, "s", match);
+	}
+	return true;
+}
+
+const struct preset preset_pidstat = {
+	.name = "pidstat",
+	.program = "pidstat",
+	.package = "sysstat",
+	.summary = "CPU, memory and I/O of each active process",
+	.version_flag = "-V",
+	.kick_signal = SIGALRM,
+	.command = command,
+	.recognise = recognise,
+};

@@ -1,0 +1,30 @@
+#include <signal.h>
+
+#include "preset/argv.h"
+
+#define VALUED " i j m n P "
+
+static void command(int64_t interval_ns, const struct strings *args, struct strings *argv)
+{
+	argv_add(argv, "sar -u -w -q -r -n DEV");
+	strings_extend(argv, args);
+	argv_add_fewer_seconds(argv, interval_ns);
+}
+
+static bool recognise(const struct strings *argv, struct preset_match *match)
+{
+	argv_find_interval(argv, VALUED, match);
+	return true;
+}
+
+const struct preset preset_sar = {
+	.name = "sar",
+	.program = "sar",
+	.package = "sysstat",
+	.summary = "CPU, context switches, load, memory and network",
+	.version_flag = "-V",
+	.kick_signal = SIGALRM,
+	.kick_target = "sadc",
+	.command = command,
+	.recognise = recognise,
+};
