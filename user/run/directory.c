@@ -10,6 +10,8 @@
 #include "base/buffer.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/number.h"
+#include "trace/sweep.h"
 
 static char *expand(const char *pattern)
 {
@@ -73,39 +75,15 @@ static int make_dated(struct directory *directory, uid_t owner, gid_t group)
 	return error;
 }
 
-static bool is_dots(const char *name)
+static bool is_empty(int directory)
 {
-	return strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
-}
-
-static DIR *list(int parent, const char *name)
-{
-	int fd = openat(parent, name, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-
-	return fd < 0 ? NULL : fdopendir(fd);
-}
-
-static bool is_empty(int fd)
-{
-	AUTO_CLOSEDIR DIR *entries = list(fd, ".");
+	int fd = openat(directory, ".", O_DIRECTORY | O_CLOEXEC);
+	AUTO_CLOSEDIR DIR *entries = fd < 0 ? NULL : fdopendir(fd);
 
 	for (struct dirent *entry; entries && (entry = readdir(entries));)
-		if (!is_dots(entry->d_name))
+		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
 			return false;
 	return true;
-}
-
-/* By descriptors and never through a link: the directory is a user's, and this may be root. */
-static void empty(int parent, const char *name)
-{
-	AUTO_CLOSEDIR DIR *entries = list(parent, name);
-
-	for (struct dirent *entry; entries && (entry = readdir(entries));) {
-		if (is_dots(entry->d_name) || unlinkat(dirfd(entries), entry->d_name, 0) == 0)
-			continue;
-		empty(dirfd(entries), entry->d_name);
-		unlinkat(dirfd(entries), entry->d_name, AT_REMOVEDIR);
-	}
 }
 
 static int enter(struct directory *directory, const char *pattern, uid_t owner, gid_t group)
@@ -143,16 +121,31 @@ int directory_create(struct directory *directory, const char *pattern, uid_t own
 	return error;
 }
 
+int directory_share(struct directory *directory, const char *pattern)
+{
+	int error;
+
+	*directory = (struct directory){.fd = -1, .name = expand(pattern)};
+	error = make_named(directory, (uid_t)-1, (gid_t)-1);
+	if (error == 0 && ((directory->fd = open(directory->name, O_DIRECTORY | O_CLOEXEC)) < 0 ||
+			   access(directory->name, W_OK) < 0))
+		error = -errno;
+	if (error == 0)
+		return 0;
+	log_line("can't store runs in %s: %s; choose another directory with -o", directory->name,
+		 strerror(-error));
+	close_fd(&directory->fd);
+	directory_close(directory, true);
+	return error;
+}
+
 void directory_close(struct directory *directory, bool discard)
 {
 	/* Only what a run puts there: a collector may have written files of its own beside them. */
 	static const char *const own[] = {"trace", "raw", "snapshots", "run.json"};
 
-	for (size_t i = 0; discard && directory->fd >= 0 && i < sizeof(own) / sizeof(*own); i++) {
-		empty(directory->fd, own[i]);
-		if (unlinkat(directory->fd, own[i], 0) < 0)
-			unlinkat(directory->fd, own[i], AT_REMOVEDIR);
-	}
+	for (size_t i = 0; discard && directory->fd >= 0 && i < COUNT_OF(own); i++)
+		sweep_away(directory->fd, own[i]);
 	for (size_t i = directory->created.count; discard && i > 0; i--)
 		rmdir(directory->created.items[i - 1]);
 	close_fd(&directory->fd);

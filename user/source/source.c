@@ -8,36 +8,67 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "event/codec.h"
+#include "net/client.h"
+#include "net/control.h"
+#include "source/live.h"
 #include "trace/packet.h"
 
 struct source {
 	char *where;
+	struct live *live; /* or else the rest */
 	int fd;
 	off_t offset; /* of the next packet */
 	struct buffer events;
 	size_t used;
 };
 
-int source_open(const char *where, struct source **out)
+static int open_trace(const char *where)
 {
 	AUTO_FREE char *path = xasprintf("%s/" TRACE_STREAM, where);
+	AUTO_FREE char *snapshots = xasprintf("%s/snapshots", where);
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	int error = -errno;
 
-	if (fd < 0 && (errno == ENOENT || errno == ENOTDIR) && access(where, F_OK) == 0)
+	if (fd >= 0)
+		return fd;
+	if (error == -ENOENT && access(snapshots, F_OK) == 0)
+		return log_fail(error,
+				"%s is a flight recorder's directory, and has no trace of its own; "
+				"name one of the snapshots in %s",
+				where, snapshots);
+	if ((error == -ENOENT || error == -ENOTDIR) && access(where, F_OK) == 0)
 		return log_fail(-ENOENT, "%s is not a run directory: it has no trace", where);
-	if (fd < 0)
-		return log_fail(-errno, "can't open the run %s: %s", where, strerror(errno));
+	return log_fail(error, "can't open the run %s: %s", where, strerror(-error));
+}
+
+int source_open_with(const char *where, const struct source_options *options, struct source **out)
+{
+	bool is_only_live = client_is_remote(where) || (*where == '@' && access(where, F_OK) < 0);
+	int control = options->follow && !is_only_live ? control_connect(where) : -1;
+	struct live *live = NULL;
+	int result = is_only_live || control >= 0 ? live_open(where, control, options, &live)
+						  : open_trace(where);
+
+	if (result < 0)
+		return result;
 	*out = xcalloc(1, sizeof(**out));
 	(*out)->where = xstrdup(where);
-	(*out)->fd = fd;
+	(*out)->live = live;
+	(*out)->fd = live ? -1 : result;
 	return 0;
+}
+
+int source_open(const char *where, struct source **out)
+{
+	return source_open_with(where, &(struct source_options){0}, out);
 }
 
 void source_close(struct source *source)
 {
 	if (!source)
 		return;
-	close(source->fd);
+	live_close(source->live);
+	close_fd(&source->fd);
 	buffer_free(&source->events);
 	free(source->where);
 	free(source);
@@ -66,7 +97,7 @@ static int refuse(const struct source *source, int error)
 	return log_fail(error, "can't read %s: %s", source->where, strerror(-error));
 }
 
-int source_read(struct source *source, struct event *event)
+static int read_stored(struct source *source, struct event *event)
 {
 	ssize_t used;
 
@@ -84,5 +115,18 @@ int source_read(struct source *source, struct event *event)
 	if (used <= 0)
 		return refuse(source, -EBADMSG);
 	source->used += (size_t)used;
-	return event->type == EVENT_RUN ? check_format(source, event) : SOURCE_EVENT;
+	return SOURCE_EVENT;
+}
+
+int source_read(struct source *source, struct event *event)
+{
+	int got = source->live ? live_read(source->live, event) : read_stored(source, event);
+
+	return got == SOURCE_EVENT && event->type == EVENT_RUN ? check_format(source, event) : got;
+}
+
+void source_wait(struct source *source, int64_t deadline_ns)
+{
+	if (source->live)
+		live_wait(source->live, deadline_ns);
 }

@@ -1,0 +1,302 @@
+#include "event/checkpoint.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+
+/* A tool's header may come a sample or two after its title line. */
+#define FIRST_SAMPLES 3
+#define SAMPLE_BYTES_KEPT (1 << 20)
+
+struct kept {
+	struct event *event;
+	int64_t position;
+};
+
+struct list {
+	struct kept *items;
+	size_t count;
+	size_t capacity;
+	size_t bytes;
+};
+
+struct collector_past {
+	struct list state; /* the first declaration, and the latest event of each type */
+	struct list first;
+	struct list latest;
+	struct list unclaimed; /* output whose sample is still to come */
+	bool overflowed;       /* some of that was too much to keep */
+	int samples;
+};
+
+struct checkpoint {
+	struct list state;
+	struct list marks;
+	struct collector_past *collectors[COLLECTORS_MAX];
+	struct event last;
+	int64_t position;
+	int64_t epoch, barrier; /* the latest that has a sample or a miss in the past */
+};
+
+static void append(struct list *list, struct kept kept)
+{
+	if (list->count == list->capacity) {
+		list->capacity = 2 * list->capacity + 4;
+		list->items = xreallocarray(list->items, list->capacity, sizeof(kept));
+	}
+	list->items[list->count++] = kept;
+	list->bytes += event_footprint(kept.event);
+}
+
+static void remove_at(struct list *list, size_t index)
+{
+	list->bytes -= event_footprint(list->items[index].event);
+	free(list->items[index].event);
+	list->count--;
+	memmove(list->items + index, list->items + index + 1,
+		(list->count - index) * sizeof(struct kept));
+}
+
+static void clear(struct list *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		free(list->items[i].event);
+	free(list->items);
+	*list = (struct list){0};
+}
+
+/* The events are lent to `to`. */
+static void extend(struct list *to, const struct list *from)
+{
+	for (size_t i = 0; i < from->count; i++)
+		append(to, from->items[i]);
+}
+
+static struct event *keep(struct checkpoint *checkpoint, struct list *list,
+			  const struct event *event)
+{
+	struct event *clone = event_clone(event);
+
+	append(list, (struct kept){clone, checkpoint->position});
+	return clone;
+}
+
+/* Replaces the event of the same type, once `spared` older ones have been passed over. */
+static void keep_latest(struct checkpoint *checkpoint, struct list *list, const struct event *event,
+			int spared)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		if (list->items[i].event->type == event->type && spared-- == 0) {
+			remove_at(list, i);
+			break;
+		}
+	}
+	keep(checkpoint, list, event);
+}
+
+struct checkpoint *checkpoint_new(void)
+{
+	struct checkpoint *checkpoint = xcalloc(1, sizeof(*checkpoint));
+
+	checkpoint->epoch = -1;
+	return checkpoint;
+}
+
+static void forget_output(struct collector_past *past)
+{
+	clear(&past->first);
+	clear(&past->latest);
+	clear(&past->unclaimed);
+	past->overflowed = false;
+	past->samples = 0;
+}
+
+void checkpoint_free(struct checkpoint *checkpoint)
+{
+	if (!checkpoint)
+		return;
+	for (size_t i = 0; i < COLLECTORS_MAX; i++) {
+		if (!checkpoint->collectors[i])
+			continue;
+		forget_output(checkpoint->collectors[i]);
+		clear(&checkpoint->collectors[i]->state);
+		free(checkpoint->collectors[i]);
+	}
+	clear(&checkpoint->state);
+	clear(&checkpoint->marks);
+	free(checkpoint);
+}
+
+static bool is_past(const struct checkpoint *checkpoint, int64_t epoch, int64_t barrier)
+{
+	return epoch != checkpoint->epoch ? epoch < checkpoint->epoch
+					  : barrier <= checkpoint->barrier;
+}
+
+static void pass_barrier(struct checkpoint *checkpoint, int64_t epoch, int64_t barrier)
+{
+	if (!is_past(checkpoint, epoch, barrier)) {
+		checkpoint->epoch = epoch;
+		checkpoint->barrier = barrier;
+	}
+}
+
+static void demote(struct event_sample *sample)
+{
+	if (sample->role != ROLE_BARRIER && sample->role != ROLE_EXTRA)
+		return;
+	sample->role = ROLE_STARTUP;
+	sample->barrier = NO_BARRIER;
+	sample->measured = false;
+}
+
+static void absorb_sample(struct checkpoint *checkpoint, struct collector_past *past,
+			  const struct event *event)
+{
+	struct list *list = past->samples < FIRST_SAMPLES ? &past->first : &past->latest;
+	struct event_sample *sample = &keep(checkpoint, &past->unclaimed, event)->sample;
+
+	if (sample->role == ROLE_BARRIER)
+		pass_barrier(checkpoint, sample->epoch, sample->barrier);
+	demote(sample);
+	if (past->overflowed)
+		sample->damage = DAMAGE_CUT;
+	past->overflowed = false;
+	past->samples += past->samples < FIRST_SAMPLES;
+	clear(&past->latest);
+	extend(list, &past->unclaimed);
+	past->unclaimed.count = 0;
+	past->unclaimed.bytes = 0;
+}
+
+static void absorb_of_collector(struct checkpoint *checkpoint, const struct event *event)
+{
+	struct collector_past **slot = &checkpoint->collectors[event->collector];
+	struct collector_past *past = *slot ? *slot : (*slot = xcalloc(1, sizeof(**slot)));
+
+	switch (event->type) {
+	case EVENT_LAUNCH:
+		forget_output(past);
+		/* fall through */
+	case EVENT_EXIT:
+	case EVENT_LEARNED:
+	case EVENT_STATUS:
+	case EVENT_COLLECTOR:
+		keep_latest(checkpoint, &past->state, event, event->type == EVENT_COLLECTOR);
+		break;
+	case EVENT_OUTPUT:
+		if (event->output.stream != STREAM_SAMPLES)
+			break;
+		past->overflowed |= past->unclaimed.bytes > SAMPLE_BYTES_KEPT;
+		if (!past->overflowed)
+			keep(checkpoint, &past->unclaimed, event);
+		break;
+	case EVENT_SAMPLE:
+		absorb_sample(checkpoint, past, event);
+		break;
+	case EVENT_MISS:
+		pass_barrier(checkpoint, event->miss.epoch, event->miss.barrier);
+		break;
+	default:
+		break;
+	}
+}
+
+static void absorb_mark(struct checkpoint *checkpoint, const struct event *event)
+{
+	struct list *marks = &checkpoint->marks;
+
+	if (event->mark.edge == EDGE_BEGIN && marks->count < OPEN_MARKS_MAX)
+		keep(checkpoint, marks, event);
+	for (size_t i = marks->count; event->mark.edge == EDGE_END && i > 0; i--) {
+		if (strcmp(marks->items[i - 1].event->text, event->text ? event->text : "") == 0) {
+			remove_at(marks, i - 1);
+			return;
+		}
+	}
+}
+
+void checkpoint_absorb(struct checkpoint *checkpoint, const struct event *event)
+{
+	checkpoint->position++;
+	checkpoint->last.time_ns = event->time_ns;
+	checkpoint->last.wall_ns = event->wall_ns;
+	switch (event->type) {
+	case EVENT_RUN:
+	case EVENT_CLOCK:
+	case EVENT_PERIOD:
+		keep_latest(checkpoint, &checkpoint->state, event, 0);
+		break;
+	/* The first of these says when lock, the measured part or the workload began. */
+	case EVENT_LOCK:
+	case EVENT_MEASURE:
+	case EVENT_WORKLOAD:
+		keep_latest(checkpoint, &checkpoint->state, event, 1);
+		break;
+	case EVENT_MARK:
+		absorb_mark(checkpoint, event);
+		break;
+	default:
+		if (event->collector != NO_COLLECTOR)
+			absorb_of_collector(checkpoint, event);
+	}
+}
+
+static int by_position(const void *a, const void *b)
+{
+	int64_t first = ((const struct kept *)a)->position;
+	int64_t second = ((const struct kept *)b)->position;
+
+	return (first > second) - (first < second);
+}
+
+static void visit_edge(enum edge edge, const struct event *when, event_visitor *visit,
+		       void *context)
+{
+	visit(context, &(struct event){.time_ns = when->time_ns,
+				       .wall_ns = when->wall_ns,
+				       .type = EVENT_CHECKPOINT,
+				       .collector = NO_COLLECTOR,
+				       .checkpoint.edge = edge});
+}
+
+void checkpoint_restate(const struct checkpoint *checkpoint, event_visitor *visit, void *context)
+{
+	struct list all = {0};
+	size_t next = 0;
+
+	extend(&all, &checkpoint->state);
+	extend(&all, &checkpoint->marks);
+	for (size_t i = 0; i < COLLECTORS_MAX; i++) {
+		const struct collector_past *past = checkpoint->collectors[i];
+
+		if (!past)
+			continue;
+		extend(&all, &past->state);
+		extend(&all, &past->first);
+		extend(&all, &past->latest);
+		extend(&all, &past->unclaimed);
+	}
+	if (all.count == 0)
+		return;
+	qsort(all.items, all.count, sizeof(*all.items), by_position);
+	if (all.items[0].event->type == EVENT_RUN)
+		visit(context, all.items[next++].event);
+	visit_edge(EDGE_BEGIN, all.items[0].event, visit, context);
+	for (; next < all.count; next++)
+		visit(context, all.items[next].event);
+	visit_edge(EDGE_END, &checkpoint->last, visit, context);
+	free(all.items);
+}
+
+bool checkpoint_admit(const struct checkpoint *checkpoint, struct event *event)
+{
+	if (event->type == EVENT_BARRIER)
+		return !is_past(checkpoint, event->barrier.epoch, event->barrier.barrier);
+	if (event->type == EVENT_MISS)
+		return !is_past(checkpoint, event->miss.epoch, event->miss.barrier);
+	if (event->type == EVENT_SAMPLE && event->sample.role == ROLE_BARRIER &&
+	    is_past(checkpoint, event->sample.epoch, event->sample.barrier))
+		demote(&event->sample);
+	return true;
+}

@@ -1,0 +1,39 @@
+/*
+ * The subscribers' shared queue. An event is stored once, with a count of the subscribers whose
+ * filter it matched, and freed when the last of them has fetched it. One that falls behind loses
+ * its oldest events, and finds an EVENT_LOST in their place. One thread makes all the calls.
+ */
+#pragma once
+
+#include "event/event.h"
+#include "expr/expr.h"
+
+#define SUBSCRIBERS_MAX 256
+#define DEPTH_DEFAULT 65536
+#define DEPTH_MAX 1000000
+
+struct hub;
+struct subscriber;
+
+struct hub *hub_new(size_t limit_bytes);
+/* Its subscribers must have left. */
+void hub_free(struct hub *hub);
+void hub_publish(struct hub *hub, const struct event *event);
+/* How many events have been published. */
+int64_t hub_position(const struct hub *hub);
+/* The memory that counts against the limit. */
+size_t hub_bytes(const struct hub *hub);
+/* Whether the stream would lose its meaning without the event, which then passes every filter. */
+bool hub_always_passes(const struct event *event);
+
+/* It gets a checkpoint, then what is published from now on. NULL if there is no room. */
+struct subscriber *hub_subscribe(struct hub *hub);
+void subscriber_leave(struct subscriber *subscriber);
+/* Takes over the filter, which is NULL for all. Events that are queued already stay. */
+void subscriber_set_filter(struct subscriber *subscriber, struct expr *filter);
+void subscriber_set_depth(struct subscriber *subscriber, size_t depth);
+size_t subscriber_depth(const struct subscriber *subscriber);
+/* Whether one more event would push out the oldest. */
+bool subscriber_is_full(const struct subscriber *subscriber);
+/* Adds its next event to `out`, encoded. Returns false if there is none yet. */
+bool subscriber_fetch(struct subscriber *subscriber, struct buffer *out);
