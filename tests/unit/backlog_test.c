@@ -1,6 +1,6 @@
 #include "net/backlog.h"
 
-#include "story.h"
+#include "tale.h"
 #include "unit.h"
 
 static void add(void *backlog, const struct event *event)
@@ -31,24 +31,24 @@ TEST(after_any_outages_each_event_is_stored_once_or_counted)
 	for (uint64_t round = 0; round < 100; round++) {
 		uint64_t seed = round;
 		struct backlog *backlog = backlog_new((size_t)random_between(&seed, 1, 16) << 16);
-		struct story story = {.visit = add, .context = backlog};
+		struct tale tale = {.visit = add, .context = backlog};
 		AUTO_TRANSCRIPT struct transcript stored = {0};
 		int64_t lost;
 
-		story_begin(&story);
+		tale_begin(&tale);
 		for (int outage = 0; outage < 6; outage++) {
-			story_mark(&story, EDGE_BEGIN, "span");
+			tale_mark(&tale, EDGE_BEGIN, "span");
 			for (int64_t i = random_between(&seed, 0, 200); i > 0; i--)
-				story_barrier(&story);
-			story_mark(&story, EDGE_END, "span");
+				tale_barrier(&tale);
+			tale_mark(&tale, EDGE_END, "span");
 			deliver(backlog, random_between(&seed, 0, 4000),
 				random_between(&seed, 0, 4000), &stored);
 			for (int64_t i = random_between(&seed, 0, 20); i > 0; i--) {
-				story_barrier(&story);
+				tale_barrier(&tale);
 				deliver(backlog, 30, 30, &stored);
 			}
 		}
-		story_end(&story);
+		tale_end(&tale);
 		deliver(backlog, INT64_MAX, INT64_MAX, &stored);
 		lost = transcript_lost(&stored);
 		rounds_with_gaps += lost > 0;
@@ -56,7 +56,7 @@ TEST(after_any_outages_each_event_is_stored_once_or_counted)
 		assert_int_equal(lost, backlog_lost(backlog));
 		assert_int_equal((int64_t)(stored.count - transcript_count(&stored, EVENT_LOST)) +
 					 lost,
-				 story.events);
+				 tale.events);
 		assert_int_equal(transcript_count(&stored, EVENT_MARK), 12);
 		assert_int_equal(stored.events[stored.count - 1]->type, EVENT_END);
 		backlog_free(backlog);
@@ -67,12 +67,12 @@ TEST(after_any_outages_each_event_is_stored_once_or_counted)
 TEST(a_flood_of_anything_stays_within_the_bound)
 {
 	struct backlog *backlog = backlog_new(64 << 10);
-	struct story story = {.visit = add, .context = backlog};
+	struct tale tale = {.visit = add, .context = backlog};
 
-	story_begin(&story);
+	tale_begin(&tale);
 	for (int i = 0; i < 20000; i++) {
-		story_mark(&story, EDGE_BEGIN, "span");
-		story_barrier(&story);
+		tale_mark(&tale, EDGE_BEGIN, "span");
+		tale_barrier(&tale);
 	}
 	assert_in_range(backlog_count(backlog), 100, (64 << 10) / 48);
 	backlog_free(backlog);
@@ -81,13 +81,13 @@ TEST(a_flood_of_anything_stays_within_the_bound)
 TEST(a_receiver_that_lost_the_run_gets_a_checkpoint)
 {
 	struct backlog *backlog = backlog_new(1 << 20);
-	struct story story = {.visit = add, .context = backlog};
+	struct tale tale = {.visit = add, .context = backlog};
 	AUTO_TRANSCRIPT struct transcript first = {0};
 	AUTO_TRANSCRIPT struct transcript second = {0};
 
-	story_begin(&story);
+	tale_begin(&tale);
 	for (int i = 0; i < 50; i++)
-		story_barrier(&story);
+		tale_barrier(&tale);
 	deliver(backlog, 200, 200, &first);
 	assert_false(backlog_acknowledge(backlog, 201));
 	assert_true(backlog_acknowledge(backlog, 200));
@@ -96,7 +96,7 @@ TEST(a_receiver_that_lost_the_run_gets_a_checkpoint)
 	deliver(backlog, INT64_MAX, INT64_MAX, &second);
 	transcript_check(&second);
 	assert_int_equal(second.events[0]->type, EVENT_RUN);
-	assert_int_equal(transcript_count(&second, EVENT_COLLECTOR), STORY_COLLECTORS);
+	assert_int_equal(transcript_count(&second, EVENT_COLLECTOR), TALE_COLLECTORS);
 	assert_int_equal(transcript_lost(&second), 200);
 	assert_in_range(transcript_count(&first, EVENT_BARRIER) +
 				transcript_count(&second, EVENT_BARRIER),

@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "story.h"
+#include "tale.h"
 #include "unit.h"
 
 /* The stream as a reader gets it who joins after `cut` events. */
@@ -36,11 +36,11 @@ static size_t count_with(const struct transcript *transcript, enum event_type ty
 TEST(a_stream_cut_anywhere_has_headers_and_only_whole_rows)
 {
 	AUTO_TRANSCRIPT struct transcript whole = {0};
-	struct story story = {.visit = transcript_add, .context = &whole};
+	struct tale tale = {.visit = transcript_add, .context = &whole};
 
-	story_begin(&story);
+	tale_begin(&tale);
 	for (int i = 0; i < 12; i++)
-		story_barrier(&story);
+		tale_barrier(&tale);
 	for (size_t cut = 0; cut <= whole.count; cut++) {
 		AUTO_TRANSCRIPT struct transcript joined = {0};
 		size_t row_samples = 0;
@@ -51,12 +51,12 @@ TEST(a_stream_cut_anywhere_has_headers_and_only_whole_rows)
 		assert_int_equal(transcript_count(&joined, EVENT_CHECKPOINT), cut ? 2 : 0);
 		assert_int_equal(transcript_count(&joined, EVENT_PERIOD), 1);
 		assert_int_equal(transcript_count(&joined, EVENT_MEASURE), 1);
-		assert_int_equal(count_with(&joined, EVENT_OUTPUT, "swpd"), STORY_COLLECTORS);
+		assert_int_equal(count_with(&joined, EVENT_OUTPUT, "swpd"), TALE_COLLECTORS);
 		for (size_t i = 0; i < joined.count; i++)
 			row_samples += joined.events[i]->type == EVENT_SAMPLE &&
 				       joined.events[i]->sample.role == ROLE_BARRIER;
 		assert_int_equal(row_samples,
-				 STORY_COLLECTORS * transcript_count(&joined, EVENT_BARRIER));
+				 TALE_COLLECTORS * transcript_count(&joined, EVENT_BARRIER));
 	}
 }
 
@@ -65,15 +65,15 @@ TEST(it_keeps_open_spans_and_does_not_grow)
 	AUTO_TRANSCRIPT struct transcript whole = {0};
 	AUTO_TRANSCRIPT struct transcript early = {0};
 	AUTO_TRANSCRIPT struct transcript late = {0};
-	struct story story = {.visit = transcript_add, .context = &whole};
+	struct tale tale = {.visit = transcript_add, .context = &whole};
 
-	story_begin(&story);
-	story_mark(&story, EDGE_BEGIN, "outer");
+	tale_begin(&tale);
+	tale_mark(&tale, EDGE_BEGIN, "outer");
 	for (int i = 0; i < 1000; i++) {
-		story_mark(&story, EDGE_BEGIN, "step");
-		story_mark(&story, EDGE_INSTANT, "tick");
-		story_barrier(&story);
-		story_mark(&story, EDGE_END, "step");
+		tale_mark(&tale, EDGE_BEGIN, "step");
+		tale_mark(&tale, EDGE_INSTANT, "tick");
+		tale_barrier(&tale);
+		tale_mark(&tale, EDGE_END, "step");
 		if (i == 10)
 			join_at(&whole, whole.count, &early);
 	}
@@ -81,22 +81,22 @@ TEST(it_keeps_open_spans_and_does_not_grow)
 	assert_int_equal(late.count, early.count);
 	assert_int_equal(transcript_count(&late, EVENT_MARK), 1);
 	assert_int_equal(count_with(&late, EVENT_MARK, "outer"), 1);
-	assert_int_equal(count_with(&late, EVENT_OUTPUT, "1700000999"), STORY_COLLECTORS);
+	assert_int_equal(count_with(&late, EVENT_OUTPUT, "1700000999"), TALE_COLLECTORS);
 }
 
 TEST(a_restart_forgets_the_old_header_and_a_huge_sample_is_marked_cut)
 {
 	AUTO_TRANSCRIPT struct transcript whole = {0};
 	AUTO_TRANSCRIPT struct transcript joined = {0};
-	struct story story = {.visit = transcript_add, .context = &whole};
+	struct tale tale = {.visit = transcript_add, .context = &whole};
 	AUTO_FREE char *piece = xcalloc(1, 1 << 19);
 
-	story_begin(&story);
-	story_tell(&story, (struct event){.type = EVENT_LAUNCH, .launch.restarts = 1});
+	tale_begin(&tale);
+	tale_tell(&tale, (struct event){.type = EVENT_LAUNCH, .launch.restarts = 1});
 	for (int i = 0; i < 20; i++)
-		story_tell(&story,
-			   (struct event){.type = EVENT_OUTPUT, .data = piece, .size = 1 << 19});
-	story_tell(&story, (struct event){.type = EVENT_SAMPLE, .sample.bytes = 20 << 19});
+		tale_tell(&tale,
+			  (struct event){.type = EVENT_OUTPUT, .data = piece, .size = 1 << 19});
+	tale_tell(&tale, (struct event){.type = EVENT_SAMPLE, .sample.bytes = 20 << 19});
 	join_at(&whole, whole.count, &joined);
 	assert_int_equal(count_with(&joined, EVENT_OUTPUT, "swpd"), 1);
 	assert_in_range(transcript_count(&joined, EVENT_OUTPUT), 4, 6);

@@ -1,4 +1,4 @@
-#include "story.h"
+#include "tale.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -13,94 +13,94 @@
 	"procs -----------memory---------- ---swap-- -----io---- -system-- ------cpu-----\n" \
 	" r  b   swpd   free   buff  cache   si   so    bi    bo   in   cs us sy id wa st\n"
 
-void story_tell(struct story *story, struct event event)
+void tale_tell(struct tale *tale, struct event event)
 {
-	event.time_ns = story->time_ns += US;
-	event.wall_ns = event.time_ns + (STORY_FIRST_BARRIER - 2) * SECOND;
+	event.time_ns = tale->time_ns += US;
+	event.wall_ns = event.time_ns + (TALE_FIRST_BARRIER - 2) * SECOND;
 	if (event.data && event.size == 0)
 		event.size = strlen(event.data);
-	story->events++;
-	story->visit(story->context, &event);
+	tale->events++;
+	tale->visit(tale->context, &event);
 }
 
-static void tell_sample(struct story *story, int collector, const char *header, enum role role)
+static void tell_sample(struct tale *tale, int collector, const char *header, enum role role)
 {
-	AUTO_FREE char *counts = xasprintf("  100 %" PRId64 "  1  1 98  0  0\n", story->barrier);
+	AUTO_FREE char *counts = xasprintf("  100 %" PRId64 "  1  1 98  0  0\n", tale->barrier);
 	const char *parts[] = {header, " 1  0  0 5000 600 700  0  0  8  9", counts};
 	struct event sample = {.type = EVENT_SAMPLE, .collector = collector};
 
-	story_tell(story, (struct event){.type = EVENT_WRITE, .collector = collector});
+	tale_tell(tale, (struct event){.type = EVENT_WRITE, .collector = collector});
 	for (size_t i = !header; i < 3; i++) {
-		story_tell(story, (struct event){.type = EVENT_OUTPUT,
-						 .collector = collector,
-						 .data = parts[i]});
+		tale_tell(tale, (struct event){.type = EVENT_OUTPUT,
+					       .collector = collector,
+					       .data = parts[i]});
 		sample.sample.bytes += (int64_t)strlen(parts[i]);
 	}
 	sample.sample.role = role;
-	sample.sample.barrier = role == ROLE_BARRIER ? story->barrier : NO_BARRIER;
+	sample.sample.barrier = role == ROLE_BARRIER ? tale->barrier : NO_BARRIER;
 	sample.sample.measured = role == ROLE_BARRIER;
 	sample.sample.window_ns = role == ROLE_BARRIER ? SECOND : NO_DURATION;
 	sample.sample.align = ALIGN_WRITE;
-	story_tell(story, sample);
+	tale_tell(tale, sample);
 }
 
-static void tell_of_run(struct story *story, struct event event)
+static void tell_of_run(struct tale *tale, struct event event)
 {
 	event.collector = NO_COLLECTOR;
-	story_tell(story, event);
+	tale_tell(tale, event);
 }
 
-void story_begin(struct story *story)
+void tale_begin(struct tale *tale)
 {
 	AUTO_FREE char *about = xasprintf("{\"format\":1,\"id\":\"%s\",\"host\":\"node\"}",
-					  story->id ? story->id : "story");
+					  tale->id ? tale->id : "tale");
 
-	story->barrier = STORY_FIRST_BARRIER;
-	tell_of_run(story, (struct event){.type = EVENT_RUN, .data = about});
-	for (int i = 0; i < STORY_COLLECTORS; i++) {
-		story_tell(story,
-			   (struct event){
-				   .type = EVENT_COLLECTOR,
-				   .collector = i,
-				   .declared = {DRIVE_HOLD, 1, SECOND},
-				   .text = i ? "other" : "vmstat",
-				   .data = "{\"preset\":\"vmstat\",\"command\":\"vmstat -n 1\"}",
-			   });
-		story_tell(story, (struct event){.type = EVENT_LAUNCH, .collector = i});
-		tell_sample(story, i, HEADER, ROLE_STARTUP);
+	tale->barrier = TALE_FIRST_BARRIER;
+	tell_of_run(tale, (struct event){.type = EVENT_RUN, .data = about});
+	for (int i = 0; i < TALE_COLLECTORS; i++) {
+		tale_tell(tale,
+			  (struct event){
+				  .type = EVENT_COLLECTOR,
+				  .collector = i,
+				  .declared = {DRIVE_HOLD, 1, SECOND},
+				  .text = i ? "other" : "vmstat",
+				  .data = "{\"preset\":\"vmstat\",\"command\":\"vmstat -n 1\"}",
+			  });
+		tale_tell(tale, (struct event){.type = EVENT_LAUNCH, .collector = i});
+		tell_sample(tale, i, HEADER, ROLE_STARTUP);
 	}
-	tell_of_run(story, (struct event){.type = EVENT_PERIOD, .period = {SECOND, SECOND, 0}});
-	tell_of_run(story, (struct event){.type = EVENT_LOCK, .lock = {true, story->barrier - 1}});
-	tell_of_run(story,
-		    (struct event){.type = EVENT_MEASURE, .measure = {EDGE_BEGIN, story->barrier}});
+	tell_of_run(tale, (struct event){.type = EVENT_PERIOD, .period = {SECOND, SECOND, 0}});
+	tell_of_run(tale, (struct event){.type = EVENT_LOCK, .lock = {true, tale->barrier - 1}});
+	tell_of_run(tale,
+		    (struct event){.type = EVENT_MEASURE, .measure = {EDGE_BEGIN, tale->barrier}});
 }
 
-void story_barrier(struct story *story)
+void tale_barrier(struct tale *tale)
 {
-	story->time_ns = (story->barrier - STORY_FIRST_BARRIER + 2) * SECOND;
-	for (int i = 0; i < STORY_COLLECTORS; i++)
-		tell_sample(story, i, NULL, ROLE_BARRIER);
-	tell_of_run(story, (struct event){.type = EVENT_BARRIER,
-					  .barrier = {.barrier = story->barrier,
-						      .measured = true,
-						      .at_ns = story->barrier * SECOND,
-						      .due = STORY_COLLECTORS,
-						      .sampled = STORY_COLLECTORS,
-						      .skew_ns = 20 * US,
-						      .locked = true}});
-	story->barrier++;
+	tale->time_ns = (tale->barrier - TALE_FIRST_BARRIER + 2) * SECOND;
+	for (int i = 0; i < TALE_COLLECTORS; i++)
+		tell_sample(tale, i, NULL, ROLE_BARRIER);
+	tell_of_run(tale, (struct event){.type = EVENT_BARRIER,
+					 .barrier = {.barrier = tale->barrier,
+						     .measured = true,
+						     .at_ns = tale->barrier * SECOND,
+						     .due = TALE_COLLECTORS,
+						     .sampled = TALE_COLLECTORS,
+						     .skew_ns = 20 * US,
+						     .locked = true}});
+	tale->barrier++;
 }
 
-void story_mark(struct story *story, enum edge edge, const char *name)
+void tale_mark(struct tale *tale, enum edge edge, const char *name)
 {
 	tell_of_run(
-		story,
+		tale,
 		(struct event){.type = EVENT_MARK, .mark.edge = edge, .text = name, .data = "{}"});
 }
 
-void story_end(struct story *story)
+void tale_end(struct tale *tale)
 {
-	tell_of_run(story, (struct event){.type = EVENT_END});
+	tell_of_run(tale, (struct event){.type = EVENT_END});
 }
 
 void transcript_add(void *context, const struct event *event)
@@ -147,7 +147,7 @@ int64_t transcript_lost(const struct transcript *transcript)
 
 void transcript_check(const struct transcript *transcript)
 {
-	int64_t bytes[STORY_COLLECTORS] = {0};
+	int64_t bytes[TALE_COLLECTORS] = {0};
 
 	for (size_t i = 0; i < transcript->count; i++) {
 		const struct event *event = transcript->events[i];

@@ -3,10 +3,10 @@
 
 #include "event/checkpoint.h"
 
-#define STORY_COLLECTORS 2
-#define STORY_FIRST_BARRIER 1700000000
+#define TALE_COLLECTORS 2
+#define TALE_FIRST_BARRIER 1700000000
 
-struct story {
+struct tale {
 	event_visitor *visit;
 	void *context;
 	const char *id;
@@ -16,13 +16,13 @@ struct story {
 };
 
 /* Stamps and tells one event. */
-void story_tell(struct story *story, struct event event);
+void tale_tell(struct tale *tale, struct event event);
 /* Up to the start of the measured part. */
-void story_begin(struct story *story);
+void tale_begin(struct tale *tale);
 /* One second. In each sample, `cs` is the barrier's number. */
-void story_barrier(struct story *story);
-void story_mark(struct story *story, enum edge edge, const char *name);
-void story_end(struct story *story);
+void tale_barrier(struct tale *tale);
+void tale_mark(struct tale *tale, enum edge edge, const char *name);
+void tale_end(struct tale *tale);
 
 /* A visitor that keeps clones. A zeroed struct is empty. */
 struct transcript {
