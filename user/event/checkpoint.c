@@ -260,6 +260,22 @@ static void visit_edge(enum edge edge, const struct event *when, event_visitor *
 				       .checkpoint.edge = edge});
 }
 
+static void visit_unclaimed(const struct checkpoint *checkpoint, event_visitor *visit,
+			    void *context)
+{
+	for (size_t i = 0; i < COLLECTORS_MAX; i++) {
+		const struct collector_past *past = checkpoint->collectors[i];
+
+		for (size_t j = 0; past && j < past->unclaimed.count; j++) {
+			struct event output = *past->unclaimed.items[j].event;
+
+			output.time_ns = checkpoint->last.time_ns;
+			output.wall_ns = checkpoint->last.wall_ns;
+			visit(context, &output);
+		}
+	}
+}
+
 void checkpoint_restate(const struct checkpoint *checkpoint, event_visitor *visit, void *context)
 {
 	struct list all = {0};
@@ -275,7 +291,6 @@ void checkpoint_restate(const struct checkpoint *checkpoint, event_visitor *visi
 		extend(&all, &past->state);
 		extend(&all, &past->first);
 		extend(&all, &past->latest);
-		extend(&all, &past->unclaimed);
 	}
 	if (all.count == 0)
 		return;
@@ -287,6 +302,7 @@ void checkpoint_restate(const struct checkpoint *checkpoint, event_visitor *visi
 		visit(context, all.items[next].event);
 	visit_edge(EDGE_END, &checkpoint->last, visit, context);
 	free(all.items);
+	visit_unclaimed(checkpoint, visit, context);
 }
 
 bool checkpoint_admit(const struct checkpoint *checkpoint, struct event *event)
