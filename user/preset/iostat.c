@@ -1,6 +1,8 @@
 #include <signal.h>
 
 #include "preset/argv.h"
+#include "preset/format.h"
+#include "preset/sysstat.h"
 
 #define VALUED " f g j o "
 
@@ -17,6 +19,18 @@ static bool recognise(const struct strings *argv, struct preset_match *match)
 	return true;
 }
 
+static void start(struct parser *parser)
+{
+	struct sysstat *sysstat = parser->state;
+
+	/* Without -z, a device that has no row is not there, and so has no I/O either. */
+	sysstat->hides_zeros = true;
+	sysstat->since_boot = !argv_find(parser->setup.argv, VALUED, " y ");
+	parser->next_is_since_boot = sysstat->since_boot;
+}
+
+static const struct format format = SYSSTAT_FORMAT(start);
+
 const struct preset preset_iostat = {
 	.name = "iostat",
 	.program = "iostat",
@@ -26,4 +40,5 @@ const struct preset preset_iostat = {
 	.kick_signal = SIGALRM,
 	.command = command,
 	.recognise = recognise,
+	.format = &format,
 };

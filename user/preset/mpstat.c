@@ -1,6 +1,8 @@
 #include <signal.h>
 
 #include "preset/argv.h"
+#include "preset/format.h"
+#include "preset/sysstat.h"
 
 #define VALUED " I N o P "
 
@@ -17,6 +19,8 @@ static bool recognise(const struct strings *argv, struct preset_match *match)
 	return true;
 }
 
+static const struct format format = SYSSTAT_FORMAT(sysstat_start_timed);
+
 const struct preset preset_mpstat = {
 	.name = "mpstat",
 	.program = "mpstat",
@@ -26,4 +30,5 @@ const struct preset preset_mpstat = {
 	.kick_signal = SIGALRM,
 	.command = command,
 	.recognise = recognise,
+	.format = &format,
 };

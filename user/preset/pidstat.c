@@ -1,6 +1,8 @@
 #include <signal.h>
 
 #include "preset/argv.h"
+#include "preset/format.h"
+#include "preset/sysstat.h"
 
 #define VALUED " C G p T "
 
@@ -23,6 +25,8 @@ static bool recognise(const struct strings *argv, struct preset_match *match)
 	return true;
 }
 
+static const struct format format = SYSSTAT_FORMAT(sysstat_start_timed);
+
 const struct preset preset_pidstat = {
 	.name = "pidstat",
 	.program = "pidstat",
@@ -32,4 +36,5 @@ const struct preset preset_pidstat = {
 	.kick_signal = SIGALRM,
 	.command = command,
 	.recognise = recognise,
+	.format = &format,
 };

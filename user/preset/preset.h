@@ -13,6 +13,8 @@ struct preset_match {
 	bool wraps_workload; /* it runs a command of the user's, which must not be held */
 };
 
+struct format;
+
 struct preset {
 	const char *name;
 	const char *program;
@@ -34,6 +36,7 @@ struct preset {
 	void (*command)(int64_t interval_ns, const struct strings *args, struct strings *argv);
 	/* Whether `argv`, whose first word names the program, is a use that this preset covers. */
 	bool (*recognise)(const struct strings *argv, struct preset_match *match);
+	const struct format *format; /* of its output */
 };
 
 /* NULL-terminated, in the order in which they are listed. */

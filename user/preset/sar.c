@@ -1,6 +1,8 @@
 #include <signal.h>
 
 #include "preset/argv.h"
+#include "preset/format.h"
+#include "preset/sysstat.h"
 
 #define VALUED " i j m n P "
 
@@ -17,6 +19,16 @@ static bool recognise(const struct strings *argv, struct preset_match *match)
 	return true;
 }
 
+static void start(struct parser *parser)
+{
+	struct sysstat *sysstat = parser->state;
+
+	sysstat_start_timed(parser);
+	sysstat->hides_zeros = argv_find(parser->setup.argv, VALUED, " z ") != NULL;
+}
+
+static const struct format format = SYSSTAT_FORMAT(start);
+
 const struct preset preset_sar = {
 	.name = "sar",
 	.program = "sar",
@@ -27,4 +39,5 @@ const struct preset preset_sar = {
 	.kick_target = "sadc",
 	.command = command,
 	.recognise = recognise,
+	.format = &format,
 };

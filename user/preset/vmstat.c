@@ -1,4 +1,10 @@
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/number.h"
+#include "base/text.h"
 #include "preset/argv.h"
+#include "preset/format.h"
 
 #define VALUED " S unit p partition "
 
@@ -15,6 +21,225 @@ static bool recognise(const struct strings *argv, struct preset_match *match)
 	return true;
 }
 
+#define MEMORY_COLUMNS 4
+#define FIRST_MEMORY 2
+#define COLUMNS_MAX 64
+
+struct vmstat {
+	enum {
+		SYSTEM,
+		DISKS,     /* -d */
+		PARTITION, /* -p */
+		SLABS,     /* -m */
+	} table;
+	char unit[16]; /* of memory; "" if the command line is not known */
+	char rate_unit[24];
+	struct meaning meanings[COLUMNS_MAX];
+	bool hides_memory;
+	bool memory_moved;
+	char memory[MEMORY_COLUMNS][24];
+	int64_t rows;
+};
+
+/* Translated names are known by their places. */
+static const char *const usual[] = {"r",  "b",  "swpd", "free", "buff", "cache", "si", "so", "bi",
+				    "bo", "in", "cs",   "us",   "sy",   "id",    "wa", "st"};
+
+static const struct meaning meanings[] = {
+	{"bi|bo", "KiB/s", KIND_RATE, TRAIT_NOMINAL},
+	{"in|cs", "/s", KIND_RATE, TRAIT_NOMINAL},
+	{"us|sy|id|wa|st|gu", "%", KIND_RATE, 0},
+	{"*sectors|requested_writes", "sectors", KIND_TOTAL, 0},
+	{"*_ms", "ms", KIND_TOTAL, 0},
+	{"sec", "s", KIND_TOTAL, 0},
+	{"*_total|*_merged|reads|writes", "", KIND_TOTAL, 0},
+	{"Size", "B", KIND_GAUGE, 0},
+	{0},
+};
+
+static void start(struct parser *parser)
+{
+	static const char letters[] = "KMkm";
+	static const char *const units[] = {"KiB", "MiB", "1000 B", "1000000 B"};
+	const struct parser_setup *setup = &parser->setup;
+	const char *unit = argv_find(setup->argv, VALUED, " S unit ");
+	const char *letter = unit && *unit ? strchr(letters, *unit) : letters;
+	struct vmstat *vmstat = parser->state;
+
+	if (setup->argv->count > 0 && letter) {
+		snprintf(vmstat->unit, sizeof(vmstat->unit), "%s", units[letter - letters]);
+		snprintf(vmstat->rate_unit, sizeof(vmstat->rate_unit), "%s/s",
+			 units[letter - letters]);
+	}
+	parser->next_is_since_boot = !argv_find(setup->argv, VALUED, " y no-first ");
+	vmstat->hides_memory =
+		!setup->raw && setup->version && fnmatch("* 4.0.[012]", setup->version, 0) == 0;
+}
+
+static void describe_system(struct parser *parser)
+{
+	struct vmstat *vmstat = parser->state;
+	const struct words *header = &parser->header;
+
+	for (size_t i = 0; i < header->count; i++) {
+		const char *name = header->at[i];
+
+		if (i < COUNT_OF(usual) && words_find(header, usual[i]) < 0)
+			name = usual[i];
+		if (word_in(name, " swpd free buff cache inact active "))
+			vmstat->meanings[i] = (struct meaning){.names = name, .unit = vmstat->unit};
+		else if (word_in(name, " si so "))
+			vmstat->meanings[i] =
+				(struct meaning){name, vmstat->rate_unit, KIND_RATE, TRAIT_NOMINAL};
+		else
+			vmstat->meanings[i] = *meaning_find(meanings, name);
+	}
+}
+
+static bool read_header(struct parser *parser, const char *line)
+{
+	struct vmstat *vmstat = parser->state;
+	const struct words *words = &parser->words;
+
+	if (words->count >= COUNT_OF(usual) - 1 && words->count <= COLUMNS_MAX &&
+	    strlen(words->at[0]) <= 2) {
+		vmstat->table = SYSTEM;
+	} else if (words->count >= 10 && text_starts_with(buffer_text(&parser->titles), "dis") &&
+		   words_find(words, words->at[4]) == 0) {
+		vmstat->table = DISKS;
+	} else if (strstr(line, "requested writes") && words->count == 7) {
+		vmstat->table = PARTITION;
+	} else if (words->count == 5 && strcmp(words->at[0], "Cache") == 0) {
+		vmstat->table = SLABS;
+	} else {
+		return false;
+	}
+	parser->next_is_since_boot &= vmstat->table == SYSTEM;
+	words_split(&parser->header, line);
+	if (vmstat->table == SYSTEM)
+		describe_system(parser);
+	return true;
+}
+
+/* With -t, the header's last word is a time zone, over a date and a time. */
+static size_t read_stamp(struct parser *parser)
+{
+	const struct words *words = &parser->words, *header = &parser->header;
+	struct stamp stamp;
+	int64_t time_ns;
+
+	if (words->count < 3 || !stamp_read_time(words->at[words->count - 1], NULL, &time_ns) ||
+	    !parser_date(parser, words->at[words->count - 2]))
+		return 0;
+	stamp = calendar_stamp(&parser->calendar, time_ns);
+	if (stamp.base == STAMP_LOCAL && word_in(header->at[header->count - 1], " UTC GMT "))
+		stamp.base = STAMP_UTC;
+	parser_stamp(parser, stamp);
+	return 1;
+}
+
+static void watch_memory(struct parser *parser)
+{
+	struct vmstat *vmstat = parser->state;
+
+	for (size_t i = 0; i < MEMORY_COLUMNS; i++) {
+		const char *word = parser->words.at[FIRST_MEMORY + i];
+
+		vmstat->memory_moved |= vmstat->rows > 0 && strcmp(word, vmstat->memory[i]) != 0;
+		snprintf(vmstat->memory[i], sizeof(vmstat->memory[i]), "%s", word);
+	}
+	vmstat->rows++;
+}
+
+static bool read_system(struct parser *parser, size_t count)
+{
+	const struct vmstat *vmstat = parser->state;
+
+	watch_memory(parser);
+	for (size_t i = 0; i < count; i++) {
+		const struct meaning *meaning = &vmstat->meanings[i];
+
+		if (meaning->unit == vmstat->unit && vmstat->hides_memory &&
+		    !vmstat->memory_moved) {
+			parser_note(parser,
+				    "this vmstat (procps 4.0.0 to 4.0.2) never updates its memory "
+				    "columns, so they are left out; add the preset free, or see "
+				    "them with --raw");
+			continue;
+		}
+		if (!parser_put_word(parser,
+				     parser_field(parser, "", parser->header.at[i], meaning),
+				     parser->words.at[i]))
+			return false;
+	}
+	return true;
+}
+
+static bool read_row(struct parser *parser)
+{
+	static const char *const partition[] = {"reads", "read_sectors", "writes",
+						"requested_writes"};
+	const struct words *words = &parser->words, *header = &parser->header;
+	const struct vmstat *vmstat = parser->state;
+	size_t stamped = read_stamp(parser);
+	size_t count = header->count - stamped;
+	size_t labelled = vmstat->table == DISKS;
+	char name[FIELD_NAME_MAX];
+	bool understood = true;
+
+	if (vmstat->table == PARTITION) {
+		for (size_t i = 0; words->count == COUNT_OF(partition) && i < words->count; i++)
+			understood = understood &&
+				     parser_put(parser, header->at[0], partition[i], words->at[i]);
+		return understood && words->count == COUNT_OF(partition);
+	}
+	if (words->count != labelled + count + 2 * stamped)
+		return false;
+	if (vmstat->table == SYSTEM)
+		return read_system(parser, count);
+	for (size_t i = !labelled; i < count && understood; i++)
+		understood = parser_put(
+			parser, words->at[0],
+			words_qualify(header, i, buffer_text(&parser->titles), name, sizeof(name)),
+			words->at[labelled + i]);
+	return understood;
+}
+
+static bool read_line(struct parser *parser, const char *line)
+{
+	if (words_have_number(&parser->words, 0))
+		return parser->header.count > 0 && read_row(parser);
+	if (!strstr(line, "---") || parser->words.count < 4)
+		return read_header(parser, line);
+	buffer_resize(&parser->titles, 0);
+	buffer_add_text(&parser->titles, line);
+	return true;
+}
+
+static void take_pause(struct parser *parser, bool is_last)
+{
+	const struct vmstat *vmstat = parser->state;
+
+	if (!is_last || vmstat->rows < 3 || vmstat->hides_memory)
+		return;
+	if (!vmstat->memory_moved && !parser->setup.version)
+		parser_note(parser, "its memory columns never change, and may be stale: vmstat of "
+				    "procps 4.0.0 to 4.0.2 does not update them");
+	if (!vmstat->unit[0])
+		parser_note(parser, "the unit of memory is KiB unless -S was used, which only the "
+				    "command line tells: --as 'vmstat -S M 1'");
+}
+
+static const struct format format = {
+	.state_size = sizeof(struct vmstat),
+	.meanings = meanings,
+	.numerals = NUMERALS_WHOLE,
+	.is_aligned = true,
+	.start = start,
+	.line = read_line,
+	.pause = take_pause,
+};
+
 const struct preset preset_vmstat = {
 	.name = "vmstat",
 	.program = "vmstat",
@@ -23,4 +248,5 @@ const struct preset preset_vmstat = {
 	.version_flag = "--version",
 	.command = command,
 	.recognise = recognise,
+	.format = &format,
 };

@@ -1,0 +1,178 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "cli/command.h"
+#include "table/saved.h"
+#include "table/writer.h"
+
+struct settings {
+	bool is_long;
+	bool is_json;
+	bool raw;
+	char *from;
+	char *to;
+	struct strings columns;
+	char *as;
+};
+
+static const struct option_spec specs[] = {
+	{.name = "long",
+	 .kind = OPTION_SWITCH,
+	 .offset = offsetof(struct settings, is_long),
+	 .help = "a line for each value, with its unit"},
+	{.name = "json",
+	 .kind = OPTION_SWITCH,
+	 .offset = offsetof(struct settings, is_json),
+	 .help = "a JSON object on each line, instead of CSV"},
+	{.name = "raw",
+	 .kind = OPTION_SWITCH,
+	 .offset = offsetof(struct settings, raw),
+	 .help = "values as the tools printed them, not rescaled to the real window"},
+	{.name = "from",
+	 .kind = OPTION_TEXT,
+	 .argument = "T",
+	 .offset = offsetof(struct settings, from),
+	 .help = "the earliest row: a time in ISO 8601, or a duration from the first row"},
+	{.name = "to",
+	 .kind = OPTION_TEXT,
+	 .argument = "T",
+	 .offset = offsetof(struct settings, to),
+	 .help = "the latest row"},
+	{.name = "columns",
+	 .kind = OPTION_LIST,
+	 .argument = "GLOB",
+	 .offset = offsetof(struct settings, columns),
+	 .help = "only these columns; repeat it, or part globs with commas"},
+	{.name = "as",
+	 .kind = OPTION_TEXT,
+	 .argument = "PRESET",
+	 .offset = offsetof(struct settings, as),
+	 .help = "read a log saved without lockstep: a preset, generic, or the log's command line"},
+	{0},
+};
+
+static const struct option_spec *const tables[] = {specs, NULL};
+
+static int read_bound(const char *option, const char *text, struct bound *bound)
+{
+	if (text && bound_parse(text, bound) < 0)
+		return log_fail(
+			-EINVAL,
+			"--%s: '%s' is neither a duration, such as 90s, nor a time, such as "
+			"2026-01-31T14:05:00Z",
+			option, text);
+	return 0;
+}
+
+static int read_options(const struct settings *settings, struct strings *globs,
+			struct writer_options *options)
+{
+	*options = (struct writer_options){
+		.is_long = settings->is_long, .is_json = settings->is_json, .columns = globs};
+	for (size_t i = 0; i < settings->columns.count; i++) {
+		const char *at = settings->columns.items[i];
+
+		do {
+			size_t length = 0;
+
+			while (at[length] && at[length] != ',')
+				length += at[length] == '\\' && at[length + 1] ? 2 : 1;
+			strings_adopt(globs, xstrndup(at, length));
+			at += length;
+		} while (*at++);
+	}
+	if (read_bound("from", settings->from, &options->from) < 0 ||
+	    read_bound("to", settings->to, &options->to) < 0)
+		return -EINVAL;
+	if (options->from.kind == options->to.kind && options->from.ns > options->to.ns)
+		return log_fail(-EINVAL, "--from %s is later than --to %s", settings->from,
+				settings->to);
+	return 0;
+}
+
+static int read_saved(const struct settings *settings, const char *path,
+		      const struct join_handlers *handlers, struct strings *troubles)
+{
+	bool is_input = strcmp(path, "-") == 0;
+	AUTO_CLOSE int fd = is_input ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return log_fail(-errno, "can't open %s: %s", path, strerror(errno));
+	return saved_read(settings->as, fd, is_input ? "standard input" : path, handlers,
+			  settings->raw, troubles);
+}
+
+static int read_runs(const struct settings *settings, const struct strings *names,
+		     const struct join_handlers *handlers, struct strings *troubles)
+{
+	struct join *join = join_new(names, handlers, settings->raw);
+	int result = join_read(join);
+
+	join_troubles(join, troubles);
+	join_free(join);
+	return result;
+}
+
+static int write_table(const struct settings *settings, const struct strings *operands)
+{
+	AUTO_STRINGS struct strings globs = {0}, troubles = {0};
+	struct writer_options options;
+	struct join_handlers handlers;
+	struct writer *writer;
+	int result;
+
+	if (read_options(settings, &globs, &options) < 0)
+		return EXIT_USAGE;
+	if (settings->as && operands->count > 1) {
+		log_line("--as reads one file: logs saved without lockstep have no barriers to "
+			 "join by");
+		return EXIT_USAGE;
+	}
+	writer = writer_new(&options, stdout);
+	handlers = writer_handlers(writer);
+	result = settings->as ? read_saved(settings, operands->items[0], &handlers, &troubles)
+			      : read_runs(settings, operands, &handlers, &troubles);
+	/* The rows before the damage are good. */
+	if (result >= 0 || result == -EBADMSG)
+		result = writer_finish(writer) < 0 ? -EIO : result;
+	for (size_t i = 0; i < troubles.count; i++)
+		log_line("%s", troubles.items[i]);
+	writer_free(writer);
+	if (result == -EINVAL && settings->as)
+		return EXIT_USAGE;
+	return result < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static int table(const struct arguments *arguments)
+{
+	struct settings settings = {0};
+	int status = EXIT_USAGE;
+
+	options_init(tables, &settings);
+	if (arguments_apply(arguments, &settings) == 0)
+		status = write_table(&settings, &arguments->operands);
+	options_free(tables, &settings);
+	return status;
+}
+
+static const struct command command = {
+	.name = "table",
+	.order = 50,
+	.usage = "SOURCE... [OPTIONS]\n--as PRESET FILE [OPTIONS]",
+	.summary = "write one table of all the collectors' numbers",
+	.description =
+		"Writes CSV with a row for each barrier of the measured part. Several runs are "
+		"joined by barrier. A missing value is empty, and whatever was left out is "
+		"counted on standard error.",
+	.examples = "lockstep table build1 > build1.csv\n"
+		    "lockstep table build1 --columns 'vmstat.cs,iostat.*.%util' --from 10s\n"
+		    "lockstep table --as 'vmstat -S M 1' vmstat.log",
+	.options = tables,
+	.operands_least = 1,
+	.operands_most = 1024,
+	.main = table,
+};
+COMMAND(command);

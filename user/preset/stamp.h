@@ -1,0 +1,37 @@
+/* The dates and times of day that tools print. Only a log saved without lockstep needs them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* When a record was taken. A zeroed struct does not say. */
+struct stamp {
+	enum {
+		STAMP_NONE,
+		STAMP_RELATIVE, /* from an unknown instant */
+		STAMP_LOCAL,    /* from 1970 on the calendar of an unknown time zone */
+		STAMP_UTC,
+	} base;
+	int64_t ns;
+};
+
+/* Follows a log's date through midnights. A zeroed struct knows no date. */
+struct calendar {
+	bool has_date;
+	int64_t day; /* from 1970, or else from the first stamp */
+	int64_t time_of_day_ns;
+};
+
+/* HH:MM:SS, with any fraction. `half` is the next word, or NULL. Returns the words used: 0 to 2. */
+int stamp_read_time(const char *word, const char *half, int64_t *time_of_day_ns);
+/*
+ * A date in any of the usual orders. Returns -EINVAL if it is none, and -EDOM if day and month
+ * could be either way round: the calendar then has no date.
+ */
+int calendar_set_date(struct calendar *calendar, const char *word);
+/* A time of day much earlier than the last is on the next day. */
+struct stamp calendar_stamp(struct calendar *calendar, int64_t time_of_day_ns);
+/* ISO 8601: a date, and perhaps a time and a zone. -EINVAL if it is not. */
+int stamp_read_iso(const char *text, struct stamp *stamp);
+/* The instant on the wall clock, taking local time to be this process's. */
+int64_t stamp_wall_ns(struct stamp stamp);

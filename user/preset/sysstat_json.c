@@ -1,0 +1,125 @@
+/* iostat's and mpstat's -o JSON. Each object of the statistics is a record. */
+#include <stdio.h>
+#include <string.h>
+
+#include "preset/sysstat.h"
+#include "preset/token.h"
+
+#define PAIRS_BYTES_MAX (64 << 10)
+
+/* mpstat -I CPU gives each interrupt as an object with a name and a value. */
+static bool put_pairs(struct parser *parser, struct sysstat_json *json)
+{
+	const char *instance = json->instances[json->depth - 1];
+	const char *at = buffer_text(&json->pairs), *end = at + json->pairs.size;
+	char interrupt[FIELD_NAME_MAX + 2] = "";
+	bool understood = true;
+
+	for (const char *value; at < end; at = value + strlen(value) + 1) {
+		value = at + strlen(at) + 1;
+		if (strcmp(at, "name") == 0)
+			snprintf(interrupt, sizeof(interrupt), "%s/s", value);
+		else if (!word_in(at, " core socket logical_node "))
+			understood &= sysstat_put(
+				parser, instance,
+				*interrupt && strcmp(at, "value") == 0 ? interrupt : at, value);
+	}
+	buffer_resize(&json->pairs, 0);
+	return understood;
+}
+
+static bool read_bracket(struct parser *parser, struct sysstat_json *json, char bracket)
+{
+	bool understood = true;
+
+	if (bracket == '{') {
+		if (json->depth == SYSSTAT_DEPTH_MAX)
+			return false;
+		if (json->depth == 0)
+			parser_open_record(parser);
+		else
+			understood = put_pairs(parser, json);
+		memmove(json->instances[json->depth],
+			json->depth ? json->instances[json->depth - 1] : (char[FIELD_NAME_MAX]){0},
+			FIELD_NAME_MAX);
+		json->depth++;
+	} else if (bracket == '}' && json->depth > 0) {
+		understood = put_pairs(parser, json);
+		parser->record.is_whole &= understood;
+		if (--json->depth == 0)
+			parser_end_record(parser);
+	}
+	return understood;
+}
+
+static void read_timestamp(struct parser *parser, const char *text)
+{
+	struct words *words = &parser->header;
+	struct stamp stamp;
+	int64_t time_ns;
+	size_t at;
+
+	words_split(words, text);
+	at = words->count > 1 && parser_date(parser, words->at[0]);
+	if (stamp_read_iso(text, &stamp) == 0)
+		parser->record.stamp = stamp;
+	else if (at < words->count &&
+		 stamp_read_time(words->at[at], at + 1 < words->count ? words->at[at + 1] : NULL,
+				 &time_ns))
+		parser->record.stamp = calendar_stamp(&parser->calendar, time_ns);
+}
+
+static bool read_pair(struct parser *parser, struct sysstat_json *json, const char *key,
+		      const char *value)
+{
+	if (json->depth == 0) {
+		if (strcmp(key, "date") == 0)
+			parser_date(parser, value);
+	} else if (strcmp(key, "timestamp") == 0) {
+		read_timestamp(parser, value);
+	} else if (word_in(key, " disk_device cpu node ")) {
+		char *instance = json->instances[json->depth - 1];
+
+		/* With mpstat -T, a CPU says which node it is on. */
+		if (*key != 'n' || !*instance)
+			snprintf(instance, FIELD_NAME_MAX, "%s%.200s", *key == 'n' ? "node-" : "",
+				 value);
+	} else {
+		if (json->pairs.size > PAIRS_BYTES_MAX)
+			return false;
+		buffer_add(&json->pairs, key, strlen(key) + 1);
+		buffer_add(&json->pairs, value, strlen(value) + 1);
+	}
+	return true;
+}
+
+bool sysstat_json_line(struct parser *parser, const char *line)
+{
+	struct sysstat *sysstat = parser->state;
+	struct sysstat_json *json = &sysstat->json;
+	struct token token, key = {0};
+	bool understood = true;
+
+	json->is_on = true;
+	parser->marks_records = true;
+	parser->numerals.style = NUMERALS_PLAIN;
+	while (token_next(&line, &token)) {
+		if (token.type == TOKEN_VALUE) {
+			understood &= key.type == TOKEN_KEY &&
+				      read_pair(parser, json, key.text, token.text);
+		} else if (token.type == TOKEN_BRACKET) {
+			understood &=
+				!json->in_statistics || read_bracket(parser, json, token.text[0]);
+		} else if (strcmp(token.text, "sysstat") == 0) {
+			parser->record.is_whole = false;
+			parser_end_record(parser);
+			sysstat_skip(parser);
+			parser->next_is_since_boot = sysstat->since_boot;
+			json->in_statistics = false;
+		} else if (strcmp(token.text, "statistics") == 0) {
+			json->in_statistics = true;
+		}
+		key = token;
+	}
+	return understood && token.type == TOKEN_END;
+}

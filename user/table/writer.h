@@ -1,0 +1,42 @@
+/* Joined rows as CSV or JSON lines, wide or long. */
+#pragma once
+
+#include <stdio.h>
+
+#include "table/join.h"
+
+/* A time as the user gave it. A zeroed struct is no bound. */
+struct bound {
+	enum {
+		BOUND_NONE,
+		BOUND_ELAPSED,
+		BOUND_WALL,
+	} kind;
+	int64_t ns;
+};
+
+struct writer_options {
+	bool is_long;
+	bool is_json;
+	struct bound from; /* both included */
+	struct bound to;
+	const struct strings *columns; /* globs; empty for all */
+};
+
+/* What the row handler returns once no later row can be within the bounds. */
+#define WRITER_DONE 1
+
+struct writer;
+
+/* ISO 8601, in UTC unless it names a zone, or a duration from the first row. Logs nothing. */
+int bound_parse(const char *text, struct bound *bound);
+/* The options are only lent, and must outlive the writer. */
+struct writer *writer_new(const struct writer_options *options, FILE *out);
+void writer_free(struct writer *writer);
+/*
+ * For a join, or a saved log. Long rows are written at once. Wide rows wait in a temporary file,
+ * since any of them may add a column to the header.
+ */
+struct join_handlers writer_handlers(struct writer *writer);
+/* Writes what has waited. Logs why it fails. */
+int writer_finish(struct writer *writer);
