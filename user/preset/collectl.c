@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "preset/argv.h"
+#include "preset/format.h"
 
 #define VALUED " c count f filename i interval o options p playback s subsys R runtime sep "
 
@@ -30,6 +32,110 @@ static bool recognise(const struct strings *argv, struct preset_match *match)
 	return true;
 }
 
+static const struct meaning meanings[] = {
+	{"*%|cpu|sys|User|Nice|Sys|Wait|IRQ|Soft|Steal|Guest|NiceG|Idle|*Util", "%", KIND_RATE, 0},
+	{"*KB*|*Kb*", "KB/s", KIND_RATE, TRAIT_RELATIVE},
+	{"*/sec|*Intrpt|inter|ctxsw|Intr|Ctxsw|Proc|*Reads|*Writes|*Pkt*|*Merge*|*IOs", "/s",
+	 KIND_RATE, 0},
+	{"?MEM?Swap[IO]*|?MEM?Page*|Fault|MajFt|*_In|*_Out", "/s", KIND_RATE, 0},
+	{"?MEM?Huge*", "pages", KIND_GAUGE, 0},
+	{"?MEM?*", "KB", KIND_GAUGE, 0},
+	{"Free|Buff|Cach|Cached|Inac|Inact|Slab|Map|Mapped|Anon|AnonH|Commit|Locked|*Total|*Used|*_"
+	 "Free",
+	 "KB", KIND_GAUGE, 0},
+	{"*_Wait|?DSK?Wait*|*SvcTim", "ms", KIND_RATE, 0},
+	{"*_Size|RWSize|?DSK?Request", "KB", KIND_RATE, TRAIT_RELATIVE},
+	{"Size[IO]*", "B", KIND_RATE, TRAIT_THOUSANDS},
+	{"QLen|?DSK?QueLen", "", KIND_RATE, 0},
+	{"?DSK?*|?NET?*|Mult?|Cmp?|Errs?", "/s", KIND_RATE, 0},
+	{0},
+};
+
+static bool read_comment(struct parser *parser, const char *line)
+{
+	const struct words *words = &parser->words;
+	int64_t seconds;
+	const char *bracket = strchr(line, '(');
+
+	if (words->count > 2 && strcmp(words->at[1], "RECORD") == 0) {
+		parser_end_record(parser);
+		parser->marks_records = true;
+		seconds = bracket ? strtoll(bracket + 1, NULL, 10) : 0;
+		if (seconds > 0 && seconds < NEVER / SECOND)
+			parser->line_stamp = (struct stamp){STAMP_UTC, seconds * SECOND};
+	} else if (strstr(line, "<-")) {
+		parser_keep_titles(parser, line);
+	} else if (strstr(line, "SUMMARY") || strstr(line, "STATISTICS")) {
+		parser_keep_titles(parser, "");
+	} else if (!strstr(line, ": ") && line[strspn(line, "# ")] && !parser->line_is_open) {
+		/* The words keep their offsets, to be matched with the titles. */
+		AUTO_FREE char *names = xstrdup(line);
+
+		*strchr(names, '#') = ' ';
+		words_split(&parser->header, names);
+	}
+	return true;
+}
+
+/* [DSK:vda]Reads is the column [DSK]Reads of vda. */
+static bool put_value(struct parser *parser, const char *instance, const char *name,
+		      const char *word)
+{
+	const char *colon = strchr(name, ':'), *bracket = strchr(name, ']');
+	char own[FIELD_NAME_MAX], plain[FIELD_NAME_MAX];
+
+	if (*name != '[' || !colon || bracket < colon)
+		return parser_put(parser, instance, name, word);
+	if (strcmp(bracket, "]Name") == 0)
+		return true;
+	snprintf(own, sizeof(own), "%.*s", (int)(bracket - colon - 1), colon + 1);
+	snprintf(plain, sizeof(plain), "%.*s%s", (int)(colon - name), name, bracket);
+	return parser_put(parser, own, plain, word);
+}
+
+static bool read_row(struct parser *parser)
+{
+	const struct words *words = &parser->words, *header = &parser->header;
+	const char *instance = "", *date = NULL;
+	char name[FIELD_NAME_MAX];
+
+	if (words->count != header->count)
+		return false;
+	for (size_t i = 0; i < header->count; i++)
+		if (word_in(header->at[i], " Name Cpu "))
+			instance = words->at[i];
+	for (size_t i = 0; i < header->count; i++) {
+		const char *plain = header->at[i];
+
+		if (strcmp(plain, "Date") == 0)
+			date = words->at[i];
+		else if (strcmp(plain, "Time") == 0)
+			parser_stamp_words(parser, date, words->at[i]);
+		else if (!word_in(plain, " Name Cpu Num ") &&
+			 !put_value(parser, instance,
+				    parser->titles.size
+					    ? words_qualify(header, i, parser->titles.data, name,
+							    sizeof(name))
+					    : plain,
+				    words->at[i]))
+			return false;
+	}
+	return true;
+}
+
+static bool read_line(struct parser *parser, const char *line)
+{
+	if (parser->words.at[0][0] == '#')
+		return read_comment(parser, line);
+	return text_starts_with(line, "waiting for ") || text_starts_with(line, "Ouch!") ||
+	       read_row(parser);
+}
+
+static const struct format format = {
+	.meanings = meanings,
+	.line = read_line,
+};
+
 const struct preset preset_collectl = {
 	.name = "collectl",
 	.program = "collectl",
@@ -38,4 +144,5 @@ const struct preset preset_collectl = {
 	.version_flag = "-v",
 	.command = command,
 	.recognise = recognise,
+	.format = &format,
 };

@@ -126,13 +126,15 @@ const struct meaning *meaning_find(const struct meaning *table, const char *name
 	return table;
 }
 
-/* The tools that write kB and MB mean powers of 1024. */
+/* The tools that write kB, KB and MB mean powers of 1024. */
 static double bytes_in(const char *unit)
 {
 	static const char *const sizes[] = {"B",   "B",  "KiB", "kB", "MiB", "MB",
 					    "GiB", "GB", "TiB", "TB", "PiB", "PB"};
 	size_t length = strcspn(unit, "/");
 
+	if (length == 2 && strncmp(unit, "KB", 2) == 0)
+		return 1024;
 	for (size_t i = 0; i < COUNT_OF(sizes); i++)
 		if (strlen(sizes[i]) == length && strncmp(unit, sizes[i], length) == 0)
 			return (double)(INT64_C(1) << (10 * (i / 2)));

@@ -21,6 +21,7 @@ enum trait {
 	TRAIT_ZERO_HIDDEN = 2, /* the tool leaves it out when it is zero */
 	TRAIT_NO_NEGATIVE = 4, /* a negative value says that it is not available */
 	TRAIT_THOUSANDS = 8,   /* its suffixes are powers of 1000 though it counts bytes */
+	TRAIT_RELATIVE = 16,   /* its suffixes multiply its unit: 2K of KB are 2 MB */
 };
 
 /* What names stand for. A table ends with an entry that has no names, and is the default. */

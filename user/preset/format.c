@@ -11,7 +11,7 @@
 #define PROCESS_NAME_MAX 64
 #define NOTES_MAX 16
 
-void parser_open_record(struct parser *parser)
+static void open_record(struct parser *parser)
 {
 	if (parser->record_is_open)
 		return;
@@ -19,6 +19,12 @@ void parser_open_record(struct parser *parser)
 	parser->serial = ++parser->setup.fields->records;
 	parser->record.since_boot = parser->next_is_since_boot;
 	parser->record.is_whole = true;
+}
+
+void parser_open_record(struct parser *parser)
+{
+	open_record(parser);
+	parser->record_may_be_empty = true;
 }
 
 void parser_end_record(struct parser *parser)
@@ -30,6 +36,7 @@ void parser_end_record(struct parser *parser)
 	parser->next_is_since_boot = false;
 	parser->record = (struct record){0};
 	parser->record_is_open = false;
+	parser->record_may_be_empty = false;
 	parser->line_start = 0;
 	parser->records++;
 }
@@ -39,6 +46,7 @@ void parser_stamp(struct parser *parser, struct stamp stamp)
 	if (parser->record.stamp.base != STAMP_NONE && parser->record.stamp.ns != stamp.ns)
 		parser_end_record(parser);
 	parser->record.stamp = stamp;
+	parser->line_stamp = stamp;
 }
 
 static struct field *find(struct parser *parser, const char *instance, const char *name)
@@ -68,6 +76,16 @@ bool parser_has(struct parser *parser, const char *instance, const char *name)
 	return is_taken(parser, find(parser, instance, name));
 }
 
+bool parser_knows(struct parser *parser, const char *instance, const char *name)
+{
+	struct field *last = parser->setup.fields->last;
+	struct field *field = find(parser, instance, name);
+
+	/* It is about to be looked for again. */
+	parser->setup.fields->last = last;
+	return field && field->described && (!parser->marks_records || !is_taken(parser, field));
+}
+
 struct field *parser_field(struct parser *parser, const char *instance, const char *name,
 			   const struct meaning *meaning)
 {
@@ -75,10 +93,7 @@ struct field *parser_field(struct parser *parser, const char *instance, const ch
 
 	if (is_taken(parser, field) && !parser->marks_records &&
 	    parser->record.count == parser->line_start) {
-		struct stamp stamp = parser->record.stamp;
-
 		parser_end_record(parser);
-		parser->record.stamp = stamp;
 	}
 	for (int repeat = 2; is_taken(parser, field); repeat++) {
 		char numbered[FIELD_NAME_MAX + 16];
@@ -99,7 +114,7 @@ bool parser_put_value(struct parser *parser, struct field *field, double value)
 {
 	if (!field || isinf(value))
 		return false;
-	parser_open_record(parser);
+	open_record(parser);
 	if (parser->record.count == parser->capacity) {
 		parser->capacity = 2 * parser->capacity + 64;
 		parser->readings =
@@ -126,6 +141,8 @@ static double scale_of(const struct field *field, const char *suffix)
 		return 0;
 	if (!is_size)
 		return pow(1000, power);
+	if (field->traits & TRAIT_RELATIVE)
+		return pow(1024, power);
 	return pow(field->traits & TRAIT_THOUSANDS ? 1000 : 1024, power) / field->unit_bytes;
 }
 
@@ -181,6 +198,7 @@ void parser_undo_line(struct parser *parser)
 {
 	while (parser->record.count > parser->line_start)
 		parser->readings[--parser->record.count].field->record = 0;
+	parser->record_is_open &= parser->record.count > 0 || parser->record_may_be_empty;
 }
 
 void parser_reject(struct parser *parser, const char *line)
@@ -210,6 +228,23 @@ bool parser_date(struct parser *parser, const char *word)
 			    "the order of day and month in its dates depends on the locale, "
 			    "so time is empty; S_TIME_FORMAT=ISO makes sysstat say");
 	return error != -EINVAL;
+}
+
+void parser_stamp_words(struct parser *parser, const char *date, const char *time)
+{
+	int64_t time_ns;
+
+	if (!stamp_read_time(time, NULL, &time_ns))
+		return;
+	if (date)
+		parser_date(parser, date);
+	parser->line_stamp = calendar_stamp(&parser->calendar, time_ns);
+}
+
+void parser_keep_titles(struct parser *parser, const char *line)
+{
+	buffer_resize(&parser->titles, 0);
+	buffer_add_text(&parser->titles, line);
 }
 
 void format_process(char instance[static FIELD_NAME_MAX], const char *pid, const char *name,

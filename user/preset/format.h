@@ -31,18 +31,21 @@ struct parser {
 	struct buffer titles;
 	struct numerals numerals;
 	struct calendar calendar;
-	struct record record; /* being gathered: a format sets its stamp */
+	struct record record;    /* being gathered: a format sets its stamp */
+	struct stamp line_stamp; /* for the record that this line goes to, unless that has one */
 	bool record_is_open;
 	bool next_is_since_boot;
 	bool marks_records;
-	bool line_is_open; /* the last of a file, with no newline: it may be cut */
-	int blank_lines;   /* just before this line */
-	int64_t records;   /* that have ended */
+	bool line_is_open;     /* the last of a file, with no newline: it may be cut */
+	bool line_was_redrawn; /* the cursor was saved or put back in it */
+	int blank_lines;       /* just before this line */
+	int64_t records;       /* that have ended */
 
 	const struct format *format;
 	const char *prefix;
 	struct reading *readings;
 	size_t capacity;
+	bool record_may_be_empty;
 	int64_t serial;
 	size_t line_start; /* its first reading */
 	int64_t line_number;
@@ -66,6 +69,8 @@ void parser_end_record(struct parser *parser);
 void parser_stamp(struct parser *parser, struct stamp stamp);
 /* Whether the open record has this field. */
 bool parser_has(struct parser *parser, const char *instance, const char *name);
+/* Whether a field has been described, so that its meaning need not be worked out again. */
+bool parser_knows(struct parser *parser, const char *instance, const char *name);
 /*
  * The field for the next value. One that the record already has starts a new record, if it is the
  * first of its line and the format does not mark records; or else it is numbered: `name#2`.
@@ -86,6 +91,10 @@ void parser_reject(struct parser *parser, const char *line);
 void parser_note(struct parser *parser, const char *note);
 /* Reads a date into the calendar. Returns whether it was one. */
 bool parser_date(struct parser *parser, const char *word);
+/* Sets line_stamp. The date may be NULL. */
+void parser_stamp_words(struct parser *parser, const char *date, const char *time);
+/* Keeps a line of titles that stands over the header. */
+void parser_keep_titles(struct parser *parser, const char *line);
 /* The instance for a process: PID:NAME. */
 void format_process(char instance[static FIELD_NAME_MAX], const char *pid, const char *name,
 		    size_t length);

@@ -1,4 +1,11 @@
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/number.h"
+#include "base/text.h"
 #include "preset/argv.h"
+#include "preset/format.h"
 
 #define VALUED " s seconds c count "
 
@@ -19,6 +26,98 @@ static bool recognise(const struct strings *argv, struct preset_match *match)
 	return true;
 }
 
+/* Swap and the like have only total, used and free. */
+#define SHORT_ROW 3
+
+struct memory {
+	const char *unit; /* of a number with no suffix; "" if it is not known */
+	unsigned traits;  /* of one with a suffix */
+};
+
+static void start(struct parser *parser)
+{
+	static const struct {
+		const char *options, *unit, *decimal_unit;
+	} units[] = {
+		{" b bytes ", "B", "B"},          {" k kibi ", "KiB", "1000 B"},
+		{" m mebi ", "MiB", "1000000 B"}, {" g gibi ", "GiB", "1e9 B"},
+		{" tebi ", "TiB", "1e12 B"},      {" pebi ", "PiB", "1e15 B"},
+		{" kilo ", "1000 B", "1000 B"},   {" mega ", "1000000 B", "1000000 B"},
+		{" giga ", "1e9 B", "1e9 B"},     {" tera ", "1e12 B", "1e12 B"},
+		{" peta ", "1e15 B", "1e15 B"},
+	};
+	const struct strings *argv = parser->setup.argv;
+	bool is_decimal = argv_find(argv, VALUED, " si kilo mega giga tera peta ");
+	struct memory *memory = parser->state;
+
+	memory->traits = is_decimal ? TRAIT_THOUSANDS : 0;
+	memory->unit = argv->count == 0 ? "" : is_decimal ? "1000 B" : "KiB";
+	for (size_t i = 0; i < COUNT_OF(units); i++)
+		if (argv_find(argv, VALUED, units[i].options))
+			memory->unit = is_decimal ? units[i].decimal_unit : units[i].unit;
+}
+
+static bool read_row(struct parser *parser, const char *label, const char *numbers)
+{
+	const struct memory *memory = parser->state;
+	const struct words *words = &parser->words;
+	size_t first = 0;
+
+	while (first < words->count && words_offset(words, first) < (size_t)(numbers - label))
+		first++;
+	if (words->count - first != parser->header.count && words->count - first != SHORT_ROW)
+		return false;
+	for (size_t i = first; i < words->count; i++) {
+		const char *word = words->at[i];
+		bool is_human = isalpha((unsigned char)word[strlen(word) - 1]);
+		struct meaning meaning = {.unit = is_human ? "B" : memory->unit,
+					  .traits = memory->traits};
+		char instance[FIELD_NAME_MAX];
+
+		if (parser->setup.argv->count == 0 && !is_human)
+			parser_note(parser,
+				    "the unit is KiB unless an option chose another, which only "
+				    "the command line tells: --as 'free -m'");
+		else if (parser->setup.argv->count == 0 && !strpbrk(word, "iB"))
+			parser_note(
+				parser,
+				"suffixes are read as powers of 1024; if --si was used, say so: "
+				"--as 'free -h --si'");
+		snprintf(instance, sizeof(instance), "%.*s", (int)(numbers - label - 1), label);
+		if (!parser_put_word(parser,
+				     parser_field(parser, text_trim(instance),
+						  parser->header.at[i - first], &meaning),
+				     word))
+			return false;
+	}
+	return true;
+}
+
+static bool read_line(struct parser *parser, const char *line)
+{
+	const char *colon = strchr(line, ':');
+	const struct words *words = &parser->words;
+
+	if (colon)
+		return parser->header.count >= SHORT_ROW && isspace((unsigned char)colon[1]) &&
+		       read_row(parser, line, colon + 1);
+	/* A header is indented past the rows' labels, and one that is not is more likely a title.
+	 */
+	if (words->count < 5 || words_have_number(words, 0) || parser->line_is_open ||
+	    (!isspace((unsigned char)*line) && strcmp(words->at[0], "total") != 0))
+		return false;
+	parser_end_record(parser);
+	words_split(&parser->header, line);
+	return true;
+}
+
+static const struct format format = {
+	.state_size = sizeof(struct memory),
+	.is_aligned = true,
+	.start = start,
+	.line = read_line,
+};
+
 const struct preset preset_free = {
 	.name = "free",
 	.program = "free",
@@ -27,4 +126,5 @@ const struct preset preset_free = {
 	.version_flag = "--version",
 	.command = command,
 	.recognise = recognise,
+	.format = &format,
 };

@@ -2,7 +2,6 @@
 #include "preset/generic.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -62,18 +61,21 @@ bool generic_put(struct parser *parser, const char *instance, const char *name, 
 	struct field *field = parser_field(parser, instance, name, NULL);
 	const char *unit = unit_of(word);
 
-	/*
-	 * The first unit is the column's. Whether k is 1000 or 1024 is not known, so a value in any
-	 * other unit is refused, unless both are sizes.
-	 */
-	if (field && unit && field->end_column == 0 && *unit)
+	if (!field || !unit || !*unit || strcmp(unit, field->unit) == 0)
+		return parser_put_word(parser, field, word);
+	if (word_in(unit, " k K M G T ") && !*field->unit) {
+		parser_note(
+			parser,
+			"k, M, G and T are read as powers of 1000, though the tool may mean 1024");
+		return parser_put_word(parser, field, word);
+	}
+	/* The first unit is the column's. Only KiB and its kin say exactly how they convert. */
+	if (!*field->unit)
 		field_describe(field, &(struct meaning){.unit = unit,
 							.kind = strstr(unit, "/s") ? KIND_RATE
 										   : field->kind});
-	if (field && unit && *unit && strcmp(unit, field->unit) != 0 &&
-	    !(field->unit_bytes > 0 && strchr(unit, 'i') && strchr(field->unit, 'i')))
-		return false;
-	if (field && unit && !*unit && field->had_suffix && strtod(word, NULL) != 0)
+	else if (field->unit_bytes == 0 || !strchr(unit, 'i') ||
+		 !(strchr(field->unit, 'i') || field->unit_bytes == 1))
 		return false;
 	return parser_put_word(parser, field, word);
 }
@@ -160,8 +162,7 @@ static void set_header(struct parser *parser, const char *line, char delimiter)
 {
 	struct generic *generic = parser->state;
 
-	buffer_resize(&parser->titles, 0);
-	buffer_add_text(&parser->titles, line);
+	parser_keep_titles(parser, line);
 	split(&parser->header, line, delimiter);
 	generic->delimiter = delimiter;
 	generic->header_is_used = false;

@@ -1,6 +1,11 @@
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/number.h"
+#include "base/text.h"
 #include "preset/argv.h"
+#include "preset/format.h"
 
 #define VALUED " d I H p U f z S D e C k y L A P m b t B T l o O N R "
 
@@ -32,6 +37,152 @@ static bool recognise(const struct strings *argv, struct preset_match *match)
 			strcmp(name, "dcmi") == 0);
 }
 
+#define UNIT_MAX 32
+
+struct sensor {
+	char name[FIELD_NAME_MAX];
+	char number[32]; /* "" if it has no reading */
+	char unit[UNIT_MAX];
+};
+
+/*
+ * Nothing parts the polls in a saved log, and two sensors may have one name. A poll starts where
+ * the first two names come again, so each sensor waits for the next line.
+ */
+struct ipmi {
+	struct sensor first[2];
+	size_t seen;
+	struct sensor waiting;
+	bool is_waiting;
+	size_t poll_length; /* of the last one */
+};
+
+/* "55 degrees C", "disabled", or a discrete sensor's "0x01". */
+static void read_reading(struct sensor *sensor, const char *reading, const char *unit)
+{
+	size_t length = strcspn(reading, " ");
+
+	snprintf(sensor->number, sizeof(sensor->number), "%.*s", (int)length, reading);
+	snprintf(sensor->unit, sizeof(sensor->unit), "%s",
+		 unit ? unit : reading + length + strspn(reading + length, " "));
+	if (text_starts_with(reading, "0x")) {
+		snprintf(sensor->number, sizeof(sensor->number), "%lu", strtoul(reading, NULL, 16));
+		snprintf(sensor->unit, sizeof(sensor->unit), "discrete");
+	} else if (!numeral_is(sensor->number)) {
+		sensor->number[0] = '\0';
+		sensor->unit[0] = '\0';
+	}
+}
+
+static bool is_status(const char *word)
+{
+	return word_in(word, " ok ns nc cr nr na lnc lcr lnr unc ucr unr ") ||
+	       text_starts_with(word, "0x");
+}
+
+static bool read_sensor(struct parser *parser, const char *line, struct sensor *sensor)
+{
+	struct words *cells = &parser->words;
+	char **at;
+
+	words_split_cells(cells, line, strchr(line, '|') ? '|' : ',');
+	at = cells->at;
+	if (cells->count == 1 && strstr(line, "Instantaneous power reading:")) {
+		words_split_cells(cells, line, ':');
+		read_reading(sensor, cells->at[1], NULL);
+	} else if (cells->count == 3 && is_status(at[2])) {
+		read_reading(sensor, at[1], NULL); /* sdr */
+	} else if (cells->count == 5 && is_status(at[2]) && !parser->line_is_open) {
+		read_reading(sensor, at[4], NULL); /* sdr elist */
+	} else if (cells->count >= 4 && is_status(at[3])) {
+		read_reading(sensor, at[1], at[2]); /* sensor, and -c sdr */
+	} else if (cells->count == 2 && strchr(line, '|') && numeral_is(at[1]) &&
+		   !parser->line_is_open) {
+		read_reading(sensor, at[1], ""); /* sensor reading */
+	} else {
+		return false;
+	}
+	snprintf(sensor->name, sizeof(sensor->name), "%s", cells->at[0]);
+	return *sensor->name;
+}
+
+static bool put_sensor(struct parser *parser, const struct sensor *sensor)
+{
+	struct meaning meaning = {.unit = sensor->unit};
+	struct field *field = parser_field(parser, "", sensor->name, &meaning);
+
+	/* A sensor that is switched off shows no unit. */
+	if (field && !*field->unit)
+		field_describe(field, &meaning);
+	if (field && *sensor->unit && strcmp(field->unit, sensor->unit) != 0)
+		return false;
+	return parser_put_word(parser, field, sensor->number);
+}
+
+/* `next` is NULL at the end of the log. */
+static void put_waiting(struct parser *parser, const struct sensor *next)
+{
+	struct ipmi *ipmi = parser->state;
+	bool starts_poll = strcmp(ipmi->waiting.name, ipmi->first[0].name) == 0;
+	bool was_open = parser->line_is_open;
+
+	if (next)
+		starts_poll &= strcmp(next->name, ipmi->first[1].name) == 0;
+	else if (ipmi->poll_length > 0)
+		starts_poll &= parser->record.count >= ipmi->poll_length;
+	else
+		starts_poll &= strcmp(ipmi->waiting.unit, ipmi->first[0].unit) == 0;
+	if (ipmi->is_waiting && starts_poll && parser->record.count > 0) {
+		ipmi->poll_length = parser->record.count;
+		parser_end_record(parser);
+	}
+	parser->line_is_open = false;
+	if (ipmi->is_waiting && !put_sensor(parser, &ipmi->waiting))
+		parser_reject(parser, ipmi->waiting.name);
+	parser->line_is_open = was_open;
+	ipmi->is_waiting = false;
+}
+
+static bool read_line(struct parser *parser, const char *line)
+{
+	struct ipmi *ipmi = parser->state;
+	struct sensor sensor;
+
+	/* The rest of `dcmi power reading` is about a period of the BMC's choosing. */
+	if (strstr(line, "sampling period:") || strstr(line, "over sample period:") ||
+	    strstr(line, "IPMI timestamp:") || strstr(line, "Sampling period:") ||
+	    strstr(line, "Power reading state is:"))
+		return true;
+	if (!read_sensor(parser, line, &sensor)) {
+		if (text_starts_with(line, "Error") || strstr(line, "Could not open device"))
+			parser_note(parser, "ipmitool could not reach the BMC, and printed errors "
+					    "instead of readings");
+		return false;
+	}
+	if (!parser->setup.is_saved)
+		return put_sensor(parser, &sensor);
+	if (ipmi->seen < COUNT_OF(ipmi->first))
+		ipmi->first[ipmi->seen++] = sensor;
+	put_waiting(parser, &sensor);
+	ipmi->waiting = sensor;
+	ipmi->is_waiting = true;
+	return true;
+}
+
+static void take_pause(struct parser *parser, bool is_last)
+{
+	if (is_last)
+		put_waiting(parser, NULL);
+}
+
+static const struct format format = {
+	.state_size = sizeof(struct ipmi),
+	.numerals = NUMERALS_PLAIN,
+	.marks_records = true,
+	.line = read_line,
+	.pause = take_pause,
+};
+
 const struct preset preset_ipmi = {
 	.name = "ipmi",
 	.program = "ipmitool",
@@ -43,4 +194,5 @@ const struct preset preset_ipmi = {
 	.reads_power = true,
 	.command = command,
 	.recognise = recognise,
+	.format = &format,
 };

@@ -1,8 +1,13 @@
+#include <ctype.h>
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/number.h"
+#include "base/text.h"
 #include "preset/argv.h"
+#include "preset/format.h"
 
 static void command(int64_t interval_ns, const struct strings *args, struct strings *argv)
 {
@@ -31,6 +36,152 @@ static bool recognise(const struct strings *argv, struct preset_match *match)
 	return is_dmon || argv_find(argv, "", " query-gpu ");
 }
 
+struct nvidia {
+	bool is_dmon;
+	struct words units; /* dmon's second header */
+};
+
+static const struct meaning meanings[] = {
+	{"temperature.*", "degrees C", KIND_GAUGE, 0},
+	{"utilization.*|fan.speed", "%", KIND_GAUGE, 0},
+	{"memory.*", "MiB", KIND_GAUGE, 0},
+	{"power.*", "W", KIND_GAUGE, 0},
+	{"clocks.*", "MHz", KIND_GAUGE, 0},
+	{"ecc.errors.*", "", KIND_TOTAL, 0},
+	{0},
+};
+
+/* With --format=csv,noheader, the query is all that there is to go by. */
+static void start(struct parser *parser)
+{
+	const char *query = argv_find(parser->setup.argv, " query-gpu ", " query-gpu ");
+
+	if (query)
+		words_split_cells(&parser->header, query, ',');
+}
+
+static int find_label(const struct words *header)
+{
+	static const char *const names[] = {"index", "gpu",      "pci.bus_id",
+					    "uuid",  "gpu_uuid", "serial"};
+	int found = -1;
+
+	for (size_t i = 0; i < COUNT_OF(names) && found < 0; i++)
+		found = words_find(header, names[i]);
+	return found;
+}
+
+/* A column is headed "power.draw [W]". */
+static bool put_cell(struct parser *parser, const char *instance, size_t index)
+{
+	const struct nvidia *nvidia = parser->state;
+	const char *head = parser->header.at[index], *word = parser->words.at[index];
+	const char *bracket = strstr(head, " [");
+	char name[FIELD_NAME_MAX], unit[32] = "";
+
+	snprintf(name, sizeof(name), "%.*s", (int)strcspn(head, " "), head);
+	if (word_in(name,
+		    " timestamp Date Time name gpu_name uuid gpu_uuid serial pstate index ") ||
+	    strstr(name, "version") || text_starts_with(name, "pci.") ||
+	    text_starts_with(word, "0x"))
+		return true;
+	if (*word == '[')
+		word = "";
+	else if (!strchr("-0123456789", *word) && !numeral_is_missing(word))
+		return true;
+	if (bracket)
+		snprintf(unit, sizeof(unit), "%.*s", (int)strcspn(bracket + 2, "]"), bracket + 2);
+	else if (nvidia->units.count == parser->header.count)
+		snprintf(unit, sizeof(unit), "%s", nvidia->units.at[index]);
+	return parser_put_word(parser,
+			       parser_field(parser, instance, name,
+					    *unit ? &(struct meaning){.unit = unit} : NULL),
+			       word);
+}
+
+static void read_stamp(struct parser *parser)
+{
+	const struct words *words = &parser->words;
+	int stamp = words_find(&parser->header, "timestamp"),
+	    time = words_find(&parser->header, "Time");
+	int date = words_find(&parser->header, "Date");
+	char *space = stamp >= 0 ? strchr(words->at[stamp], ' ') : NULL;
+
+	if (space) {
+		*space = '\0';
+		parser_stamp_words(parser, words->at[stamp], space + 1);
+	} else if (time >= 0) {
+		parser_stamp_words(parser, date >= 0 ? words->at[date] : NULL, words->at[time]);
+	}
+}
+
+static bool read_row(struct parser *parser)
+{
+	const struct words *words = &parser->words;
+	int label = find_label(&parser->header);
+
+	if (words->count != parser->header.count)
+		return false;
+	/* With nothing to tell GPUs apart, those of one sample are numbered: power.draw#2. */
+	parser->marks_records = label < 0 && !parser->setup.is_saved;
+	if (label < 0 && parser->setup.is_saved)
+		parser_note(parser,
+			    "no column says which GPU a line is about, so each line is a row; "
+			    "with several GPUs, add index to the query");
+	read_stamp(parser);
+	for (size_t i = 0; i < words->count; i++)
+		if ((int)i != label && !put_cell(parser, label >= 0 ? words->at[label] : "", i))
+			return false;
+	return true;
+}
+
+static bool is_header(const struct words *cells)
+{
+	bool has_name = false;
+
+	for (size_t i = 0; i < cells->count; i++) {
+		if (!islower((unsigned char)cells->at[i][0]) ||
+		    (strchr(cells->at[i], ' ') && !strchr(cells->at[i], '[')))
+			return false;
+		has_name |= strchr(cells->at[i], '.') != NULL;
+	}
+	return has_name;
+}
+
+static bool read_line(struct parser *parser, const char *line)
+{
+	struct nvidia *nvidia = parser->state;
+
+	if (*line == '#' && (strstr(line, "gpu ") || strstr(line, "Idx "))) {
+		nvidia->is_dmon = true;
+		words_split(strstr(line, "Idx ") ? &nvidia->units : &parser->header, line + 1);
+		return true;
+	}
+	if (!nvidia->is_dmon)
+		words_split_cells(&parser->words, line, ',');
+	if (!nvidia->is_dmon && is_header(&parser->words)) {
+		words_split_cells(&parser->header, line, ',');
+		return true;
+	}
+	return strpbrk(line, "0123456789[") && read_row(parser);
+}
+
+static void stop(struct parser *parser)
+{
+	struct nvidia *nvidia = parser->state;
+
+	words_free(&nvidia->units);
+}
+
+static const struct format format = {
+	.state_size = sizeof(struct nvidia),
+	.meanings = meanings,
+	.numerals = NUMERALS_PLAIN,
+	.start = start,
+	.line = read_line,
+	.stop = stop,
+};
+
 const struct preset preset_nvidia_smi = {
 	.name = "nvidia-smi",
 	.program = "nvidia-smi",
@@ -40,4 +191,5 @@ const struct preset preset_nvidia_smi = {
 	.reads_power = true,
 	.command = command,
 	.recognise = recognise,
+	.format = &format,
 };

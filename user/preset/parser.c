@@ -65,6 +65,7 @@ static const char *clean_line(struct parser *parser)
 	struct buffer *clean = &parser->clean;
 	char *out;
 
+	parser->line_was_redrawn = false;
 	if (text_starts_with(at, BYTE_ORDER_MARK))
 		at += strlen(BYTE_ORDER_MARK);
 	if (at + strcspn(at, "\033") == end)
@@ -74,6 +75,7 @@ static const char *clean_line(struct parser *parser)
 		if (*at == '\033') {
 			at = skip_escape(at, end);
 			out = *at == 'u' ? clean->data : out;
+			parser->line_was_redrawn |= *at == 'u' || *at == 's';
 		} else if (*at) {
 			*out++ = *at;
 		}
@@ -100,10 +102,13 @@ static void read_line(struct parser *parser, const char *line)
 	parser->line_length = strlen(line);
 	parser->line_is_ambiguous = false;
 	parser->line_is_crowded = false;
+	parser->line_stamp = (struct stamp){0};
 	if (parser->partial_is_lost || !parser->format->line(parser, line))
 		refuse_line(parser, line, parser->line_is_open);
 	else if (parser->partial_is_stale && parser->record.count > parser->line_start)
 		refuse_line(parser, line, true);
+	else if (parser->record.stamp.base == STAMP_NONE)
+		parser->record.stamp = parser->line_stamp;
 }
 
 static void end_line(struct parser *parser)

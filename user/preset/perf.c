@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "preset/argv.h"
+#include "preset/perf.h"
 
 #define VALUED                                                                                \
 	" C cpu D delay e event G cgroup I interval-print M metrics o output p pid r repeat " \
@@ -41,4 +42,5 @@ const struct preset preset_perf = {
 	.samples_on_stderr = true,
 	.command = command,
 	.recognise = recognise,
+	.format = &format_perf,
 };

@@ -1,9 +1,13 @@
+#include <ctype.h>
+#include <fnmatch.h>
 #include <glob.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/shell.h"
+#include "base/text.h"
 #include "preset/argv.h"
+#include "preset/format.h"
 
 /* Prints each file whole, under its name. */
 #define READER "tail -v -n +1 --"
@@ -32,6 +36,234 @@ static bool recognise(const struct strings *argv, struct preset_match *match)
 	return strstr(line, READER " ") != NULL;
 }
 
+#define CPU_TIMES "user nice system idle iowait irq softirq steal guest guest_nice"
+#define INTERFACE_TOTALS                                                                   \
+	"rx_bytes rx_packets rx_errs rx_drop rx_fifo rx_frame rx_compressed rx_multicast " \
+	"tx_bytes tx_packets tx_errs tx_drop tx_fifo tx_colls tx_carrier tx_compressed"
+#define DISK_TOTALS                                                                              \
+	"reads reads_merged read_sectors read_ms writes writes_merged written_sectors write_ms " \
+	"in_flight busy_ms queue_ms discards discards_merged discarded_sectors discard_ms "      \
+	"flushes flush_ms"
+
+struct procfs {
+	char path[FIELD_NAME_MAX]; /* of the file being read, without /proc/ or /sys/ */
+	char first[FIELD_NAME_MAX];
+};
+
+/* By the file's path and a column's name. */
+static const struct meaning meanings[] = {
+	{"stat procs_*|stat btime|* in_flight|vmstat nr_*|net/snmp CurrEstab|net/snmp Rto*", "",
+	 KIND_GAUGE, 0},
+	{"net/snmp Forwarding|net/snmp DefaultTTL|net/snmp MaxConn", "", KIND_GAUGE, 0},
+	{"stat ctxt|stat intr|stat processes|stat softirqs", "", KIND_TOTAL, 0},
+	{"stat *", "ticks", KIND_TOTAL, 0},
+	{"uptime *", "s", KIND_TOTAL, 0},
+	{"*pressure* *_avg*", "%", KIND_GAUGE, 0},
+	{"*pressure* *_total|* *_usec", "us", KIND_TOTAL, 0},
+	{"* ?x_bytes|*/io *bytes|*/io ?char", "B", KIND_TOTAL, 0},
+	{"* *_sectors", "sectors", KIND_TOTAL, 0},
+	{"*stat *_ms|diskstats *_ms", "ms", KIND_TOTAL, 0},
+	{"* energy_uj|* energy*_input", "uJ", KIND_TOTAL, 0},
+	{"* power*_input|* power*_average|* power_now", "uW", KIND_GAUGE, 0},
+	{"* temp*_input|*thermal* temp", "millidegrees C", KIND_GAUGE, 0},
+	{"* in*_input", "mV", KIND_GAUGE, 0},
+	{"* fan*_input", "RPM", KIND_GAUGE, 0},
+	{"*cpufreq* *_freq", "kHz", KIND_GAUGE, 0},
+	{"* memory.current|* memory.peak|* memory.swap.current", "B", KIND_GAUGE, 0},
+	{"vmstat *|diskstats *|*block/*/stat *|net/dev *|net/snmp* *|net/netstat *|*/io *", "",
+	 KIND_TOTAL, 0},
+	{"*/statistics/* *|interrupts *|softirqs *|* *ctxt_switches|*cpu.stat *", "", KIND_TOTAL,
+	 0},
+	{0},
+};
+
+static bool put(struct parser *parser, const char *instance, const char *name, const char *word,
+		const char *unit)
+{
+	const struct procfs *procfs = parser->state;
+	struct meaning meaning = {.unit = unit};
+	char key[2 * FIELD_NAME_MAX];
+
+	if (!unit && !parser_knows(parser, instance, name)) {
+		snprintf(key, sizeof(key), "%s %.200s", procfs->path, name);
+		meaning = *meaning_find(meanings, key);
+	}
+	return parser_put_word(parser, parser_field(parser, instance, name, &meaning), word);
+}
+
+/* Words that a later kernel adds at the end are passed over. */
+static bool put_named(struct parser *parser, const char *instance, const char *names, size_t at)
+{
+	const struct words *words = &parser->words;
+
+	words_split(&parser->header, names);
+	for (size_t i = 0; i < parser->header.count && at + i < words->count; i++)
+		if (!put(parser, instance, parser->header.at[i], words->at[at + i], NULL))
+			return false;
+	return at < words->count;
+}
+
+/* Rewrites the line with spaces for some other separators. */
+static void split_also_at(struct parser *parser, const char *line, const char *separators)
+{
+	parser_keep_titles(parser, line);
+	for (char *at = parser->titles.data; (at = strpbrk(at, separators));)
+		*at = ' ';
+	words_split(&parser->words, parser->titles.data);
+}
+
+/* some avg10=0.46 avg60=0.47 avg300=0.17 total=5518768 */
+static bool read_pairs(struct parser *parser, const char *path)
+{
+	const struct words *words = &parser->words;
+
+	for (size_t i = 1; i < words->count; i++) {
+		const char *equals = strchr(words->at[i], '=');
+		char name[FIELD_NAME_MAX];
+
+		if (!equals)
+			return false;
+		snprintf(name, sizeof(name), "%.60s_%.*s", words->at[0],
+			 (int)(equals - words->at[i]), words->at[i]);
+		if (!put(parser, path, name, equals + 1, NULL))
+			return false;
+	}
+	return true;
+}
+
+/* net/snmp has a line of names before each of values; interrupts has one for all of them. */
+static bool read_under_header(struct parser *parser, const char *line, const char *path)
+{
+	const struct words *words = &parser->words, *header = &parser->header;
+	size_t is_paired = text_starts_with(path, "net/");
+	char instance[2 * FIELD_NAME_MAX];
+
+	split_also_at(parser, line, ":");
+	if (words->count == 0)
+		return false;
+	if (!words_have_number(words, 1)) {
+		words_split(&parser->header, parser->titles.data);
+		return true;
+	}
+	if (header->count == 0 || (is_paired && words->count != header->count))
+		return false;
+	snprintf(instance, sizeof(instance), "%s/%.60s", path, words->at[0]);
+	for (size_t i = is_paired; i < header->count && i + !is_paired < words->count; i++)
+		if (!put(parser, instance, header->at[i], words->at[i + !is_paired], NULL))
+			return false;
+	return true;
+}
+
+/* A file of numbers alone is a column of its directory. */
+static bool read_numbers(struct parser *parser, const char *path)
+{
+	const struct words *words = &parser->words;
+	const char *name = basename(path);
+	char directory[FIELD_NAME_MAX];
+
+	snprintf(directory, sizeof(directory), "%.*s", name > path ? (int)(name - path - 1) : 0,
+		 path);
+	if (words->count == 1)
+		return put(parser, directory, name, words->at[0], NULL);
+	for (size_t i = 0; i < words->count; i++) {
+		char place[32];
+
+		snprintf(place, sizeof(place), "column%zu", i + 1);
+		if (numeral_is(words->at[i]) && !put(parser, path, place, words->at[i], NULL))
+			return false;
+	}
+	return true;
+}
+
+/* "MemFree:  123 kB", "Node 0 MemFree:  123 kB" and "pgfault 123". Text is passed over. */
+static bool read_named(struct parser *parser, const char *line, const char *path)
+{
+	const struct words *words = &parser->words;
+	size_t at = 0;
+	char *name;
+
+	while (strchr(line, ':') && at + 1 < words->count && !strchr(words->at[at], ':'))
+		at++;
+	name = words->at[at];
+	name[strcspn(name, ":")] = '\0';
+	if (words->count - at < 2 || words->count - at > 3 || !numeral_is(words->at[at + 1]) ||
+	    (words->count - at == 3 && strcmp(words->at[at + 2], "kB") != 0))
+		return strchr(line, ':');
+	/* Masks in /proc/PID/status are in hexadecimal and octal. */
+	if (words->at[at + 1][0] == '0' && isdigit((unsigned char)words->at[at + 1][1]))
+		return true;
+	return put(parser, path, name, words->at[at + 1], words->count - at == 3 ? "kB" : NULL);
+}
+
+static bool read_content(struct parser *parser, const char *line, const char *path)
+{
+	const struct words *words = &parser->words;
+
+	if (strcmp(path, "stat") == 0 && text_starts_with(words->at[0], "cpu"))
+		return put_named(parser, words->at[0], CPU_TIMES, 1);
+	if (strcmp(path, "stat") == 0)
+		return put_named(parser, path,
+				 strcmp(words->at[0], "softirq") == 0 ? "softirqs" : words->at[0],
+				 1);
+	if (strcmp(path, "loadavg") == 0) {
+		split_also_at(parser, line, "/");
+		return put_named(parser, path, "load1 load5 load15 running threads", 0);
+	}
+	if (strcmp(path, "uptime") == 0)
+		return put_named(parser, path, "up idle", 0);
+	if (strcmp(path, "net/dev") == 0) {
+		split_also_at(parser, line, ":");
+		return strchr(line, '|') ||
+		       (words->count > 0 && put_named(parser, words->at[0], INTERFACE_TOTALS, 1));
+	}
+	if (strcmp(path, "diskstats") == 0)
+		return words->count > 3 && put_named(parser, words->at[2], DISK_TOTALS, 3);
+	if (fnmatch("*block/*/stat", path, 0) == 0)
+		return put_named(parser, path, DISK_TOTALS, 0);
+	if (word_in(path, " net/snmp net/netstat interrupts softirqs "))
+		return read_under_header(parser, line, path);
+	if (words->count > 1 && strchr(words->at[1], '='))
+		return read_pairs(parser, path);
+	return numeral_is(words->at[0]) ? read_numbers(parser, path)
+					: read_named(parser, line, path);
+}
+
+static void open_file(struct parser *parser, const char *path, size_t length)
+{
+	struct procfs *procfs = parser->state;
+	size_t root = text_starts_with(path, "/proc/")  ? 6
+		      : text_starts_with(path, "/sys/") ? 5
+							: 0;
+
+	snprintf(procfs->path, sizeof(procfs->path), "%.*s",
+		 length > root ? (int)(length - root) : 0, path + root);
+	parser->header.count = 0;
+	if (!*procfs->first)
+		memcpy(procfs->first, procfs->path, sizeof(procfs->first));
+	else if (parser->setup.is_saved && strcmp(procfs->first, procfs->path) == 0)
+		parser_end_record(parser);
+}
+
+static bool read_line(struct parser *parser, const char *line)
+{
+	const struct procfs *procfs = parser->state;
+	const char *end = strstr(line, " <==");
+
+	if (text_starts_with(line, "==> ") && end && end > line + 4) {
+		open_file(parser, line + 4, (size_t)(end - line - 4));
+		return true;
+	}
+	return *procfs->path && read_content(parser, line, procfs->path);
+}
+
+static const struct format format = {
+	.state_size = sizeof(struct procfs),
+	.meanings = meanings,
+	.numerals = NUMERALS_PLAIN,
+	.marks_records = true,
+	.line = read_line,
+};
+
 const struct preset preset_procfs = {
 	.name = "procfs",
 	.program = "tail",
@@ -40,4 +272,5 @@ const struct preset preset_procfs = {
 	.is_poll = true,
 	.command = command,
 	.recognise = recognise,
+	.format = &format,
 };

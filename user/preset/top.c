@@ -1,6 +1,13 @@
+#include <ctype.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
 #include "base/clock.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "preset/argv.h"
+#include "preset/format.h"
 
 #define VALUED                                                                              \
 	" d delay E scale-summary-mem e scale-task-mem n iterations o sort-override p pid " \
@@ -25,6 +32,181 @@ static bool recognise(const struct strings *argv, struct preset_match *match)
 	return argv_find(argv, VALUED, " b batch-mode ") != NULL;
 }
 
+static const struct meaning meanings[] = {
+	{"us|sy|ni|id|wa|hi|si|st|%CPU", "%", KIND_RATE, 0},
+	{"%*", "%", KIND_GAUGE, 0},
+	{"VIRT|RES|SHR|SWAP|CODE|DATA|USED|RS??|PS??|PSS|RSS|USS", "KiB", KIND_GAUGE, 0},
+	{"nMaj|nMin|io?|io?op", "", KIND_TOTAL, 0},
+	{"vMj|vMn", "", KIND_COUNT, 0},
+	{0},
+};
+
+static void start(struct parser *parser)
+{
+	parser->next_is_since_boot = true;
+}
+
+/* top - 06:03:46 up 30 min,  0 user,  load average: 0.28, 0.67, 0.60 */
+static bool read_first_line(struct parser *parser)
+{
+	static const char *const names[] = {"load1", "load5", "load15"};
+	const struct words *words = &parser->words;
+
+	parser_end_record(parser);
+	parser->header.count = 0;
+	parser_stamp_words(parser, NULL, words->at[2]);
+	if (words->count < 7 ||
+	    words->at[words->count - 4][strlen(words->at[words->count - 4]) - 1] != ':')
+		return false;
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		char *word = words->at[words->count - COUNT_OF(names) + i];
+
+		if (word[strlen(word) - 1] == ',')
+			word[strlen(word) - 1] = '\0';
+		if (!parser_put(parser, "", names[i], word))
+			return false;
+	}
+	return true;
+}
+
+/* "%Cpu(s)" gives no instance, "%Cpu0" Cpu0, and "MiB Mem" Mem with a unit. */
+static void read_label(char *label, const char **instance, const char **unit)
+{
+	char *space;
+
+	*instance = label = text_trim(label);
+	*unit = NULL;
+	space = strchr(label, ' ');
+	if (*label == '%') {
+		*instance = strchr(label, '(') ? "" : label + 1;
+	} else if (space == label + 3 && label[2] == 'B') {
+		*space = '\0';
+		*unit = label;
+		*instance = text_trim(space + 1);
+	}
+}
+
+/*
+ * One or two labels, each followed by numbers with their names. Nothing parts `us,100.0`, and a
+ * number that was too wide ends in a plus sign.
+ */
+static bool read_summary(struct parser *parser, const char *at)
+{
+	char label[64], number[32], name[32];
+	const char *instance = "", *unit = NULL;
+	size_t values = 0;
+
+	while (*(at += strspn(at, " \t,."))) {
+		size_t length = strspn(at, "0123456789.,");
+		size_t words = strcspn(at, ":");
+		bool is_cut;
+
+		if (length == 0) {
+			/* The last name may have two words: avail Mem. */
+			if (!at[words])
+				return values > 0 && !strpbrk(at, "0123456789");
+			snprintf(label, sizeof(label), "%.*s", (int)words, at);
+			read_label(label, &instance, &unit);
+			at += words + 1;
+			continue;
+		}
+		snprintf(number, sizeof(number), "%.*s", (int)length, at);
+		is_cut = at[length] == '+';
+		at += length + is_cut + strspn(at + length + is_cut, " ");
+		length = strcspn(at, " ,.");
+		snprintf(name, sizeof(name), "%.*s", (int)length, at);
+		at += length;
+		if (!isalpha((unsigned char)*name) && !(*name & 0x80))
+			return false;
+		if (!parser_put_word(parser,
+				     parser_field(parser, instance, name,
+						  unit ? &(struct meaning){.unit = unit} : NULL),
+				     is_cut ? "" : number))
+			return false;
+		values++;
+	}
+	return values > 0;
+}
+
+/* Minutes, seconds and perhaps hundredths. The forms for longer times are too coarse to use. */
+static bool put_time(struct parser *parser, const char *instance, const char *name,
+		     const char *word)
+{
+	struct field *field = parser_field(parser, instance, name,
+					   &(struct meaning){.unit = "s", .kind = KIND_TOTAL});
+	struct numerals plain = {.style = NUMERALS_PLAIN};
+	struct numeral minutes, seconds;
+
+	if (numeral_read(&plain, word, &minutes) < 0 || *minutes.rest != ':' ||
+	    numeral_read(&plain, minutes.rest + 1, &seconds) < 0 || *seconds.rest)
+		return parser_put_value(parser, field, NAN);
+	return parser_put_value(parser, field,
+				(60 * minutes.digits * seconds.divisor + seconds.digits) /
+					seconds.divisor);
+}
+
+static bool read_process(struct parser *parser, const char *line)
+{
+	const struct words *words = &parser->words, *header = &parser->header;
+	size_t last = header->count - 1;
+	bool ends_in_command = word_in(header->at[last], " COMMAND BEFEHL ") ||
+			       (words->count > last && !numeral_is(words->at[last]) &&
+				!strchr(header->at[last], '+'));
+	const char *command =
+		ends_in_command && words->count > last ? line + words_offset(words, last) : "";
+	char instance[FIELD_NAME_MAX];
+
+	if (words->count < header->count || (words->count > header->count && !ends_in_command) ||
+	    !numeral_is(words->at[words_find(header, "PID")]))
+		return false;
+	format_process(instance, words->at[words_find(header, "PID")], command, strlen(command));
+	for (size_t i = 0; i < header->count - ends_in_command; i++) {
+		const char *name = header->at[i], *word = words->at[i];
+		bool understood;
+
+		if (word_in(name, " PID S TTY USER RUSER SUSER GROUP Flags WCHAN COMMAND "))
+			continue;
+		if (strcmp(name, "TIME") == 0 || name[strlen(name) - 1] == '+')
+			understood = put_time(parser, instance, name, word);
+		else if (strcmp(word, "rt") == 0 || word[strlen(word) - 1] == '+')
+			understood = parser_put(parser, instance, name, "");
+		else
+			understood = !strchr("-0123456789", *word) ||
+				     parser_put(parser, instance, name, word);
+		if (!understood)
+			return false;
+	}
+	return true;
+}
+
+static bool read_line(struct parser *parser, const char *line)
+{
+	const struct words *words = &parser->words;
+	int64_t time_ns;
+
+	if (words->count >= 3 && strcmp(words->at[1], "-") == 0 &&
+	    stamp_read_time(words->at[2], NULL, &time_ns))
+		return read_first_line(parser);
+	if (words_find(words, "PID") >= 0 && !words_have_number(words, 0)) {
+		/* A configuration file can switch the summary off. */
+		if (parser->header.count > 0)
+			parser_end_record(parser);
+		words_split(&parser->header, line);
+		return true;
+	}
+	if (parser->header.count > 0)
+		return read_process(parser, line);
+	return parser->record_is_open && strchr(line, ':') && read_summary(parser, line);
+}
+
+static const struct format format = {
+	.meanings = meanings,
+	.is_aligned = true,
+	.marks_records = true,
+	.start = start,
+	.line = read_line,
+};
+
 const struct preset preset_top = {
 	.name = "top",
 	.program = "top",
@@ -33,4 +215,5 @@ const struct preset preset_top = {
 	.version_flag = "-V",
 	.command = command,
 	.recognise = recognise,
+	.format = &format,
 };

@@ -1,5 +1,9 @@
+#include <stdio.h>
+#include <string.h>
+
 #include "base/clock.h"
 #include "preset/argv.h"
+#include "preset/format.h"
 
 #define VALUED                                                                                \
 	" a add c cpu e enable H hide i interval n num_iterations N header_iterations o out " \
@@ -27,6 +31,100 @@ static bool recognise(const struct strings *argv, struct preset_match *match)
 	return true;
 }
 
+#define TOPOLOGY " Package Die Node L3 Core CPU APIC X2APIC "
+
+struct turbostat {
+	size_t rows; /* under this header */
+};
+
+static const struct meaning meanings[] = {
+	{"*%*", "%", KIND_RATE, 0},
+	{"Avg_MHz|Bzy_MHz|TSC_MHz", "MHz", KIND_RATE, 0},
+	{"*MHz", "MHz", KIND_GAUGE, 0},
+	{"*Watt", "W", KIND_RATE, 0},
+	{"*_J", "J", KIND_COUNT, 0},
+	{"*Tmp", "degrees C", KIND_GAUGE, 0},
+	{"IPC", "", KIND_RATE, 0},
+	{"usec", "us", KIND_GAUGE, 0},
+	{"Time_Of_Day_Seconds", "s", KIND_GAUGE, 0},
+	{"IRQ|SMI|NMI|POLL*|C[0-9]*|CoreThr", "", KIND_COUNT, 0},
+	{0},
+};
+
+/* The first row is the summary, with dashes. Of the rest, the finest topology names a row. */
+static void name_row(struct parser *parser, char instance[static FIELD_NAME_MAX])
+{
+	const struct words *words = &parser->words, *header = &parser->header;
+	struct turbostat *turbostat = parser->state;
+	int cpu = words_find(header, "CPU");
+	bool has_topology = false;
+
+	for (size_t i = 0; i < words->count; i++) {
+		size_t length = strlen(instance);
+
+		if (!word_in(header->at[i], TOPOLOGY))
+			continue;
+		has_topology = true;
+		if (strcmp(words->at[i], "-") != 0 && (cpu < 0 || (size_t)cpu == i))
+			snprintf(instance + length, FIELD_NAME_MAX - length, "%s%s%s",
+				 length ? "/" : "", cpu < 0 ? header->at[i] : "", words->at[i]);
+	}
+	/* With --Summary there is one header for all the samples; without it, one for each. */
+	if (!has_topology && turbostat->rows > 0 && parser->setup.argv->count > 0 &&
+	    !argv_find(parser->setup.argv, VALUED, " S Summary "))
+		snprintf(instance, FIELD_NAME_MAX, "row%zu", turbostat->rows);
+	else if (!has_topology && turbostat->rows > 0 && parser->setup.argv->count == 0)
+		parser_note(parser,
+			    "no column names a CPU, so each line is a row, as with --Summary; "
+			    "if that was not used, give --as the command line");
+	turbostat->rows++;
+}
+
+static bool read_line(struct parser *parser, const char *line)
+{
+	const struct words *words = &parser->words, *header = &parser->header;
+	struct turbostat *turbostat = parser->state;
+	char instance[FIELD_NAME_MAX] = "";
+
+	if (!numeral_is(words->at[0]) && strcmp(words->at[0], "-") != 0) {
+		bool is_header = !strchr(line, ':') && !words_have_number(words, 0) &&
+				 !parser->line_is_open &&
+				 meaning_find(meanings, words->at[words->count - 1])->names;
+
+		if (!is_header && !(strchr(line, '\t') && word_in(words->at[0], TOPOLOGY)))
+			return false;
+		parser_end_record(parser);
+		words_split(&parser->header, line);
+		turbostat->rows = 0;
+		return true;
+	}
+	/* A row ends early when the rest belongs to its core's or its package's first CPU. */
+	if (words->count > header->count)
+		return false;
+	name_row(parser, instance);
+	for (size_t i = 0; i < words->count; i++)
+		if (!word_in(header->at[i], TOPOLOGY) &&
+		    !parser_put(parser, instance, header->at[i], words->at[i]))
+			return false;
+	return true;
+}
+
+static void take_pause(struct parser *parser, bool is_last)
+{
+	struct turbostat *turbostat = parser->state;
+
+	(void)is_last;
+	turbostat->rows = 0;
+}
+
+static const struct format format = {
+	.state_size = sizeof(struct turbostat),
+	.meanings = meanings,
+	.numerals = NUMERALS_PLAIN,
+	.line = read_line,
+	.pause = take_pause,
+};
+
 const struct preset preset_turbostat = {
 	.name = "turbostat",
 	.program = "turbostat",
@@ -37,4 +135,5 @@ const struct preset preset_turbostat = {
 	.reads_power = true,
 	.command = command,
 	.recognise = recognise,
+	.format = &format,
 };

@@ -134,7 +134,7 @@ static size_t read_stamp(struct parser *parser)
 	stamp = calendar_stamp(&parser->calendar, time_ns);
 	if (stamp.base == STAMP_LOCAL && word_in(header->at[header->count - 1], " UTC GMT "))
 		stamp.base = STAMP_UTC;
-	parser_stamp(parser, stamp);
+	parser->line_stamp = stamp;
 	return 1;
 }
 
@@ -211,8 +211,7 @@ static bool read_line(struct parser *parser, const char *line)
 		return parser->header.count > 0 && read_row(parser);
 	if (!strstr(line, "---") || parser->words.count < 4)
 		return read_header(parser, line);
-	buffer_resize(&parser->titles, 0);
-	buffer_add_text(&parser->titles, line);
+	parser_keep_titles(parser, line);
 	return true;
 }
 

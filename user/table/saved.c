@@ -91,7 +91,7 @@ static void take_record(void *context, const struct record *record)
 
 	saved->last = record->stamp;
 	saved->since_boot += record->since_boot;
-	if (record->since_boot || saved->result != 0 || (record->count == 0 && !record->is_whole))
+	if (record->since_boot || saved->result != 0)
 		return;
 	if (saved->first.base == STAMP_NONE)
 		saved->first = record->stamp;
