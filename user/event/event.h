@@ -16,6 +16,8 @@
 #define EVENT_PAYLOAD_MAX (1 << 20)
 #define NO_COLLECTOR (-1)
 #define NO_BARRIER (-1)
+/* For the exit of a process that is not our child. */
+#define NO_STATUS (-1)
 /* For a duration that is not known or not defined. */
 #define NO_DURATION (-1)
 

@@ -12,11 +12,11 @@ enum notice_code {
 	NOTICE_CANT_BE_EXACT, /* a: its cycle. b: the period that would fit */
 	NOTICE_WAKE_ALIGNED,  /* a: how much its lag varies. b: its median lag */
 	NOTICE_NO_RHYTHM,     /* a: its writes so far */
-	NOTICE_ALL_SILENT,    /* a: for how long */
-	NOTICE_ALL_ENDED,
-	NOTICE_CULPRIT,         /* a: its last error. b: its tolerance, or 0 if it gave no sample */
-	NOTICE_LOCK_TIMEOUT,    /* a: the timeout. b: whether lock was required */
-	NOTICE_SAMPLE_SPLIT,    /* a: its new quiet gap */
+	NOTICE_ALL_SILENT,    /* a: for how long. b: its writes so far */
+	NOTICE_ALL_ENDED,     /* a: whether anything had been measured */
+	NOTICE_CULPRIT,      /* a: its last error, or NEVER. b: its faults in the last 8 barriers */
+	NOTICE_LOCK_TIMEOUT, /* a: the timeout. b: whether lock was required */
+	NOTICE_SAMPLE_SPLIT, /* a: its new quiet gap */
 	NOTICE_BOOST_OVERRUN,   /* a: the CPU budget */
 	NOTICE_DELAY_TOO_SMALL, /* a: the delay that each sample needs */
 	NOTICE_HOLD_FAILED,     /* a: errno */
@@ -24,6 +24,7 @@ enum notice_code {
 	NOTICE_TIMING_BUSY,
 	NOTICE_REDRIVEN, /* a: its cycle. b: its new enum drive */
 	NOTICE_GUARDIAN_DIED,
+	NOTICE_STALLED, /* a: for how long. b: the barriers that were skipped */
 };
 
 /* Stamps an event with the present, and queues it. */

@@ -1,0 +1,19 @@
+/* A collector's recent lags, from release to first write. A zeroed struct is empty. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define LAGS_KEPT 9
+
+struct lags {
+	int64_t recent_ns[LAGS_KEPT];
+	int64_t count;
+	int64_t median_ns; /* the lead; like the next two, 0 while there are none */
+	int64_t least_ns;
+	int64_t most_ns;
+};
+
+void lags_add(struct lags *lags, int64_t lag_ns);
+/* Whether there are enough to tell, and most of them lie further than this from the median. */
+bool lags_vary(const struct lags *lags, int64_t tolerance_ns);

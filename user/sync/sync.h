@@ -1,0 +1,97 @@
+/*
+ * The method itself: timestamps in, orders and events out. It makes no system call, reads no clock
+ * and allocates only in sync_new(), so the simulator runs the same code as a real run. Times are on
+ * CLOCK_MONOTONIC.
+ */
+#pragma once
+
+#include "event/event.h"
+
+#define SYNC_EVERY_MAX 3600
+
+enum order {
+	ORDER_BOOST, /* real-time priority */
+	ORDER_EASE,  /* it has written: let those that have not go first */
+	ORDER_UNBOOST,
+	ORDER_HOLD,
+	ORDER_RELEASE, /* by its drive: resume it, start the poll, kick it, or open its gate */
+	ORDER_ABORT,   /* end a poll that timed out */
+	ORDER_REDRIVE, /* launch it anew with its fallback drive */
+};
+
+struct sync_output {
+	void *context;
+	/* Returns when the order took effect, or -1 if it could not be carried out. */
+	int64_t (*order)(void *context, int collector, enum order order);
+	void (*event)(void *context, const struct event *event);
+};
+
+struct sync_collector {
+	enum drive drive;
+	enum drive fallback; /* for an exact period that a hold can't fit; DRIVE_HOLD if none */
+	enum align align;
+	int64_t every;
+	int64_t tolerance_ns;
+	int64_t nominal_ns; /* the interval that it is known to have been given, or 0 */
+	int64_t timeout_ns; /* a poll's; 0 is until it is next due */
+	bool restarts;
+};
+
+/* Zero is "not given" throughout. */
+struct sync_setup {
+	const struct sync_collector *collectors;
+	int count;
+	int64_t interval_ns;
+	int64_t assumed_ns; /* with no interval: the least that the collectors' own can be */
+	bool exact;
+	bool watch_only;
+	int64_t offset_ns;
+	int64_t first_barrier_ns;
+	int64_t lock_timeout_ns;
+	bool require_lock;
+	int64_t resync_every;
+	int64_t resync_drift_ns;
+	int64_t max_delay_ns;
+	int64_t measure_count;
+	int64_t measure_ns;
+};
+
+enum sync_state {
+	SYNC_LEARNING,
+	SYNC_RUNNING,
+	SYNC_DONE,
+	SYNC_FAILED
+};
+
+struct sync;
+
+struct sync *sync_new(const struct sync_setup *setup, const struct sync_output *output,
+		      int64_t now_ns, int64_t wall_offset_ns);
+void sync_free(struct sync *sync);
+
+/* Each turn of the caller's loop is sync_wake(), then whatever has happened, then sync_act(). */
+void sync_wake(struct sync *sync, int64_t now_ns, int64_t wall_offset_ns);
+void sync_launched(struct sync *sync, int collector);
+void sync_wrote(struct sync *sync, int collector, int64_t time_ns, int64_t pid, int64_t size);
+/* A gated collector has begun its long sleep, or a poll is ready to be started. */
+void sync_parked(struct sync *sync, int collector);
+void sync_exited(struct sync *sync, int collector, int64_t status);
+/* Carries out what is due, and returns when to call again. */
+int64_t sync_act(struct sync *sync);
+
+/* Makes the first barrier at or after `time_ns` the last. */
+void sync_finish(struct sync *sync, int64_t time_ns);
+/* Releases everything, and is done within a moment. */
+void sync_interrupt(struct sync *sync);
+/* While paused, nothing is held or boosted. */
+void sync_pause(struct sync *sync, bool paused);
+
+enum sync_state sync_state(const struct sync *sync);
+/* Whether the time that sync_act() returned is a release, for which microseconds count. */
+bool sync_next_is_release(const struct sync *sync);
+/* The first barrier after a time, or NEVER while there is no period. */
+int64_t sync_barrier_after(const struct sync *sync, int64_t time_ns);
+/* How long a boost lasts past the moment for which it is needed. */
+int64_t sync_boost_budget_ns(const struct sync *sync);
+/* The shortest sleep of a gated collector that counts as its wait for the next sample. */
+int64_t sync_long_sleep_ns(const struct sync *sync, int collector);
