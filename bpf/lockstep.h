@@ -1,0 +1,43 @@
+/* What the eBPF program and user space share. Whoever includes it provides __u32 and its kin. */
+#pragma once
+
+#define LOCKSTEP_NAME_SIZE 32
+#define LOCKSTEP_FILE_NAME_SIZE 256
+#define LOCKSTEP_TARGETS_MAX 4096
+
+/* The kernel's own numbers, which on btrfs and overlayfs are not those that stat() gives. */
+struct lockstep_inode {
+	__u64 inode;
+	__u32 device;
+	__u32 is_directory;
+};
+
+/* A file, or a directory, that a collector writes to. */
+struct lockstep_target {
+	__u32 collector;
+	__s32 watch; /* user space's handle */
+	/* For a directory: the latest write in it. */
+	__u64 last_ns;
+	__u64 last_inode;
+};
+
+struct lockstep_stats {
+	char name[LOCKSTEP_NAME_SIZE];
+	__u64 writes;
+	__u64 last_ns; /* CLOCK_MONOTONIC */
+	__u64 drops;
+};
+
+struct lockstep_write {
+	__u64 time_ns;
+	__u32 collector;
+	__s32 watch;
+	__u32 pid;
+	__s32 size; /* -1 where the hook does not have it */
+};
+
+/* A write in a watched directory. Only user space can match the name against a glob. */
+struct lockstep_named_write {
+	struct lockstep_write write;
+	char name[LOCKSTEP_FILE_NAME_SIZE];
+};
