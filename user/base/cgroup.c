@@ -1,0 +1,153 @@
+#include "base/cgroup.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/xattr.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+static bool lists(const char *list, const char *word)
+{
+	AUTO_FREE char *padded = xasprintf(",%s,", list);
+	AUTO_FREE char *wanted = xasprintf(",%s,", word);
+
+	return strstr(padded, wanted);
+}
+
+/* The process's path within the hierarchy. */
+static char *membership(pid_t pid, int version)
+{
+	AUTO_FREE char *name = xasprintf("/proc/%d/cgroup", pid);
+	AUTO_FCLOSE FILE *lines = fopen(name, "re");
+	char line[PATH_MAX + 256];
+
+	while (lines && fgets(line, sizeof(line), lines)) {
+		char *rest = line;
+		const char *number = strsep(&rest, ":");
+		const char *controllers = strsep(&rest, ":");
+
+		if (rest &&
+		    (version == 2 ? strcmp(number, "0") == 0 : lists(controllers, "freezer")))
+			return xstrndup(rest, strcspn(rest, "\n"));
+	}
+	return NULL;
+}
+
+static char *locate(pid_t pid, int version)
+{
+	AUTO_FREE char *inside = membership(pid, version);
+	AUTO_FCLOSE FILE *lines = fopen("/proc/self/mountinfo", "re");
+	char line[4096], root[1024], mount[1024], type[32], options[256];
+
+	while (inside && lines && fgets(line, sizeof(line), lines)) {
+		const char *tail = strstr(line, " - ");
+		const char *below;
+
+		if (!tail || sscanf(line, "%*s %*s %*s %1023s %1023s", root, mount) != 2 ||
+		    sscanf(tail, " - %31s %*s %255s", type, options) != 2 ||
+		    strcmp(type, version == 2 ? "cgroup2" : "cgroup") != 0 ||
+		    (version == 1 && !lists(options, "freezer")) || !text_starts_with(inside, root))
+			continue;
+		below = inside + (strcmp(root, "/") == 0 ? 0 : strlen(root));
+		return xasprintf("%s%s", mount, strcmp(below, "/") == 0 ? "" : below);
+	}
+	return NULL;
+}
+
+char *cgroup_of(pid_t pid, int *version)
+{
+	for (*version = 2; *version >= 1; --*version) {
+		char *path = locate(pid, *version);
+
+		if (path)
+			return path;
+	}
+	return NULL;
+}
+
+int cgroup_enter(const char *path, pid_t pid)
+{
+	AUTO_FREE char *file = xasprintf("%s/cgroup.procs", path);
+	AUTO_FREE char *number = xasprintf("%d", pid);
+
+	return file_write_small(file, number);
+}
+
+int cgroup_open_freezer(const char *path, int *version)
+{
+	for (*version = 2; *version >= 1; --*version) {
+		AUTO_FREE char *file =
+			xasprintf("%s/%s", path, *version == 2 ? "cgroup.freeze" : "freezer.state");
+		int fd = open(file, O_WRONLY | O_CLOEXEC);
+
+		if (fd >= 0 || errno != ENOENT)
+			return fd < 0 ? -errno : fd;
+	}
+	return -ENOENT;
+}
+
+int cgroup_freeze(int freezer, int version, bool frozen)
+{
+	static const char *const words[2][2] = {{"THAWED", "FROZEN"}, {"0", "1"}};
+	const char *word = words[version - 1][frozen];
+
+	return pwrite(freezer, word, strlen(word), 0) < 0 ? -errno : 0;
+}
+
+void cgroup_thaw(const char *path)
+{
+	int version;
+	AUTO_CLOSE int freezer = cgroup_open_freezer(path, &version);
+
+	if (freezer >= 0)
+		cgroup_freeze(freezer, version, false);
+}
+
+void cgroup_for_each(const char *path, void (*visit)(void *context, pid_t pid), void *context)
+{
+	AUTO_FREE char *file = xasprintf("%s/cgroup.procs", path);
+	AUTO_FCLOSE FILE *lines = fopen(file, "re");
+	char line[32];
+
+	while (lines && fgets(line, sizeof(line), lines)) {
+		pid_t pid = (pid_t)strtol(line, NULL, 10);
+
+		/* One outside our pid namespace is listed as 0. */
+		if (pid > 0)
+			visit(context, pid);
+	}
+}
+
+static void move_to(void *path, pid_t pid)
+{
+	cgroup_enter(path, pid);
+}
+
+int cgroup_dissolve(const char *path)
+{
+	AUTO_FREE char *parent = xasprintf("%s/..", path);
+
+	cgroup_thaw(path);
+	/* A process that is exiting can't be moved, and keeps the cgroup busy for a moment. */
+	for (int attempt = 0; attempt < 100; attempt++) {
+		if (rmdir(path) == 0 || errno == ENOENT)
+			return 0;
+		if (errno != EBUSY)
+			return -errno;
+		cgroup_for_each(path, move_to, parent);
+		clock_sleep(attempt > 0 ? 5 * MS : 0);
+	}
+	return -EBUSY;
+}
+
+bool cgroup_is_systemds(const char *path)
+{
+	return access("/run/systemd/system", F_OK) == 0 &&
+	       getxattr(path, "trusted.delegate", NULL, 0) < 0 &&
+	       getxattr(path, "user.delegate", NULL, 0) < 0;
+}

@@ -1,0 +1,182 @@
+#include "base/proc.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+
+#define PF_KTHREAD 0x00200000
+#define WALK_DEPTH_MAX 32
+#define WALK_TASKS_MAX 4096
+
+int proc_stat(pid_t pid, struct proc_stat *out)
+{
+	char path[32], text[1024];
+	const char *opening, *closing;
+	unsigned int flags;
+	long long started;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+	if (file_read_small(path, text, sizeof(text)) <= 0)
+		return -ESRCH;
+	/* The name may hold brackets and spaces of its own. */
+	opening = strchr(text, '(');
+	closing = strrchr(text, ')');
+	if (!opening || !closing ||
+	    sscanf(closing,
+		   ") %c %d %d %*d %*d %*d %u %*u %*u %*u %*u %*u %*u %*d %*d %*d %*d %*d %*d %lld",
+		   &out->state, &out->parent, &out->group, &flags, &started) != 5)
+		return -ESRCH;
+	snprintf(out->name, sizeof(out->name), "%.*s", (int)(closing - opening - 1), opening + 1);
+	out->started = started;
+	out->is_kernel_thread = flags & PF_KTHREAD;
+	return 0;
+}
+
+bool proc_lives(pid_t pid, int64_t started)
+{
+	struct proc_stat stat;
+
+	return proc_stat(pid, &stat) == 0 && stat.started == started && !strchr("ZX", stat.state);
+}
+
+bool proc_catches(pid_t pid, int signal)
+{
+	char path[32], text[8192];
+	const char *line;
+
+	snprintf(path, sizeof(path), "/proc/%d/status", pid);
+	file_read_small(path, text, sizeof(text));
+	line = strstr(text, "\nSigCgt:");
+	return line && strtoull(line + strlen("\nSigCgt:"), NULL, 16) >> (signal - 1) & 1;
+}
+
+int proc_pidfd(pid_t pid)
+{
+	long fd = syscall(SYS_pidfd_open, pid, 0);
+
+	return fd < 0 ? -errno : (int)fd;
+}
+
+int proc_signal(int pidfd, int signal)
+{
+	return syscall(SYS_pidfd_send_signal, pidfd, signal, NULL, 0) < 0 ? -errno : 0;
+}
+
+int proc_signal_if(pid_t pid, int64_t started, int signal)
+{
+	AUTO_CLOSE int pidfd = proc_pidfd(pid);
+
+	/* Checked after the open: from then on the descriptor can't come to mean another. */
+	return pidfd >= 0 && proc_lives(pid, started) ? proc_signal(pidfd, signal) : -ESRCH;
+}
+
+int proc_shell_status(int wait_status)
+{
+	return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
+/* Calls `visit` with each entry of a directory whose name is a number. */
+static void for_each_number(int directory, void (*visit)(void *context, int number), void *context)
+{
+	char entries[1024] __attribute__((aligned(__alignof__(struct dirent64))));
+	const struct dirent64 *entry;
+	ssize_t size;
+
+	while ((size = getdents64(directory, entries, sizeof(entries))) > 0) {
+		for (ssize_t at = 0; at < size; at += entry->d_reclen) {
+			entry = (const struct dirent64 *)(entries + at);
+			if (entry->d_name[0] != '.')
+				visit(context, (int)strtol(entry->d_name, NULL, 10));
+		}
+	}
+}
+
+struct descent {
+	const struct proc_walker *walker;
+	int *budget;
+	int depth;
+	int tasks; /* /proc/PID/task */
+	enum walk wanted;
+};
+
+static void descend(const struct proc_walker *walker, pid_t pid, int depth, int *budget);
+
+static void visit_thread(void *context, int tid)
+{
+	struct descent *descent = context;
+	AUTO_CLOSE int children = -1;
+	char text[512];
+	pid_t child = 0;
+	ssize_t size;
+
+	if (--*descent->budget < 0)
+		return;
+	if (descent->wanted & WALK_THREADS && descent->walker->thread)
+		descent->walker->thread(descent->walker->context, tid);
+	if (!(descent->wanted & WALK_CHILDREN))
+		return;
+	snprintf(text, sizeof(text), "%d/children", tid);
+	children = openat(descent->tasks, text, O_RDONLY | O_CLOEXEC);
+	while (children >= 0 && (size = read(children, text, sizeof(text))) > 0) {
+		for (ssize_t i = 0; i < size; i++) {
+			if (text[i] != ' ') {
+				child = child * 10 + (text[i] - '0');
+				continue;
+			}
+			descend(descent->walker, child, descent->depth + 1, descent->budget);
+			child = 0;
+		}
+	}
+}
+
+static void descend(const struct proc_walker *walker, pid_t pid, int depth, int *budget)
+{
+	struct descent descent = {.walker = walker, .budget = budget, .depth = depth};
+	char path[32];
+
+	if (depth > WALK_DEPTH_MAX || *budget <= 0)
+		return;
+	descent.wanted = walker->process(walker->context, pid);
+	if (descent.wanted == WALK_SKIP)
+		return;
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	descent.tasks = open(path, O_DIRECTORY | O_CLOEXEC);
+	if (descent.tasks < 0)
+		return;
+	for_each_number(descent.tasks, visit_thread, &descent);
+	close(descent.tasks);
+}
+
+void proc_walk(pid_t root, const struct proc_walker *walker)
+{
+	int budget = WALK_TASKS_MAX;
+
+	descend(walker, root, 0, &budget);
+}
+
+struct closing {
+	bool (*keep)(const void *context, int fd);
+	const void *context;
+	int listing;
+};
+
+static void close_unless_kept(void *context, int fd)
+{
+	const struct closing *closing = context;
+
+	if (fd > STDERR_FILENO && fd != closing->listing && !closing->keep(closing->context, fd))
+		close(fd);
+}
+
+void proc_close_fds(bool (*keep)(const void *context, int fd), const void *context)
+{
+	struct closing closing = {keep, context, open("/proc/self/fd", O_DIRECTORY | O_CLOEXEC)};
+
+	for_each_number(closing.listing, close_unless_kept, &closing);
+	close_fd(&closing.listing);
+}

@@ -1,0 +1,47 @@
+/* Processes, through /proc and pidfds. Nothing here allocates, so the timing thread may call it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct proc_stat {
+	char name[16];
+	char state;
+	pid_t parent;
+	pid_t group;
+	int64_t started; /* in clock ticks since boot: with the pid, it names one process for good
+			  */
+	bool is_kernel_thread;
+};
+
+int proc_stat(pid_t pid, struct proc_stat *out);
+/* Whether the process that started then still runs under this pid. A zombie does not. */
+bool proc_lives(pid_t pid, int64_t started);
+bool proc_catches(pid_t pid, int signal);
+/* Returns a descriptor, or a negative errno. */
+int proc_pidfd(pid_t pid);
+int proc_signal(int pidfd, int signal);
+/* Signals the process that started then, and never another that has its pid. */
+int proc_signal_if(pid_t pid, int64_t started, int signal);
+/* As a shell gives it: the exit code, or 128 plus the signal. */
+int proc_shell_status(int wait_status);
+
+enum walk {
+	WALK_SKIP,
+	WALK_THREADS,
+	WALK_CHILDREN,
+	WALK_ALL
+};
+
+struct proc_walker {
+	/* Says what of a process is to be visited. A parent comes before its children. */
+	enum walk (*process)(void *context, pid_t pid);
+	void (*thread)(void *context, pid_t tid); /* may be NULL */
+	void *context;
+};
+
+/* Visits a process and its descendants, up to a bound on their number and depth. */
+void proc_walk(pid_t root, const struct proc_walker *walker);
+/* Closes each descriptor above standard error for which `keep` returns false. */
+void proc_close_fds(bool (*keep)(const void *context, int fd), const void *context);

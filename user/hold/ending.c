@@ -1,0 +1,72 @@
+/* How the guardian ends the collectors. */
+#include <errno.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/number.h"
+#include "base/proc.h"
+#include "hold/boost.h"
+#include "hold/ward.h"
+
+/* SIGINT comes first because tools finish their output on it: SIGTERM leaves iostat's JSON open. */
+static const struct {
+	int signal;
+	int64_t patience_ns;
+} stages[] = {{SIGINT, 500 * MS}, {SIGTERM, 250 * MS}, {SIGKILL, 3 * SECOND}};
+
+static enum walk list_descendant(void *pids, pid_t pid)
+{
+	if (pid == getpid())
+		return WALK_CHILDREN;
+	buffer_add(pids, &pid, sizeof(pid));
+	return WALK_ALL;
+}
+
+/* All are found before any is signalled, since a child moves in the tree when its parent dies. */
+static void signal_descendants(int signal)
+{
+	AUTO_BUFFER struct buffer pids = {0};
+
+	proc_walk(getpid(), &(struct proc_walker){list_descendant, boost_undo, &pids});
+	for (size_t i = 0; i < pids.size / sizeof(pid_t); i++) {
+		kill(((pid_t *)pids.data)[i], signal);
+		kill(((pid_t *)pids.data)[i], SIGCONT);
+	}
+}
+
+/* Returns whether any child is left. */
+static bool reap_all(void)
+{
+	pid_t reaped;
+
+	while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0)
+		;
+	return reaped == 0;
+}
+
+void ward_end_descendants(const struct holdings *holdings)
+{
+	for (size_t stage = 0; stage < COUNT_OF(stages) && reap_all(); stage++) {
+		int64_t until_ns = clock_now_ns() + stages[stage].patience_ns;
+		int signal = stages[stage].signal;
+
+		/* A whole group dies at once, however fast its members fork. */
+		for (size_t i = 0; i < holdings->count && signal == SIGKILL; i++) {
+			const struct holding *item = &holdings->items[i];
+
+			if (!item->attached && item->process.pid &&
+			    proc_lives(item->process.pid, item->process.started))
+				kill(-item->process.pid, SIGKILL);
+		}
+		signal_descendants(signal);
+		while (reap_all() && clock_now_ns() < until_ns) {
+			clock_sleep(2 * MS);
+			/* The children of those that died are ours now. */
+			if (signal == SIGKILL)
+				signal_descendants(signal);
+		}
+	}
+}

@@ -1,0 +1,153 @@
+/* The record of a run's holdings, as held.json. */
+#include "hold/holdings.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <jansson.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/proc.h"
+#include "base/text.h"
+
+#define DRAFT "." HOLDINGS_FILE ".new"
+
+struct identity identity_of(pid_t pid)
+{
+	struct proc_stat stat;
+
+	return proc_stat(pid, &stat) < 0 ? (struct identity){0}
+					 : (struct identity){pid, stat.started};
+}
+
+/* Pids and start times mean something only in one boot and one pid namespace. */
+static char *describe_world(void)
+{
+	char boot[64], space[64] = "";
+
+	file_read_small("/proc/sys/kernel/random/boot_id", boot, sizeof(boot));
+	(void)!readlink("/proc/self/ns/pid", space, sizeof(space) - 1);
+	return xasprintf("%s %s", text_trim(boot), space);
+}
+
+static json_t *pack_identity(struct identity identity)
+{
+	return json_pack("[iI]", identity.pid, (json_int_t)identity.started);
+}
+
+static json_t *pack(const struct holdings *holdings)
+{
+	AUTO_FREE char *world = describe_world();
+	json_t *items = json_array();
+	json_t *pins = json_array();
+
+	for (const struct holding *item = holdings->items; item < holdings->items + holdings->count;
+	     item++)
+		json_array_append_new(items, json_pack("{sosbsbss*}", "process",
+						       pack_identity(item->process), "attached",
+						       item->attached, "leader_only",
+						       item->leader_only, "cgroup", item->cgroup));
+	for (size_t i = 0; i < holdings->pins.count; i++)
+		json_array_append_new(pins, json_string(holdings->pins.items[i]));
+	return json_pack("{sssssosososo}", "world", world, "id", holdings->id, "owner",
+			 pack_identity(holdings->owner), "guardian",
+			 pack_identity(holdings->guardian), "collectors", items, "pins", pins);
+}
+
+/* The file stays its writer's, though the directory is a user's: root acts on what it says. */
+int holdings_save(const struct holdings *holdings, int directory)
+{
+	json_auto_t *json = pack(holdings);
+	AUTO_CLOSE int fd = -1;
+
+	unlinkat(directory, DRAFT, 0);
+	fd = openat(directory, DRAFT, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+	if (fd < 0 || json_dumpfd(json, fd, JSON_COMPACT) < 0 ||
+	    renameat(directory, DRAFT, directory, HOLDINGS_FILE) < 0) {
+		int error = -errno;
+
+		unlinkat(directory, DRAFT, 0);
+		return error;
+	}
+	return 0;
+}
+
+static bool unpack_identity(json_t *json, struct identity *identity)
+{
+	json_int_t started = 0;
+	bool valid = json_unpack(json, "[iI]", &identity->pid, &started) == 0 && identity->pid >= 0;
+
+	identity->started = started;
+	return valid;
+}
+
+static bool unpack_item(json_t *json, struct holding *item)
+{
+	const char *cgroup = json_string_value(json_object_get(json, "cgroup"));
+
+	item->attached = json_is_true(json_object_get(json, "attached"));
+	item->leader_only = json_is_true(json_object_get(json, "leader_only"));
+	item->cgroup = cgroup ? xstrdup(cgroup) : NULL;
+	return unpack_identity(json_object_get(json, "process"), &item->process) &&
+	       (!cgroup || text_starts_with(basename(cgroup), "lockstep-"));
+}
+
+static bool unpack(json_t *json, struct holdings *holdings)
+{
+	const char *id = json_string_value(json_object_get(json, "id"));
+	json_t *items = json_object_get(json, "collectors");
+	bool valid = id && strlen(id) == sizeof(holdings->id) - 1;
+	json_t *value;
+	size_t i;
+
+	snprintf(holdings->id, sizeof(holdings->id), "%s", valid ? id : "");
+	holdings->count = json_array_size(items);
+	holdings->items = xcalloc(holdings->count, sizeof(struct holding));
+	json_array_foreach (items, i, value)
+		valid &= unpack_item(value, &holdings->items[i]);
+	json_array_foreach (json_object_get(json, "pins"), i, value)
+		if (json_is_string(value))
+			strings_add(&holdings->pins, json_string_value(value));
+	return valid && unpack_identity(json_object_get(json, "owner"), &holdings->owner) &&
+	       unpack_identity(json_object_get(json, "guardian"), &holdings->guardian);
+}
+
+int holdings_load(struct holdings *holdings, int directory)
+{
+	AUTO_CLOSE int fd =
+		openat(directory, HOLDINGS_FILE, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	AUTO_FREE char *world = describe_world();
+	json_auto_t *json = NULL;
+	const char *recorded;
+	struct stat status;
+
+	*holdings = (struct holdings){0};
+	if (fd < 0 && errno == ENOENT)
+		return -ENOENT;
+	if (fd < 0 || fstat(fd, &status) < 0)
+		return log_fail(-errno, "can't read " HOLDINGS_FILE ": %s", strerror(errno));
+	if (status.st_uid != geteuid())
+		return log_fail(-EPERM,
+				HOLDINGS_FILE " belongs to user %d; run recover as that user",
+				status.st_uid);
+	json = json_loadfd(fd, 0, NULL);
+	recorded = json_string_value(json_object_get(json, "world"));
+	if (recorded && strcmp(recorded, world) != 0)
+		return -ENOENT;
+	if (!recorded || !unpack(json, holdings))
+		return log_fail(-EBADMSG,
+				HOLDINGS_FILE " is damaged; remove it to mend the trace alone");
+	return 0;
+}
+
+void holdings_free(struct holdings *holdings)
+{
+	for (size_t i = 0; i < holdings->count; i++)
+		free(holdings->items[i].cgroup);
+	free(holdings->items);
+	strings_free(&holdings->pins);
+	*holdings = (struct holdings){0};
+}

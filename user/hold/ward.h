@@ -1,0 +1,12 @@
+/* What guardian.c and ward.c, the guardian's own side, share. */
+#pragma once
+
+#include "hold/guardian.h"
+
+/* A request is a collector to redrive, or this. */
+#define REQUEST_LAUNCH_ALL (-1)
+
+/* The guardian's life, from just after the fork. */
+void ward_serve(const struct guardian_setup *setup, int socket) __attribute__((noreturn));
+/* Ends every descendant of the calling subreaper: politely at first, and within a second or so. */
+void ward_end_descendants(const struct holdings *holdings);
