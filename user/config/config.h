@@ -1,6 +1,8 @@
 /* What the user asked of `run`, from the command line and the config file. */
 #pragma once
 
+#include <sched.h>
+
 #include "base/option.h"
 #include "base/strings.h"
 #include "config/stream.h"
@@ -63,9 +65,27 @@ struct config {
 	char *file;
 	bool dry_run;
 
+	/* Derived from `resync` and `cpus`. */
+	int64_t resync_every;
+	int64_t resync_drift_ns;
+	cpu_set_t cpu_set;
+
 	struct collector_config *collectors;
 	size_t collector_count;
 	struct strings workload;
 };
 
 extern const struct option_spec stream_options[];
+extern const struct option_spec *const run_options[];
+extern const struct option_spec *const collector_options[];
+
+void config_init(struct config *config);
+void config_free(struct config *config);
+/* The result is valid until the next call. Logs why it returns NULL. */
+struct collector_config *config_add_collector(struct config *config);
+/* Adds a COLLECTOR of the command line. Logs why it fails. */
+int config_add_spec(struct config *config, const char *spec);
+/* Logs why it fails, with the file and the line. */
+int config_read_file(struct config *config, const char *path);
+/* Checks what the option tables can't, and fills in the derived fields. Logs why it fails. */
+int config_check(struct config *config);

@@ -1,0 +1,129 @@
+#include "run/run.h"
+
+#include <string.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "config/mask.h"
+#include "event/schema.h"
+
+static void print_line(const char *key, const char *value)
+{
+	AUTO_BUFFER struct buffer printable = {0};
+
+	text_add_printable(&printable, value, strlen(value));
+	printf("%s = %s\n", key, buffer_text(&printable));
+}
+
+/* `mask` is for what may hold a password. */
+static void print_options(option_tables tables, const void *target, bool mask)
+{
+	for (; *tables; tables++) {
+		for (const struct option_spec *spec = *tables; spec->name; spec++) {
+			AUTO_BUFFER struct buffer value = {0};
+			AUTO_FREE char *masked = NULL;
+
+			if (!strcmp(spec->name, "config") || !strcmp(spec->name, "dry-run") ||
+			    !strcmp(spec->name, "args") || !option_show(spec, target, &value))
+				continue;
+			masked = mask ? mask_line(value.data) : NULL;
+			print_line(spec->name, masked ? masked : value.data);
+		}
+	}
+}
+
+static void print_plan(const struct config *config, const struct roster *roster)
+{
+	puts("[run]");
+	print_options(run_options, config, false);
+	if (config->workload.count > 0) {
+		AUTO_FREE char *workload = mask_words(&config->workload);
+
+		print_line("# workload", workload);
+	}
+	for (int i = 0; i < roster->count; i++) {
+		const struct collector_spec *spec = &roster->specs[i];
+		struct collector_config shown = config->collectors[i];
+
+		/* With its args in it, the command is what a mask can tell a password in. */
+		if (!spec->pid)
+			*(spec->first.drive == DRIVE_POLL ? &shown.poll : &shown.command) =
+				spec->first.line;
+		if (spec->first.drive == DRIVE_POLL)
+			shown.command = NULL;
+		if (spec->first.drive == DRIVE_KICK && !shown.kick)
+			shown.kick = (char *)sigabbrev_np(spec->kick_signal);
+		shown.preset = spec->preset ? (char *)spec->preset->name : NULL;
+		shown.scope = spec->leader_only;
+		printf("\n[collector %s]\n", spec->name);
+		print_options(collector_options, &shown, true);
+		if (spec->fallback.drive != DRIVE_HOLD)
+			printf("# by a %s, if a hold can't fit it to the period\n",
+			       event_label(drive_labels, spec->fallback.drive));
+	}
+}
+
+/* The command line is read before the file to find it, and after it to win over it. */
+static int read_config(const struct arguments *arguments, struct config *config)
+{
+	if (arguments_apply(arguments, config) < 0)
+		return -1;
+	if (config->file &&
+	    (config_read_file(config, config->file) < 0 || arguments_apply(arguments, config) < 0))
+		return -1;
+	for (size_t i = 0; i < arguments->operands.count; i++)
+		if (config_add_spec(config, arguments->operands.items[i]) < 0)
+			return -1;
+	if (arguments->has_trailing && arguments->trailing.count == 0)
+		return log_fail(-1, "there is no workload after --");
+	strings_extend(&config->workload, &arguments->trailing);
+	return config_check(config);
+}
+
+static int run(const struct arguments *arguments)
+{
+	struct roster roster = {0};
+	struct config config;
+	int status = EXIT_RUN_FAILED;
+
+	config_init(&config);
+	if (read_config(arguments, &config) == 0 && roster_resolve(&roster, &config) == 0) {
+		if (config.dry_run)
+			print_plan(&config, &roster);
+		status = config.dry_run ? EXIT_SUCCESS : run_execute(&config, &roster);
+	}
+	roster_free(&roster);
+	config_free(&config);
+	return status;
+}
+
+static const struct command command = {
+	.name = "run",
+	.order = 10,
+	.usage = "[OPTIONS] COLLECTOR... [-- WORKLOAD [ARG...]]",
+	.summary = "make collectors sample at the same instants, and record them",
+	.description = "Learns each collector's rhythm, holds it so that its samples land on "
+		       "shared barriers, and records "
+		       "all of it in a run directory. Measuring begins once the collectors are "
+		       "locked; a WORKLOAD starts then, "
+		       "and the run ends with it.\n\n"
+		       "A COLLECTOR is [name=]SPEC. A SPEC with no space or slash is a preset (see "
+		       "lockstep presets). Any other "
+		       "is a shell command line that samples periodically; cmd: before it forces "
+		       "that. poll: before it makes a command "
+		       "that samples once, and is started at each barrier. A duration D carries a "
+		       "unit: 250ms, 2s, 5m.\n\n"
+		       "The exit status is the workload's, or 125 if lockstep itself fails.",
+	.examples = "sudo lockstep run -o build1 vmstat iostat perf -- make -j8\n"
+		    "sudo lockstep run -n 60 'vmstat 1' 'iostat -x 1' 'mpstat 1'\n"
+		    "sudo lockstep run --exact -d 5m vmstat 'temp=poll:sensors -u'\n"
+		    "sudo lockstep run -c node.ini --dry-run",
+	.options = run_options,
+	.operands_most = SIZE_MAX,
+	.takes_trailing = true,
+	.usage_status = EXIT_RUN_FAILED,
+	.main = run,
+};
+COMMAND(command);

@@ -1,0 +1,224 @@
+#include "config/invoke.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/shell.h"
+#include "collector/attach.h"
+#include "config/mask.h"
+
+#define LINE_BYTES_MAX 16384
+/* Each kick sets the tool's own timer back, so this never runs out between two of them. */
+#define KICKED_INTERVAL_S INT64_C(1000000)
+
+/* Words that mean something only to a shell. */
+#define SHELL_WORDS                                                                               \
+	" ! . : { case cd command eval exec exit export for if read set source time trap ulimit " \
+	"umask until wait while "
+/* Programs that run the command which follows their own options. */
+#define WRAPPERS " chrt env exec ionice nice nohup setsid stdbuf sudo taskset "
+
+static bool is_among(const char *word, const char *words)
+{
+	AUTO_FREE char *padded = xasprintf(" %s ", word);
+
+	return !strchr(word, ' ') && strstr(words, padded);
+}
+
+static void set_line(struct invocation *invocation, const struct strings *tool_words,
+		     char *masked_line)
+{
+	AUTO_FREE char *tool_line = mask_words(tool_words);
+
+	invocation->line = masked_line;
+	shell_split(tool_line, &invocation->tool_argv);
+}
+
+static int check_installed(const char *program, struct buffer *why)
+{
+	AUTO_FREE char *path = shell_which(program);
+
+	if (path)
+		return 0;
+	for (const struct preset *const *each = presets; *each; each++) {
+		if (strcmp((*each)->program, program) == 0) {
+			buffer_printf(why, "%s is not installed; install the package %s", program,
+				      (*each)->package);
+			return -ENOENT;
+		}
+	}
+	if (!strchr(program, '/'))
+		buffer_printf(why, "there is no program '%s' on the PATH", program);
+	else
+		buffer_printf(why, "%s %s", program,
+			      access(program, F_OK) == 0 ? "is not executable" : "does not exist");
+	return -ENOENT;
+}
+
+int invoke_preset(struct collector_spec *spec, const struct preset *preset, const char *args,
+		  int64_t interval_ns, struct recognition *found, struct buffer *why)
+{
+	AUTO_STRINGS struct strings words = {0};
+
+	if (args && shell_split(args, &words) < 0) {
+		buffer_add_text(why, "args has a quote that is not closed");
+		return -EINVAL;
+	}
+	preset->command(interval_ns, &words, &spec->first.argv);
+	*found = (struct recognition){
+		.tool = preset, .is_simple = true, .program = xstrdup(preset->name)};
+	preset->recognise(&spec->first.argv, &found->match);
+	spec->first.nominal_ns = found->match.nominal_ns;
+	set_line(&spec->first, &spec->first.argv, mask_words(&spec->first.argv));
+	strings_add(&spec->environment, "LC_ALL=C");
+	for (const char *const *setting = preset->environment; setting && *setting; setting++)
+		strings_add(&spec->environment, *setting);
+	return check_installed(spec->first.argv.items[0], why);
+}
+
+static void take_command(const struct strings *words, size_t start, struct strings *command)
+{
+	strings_free(command);
+	for (size_t i = start; i < words->count && !shell_is_operator(words->items[i]); i++) {
+		const char *next = i + 1 < words->count ? words->items[i + 1] : "";
+
+		/* The 2 of 2>&1 is no argument. */
+		if (!(strcmp(next, ">") == 0 && strcmp(words->items[i], "2") == 0))
+			strings_add(command, words->items[i]);
+	}
+}
+
+/* Looks at the first command, and past wrappers such as `nice -n 5`. */
+static void recognise(const struct strings *words, size_t start, struct strings *tool_words,
+		      struct recognition *found)
+{
+	bool wrapped = is_among(basename(words->items[start]), WRAPPERS);
+
+	found->program = xstrdup(is_among(words->items[start], SHELL_WORDS) ||
+						 shell_is_operator(words->items[start])
+					 ? "sh"
+					 : basename(words->items[start]));
+	for (size_t at = start; at < words->count && !shell_is_operator(words->items[at]); at++) {
+		take_command(words, at, tool_words);
+		found->tool = preset_recognise(tool_words, &found->match);
+		if (found->tool) {
+			free(found->program);
+			found->program = xstrdup(basename(words->items[at]));
+			found->match.interval_word +=
+				found->match.interval_word ? (int)(at - start) : 0;
+			return;
+		}
+		if (!wrapped)
+			break;
+	}
+	strings_free(tool_words);
+}
+
+static bool is_mawk(const char *program)
+{
+	AUTO_FREE char *path = shell_which(program);
+	AUTO_FREE char *real = path ? realpath(path, NULL) : NULL;
+
+	return real && strcmp(basename(real), "mawk") == 0;
+}
+
+/* Only the last program of a pipeline writes to the pty. The others have to be told not to buffer.
+ */
+static void invoke_shell(struct collector_spec *spec, const char *line, const struct strings *words,
+			 bool unbuffers)
+{
+	AUTO_FREE char *stdbuf = unbuffers ? shell_which("stdbuf") : NULL;
+	struct strings *argv = &spec->first.argv;
+	struct buffer script = {0};
+
+	if (stdbuf) {
+		strings_add(argv, stdbuf);
+		strings_add(argv, "-oL");
+	}
+	if (unbuffers)
+		strings_add(&spec->environment, "PYTHONUNBUFFERED=1");
+	for (const char *const *awk = (const char *const[]){"awk", "mawk", NULL}; *awk && unbuffers;
+	     awk++)
+		if (strings_find(words, *awk) >= 0 && is_mawk(*awk))
+			buffer_printf(&script, "%s() { command %s -W interactive \"$@\"; }; ", *awk,
+				      *awk);
+	buffer_add_text(&script, line);
+	strings_add(argv, "/bin/sh");
+	strings_add(argv, "-c");
+	strings_adopt(argv, buffer_take(&script));
+}
+
+int invoke_line(struct collector_spec *spec, const char *line, struct recognition *found,
+		struct buffer *why)
+{
+	AUTO_STRINGS struct strings words = {0};
+	AUTO_STRINGS struct strings tool_words = {0};
+	size_t start = 0;
+	int simple;
+
+	if (strlen(line) > LINE_BYTES_MAX) {
+		buffer_printf(why, "the command is longer than %d bytes; put it in a script",
+			      LINE_BYTES_MAX);
+		return -E2BIG;
+	}
+	simple = shell_split(line, &words);
+	while (start < words.count && shell_is_assignment(words.items[start]))
+		start++;
+	if (start == words.count) {
+		buffer_add_text(why, simple < 0 ? "the command has a quote that is not closed"
+						: "the command is empty");
+		return -EINVAL;
+	}
+	recognise(&words, start, &tool_words, found);
+	found->is_simple = simple > 0 && !is_among(words.items[start], SHELL_WORDS);
+	found->is_pipeline = strings_find(&words, "|") >= 0;
+	spec->first.nominal_ns = found->match.nominal_ns;
+	set_line(&spec->first, &tool_words, mask_line(line));
+	if (!found->is_simple) {
+		invoke_shell(spec, line, &words,
+			     spec->first.drive != DRIVE_POLL &&
+				     (found->is_pipeline || strings_find(&words, ">") >= 0));
+		return found->tool ? check_installed(tool_words.items[0], why) : 0;
+	}
+	for (size_t i = 0; i < words.count; i++)
+		strings_add(i < start ? &spec->environment : &spec->first.argv, words.items[i]);
+	return check_installed(words.items[start], why);
+}
+
+int invoke_pid(struct collector_spec *spec, struct recognition *found, struct buffer *why)
+{
+	AUTO_STRINGS struct strings words = {0};
+
+	if (attach_read_argv(spec->pid, &words) < 0 || words.count == 0) {
+		buffer_printf(
+			why,
+			"can't attach to pid %d: there is no such process, or it is the kernel's",
+			spec->pid);
+		return -ESRCH;
+	}
+	found->tool = preset_recognise(&words, &found->match);
+	found->program = xstrdup(basename(words.items[0]));
+	spec->first.nominal_ns = found->match.nominal_ns;
+	set_line(&spec->first, &words, mask_words(&words));
+	return 0;
+}
+
+void invoke_redriven(const struct invocation *first, enum drive drive,
+		     const struct recognition *found, struct invocation *out)
+{
+	*out = (struct invocation){.drive = drive, .nominal_ns = first->nominal_ns};
+	strings_extend(&out->argv, &first->argv);
+	if (drive != DRIVE_KICK) {
+		out->line = xstrdup(first->line);
+		strings_extend(&out->tool_argv, &first->tool_argv);
+		return;
+	}
+	free(out->argv.items[found->match.interval_word]);
+	out->argv.items[found->match.interval_word] = xasprintf("%" PRId64, KICKED_INTERVAL_S);
+	out->nominal_ns = KICKED_INTERVAL_S * SECOND;
+	out->line = mask_words(&out->argv);
+	strings_extend(&out->tool_argv, &first->tool_argv);
+}

@@ -1,0 +1,24 @@
+/* Turns a preset, a typed command or a pid into the way in which a collector is started. */
+#pragma once
+
+#include "base/buffer.h"
+#include "collector/spec.h"
+
+/* What the command turned out to be. */
+struct recognition {
+	const struct preset *tool; /* of its first command, even in a pipeline; or NULL */
+	struct preset_match match;
+	bool is_simple;   /* it runs without a shell, so match.interval_word indexes its argv */
+	bool is_pipeline; /* so its output is not the tool's own */
+	char *program;    /* to name it after */
+};
+
+/* Each fills in spec->first and spec->environment. On failure, the reason is added to `why`. */
+int invoke_preset(struct collector_spec *spec, const struct preset *preset, const char *args,
+		  int64_t interval_ns, struct recognition *found, struct buffer *why);
+int invoke_line(struct collector_spec *spec, const char *line, struct recognition *found,
+		struct buffer *why);
+int invoke_pid(struct collector_spec *spec, struct recognition *found, struct buffer *why);
+/* The same command under another drive. For a kick, the tool's own interval is put out of reach. */
+void invoke_redriven(const struct invocation *first, enum drive drive,
+		     const struct recognition *found, struct invocation *out);

@@ -1,0 +1,9 @@
+/* Hides the passwords in a command, before it is stored or shown. */
+#pragma once
+
+#include "base/strings.h"
+
+/* The caller frees the result. */
+char *mask_line(const char *line);
+/* The words as one masked line, for the caller to free. */
+char *mask_words(const struct strings *words);

@@ -1,0 +1,86 @@
+/* Every option of `run` and every key of a collector, but for those of config/stream.c. */
+#include "base/clock.h"
+#include "config/config.h"
+#include "hold/hold.h"
+#include "observe/observer.h"
+#include "sync/sync.h"
+
+#define DAY (86400 * SECOND)
+#define RUN(name) offsetof(struct config, name)
+#define KEY(name) offsetof(struct collector_config, name)
+
+/* clang-format off */
+static const struct option_spec timing_options[] = {
+	{"interval", 'i', OPTION_DURATION, "D", RUN(interval_ns), .least = 10 * MS, .most = DAY,
+	 .help = "the least period (default: the collectors' own; 1s for presets)"},
+	{"exact", 0, OPTION_SWITCH, NULL, RUN(exact),
+	 .help = "never stretch the period: kick or gate a collector that a hold can't fit"},
+	{"offset", 0, OPTION_DURATION, "D", RUN(offset_ns), .least = -NEVER,
+	 .help = "shift the barriers from the multiples of the period"},
+	{"duration", 'd', OPTION_DURATION, "D", RUN(duration_ns), .least = MS,
+	 .help = "measure for this long (default: until interrupted, or the workload ends)"},
+	{"count", 'n', OPTION_INTEGER, "N", RUN(count), .least = 1, .most = INT64_C(1) << 40,
+	 .help = "measure this many barriers"},
+	{"tolerance", 0, OPTION_DURATION, "D", RUN(tolerance_ns), .initial = "1ms", .least = US,
+	 .most = DAY, .help = "how near its barrier a sample must be to count toward the lock"},
+	{"lock-timeout", 0, OPTION_DURATION, "D", RUN(lock_timeout_ns), .least = MS,
+	 .help = "this long after the start, name the culprit and measure without a lock "
+		 "(default: 15 periods from the first barrier)"},
+	{"require-lock", 0, OPTION_SWITCH, NULL, RUN(require_lock),
+	 .help = "fail at the lock timeout instead"},
+	{"before", 0, OPTION_DURATION, "D", RUN(before_ns), .help = "measure this long before the workload"},
+	{"after", 0, OPTION_DURATION, "D", RUN(after_ns), .help = "measure this long after the workload"},
+	{"user", 0, OPTION_TEXT, "NAME", RUN(user),
+	 .help = "who runs the workload (default: the user who called sudo)"},
+	{"observe", 0, OPTION_CHOICE, OBSERVE_METHODS, RUN(observe), .initial = "auto",
+	 .help = "where timestamps come from; only auto falls back, and inotify needs no root"},
+	{"hook", 0, OPTION_CHOICE, OBSERVE_HOOKS, RUN(hook), .initial = "auto",
+	 .help = "where the eBPF program attaches"},
+	{"pin", 0, OPTION_TEXT, "DIR", RUN(pin),
+	 .help = "pin the eBPF maps in this bpffs directory while the run lasts, for bpftool"},
+	{"hold", 0, OPTION_CHOICE, HOLD_METHODS, RUN(hold), .initial = "signal",
+	 .help = "how to pause a collector; none only watches"},
+	{"align", 0, OPTION_CHOICE, "auto|write|wake", RUN(align), .initial = "auto",
+	 .help = "what lands on the barrier: a collector's first write, or its release"},
+	{"resync", 0, OPTION_TEXT, "N|drift:D", RUN(resync), .initial = "1",
+	 .help = "once locked, hold only at every Nth barrier, or when the error would pass D"},
+	{"max-delay", 0, OPTION_DURATION, "D", RUN(max_delay_ns), .least = MS,
+	 .help = "delay no sample by more than this; a long correction is spread over several"},
+	{"first-barrier", 0, OPTION_DURATION, "D", RUN(first_barrier_ns),
+	 .help = "wait this long before the first barrier"},
+	{"no-realtime", 0, OPTION_SWITCH, NULL, RUN(no_realtime),
+	 .help = "give no real-time priority to lockstep or the collectors"},
+	{"cpus", 0, OPTION_TEXT, "LIST", RUN(cpus),
+	 .help = "keep lockstep and the collectors that it launches on these CPUs, such as 0-1,6"},
+	{"stay-awake", 0, OPTION_CHOICE, "auto|always|barrier|never", RUN(stay_awake), .initial = "auto",
+	 .help = "keep the CPUs out of deep idle; auto is always, or barrier if a collector reads power"},
+	{"config", 'c', OPTION_TEXT, "FILE", RUN(file),
+	 .help = "read options and collectors from an INI file; the command line wins"},
+	{"dry-run", 0, OPTION_SWITCH, NULL, RUN(dry_run), .help = "print what would run, and stop"},
+	{0},
+};
+
+static const struct option_spec collector_keys[] = {
+	{"command", 0, OPTION_TEXT, "LINE", KEY(command), .help = "a shell command line that samples periodically"},
+	{"preset", 0, OPTION_TEXT, "NAME", KEY(preset), .help = "a preset to run; or to parse a command, a poll or a pid with"},
+	{"args", 0, OPTION_TEXT, "WORDS", KEY(args), .help = "added to a preset's own arguments"},
+	{"poll", 0, OPTION_TEXT, "LINE", KEY(poll), .help = "a command that samples once, started at each barrier"},
+	{"pid", 0, OPTION_INTEGER, "PID", KEY(pid), .least = 1, .most = INT32_MAX, .help = "a running process to attach to"},
+	{"watch", 0, OPTION_LIST, "PATHS", KEY(watch), .help = "the files, globs or directories that it writes"},
+	{"every", 0, OPTION_INTEGER, "N", KEY(every), .initial = "1", .least = 1, .most = SYNC_EVERY_MAX,
+	 .help = "it is due at the barriers whose number is a multiple of this"},
+	{"timeout", 0, OPTION_DURATION, "D", KEY(timeout_ns), .least = MS, .most = DAY,
+	 .help = "how long a poll may take (default: until it is next due)"},
+	{"kick", 0, OPTION_TEXT, "SIGNAL", KEY(kick), .help = "a signal on which it samples, sent at each barrier"},
+	{"gate", 0, OPTION_CHOICE, "no|yes", KEY(gate), .help = "end its own sleep at each barrier (default: when --exact needs that)"},
+	{"restart", 0, OPTION_SWITCH, NULL, KEY(restart), .help = "launch it again when it exits"},
+	{"align", 0, OPTION_CHOICE, "auto|write|wake", KEY(align), .help = "as --align, for this collector"},
+	{"tolerance", 0, OPTION_DURATION, "D", KEY(tolerance_ns), .least = US, .most = DAY, .help = "as --tolerance, for this collector"},
+	{"scope", 0, OPTION_CHOICE, "tree|leader", KEY(scope), .help = "whether its children are held too (default: tree, unless it wraps a workload)"},
+	{"user", 0, OPTION_TEXT, "NAME", KEY(user), .help = "who runs it (default: whoever runs lockstep)"},
+	{0},
+};
+/* clang-format on */
+
+const struct option_spec *const run_options[] = {stream_options, timing_options, NULL};
+const struct option_spec *const collector_options[] = {collector_keys, NULL};

@@ -1,0 +1,349 @@
+#include "config/resolve.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "base/shell.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "config/invoke.h"
+#include "hold/gate.h"
+#include "hold/hold.h"
+#include "sync/period.h"
+#include "trace/rundir.h"
+
+#define NAME_STEM_MAX 26
+
+/* One collector on its way from what was asked to what is decided. */
+struct work {
+	const struct config *config;
+	const struct collector_config *asked;
+	struct collector_spec *spec;
+	struct recognition found;
+	struct buffer why;
+};
+
+static int refuse(struct work *work, const char *reason)
+{
+	buffer_add_text(&work->why, reason);
+	return -EINVAL;
+}
+
+static bool runs_preset(const struct collector_config *asked)
+{
+	return !asked->command && !asked->poll && !asked->pid;
+}
+
+static int find_preset(struct work *work)
+{
+	const struct collector_config *asked = work->asked;
+	/* A section with nothing to run, such as [collector vmstat], means the preset of its name.
+	 */
+	AUTO_FREE char *name = xstrdup(asked->preset ? asked->preset : asked->name);
+	struct nearest search = {.word = name};
+
+	for (char *at = name; *at && asked->origin; at++)
+		*at = (char)tolower((unsigned char)*at);
+	work->spec->preset = preset_find(name);
+	if (work->spec->preset)
+		return 0;
+	if (!asked->preset)
+		return refuse(work, "give it a command, a preset, a poll or a pid");
+	for (const struct preset *const *each = presets; *each; each++)
+		text_offer_nearest(&search, (*each)->name);
+	buffer_printf(&work->why, "there is no preset '%s'; ", name);
+	if (search.best)
+		buffer_printf(&work->why, "did you mean '%s'? ", search.best);
+	buffer_printf(&work->why, "%see lockstep presets, or write cmd:%s for a command",
+		      search.best ? "S" : "s", name);
+	return -ENOENT;
+}
+
+static int parse_signal(struct work *work)
+{
+	const char *text = work->asked->kick;
+	int64_t number = 0;
+
+	if (strncasecmp(text, "SIG", 3) == 0)
+		text += 3;
+	units_parse_integer(text, &number);
+	for (int each = 1; each < NSIG; each++)
+		if (sigabbrev_np(each) && strcasecmp(sigabbrev_np(each), text) == 0)
+			number = each;
+	if (number < 1 || number >= NSIG || number == SIGKILL || number == SIGSTOP ||
+	    number == SIGTSTP || number == SIGTTIN || number == SIGTTOU) {
+		buffer_printf(&work->why,
+			      "kick: '%s' is not a signal that a tool can sample on; name one such "
+			      "as SIGALRM or USR1",
+			      work->asked->kick);
+		return -EINVAL;
+	}
+	work->spec->kick_signal = (int)number;
+	work->spec->kick_is_users = true;
+	return 0;
+}
+
+static int check_keys(struct work *work)
+{
+	const struct collector_config *asked = work->asked;
+
+	if (!!asked->command + !!asked->poll + !!asked->pid > 1)
+		return refuse(work, "command, poll and pid exclude each other");
+	if (asked->args && !runs_preset(asked))
+		return refuse(work,
+			      "args is for a preset; put the arguments in the command itself");
+	if (asked->pid && (asked->restart || asked->gate == true || asked->user))
+		return refuse(work, "restart, gate and user are for a collector that lockstep "
+				    "launches, not for a pid");
+	if (asked->kick && asked->gate == true)
+		return refuse(work, "kick and gate exclude each other");
+	if (asked->gate == true && !gate_is_supported())
+		return refuse(work, "this kernel's seccomp can't notify, which a gate needs");
+	if (asked->user && user_find(asked->user, &work->spec->user) < 0) {
+		buffer_printf(&work->why, "there is no user '%s'", asked->user);
+		return -ENOENT;
+	}
+	if (asked->user && geteuid() != 0 && work->spec->user.uid != geteuid())
+		return refuse(work, "only root can run a collector as another user; use sudo");
+	for (size_t i = 0; i < asked->watch.count; i++)
+		if (shell_split(asked->watch.items[i], &work->spec->watch) < 0)
+			return refuse(work, "watch has a quote that is not closed");
+	return asked->kick ? parse_signal(work) : 0;
+}
+
+static int invoke(struct work *work, int64_t interval_ns)
+{
+	const struct collector_config *asked = work->asked;
+	struct collector_spec *spec = work->spec;
+	int error = asked->preset || runs_preset(asked) ? find_preset(work) : 0;
+
+	if (error < 0)
+		return error;
+	strings_add(&spec->environment, "TERM=dumb");
+	strings_add(&spec->environment, "S_COLORS=never");
+	spec->pid = (pid_t)asked->pid;
+	spec->first.drive = asked->poll ? DRIVE_POLL : DRIVE_HOLD;
+	if (runs_preset(asked))
+		error = invoke_preset(spec, spec->preset, asked->args, interval_ns * asked->every,
+				      &work->found, &work->why);
+	else if (asked->pid)
+		error = invoke_pid(spec, &work->found, &work->why);
+	else
+		error = invoke_line(spec, asked->poll ? asked->poll : asked->command, &work->found,
+				    &work->why);
+	if (!spec->preset && !work->found.is_pipeline)
+		spec->preset = work->found.tool;
+	/* `ipmitool sdr` prints once, however it was asked for. */
+	if (work->found.tool && work->found.tool->is_poll && work->found.is_simple &&
+	    !spec->first.nominal_ns)
+		spec->first.drive = DRIVE_POLL;
+	return error;
+}
+
+static void switch_drive(struct work *work, enum drive drive)
+{
+	struct collector_spec *spec = work->spec;
+	struct collector_spec replaced = {.first = spec->first};
+
+	invoke_redriven(&replaced.first, drive, &work->found, &spec->first);
+	collector_spec_free(&replaced);
+}
+
+static bool takes_own_kick(const struct work *work)
+{
+	const struct recognition *found = &work->found;
+
+	return found->tool && found->tool->kick_signal && found->is_simple &&
+	       found->match.interval_word &&
+	       (!work->spec->kick_is_users || work->spec->kick_signal == found->tool->kick_signal);
+}
+
+static int choose_drive(struct work *work)
+{
+	const struct collector_config *asked = work->asked;
+	struct collector_spec *spec = work->spec;
+
+	if (spec->first.drive == DRIVE_POLL &&
+	    (asked->kick || asked->gate == true || asked->restart))
+		return refuse(work, "a poll is started at each barrier, so kick, gate and restart "
+				    "do not apply");
+	if (spec->first.drive != DRIVE_POLL && asked->timeout_ns)
+		return refuse(work, "timeout is for a poll");
+	if (asked->gate == true && spec->leader_only)
+		return refuse(work, "a gate can't be kept from a tool's children, so it can't go "
+				    "with a workload or scope = leader");
+	if (takes_own_kick(work)) {
+		spec->kick_signal = work->found.tool->kick_signal;
+		spec->kick_target = work->found.tool->kick_target;
+	}
+	if (asked->gate == true)
+		spec->first.drive = DRIVE_GATE;
+	else if (asked->kick && takes_own_kick(work))
+		switch_drive(work, DRIVE_KICK);
+	else if (asked->kick)
+		spec->first.drive = DRIVE_KICK;
+	return 0;
+}
+
+/* A tool that is known to be too slow is driven so from the start. Any other is watched first. */
+static void prepare_exact(struct work *work, int64_t interval_ns)
+{
+	struct collector_spec *spec = work->spec;
+	int64_t nominal_ns = spec->first.nominal_ns;
+	enum drive drive = takes_own_kick(work) ? DRIVE_KICK : DRIVE_GATE;
+
+	if (spec->first.drive != DRIVE_HOLD || spec->pid ||
+	    (drive == DRIVE_GATE &&
+	     (work->asked->gate == false || spec->leader_only || !gate_is_supported())))
+		return;
+	if (drive == DRIVE_KICK &&
+	    nominal_ns + period_spare_ns(nominal_ns) > interval_ns * spec->every)
+		switch_drive(work, drive);
+	else
+		invoke_redriven(&spec->first, drive, &work->found, &spec->fallback);
+}
+
+static int resolve_one(struct work *work, int64_t interval_ns)
+{
+	const struct collector_config *asked = work->asked;
+	struct collector_spec *spec = work->spec;
+	const struct preset *tool;
+	int error = check_keys(work);
+
+	if (error < 0 || (error = invoke(work, interval_ns)) < 0)
+		return error;
+	tool = work->found.is_pipeline ? NULL : spec->preset;
+	spec->every = asked->every;
+	spec->timeout_ns = asked->timeout_ns;
+	spec->restart = asked->restart;
+	spec->align = (enum align)(asked->align == UNSET ? work->config->align : asked->align);
+	spec->tolerance_ns = asked->tolerance_ns ? asked->tolerance_ns : work->config->tolerance_ns;
+	spec->leader_only = asked->scope == UNSET ? work->found.match.wraps_workload : asked->scope;
+	if (work->found.match.wraps_workload && !spec->pid)
+		spec->leader_name = work->found.tool->program;
+	/* A stranger may sample on either, and a shell may have sent one to the other. */
+	spec->samples_on_stdout = spec->watch.count == 0 &&
+				  !(tool && tool->samples_on_stderr && work->found.is_simple);
+	spec->samples_on_stderr =
+		spec->watch.count == 0 &&
+		(tool ? tool->samples_on_stderr : spec->first.drive != DRIVE_POLL);
+	return choose_drive(work);
+}
+
+static bool is_taken(const struct config *config, const struct roster *roster, const char *name)
+{
+	for (int i = 0; i < roster->count; i++) {
+		const char *other =
+			roster->specs[i].name ? roster->specs[i].name : config->collectors[i].name;
+
+		if (other && strcmp(other, name) == 0)
+			return true;
+	}
+	return false;
+}
+
+static char *name_after(const struct config *config, const struct roster *roster,
+			const char *program)
+{
+	const char *start = program + strspn(program, ".-");
+	AUTO_FREE char *stem = xstrndup(*start ? start : "tool", NAME_STEM_MAX);
+
+	stem[strcspn(stem, ".")] = '\0';
+	for (char *at = stem; *at; at++)
+		*at = (char)(isalnum((unsigned char)*at) || *at == '-' ? tolower((unsigned char)*at)
+								       : '_');
+	for (int number = 1;; number++) {
+		char *name = number == 1 ? xstrdup(stem) : xasprintf("%s-%d", stem, number);
+
+		if (!is_taken(config, roster, name))
+			return name;
+		free(name);
+	}
+}
+
+static int check_name(struct work *work)
+{
+	const struct collector_config *asked = work->asked;
+
+	if (asked->name && !rundir_is_name(asked->name))
+		return refuse(work, "a name is up to 31 lower-case letters, digits, _ and -");
+	for (const struct collector_config *other = work->config->collectors; other < asked;
+	     other++) {
+		if (asked->name && other->name && strcmp(asked->name, other->name) == 0)
+			return refuse(work, "two collectors have this name");
+		if (asked->pid && asked->pid == other->pid)
+			return refuse(work, "two collectors have this pid");
+	}
+	return 0;
+}
+
+static int complain(const struct work *work)
+{
+	const struct collector_config *asked = work->asked;
+
+	return log_fail(-EINVAL, "%s%s%.60s%s%s", asked->origin ? asked->origin : "",
+			asked->origin ? ": " : "", asked->name ? asked->name : "",
+			asked->name ? ": " : "", work->why.data);
+}
+
+/* Typed commands go first: with no --interval, the presets take theirs. */
+static int resolve_all(struct roster *roster, const struct config *config, struct work *works)
+{
+	for (int presets_turn = 0; presets_turn <= 1; presets_turn++) {
+		int64_t interval_ns = config->interval_ns ? config->interval_ns
+							  : max64(roster->assumed_ns, SECOND);
+
+		for (struct work *work = works; work < works + roster->count; work++) {
+			if (runs_preset(work->asked) != presets_turn)
+				continue;
+			if (check_name(work) < 0 || resolve_one(work, interval_ns) < 0)
+				return complain(work);
+			roster->assumed_ns =
+				max64(roster->assumed_ns,
+				      presets_turn ? interval_ns
+				      : work->asked->kick
+					      ? 0
+					      : work->spec->first.nominal_ns / work->spec->every);
+		}
+	}
+	return 0;
+}
+
+int roster_resolve(struct roster *roster, const struct config *config)
+{
+	AUTO_FREE struct work *works = xcalloc(config->collector_count, sizeof(*works));
+	int error;
+
+	*roster = (struct roster){xcalloc(config->collector_count, sizeof(*roster->specs)),
+				  (int)config->collector_count, 0};
+	for (int i = 0; i < roster->count; i++)
+		works[i] = (struct work){.config = config,
+					 .asked = &config->collectors[i],
+					 .spec = &roster->specs[i]};
+	error = resolve_all(roster, config, works);
+	for (struct work *work = works; work < works + roster->count; work++) {
+		if (error == 0)
+			work->spec->name =
+				work->asked->name ? xstrdup(work->asked->name)
+						  : name_after(config, roster, work->found.program);
+		if (error == 0 && config->exact && config->hold != HOLD_NONE)
+			prepare_exact(work, config->interval_ns ? config->interval_ns
+								: roster->assumed_ns);
+		free(work->found.program);
+		buffer_free(&work->why);
+	}
+	return error;
+}
+
+void roster_free(struct roster *roster)
+{
+	for (int i = 0; i < roster->count; i++)
+		collector_spec_free(&roster->specs[i]);
+	free(roster->specs);
+}

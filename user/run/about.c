@@ -1,0 +1,186 @@
+#include "run/about.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/timex.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "config/mask.h"
+#include "event/notice.h"
+#include "trace/packet.h"
+
+#define VERSION_PATIENCE_MS 1000
+
+static void set_text(json_t *object, const char *key, const char *text)
+{
+	json_object_set_new(object, key, text ? text_to_json(text, strlen(text)) : json_null());
+}
+
+static json_t *config_json(const struct config *config)
+{
+	json_t *json = json_object();
+
+	for (option_tables table = run_options; *table; table++) {
+		for (const struct option_spec *spec = *table; spec->name; spec++) {
+			AUTO_BUFFER struct buffer value = {0};
+
+			if (option_show(spec, config, &value))
+				set_text(json, spec->name, value.data);
+		}
+	}
+	if (config->workload.count > 0) {
+		AUTO_FREE char *workload = mask_words(&config->workload);
+
+		set_text(json, "workload", workload);
+	}
+	return json;
+}
+
+int64_t about_clock_error_ns(void)
+{
+	struct timex clock = {0};
+
+	return adjtimex(&clock) < 0 || clock.status & STA_UNSYNC ? NO_DURATION
+								 : clock.esterror * US;
+}
+
+void about_send_run(struct event_queue *queue, const struct crew *crew, bool realtime,
+		    const char *awake)
+{
+	json_auto_t *json = json_pack("{sissss}", "format", TRACE_FORMAT, "version",
+				      LOCKSTEP_VERSION, "id", crew->holdings.id);
+	AUTO_BUFFER struct buffer hold = {0};
+	AUTO_FREE char *text = NULL;
+	struct utsname system;
+
+	uname(&system);
+	set_text(json, "host", system.nodename);
+	set_text(json, "kernel", system.release);
+	set_text(json, "machine", system.machine);
+	json_object_set_new(json, "cpus", json_integer(sysconf(_SC_NPROCESSORS_ONLN)));
+	set_text(json, "observe", observer_method_name(crew->observer));
+	set_text(json, "hook", observer_hook_name(crew->observer));
+	option_show(options_find(run_options, "hold"), crew->config, &hold);
+	set_text(json, "hold", hold.data);
+	json_object_set_new(json, "realtime", json_boolean(realtime));
+	set_text(json, "stay_awake", awake);
+	json_object_set_new(json, "config", config_json(crew->config));
+	text = json_dumps(json, JSON_COMPACT);
+	event_send_now(queue, (struct event){.type = EVENT_RUN,
+					     .collector = NO_COLLECTOR,
+					     .data = text,
+					     .size = strlen(text)});
+	event_send_now(queue,
+		       (struct event){
+			       .type = EVENT_CLOCK,
+			       .collector = NO_COLLECTOR,
+			       .clock = {clock_wall_offset_ns(), 0, 0, about_clock_error_ns()},
+		       });
+}
+
+char *about_tool_version(const struct collector_spec *spec)
+{
+	const struct preset *preset = spec->preset;
+	posix_spawn_file_actions_t actions;
+	char line[256] = "";
+	int ends[2];
+	pid_t pid;
+
+	if (!preset || !preset->version_flag || spec->first.tool_argv.count == 0 || spec->pid ||
+	    strcmp(basename(spec->first.tool_argv.items[0]), preset->program) != 0 ||
+	    spec->user.name || pipe2(ends, O_CLOEXEC) < 0)
+		return NULL;
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+	posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
+	if (posix_spawnp(
+		    &pid, spec->first.tool_argv.items[0], &actions, NULL,
+		    (char *[]){spec->first.tool_argv.items[0], (char *)preset->version_flag, NULL},
+		    environ) != 0)
+		pid = 0;
+	posix_spawn_file_actions_destroy(&actions);
+	close(ends[1]);
+	while (pid && !strchr(line, '\n') &&
+	       poll(&(struct pollfd){.fd = ends[0], .events = POLLIN}, 1, VERSION_PATIENCE_MS) > 0)
+		if (read(ends[0], line + strlen(line), sizeof(line) - 1 - strlen(line)) <= 0)
+			break;
+	close(ends[0]);
+	if (pid) {
+		kill(pid, SIGKILL);
+		waitpid(pid, NULL, 0);
+	}
+	line[strcspn(line, "\n")] = '\0';
+	return line[0] ? xstrdup(line) : NULL;
+}
+
+static const char *find_setting(const struct collector_spec *spec, const char *name)
+{
+	size_t length = strlen(name);
+
+	for (size_t i = spec->environment.count; i > 0; i--)
+		if (strncmp(spec->environment.items[i - 1], name, length) == 0 &&
+		    spec->environment.items[i - 1][length] == '=')
+			return spec->environment.items[i - 1] + length + 1;
+	return getenv(name);
+}
+
+static const char *find_locale(const struct collector_spec *spec)
+{
+	for (const char *const *name = (const char *const[]){"LC_ALL", "LC_NUMERIC", "LANG", NULL};
+	     *name; name++) {
+		const char *value = find_setting(spec, *name);
+
+		if (value && *value)
+			return value;
+	}
+	return "C";
+}
+
+static void set_list(json_t *object, const char *key, const struct strings *list)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < list->count; i++)
+		json_array_append_new(array, text_to_json(list->items[i], strlen(list->items[i])));
+	json_object_set_new(object, key, array);
+}
+
+struct event *about_collector(const struct collector_spec *spec, int index,
+			      const struct invocation *invocation, const char *version)
+{
+	json_auto_t *json = json_object();
+	AUTO_FREE char *text = NULL;
+
+	set_text(json, "name", spec->name);
+	set_text(json, "command", invocation->line);
+	if (spec->preset) {
+		set_text(json, "preset", spec->preset->name);
+		set_list(json, "argv", &invocation->tool_argv);
+	}
+	if (version)
+		set_text(json, "version", version);
+	if (spec->pid)
+		json_object_set_new(json, "pid", json_integer(spec->pid));
+	else
+		set_text(json, "locale", find_locale(spec));
+	if (spec->watch.count > 0)
+		set_list(json, "watch", &spec->watch);
+	json_object_set_new(json, "tolerance_ns", json_integer(spec->tolerance_ns));
+	text = json_dumps(json, JSON_COMPACT);
+	return event_clone(&(struct event){
+		.type = EVENT_COLLECTOR,
+		.collector = index,
+		.declared = {invocation->drive, spec->every, invocation->nominal_ns},
+		.text = spec->name,
+		.data = text,
+		.size = strlen(text),
+	});
+}

@@ -1,0 +1,319 @@
+#include "run/run.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/signalfd.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "event/notice.h"
+#include "hold/awake.h"
+#include "hold/boost.h"
+#include "run/about.h"
+#include "run/closing.h"
+#include "run/recorder.h"
+#include "run/supervise.h"
+
+#define INPUT_BYTES (128 << 20)
+#define NEWS_BYTES (8 << 20)
+
+struct run {
+	const struct config *config;
+	struct roster *roster;
+	struct user caller;
+	struct user workload_user;
+	sigset_t signal_mask; /* as lockstep got it */
+	bool realtime;
+	enum stay_awake awake;
+	int awake_fd;
+	struct crew crew;
+	struct workload workload;
+	struct supervisor supervisor;
+	struct capture *capture;
+	struct recorder *recorder;
+	struct event **redriven;
+};
+
+/* A closed one would be taken by the next file opened, and get the user's messages. */
+static void fill_standard_fds(void)
+{
+	int fd;
+
+	while ((fd = open("/dev/null", O_RDWR)) >= 0 && fd <= STDERR_FILENO)
+		;
+	close_fd(&fd);
+}
+
+/* Every thread inherits the mask. A signal that the caller ignores, as nohup does, stays ignored.
+ */
+static int take_over_signals(struct run *run)
+{
+	sigset_t taken, blocked;
+	struct sigaction hangup;
+
+	sigemptyset(&taken);
+	for (const int *number = (const int[]){SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGUSR1, 0};
+	     *number; number++)
+		sigaddset(&taken, *number);
+	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+		sigaddset(&taken, SIGHUP);
+	blocked = taken;
+	for (const int *number = (const int[]){SIGPIPE, SIGTTOU, SIGXFSZ, 0}; *number; number++)
+		sigaddset(&blocked, *number);
+	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+	sigprocmask(SIG_BLOCK, &blocked, &run->signal_mask);
+	return signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+static int find_users(struct run *run)
+{
+	const char *name = run->config->user;
+
+	run->caller = run->workload_user = (struct user){.uid = geteuid(), .gid = getegid()};
+	user_behind_sudo(&run->caller);
+	if (!name)
+		user_behind_sudo(&run->workload_user);
+	else if (user_find(name, &run->workload_user) < 0)
+		return log_fail(-ENOENT, "--user: there is no user '%s'", name);
+	if (geteuid() != 0 && run->workload_user.uid != geteuid())
+		return log_fail(-EPERM,
+				"--user: only root can run the workload as another user; use sudo");
+	return 0;
+}
+
+static int stay_awake(struct run *run)
+{
+	const struct config *config = run->config;
+	const char *reader = NULL;
+
+	for (int i = 0; i < run->roster->count; i++)
+		if (run->roster->specs[i].preset && run->roster->specs[i].preset->reads_power)
+			reader = run->roster->specs[i].name;
+	run->awake = (enum stay_awake)config->stay_awake;
+	if (run->awake == AWAKE_AUTO)
+		run->awake = config->hold == HOLD_NONE ? AWAKE_NEVER
+			     : reader                  ? AWAKE_BARRIER
+						       : AWAKE_ALWAYS;
+	run->awake_fd = run->awake == AWAKE_NEVER ? -1 : awake_open();
+	if (run->awake != AWAKE_NEVER && run->awake_fd < 0 && config->stay_awake != AWAKE_AUTO)
+		return log_fail(run->awake_fd,
+				"--stay-awake needs /dev/cpu_dma_latency: %s; run as root with "
+				"sudo, or leave it out",
+				strerror(-run->awake_fd));
+	if (run->awake_fd < 0)
+		run->awake = AWAKE_NEVER;
+	if (run->awake == AWAKE_ALWAYS)
+		awake_set(run->awake_fd, true);
+	return 0;
+}
+
+static void announce(const struct run *run)
+{
+	static const char *const holds[] = {"held by signals", "held by the freezer", "not held"};
+	static const char *const awakes[] = {
+		[AWAKE_ALWAYS] = "; CPUs stay awake always",
+		[AWAKE_BARRIER] = "; CPUs stay awake around each barrier",
+		[AWAKE_NEVER] = "",
+	};
+	const char *hook = observer_hook_name(run->crew.observer);
+
+	notice_send(run->supervisor.input, NO_COLLECTOR,
+		    "learning %d collector%s, timed by %s%s and %s%s%s", run->roster->count,
+		    run->roster->count == 1 ? "" : "s", hook ? "eBPF on " : "inotify",
+		    hook ? hook : "", holds[run->config->hold], awakes[run->awake],
+		    !run->realtime && !run->config->no_realtime
+			    ? "; real-time priority is not allowed, so load will add skew"
+			    : "");
+}
+
+/* Collectors that run one program share one look at its version. */
+static void declare_collectors(struct run *run)
+{
+	const struct collector_spec *specs = run->roster->specs;
+	AUTO_FREE char *version = NULL;
+
+	run->redriven = xcalloc((size_t)run->roster->count, sizeof(struct event *));
+	for (int i = 0; i < run->roster->count; i++) {
+		AUTO_FREE struct event *declared = NULL;
+
+		if (i == 0 || strcmp(specs[i].first.line, specs[i - 1].first.line) != 0) {
+			free(version);
+			version = about_tool_version(&specs[i]);
+		}
+		declared = about_collector(&specs[i], i, &specs[i].first, version);
+		event_send_now(run->supervisor.input, *declared);
+		if (specs[i].fallback.drive != DRIVE_HOLD)
+			run->redriven[i] =
+				about_collector(&specs[i], i, &specs[i].fallback, version);
+	}
+}
+
+static int open_outlets(struct run *run)
+{
+	struct outlets_setup setup = {
+		.config = &run->config->stream,
+		.owner = run->caller.uid,
+		.group = run->caller.gid,
+		.workload_user = run->workload_user.uid,
+		.input = run->supervisor.input,
+	};
+
+	return outlets_open(&setup, &run->supervisor.outlets);
+}
+
+/* The two forks come before any thread, and the workload's before the CPU list. */
+static int start_processes(struct run *run)
+{
+	const struct config *config = run->config;
+	const struct outlets *outlets = run->supervisor.outlets;
+	struct workload_setup setup = {&config->workload, &run->workload_user,
+				       outlets_path(outlets), run->crew.open_files,
+				       run->signal_mask};
+
+	if (config->workload.count > 0 && workload_prepare(&run->workload, &setup) < 0)
+		return -EAGAIN;
+	if (config->cpus && sched_setaffinity(0, sizeof(config->cpu_set), &config->cpu_set) < 0)
+		return log_fail(-errno, "--cpus: %s", strerror(errno));
+	return crew_guard(&run->crew, outlets_directory(outlets), outlets_path(outlets));
+}
+
+static int start_threads(struct run *run)
+{
+	static const char *const awakes[] = {"auto", "always", "barrier", "never"};
+	struct supervisor *supervisor = &run->supervisor;
+	AUTO_FREE struct capture_source *sources =
+		xcalloc((size_t)run->crew.count, sizeof(*sources));
+	int error;
+
+	about_send_run(supervisor->input, &run->crew, run->realtime, awakes[run->awake]);
+	declare_collectors(run);
+	announce(run);
+	error = recorder_start(&(struct recorder_setup){run->config, run->roster, supervisor->input,
+							supervisor->outlets, supervisor->news,
+							run->redriven},
+			       &run->recorder);
+	if (error < 0)
+		return error;
+	for (int i = 0; i < run->crew.count; i++) {
+		const struct hand *hand = &run->crew.hands[i];
+
+		sources[i] =
+			(struct capture_source){&hand->channels, hand->watch, hand->spec->pid != 0};
+	}
+	run->capture = capture_new(sources, run->crew.count, supervisor->input);
+	error = capture_start(run->capture);
+	if (error < 0)
+		return log_fail(error, "can't start the capture thread: %s", strerror(-error));
+	return timing_start(
+		&(struct timing_setup){&run->crew, run->capture, run->roster->assumed_ns,
+				       run->realtime,
+				       run->awake == AWAKE_BARRIER ? run->awake_fd : -1},
+		&supervisor->timing);
+}
+
+static int begin(struct run *run)
+{
+	int error = crew_open(&run->crew, run->config, run->roster);
+
+	run->realtime =
+		!run->config->no_realtime && boost_self(PRIORITY_TIMING) == 0 && boost_self(0) == 0;
+	if (error == 0)
+		error = stay_awake(run);
+	if (error == 0)
+		error = open_outlets(run);
+	if (error == 0)
+		error = start_processes(run);
+	return error < 0 ? error : start_threads(run);
+}
+
+/* The run is stored as far as it got, unless it failed before its first barrier. */
+static void end(struct run *run)
+{
+	struct supervisor *supervisor = &run->supervisor;
+	AUTO_FREE char *name = NULL;
+	json_auto_t *summary = NULL;
+	bool discard;
+
+	progress_allow_status(supervisor->progress, false);
+	crew_dismiss(&run->crew);
+	close_fd(&run->awake_fd);
+	capture_finish(run->capture);
+	supervise_take_news(supervisor);
+	supervise_end_workload(supervisor);
+	workload_reap(&run->workload);
+	if (run->recorder)
+		summary = recorder_finish(run->recorder, supervisor->failed     ? END_FAILED
+							 : supervisor->ended_by ? END_INTERRUPTED
+										: END_COMPLETE);
+	supervise_take_news(supervisor);
+	if (!supervisor->outlets)
+		return;
+	discard = supervisor->failed && !supervisor->has_measured &&
+		  json_integer_value(json_object_get(summary, "barriers")) == 0;
+	name = outlets_name(supervisor->outlets) ? xstrdup(outlets_name(supervisor->outlets))
+						 : NULL;
+	supervisor->failed |= outlets_close(supervisor->outlets, discard) < 0;
+	if (!discard)
+		closing_print(summary, name);
+}
+
+static int exit_status(const struct run *run)
+{
+	if (run->supervisor.failed)
+		return EXIT_RUN_FAILED;
+	if (run->workload.started)
+		return run->workload.status;
+	if (run->config->workload.count == 0)
+		return 0;
+	if (run->supervisor.ended_by)
+		return 128 + run->supervisor.ended_by;
+	return log_fail(EXIT_RUN_FAILED, "the run was over before its workload was due to start");
+}
+
+static void release(struct run *run)
+{
+	for (int i = 0; run->redriven && i < run->roster->count; i++)
+		free(run->redriven[i]);
+	free(run->redriven);
+	crew_close(&run->crew);
+	progress_free(run->supervisor.progress);
+	event_queue_free(run->supervisor.input);
+	event_queue_free(run->supervisor.news);
+	close_fd(&run->supervisor.signals);
+}
+
+int run_execute(const struct config *config, struct roster *roster)
+{
+	struct run run = {
+		.config = config, .roster = roster, .awake_fd = -1, .workload = WORKLOAD_NONE};
+	struct supervisor *supervisor = &run.supervisor;
+	int status = config->workload.count > 0 ? workload_check(&config->workload) : 0;
+
+	if (status == 0 && find_users(&run) < 0)
+		status = EXIT_RUN_FAILED;
+	if (status == 0) {
+		fill_standard_fds();
+		*supervisor = (struct supervisor){
+			.config = config,
+			.crew = &run.crew,
+			.workload = &run.workload,
+			.progress = progress_new(config, roster),
+			.input = event_queue_new(INPUT_BYTES, LOSS_RECORDER),
+			.news = event_queue_new(NEWS_BYTES, LOSS_READER),
+			.signals = take_over_signals(&run),
+		};
+		supervisor->failed = begin(&run) < 0;
+		if (!supervisor->failed) {
+			supervise_run(supervisor);
+			supervisor->failed |= timing_join(supervisor->timing) == SYNC_FAILED;
+			supervisor->timing = NULL;
+		}
+		end(&run);
+		status = exit_status(&run);
+		release(&run);
+	}
+	user_free(&run.caller);
+	user_free(&run.workload_user);
+	return status;
+}

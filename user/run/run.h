@@ -1,0 +1,10 @@
+/* A whole run, from the first collector's launch to the closing summary. */
+#pragma once
+
+#include "config/resolve.h"
+
+/* lockstep's own failures and bad usage, apart from any status that a workload has. */
+#define EXIT_RUN_FAILED 125
+
+/* Returns the exit status. */
+int run_execute(const struct config *config, struct roster *roster);

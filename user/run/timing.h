@@ -1,0 +1,29 @@
+/* The real-time thread: it feeds the method with what happens, and carries out its orders. */
+#pragma once
+
+#include "collector/capture.h"
+#include "run/crew.h"
+#include "sync/sync.h"
+
+struct timing;
+
+struct timing_setup {
+	struct crew *crew;
+	struct capture *capture;
+	int64_t assumed_ns;
+	bool realtime;
+	int awake_fd; /* to keep the CPUs awake around each barrier only; or -1 */
+};
+
+/* Logs why it fails. */
+int timing_start(const struct timing_setup *setup, struct timing **out);
+/* Readable once the thread has ended. */
+int timing_done_fd(const struct timing *timing);
+/* Waits for the thread, and frees. Returns SYNC_DONE or SYNC_FAILED. */
+enum sync_state timing_join(struct timing *timing);
+
+/* These are for other threads, and mean what sync.h says. */
+void timing_finish(struct timing *timing, int64_t time_ns);
+void timing_interrupt(struct timing *timing);
+/* Pausing returns once nothing is held. */
+void timing_pause(struct timing *timing, bool paused);

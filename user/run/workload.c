@@ -1,0 +1,103 @@
+#include "run/workload.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/proc.h"
+#include "base/shell.h"
+#include "collector/launch.h"
+
+int workload_check(const struct strings *argv)
+{
+	const char *program = argv->items[0];
+	AUTO_FREE char *path = shell_which(program);
+
+	if (path)
+		return 0;
+	if (strchr(program, '/') && access(program, F_OK) == 0)
+		return log_fail(126, "can't run the workload %s: it is not an executable file",
+				program);
+	return log_fail(127, "can't run the workload %s: %s", program,
+			strchr(program, '/')
+				? "there is no such file"
+				: "it is not on the PATH, which sudo may have changed");
+}
+
+/* What lockstep inherited is the workload's too: an MPI launcher passes a socket that way. */
+static bool is_inherited(const void *starter, int fd)
+{
+	return fd == *(const int *)starter || !(fcntl(fd, F_GETFD) & FD_CLOEXEC);
+}
+
+static void __attribute__((noreturn))
+become_workload(const struct workload_setup *setup, int starter)
+{
+	char go;
+	int error;
+
+	prctl(PR_SET_NAME, "lstep-workload");
+	proc_close_fds(is_inherited, &starter);
+	if (read(starter, &go, 1) != 1)
+		_exit(0);
+	setrlimit(RLIMIT_NOFILE, &setup->open_files);
+	setenv("LOCKSTEP_RUN", setup->run_path, 1);
+	error = user_become(setup->user);
+	if (error < 0)
+		_exit(log_fail(126, "can't run the workload as %s: %s", setup->user->name,
+			       strerror(-error)));
+	sigprocmask(SIG_SETMASK, &setup->signal_mask, NULL);
+	launch_exec(setup->argv);
+}
+
+int workload_prepare(struct workload *workload, const struct workload_setup *setup)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return log_fail(-errno, "can't prepare the workload: %s", strerror(errno));
+	workload->pid = fork();
+	if (workload->pid == 0)
+		become_workload(setup, ends[1]);
+	close(ends[1]);
+	workload->starter = ends[0];
+	if (workload->pid < 0) {
+		workload->pid = 0;
+		return log_fail(-EAGAIN, "can't fork the workload");
+	}
+	workload->pidfd = proc_pidfd(workload->pid);
+	return 0;
+}
+
+void workload_start(struct workload *workload)
+{
+	workload->started = true;
+	send(workload->starter, "", 1, MSG_NOSIGNAL);
+	close_fd(&workload->starter);
+}
+
+void workload_signal(const struct workload *workload, int signal)
+{
+	if (workload->pid && workload->started)
+		kill(workload->pid, signal);
+}
+
+void workload_reap(struct workload *workload)
+{
+	int status = 0;
+
+	close_fd(&workload->starter);
+	close_fd(&workload->pidfd);
+	if (!workload->pid)
+		return;
+	if (!workload->started)
+		kill(workload->pid, SIGKILL);
+	waitpid(workload->pid, &status, 0);
+	workload->status = proc_shell_status(status);
+	workload->pid = 0;
+}

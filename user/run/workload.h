@@ -1,0 +1,37 @@
+/*
+ * The command after --. It is forked before lockstep takes on any priority, CPU list or limit, and
+ * waits there until it is started, so it inherits none of them.
+ */
+#pragma once
+
+#include <signal.h>
+#include <sys/resource.h>
+
+#include "base/strings.h"
+#include "base/user.h"
+
+struct workload {
+	pid_t pid; /* 0 if there is none, or it has been reaped */
+	int pidfd; /* readable once it has ended */
+	int starter;
+	bool started;
+	int status; /* as a shell gives it, once reaped */
+};
+
+#define WORKLOAD_NONE ((struct workload){.pidfd = -1, .starter = -1})
+
+struct workload_setup {
+	const struct strings *argv;
+	const struct user *user;
+	const char *run_path;
+	struct rlimit open_files;
+	sigset_t signal_mask;
+};
+
+/* Returns 0, or the status with which a shell would refuse it, having logged why. */
+int workload_check(const struct strings *argv);
+int workload_prepare(struct workload *workload, const struct workload_setup *setup);
+void workload_start(struct workload *workload);
+void workload_signal(const struct workload *workload, int signal);
+/* Waits for it. One that has not been started ends without running. */
+void workload_reap(struct workload *workload);
