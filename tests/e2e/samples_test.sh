@@ -1,6 +1,7 @@
 #!/bin/sh
 # Every saved log in tests/samples, through `table --as`. awk reads the expected values from the log.
 # shellcheck disable=SC2016 # the programs are awk's
+# shellcheck source=tests/e2e/lib.sh
 . "$(dirname "$0")/../e2e/lib.sh"
 
 SAMPLES=$ROOT/tests/samples
