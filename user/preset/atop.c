@@ -221,7 +221,7 @@ static bool read_line(struct parser *parser, const char *line)
 
 static const struct format format = {
 	.meanings = meanings,
-	.numerals = NUMERALS_PLAIN,
+	.numerals = NUMERALS_POINT,
 	.marks_records = true,
 	.line = read_line,
 };

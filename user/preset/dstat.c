@@ -201,6 +201,9 @@ static bool read_line(struct parser *parser, const char *line)
 			    "on a terminal it redraws its row every second; add --noupdate");
 		return false;
 	}
+	/* A row is redrawn until it is final, and only then gets its newline. */
+	if (parser->line_was_redrawn && parser->line_is_open)
+		return false;
 	return dstat->header.size > 0 && read_row(parser, line);
 }
 

@@ -104,7 +104,7 @@ struct field *parser_field(struct parser *parser, const char *instance, const ch
 	if (!field || field->described)
 		return field;
 	/* At the end of a cut line, a new name is more likely to be part of an old one. */
-	if (parser->line_is_open && parser->records > 0)
+	if (parser->line_is_open && (parser->records > 0 || parser->format->ends_in_names))
 		return NULL;
 	field_describe(field, meaning ? meaning : meaning_find(parser->format->meanings, name));
 	return field;
@@ -156,6 +156,9 @@ static bool may_be_cut(const struct parser *parser, const struct field *field,
 		return true;
 	if (field->decimals > 0)
 		return !parser->format->is_aligned || numeral->decimals != field->decimals;
+	/* No whole number but zero starts with 0. */
+	if (numeral->digits == 0 && parser->records > 0)
+		return false;
 	return !parser->format->is_aligned || end_column != field->end_column;
 }
 

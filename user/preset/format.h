@@ -11,6 +11,7 @@ struct format {
 	const struct meaning *meanings;
 	enum numeral_style numerals;
 	bool is_aligned;      /* numbers end in fixed columns */
+	bool ends_in_names;   /* a line may end in a name or a unit */
 	bool ends_lines_late; /* the newline comes with the next sample */
 	bool marks_records;   /* it ends each record itself; or else a repeated field does */
 	void (*start)(struct parser *parser);

@@ -213,7 +213,10 @@ static bool read_row(struct parser *parser)
 	struct generic *generic = parser->state;
 	size_t label = find_label(cells, header);
 
+	if (generic->header_is_used && label != generic->label)
+		return false;
 	generic->header_is_used = true;
+	generic->label = label;
 	for (size_t i = 0; i < cells->count; i++)
 		if (i != label && *header->at[i] && is_value(cells->at[i]) &&
 		    !generic_put(parser, label < cells->count ? cells->at[label] : "",

@@ -6,6 +6,7 @@
 struct generic {
 	char delimiter; /* of the header; 0 for spaces */
 	bool header_is_used;
+	size_t label;         /* the column that names its rows; past the last if none does */
 	struct buffer former; /* the header to go back to, if this one turns out to be a message */
 	char former_delimiter;
 	struct buffer json; /* a document that has not ended yet */

@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -85,7 +86,7 @@ static bool read_sensor(struct parser *parser, const char *line, struct sensor *
 	struct words *cells = &parser->words;
 	char **at;
 
-	words_split_cells(cells, line, strchr(line, '|') ? '|' : ',');
+	words_split_cells(cells, line, *(strpbrk(line, "|\t;") ?: ","));
 	at = cells->at;
 	if (cells->count == 1 && strstr(line, "Instantaneous power reading:")) {
 		words_split_cells(cells, line, ':');
@@ -161,6 +162,10 @@ static bool read_line(struct parser *parser, const char *line)
 	}
 	if (!parser->setup.is_saved)
 		return put_sensor(parser, &sensor);
+	parser->line_is_ambiguous =
+		numeral_read(&parser->numerals, sensor.number, &(struct numeral){0}) == -EDOM;
+	if (parser->line_is_ambiguous)
+		return false;
 	if (ipmi->seen < COUNT_OF(ipmi->first))
 		ipmi->first[ipmi->seen++] = sensor;
 	put_waiting(parser, &sensor);
@@ -177,7 +182,7 @@ static void take_pause(struct parser *parser, bool is_last)
 
 static const struct format format = {
 	.state_size = sizeof(struct ipmi),
-	.numerals = NUMERALS_PLAIN,
+
 	.marks_records = true,
 	.line = read_line,
 	.pause = take_pause,

@@ -85,6 +85,8 @@ static const char *read_shape(const char *at, struct shape *shape)
 /* For 1,234 and 1.234: 3 decimals, none, or -EDOM. */
 static int settle_doubt(const struct numerals *numerals, char separator)
 {
+	if (numerals->style == NUMERALS_POINT)
+		return separator == '.' ? 3 : -EDOM;
 	if (numerals->style != NUMERALS_ANY)
 		return numerals->style == NUMERALS_PLAIN ? 3 : 0;
 	if (numerals->mark == separator)

@@ -7,6 +7,7 @@ enum numeral_style {
 	NUMERALS_ANY,
 	NUMERALS_WHOLE,   /* the tool prints neither fractions nor thousands separators */
 	NUMERALS_GROUPED, /* it never prints three decimals, so 1.234 and 1,234 are both 1234 */
+	NUMERALS_POINT,   /* it ignores the locale, so 1,234 is not its doing */
 	NUMERALS_PLAIN,   /* it never prints thousands separators, so both are below 2 */
 };
 

@@ -151,6 +151,7 @@ static bool is_header(const struct words *cells)
 static bool read_line(struct parser *parser, const char *line)
 {
 	struct nvidia *nvidia = parser->state;
+	char delimiter = *(strpbrk(line, "\t;") ?: ",");
 
 	if (*line == '#' && (strstr(line, "gpu ") || strstr(line, "Idx "))) {
 		nvidia->is_dmon = true;
@@ -158,9 +159,9 @@ static bool read_line(struct parser *parser, const char *line)
 		return true;
 	}
 	if (!nvidia->is_dmon)
-		words_split_cells(&parser->words, line, ',');
+		words_split_cells(&parser->words, line, delimiter);
 	if (!nvidia->is_dmon && is_header(&parser->words)) {
-		words_split_cells(&parser->header, line, ',');
+		words_split_cells(&parser->header, line, delimiter);
 		return true;
 	}
 	return strpbrk(line, "0123456789[") && read_row(parser);
@@ -176,7 +177,7 @@ static void stop(struct parser *parser)
 static const struct format format = {
 	.state_size = sizeof(struct nvidia),
 	.meanings = meanings,
-	.numerals = NUMERALS_PLAIN,
+	.numerals = NUMERALS_POINT,
 	.start = start,
 	.line = read_line,
 	.stop = stop,

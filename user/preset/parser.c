@@ -1,6 +1,7 @@
 /* Cutting output into clean lines for a format, and counting those that it does not understand. */
 #include "preset/parser.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -57,7 +58,10 @@ static const char *skip_escape(const char *at, const char *end)
 	return at < end ? at : end - 1;
 }
 
-/* Without colours and NULs. Where the cursor is put back, what is drawn last is what counts. */
+/*
+ * Without colours and NULs, and with a space for a no-break space that is not within a number.
+ * Where the cursor is put back, what is drawn last is what counts.
+ */
 static const char *clean_line(struct parser *parser)
 {
 	const struct buffer *line = &parser->partial;
@@ -68,7 +72,7 @@ static const char *clean_line(struct parser *parser)
 	parser->line_was_redrawn = false;
 	if (text_starts_with(at, BYTE_ORDER_MARK))
 		at += strlen(BYTE_ORDER_MARK);
-	if (at + strcspn(at, "\033") == end)
+	if (at + strcspn(at, "\033\xc2") == end)
 		return at;
 	buffer_resize(clean, 0);
 	for (out = buffer_reserve(clean, line->size); at < end; at++) {
@@ -76,6 +80,11 @@ static const char *clean_line(struct parser *parser)
 			at = skip_escape(at, end);
 			out = *at == 'u' ? clean->data : out;
 			parser->line_was_redrawn |= *at == 'u' || *at == 's';
+		} else if (at[0] == '\xc2' && at[1] == '\xa0' &&
+			   !(out > clean->data && isdigit((unsigned char)out[-1]) &&
+			     isdigit((unsigned char)at[2]))) {
+			*out++ = ' ';
+			at++;
 		} else if (*at) {
 			*out++ = *at;
 		}

@@ -134,9 +134,9 @@ static bool read_cells(struct perf *perf, const struct words *cells, char separa
 	/* cpu/event=0x3c,umask=0/ */
 	while (separator == ',' && count_slashes(count->event) == 1 && at < end && !is_digits(*at))
 		append(count->event, ",", *at++);
-	if (at < end && **at && !is_digits(*at))
+	if (at < end && **at && !numeral_is(*at))
 		append(count->cgroup, "", *at++);
-	if (*count->event && (end - at < 2 || !is_digits(at[0]) || !numeral_is(at[1])))
+	if (*count->event && (end - at < 2 || !numeral_is(at[0]) || !numeral_is(at[1])))
 		return false;
 	if (*count->event)
 		perf->has_decimal_comma = !strchr(at[1], '.');
@@ -258,7 +258,8 @@ static bool read_line(struct parser *parser, const char *line)
 	struct perf *perf = parser->state;
 	struct words *words = &parser->words;
 	const char *first = words->at[0];
-	char separator = line[words_offset(words, 0) + strspn(first, "0123456789.")];
+	const char *time = line + strspn(line, " \t\"");
+	char separator = time[strspn(time, "0123456789.\"")];
 	struct count count = {0};
 
 	if (*first == '#') {
@@ -277,11 +278,12 @@ static bool read_line(struct parser *parser, const char *line)
 		return read_plain(words, &count) && put_count(parser, &count, NUMERALS_GROUPED);
 	words_split_cells(words, line, separator);
 	return read_cells(perf, words, separator, &count) &&
-	       put_count(parser, &count, NUMERALS_PLAIN);
+	       put_count(parser, &count, NUMERALS_GROUPED);
 }
 
 const struct format format_perf = {
 	.state_size = sizeof(struct perf),
+	.ends_in_names = true,
 	.marks_records = true,
 	.line = read_line,
 };

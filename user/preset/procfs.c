@@ -259,7 +259,8 @@ static bool read_line(struct parser *parser, const char *line)
 static const struct format format = {
 	.state_size = sizeof(struct procfs),
 	.meanings = meanings,
-	.numerals = NUMERALS_PLAIN,
+	.numerals = NUMERALS_POINT,
+	.ends_in_names = true,
 	.marks_records = true,
 	.line = read_line,
 };

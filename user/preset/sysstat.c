@@ -231,7 +231,8 @@ static bool read_row(struct parser *parser, const char *line, size_t at)
 		/* A name at the end of the line may be vda1 cut to vda. */
 		if (role == VALUE && parser->line_is_open &&
 		    sysstat->roles.data[header->count - 1] == LABEL &&
-		    parser_has(parser, instance, header->at[i]))
+		    (parser_has(parser, instance, header->at[i]) ||
+		     !parser_knows(parser, instance, header->at[i])))
 			return false;
 		if (role == VALUE &&
 		    !sysstat_put(parser, instance, header->at[i], parser->words.at[at]))
@@ -282,7 +283,7 @@ static bool read_timed(struct parser *parser, const char *line)
 }
 
 /* iostat -t: a date and a time, or one word in ISO 8601. */
-static bool read_date_line(struct parser *parser, const char *line)
+static bool read_date_line(struct parser *parser)
 {
 	const struct words *words = &parser->words;
 	struct stamp stamp = {STAMP_UTC, 0};
@@ -294,7 +295,7 @@ static bool read_date_line(struct parser *parser, const char *line)
 	if (words->count > 1 && read_stamp(parser, 1, &time_ns, &is_epoch) > 0 && !is_epoch &&
 	    parser_date(parser, words->at[0]))
 		stamp = calendar_stamp(&parser->calendar, time_ns);
-	else if (stamp_read_iso(line, &stamp) < 0)
+	else if (words->count > 1 || stamp_read_iso(words->at[0], &stamp) < 0)
 		return false;
 	parser_end_record(parser);
 	parser_stamp(parser, stamp);
@@ -312,7 +313,7 @@ static bool read_untimed(struct parser *parser, const char *line)
 		parser_note(parser, "it starts as iostat -y does, so its first report is kept");
 	}
 	sysstat->after_banner = false;
-	if (read_date_line(parser, line))
+	if (read_date_line(parser))
 		return true;
 	if (words_have_number(words, 0))
 		return read_row(parser, line, 0);

@@ -102,7 +102,7 @@ bool sysstat_json_line(struct parser *parser, const char *line)
 
 	json->is_on = true;
 	parser->marks_records = true;
-	parser->numerals.style = NUMERALS_PLAIN;
+	parser->numerals.style = NUMERALS_POINT;
 	while (token_next(&line, &token)) {
 		if (token.type == TOKEN_VALUE) {
 			understood &= key.type == TOKEN_KEY &&

@@ -55,7 +55,7 @@ static bool read_first_line(struct parser *parser)
 	parser_end_record(parser);
 	parser->header.count = 0;
 	parser_stamp_words(parser, NULL, words->at[2]);
-	if (words->count < 7 ||
+	if (parser->line_is_open || words->count < 7 ||
 	    words->at[words->count - 4][strlen(words->at[words->count - 4]) - 1] != ':')
 		return false;
 	for (size_t i = 0; i < COUNT_OF(names); i++) {
@@ -202,6 +202,7 @@ static bool read_line(struct parser *parser, const char *line)
 static const struct format format = {
 	.meanings = meanings,
 	.is_aligned = true,
+	.ends_in_names = true,
 	.marks_records = true,
 	.start = start,
 	.line = read_line,

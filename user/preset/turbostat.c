@@ -120,7 +120,7 @@ static void take_pause(struct parser *parser, bool is_last)
 static const struct format format = {
 	.state_size = sizeof(struct turbostat),
 	.meanings = meanings,
-	.numerals = NUMERALS_PLAIN,
+	.numerals = NUMERALS_POINT,
 	.line = read_line,
 	.pause = take_pause,
 };

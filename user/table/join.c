@@ -176,9 +176,10 @@ static int start(struct join *join)
 				units_duration(run->row.period_ns).text);
 		if (run->row.offset_ns != first->row.offset_ns)
 			return log_fail(-EINVAL,
-					"%s and %s have different offsets, so they share no "
+					"%s has an offset of %s and %s one of %s, so they share no "
 					"barriers; record them with the same --offset",
-					one, other);
+					one, units_duration(first->row.offset_ns).text, other,
+					units_duration(run->row.offset_ns).text);
 	}
 	choose_prefixes(join);
 	return 0;
@@ -312,8 +313,29 @@ const struct table *join_table(const struct join *join, size_t run)
 	return join->runs[run].table;
 }
 
+/* Errors are measured by each host's own clock, so the skew can't show how far those differ. */
+static void tell_clocks(const struct join *join, struct strings *sentences)
+{
+	AUTO_BUFFER struct buffer clocks = {0};
+	bool differ = false;
+
+	for (size_t i = 0; i < join->count; i++) {
+		const struct table *table = join->runs[i].table;
+		int64_t error_ns = table_clock_error_ns(table);
+
+		differ |= strcmp(table_host(table), table_host(join->runs[0].table)) != 0;
+		buffer_printf(&clocks, "%s%s %s", i ? ", " : "", table_host(table),
+			      error_ns < 0 ? "not synchronized" : units_measured(error_ns).text);
+	}
+	if (differ)
+		strings_adopt(sentences,
+			      xasprintf("skew_us leaves out the error of each host's clock: %s",
+					clocks.data));
+}
+
 void join_troubles(const struct join *join, struct strings *sentences)
 {
+	tell_clocks(join, sentences);
 	for (size_t i = 0; i < join->count; i++) {
 		AUTO_STRINGS struct strings own = {0};
 

@@ -21,6 +21,7 @@ struct table {
 	bool in_checkpoint;
 	bool is_finished;
 	int64_t wall_ns;
+	int64_t clock_error_ns;
 	int64_t lost_events;
 	size_t column_count;
 	bool has_rows;
@@ -37,6 +38,7 @@ struct table *table_new(const struct table_handlers *handlers, bool raw)
 
 	table->handlers = *handlers;
 	table->raw = raw;
+	table->clock_error_ns = NO_DURATION;
 	table->phases = phases_new(&table->handlers);
 	return table;
 }
@@ -157,9 +159,12 @@ void table_feed(struct table *table, const struct event *event)
 	case EVENT_RUN:
 		read_host(table, event);
 		break;
+	case EVENT_CLOCK:
+		table->clock_error_ns = max64(event->clock.error_ns, NO_DURATION);
+		break;
 	case EVENT_PERIOD:
 		table->period_ns = sane(event->period.period_ns);
-		table->offset_ns = event->period.offset_ns;
+		table->offset_ns = clamp64(event->period.offset_ns, -NEVER, NEVER);
 		break;
 	case EVENT_BARRIER:
 		if (!table->in_checkpoint)
@@ -199,6 +204,11 @@ void table_finish(struct table *table)
 const char *table_host(const struct table *table)
 {
 	return table->host;
+}
+
+int64_t table_clock_error_ns(const struct table *table)
+{
+	return table->clock_error_ns;
 }
 
 const struct table_collector *table_collector(const struct table *table, int index)

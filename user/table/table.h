@@ -120,6 +120,8 @@ void table_feed(struct table *table, const struct event *event);
 void table_finish(struct table *table);
 /* "" until EVENT_RUN. */
 const char *table_host(const struct table *table);
+/* The kernel's last estimate of its clock's error; NO_DURATION if it is not synchronized. */
+int64_t table_clock_error_ns(const struct table *table);
 /* NULL if no collector with this index has been declared. */
 const struct table_collector *table_collector(const struct table *table, int index);
 /* Adds a sentence for each kind of thing that was lost, left out or not understood so far. */
