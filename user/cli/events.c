@@ -21,8 +21,8 @@ static const struct option_spec options[] = {
 	{"filter", 0, OPTION_TEXT, "EXPR", FIELD(source.filter),
 	 .help = "only the events for which the expression is true"},
 	{"depth", 0, OPTION_INTEGER, "N", FIELD(source.depth),
-	 .help = "how many events a live run keeps for this reader when it falls behind",
-	 .initial = "65536", .least = 1, .most = DEPTH_MAX},
+	 .help = "skip a live run's past, and let it drop what is more than N events behind",
+	 .least = 1, .most = DEPTH_MAX},
 	{"json", 0, OPTION_SWITCH, NULL, FIELD(json), .help = "one JSON object a line"},
 	{"key", 0, OPTION_TEXT, "FILE", FIELD(source.key), .help = "the key of a tcp:// source"},
 	{0},
@@ -51,15 +51,8 @@ static int print_events(struct source *source, const struct expr *filter, bool a
 	struct event event;
 	int got;
 
-	while ((got = source_read(source, &event)) > SOURCE_END && !ferror(stdout)) {
-		bool is_own_loss;
-
-		if (got == SOURCE_NOT_YET) {
-			if (fflush(stdout) == 0)
-				source_wait(source, NEVER);
-			continue;
-		}
-		is_own_loss = event.type == EVENT_LOST && event.lost.where == LOSS_SUBSCRIBER;
+	while ((got = source_await(source, &event, stdout)) > SOURCE_END && !ferror(stdout)) {
+		bool is_own_loss = event.type == EVENT_LOST && event.lost.where == LOSS_SUBSCRIBER;
 		if (is_own_loss)
 			log_line("this reader was too slow, and missed %" PRId64
 				 " events; raise --depth or narrow --filter",
@@ -96,9 +89,9 @@ static int events(const struct arguments *arguments)
 	int status;
 
 	options_init(tables, &settings);
-	status = arguments_apply(arguments, &settings) < 0
-			 ? EXIT_USAGE
-			 : read_events(arguments->operands.items[0], &settings);
+	status = arguments_apply(arguments, &settings);
+	settings.source.skip_past = settings.source.depth > 0;
+	status = status < 0 ? EXIT_USAGE : read_events(arguments->operands.items[0], &settings);
 	options_free(tables, &settings);
 	return status;
 }

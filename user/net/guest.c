@@ -80,10 +80,12 @@ static void set_socket_room(const struct guest *guest, int64_t bytes)
 static json_t *start_subscription(struct guest *guest, const struct frame *request)
 {
 	const char *from = frame_text(request, "from", "now");
+	bool from_start = strcmp(from, "start") == 0;
 
-	if (strcmp(from, "now") != 0)
+	if (!from_start && strcmp(from, "now") != 0)
 		return message_error("unsupported", "this run can't replay from '%.40s'", from);
-	guest->subscriber = hub_subscribe(guest->host->hub);
+	guest->subscriber =
+		(from_start ? hub_subscribe_from_start : hub_subscribe)(guest->host->hub);
 	if (!guest->subscriber)
 		return message_error("limit",
 				     "it has no room for another subscriber; the most is %d",

@@ -1,15 +1,22 @@
 #include "net/hub.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/inotify.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "event/checkpoint.h"
 #include "event/codec.h"
 #include "event/filter.h"
+#include "net/replay.h"
+#include "trace/packet.h"
 
 /* A subscriber's pointer to an entry, in an array that may be half empty. */
 #define CLAIM_BYTES (2 * sizeof(struct entry *))
 #define SLOTS_KEPT 256
+/* For when the user's inotify instances are used up. */
+#define BLIND_LOOK_NS (20 * MS)
 
 struct entry {
 	int64_t position;
@@ -22,6 +29,8 @@ struct subscriber {
 	struct hub *hub;
 	struct expr *filter;
 	size_t depth;
+	struct replay *replay; /* instead of all that follows */
+	enum replay_result replayed;
 	/* It fetches these three in turn. */
 	struct buffer preface; /* its checkpoint, and what always passes but was pushed out */
 	size_t preface_used;
@@ -40,6 +49,9 @@ struct hub {
 	struct event_view *view;
 	struct checkpoint *past;
 	struct buffer scratch;
+	int stream; /* the trace, or -1 */
+	int watch;
+	bool has_pause; /* a replay has more to give */
 };
 
 struct hub *hub_new(size_t limit_bytes)
@@ -49,6 +61,7 @@ struct hub *hub_new(size_t limit_bytes)
 	hub->limit_bytes = limit_bytes;
 	hub->view = event_view_new();
 	hub->past = checkpoint_new();
+	hub->stream = hub->watch = -1;
 	return hub;
 }
 
@@ -57,7 +70,30 @@ void hub_free(struct hub *hub)
 	event_view_free(hub->view);
 	checkpoint_free(hub->past);
 	buffer_free(&hub->scratch);
+	close_fd(&hub->stream);
+	close_fd(&hub->watch);
 	free(hub);
+}
+
+void hub_offer_trace(struct hub *hub, int directory)
+{
+	hub->stream = openat(directory, TRACE_STREAM, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+int64_t hub_wait_for(struct hub *hub, struct pollfd *ready)
+{
+	bool has_work = hub->has_pause, has_replay = false;
+	char news[256];
+
+	for (size_t i = 0; i < hub->count; i++)
+		has_replay |= subscriber_is_replaying(hub->subscribers[i]);
+	*ready = (struct pollfd){.fd = has_replay ? hub->watch : -1, .events = POLLIN};
+	hub->has_pause = false;
+	if (!has_replay)
+		return NEVER;
+	if (has_work || read(hub->watch, news, sizeof(news)) > 0)
+		return 0;
+	return hub->watch < 0 ? clock_now_ns() + BLIND_LOOK_NS : NEVER;
 }
 
 int64_t hub_position(const struct hub *hub)
@@ -198,6 +234,8 @@ void hub_publish(struct hub *hub, const struct event *event)
 	event_view_show(hub->view, event);
 	checkpoint_absorb(hub->past, event);
 	for (size_t i = 0; i < hub->count; i++) {
+		if (hub->subscribers[i]->replay)
+			continue;
 		if (!hub_always_passes(event) &&
 		    !event_filter_matches(hub->subscribers[i]->filter, hub->view))
 			continue;
@@ -209,7 +247,7 @@ void hub_publish(struct hub *hub, const struct event *event)
 		miss_oldest(slowest);
 }
 
-struct subscriber *hub_subscribe(struct hub *hub)
+static struct subscriber *admit(struct hub *hub)
 {
 	struct subscriber *subscriber;
 
@@ -220,8 +258,44 @@ struct subscriber *hub_subscribe(struct hub *hub)
 	subscriber->depth = DEPTH_DEFAULT;
 	subscriber->loss = (struct event){.type = EVENT_LOST, .collector = NO_COLLECTOR};
 	subscriber->loss.lost.where = LOSS_SUBSCRIBER;
-	checkpoint_restate(hub->past, add_to_preface, subscriber);
 	return subscriber;
+}
+
+struct subscriber *hub_subscribe(struct hub *hub)
+{
+	struct subscriber *subscriber = admit(hub);
+
+	if (subscriber)
+		checkpoint_restate(hub->past, add_to_preface, subscriber);
+	return subscriber;
+}
+
+static void watch_trace(struct hub *hub)
+{
+	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", hub->stream);
+
+	hub->watch = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+	if (inotify_add_watch(hub->watch, path, IN_MODIFY) < 0)
+		close_fd(&hub->watch);
+}
+
+struct subscriber *hub_subscribe_from_start(struct hub *hub)
+{
+	struct subscriber *subscriber;
+
+	if (hub->stream < 0)
+		return hub_subscribe(hub);
+	if (hub->watch < 0)
+		watch_trace(hub);
+	subscriber = admit(hub);
+	if (subscriber)
+		subscriber->replay = replay_new(hub->stream);
+	return subscriber;
+}
+
+bool subscriber_is_replaying(const struct subscriber *subscriber)
+{
+	return subscriber && subscriber->replay && subscriber->replayed != REPLAY_DONE;
 }
 
 void subscriber_leave(struct subscriber *subscriber)
@@ -236,6 +310,7 @@ void subscriber_leave(struct subscriber *subscriber)
 		release_oldest(subscriber);
 	drop_preface(subscriber);
 	expr_free(subscriber->filter);
+	replay_free(subscriber->replay);
 	free(subscriber->slots);
 	free(subscriber);
 }
@@ -280,6 +355,11 @@ static void fetch_preface(struct subscriber *subscriber, struct buffer *out)
 
 bool subscriber_fetch(struct subscriber *subscriber, struct buffer *out)
 {
+	if (subscriber->replay) {
+		subscriber->replayed = replay_fetch(subscriber->replay, subscriber->filter, out);
+		subscriber->hub->has_pause |= subscriber->replayed == REPLAY_PAUSE;
+		return subscriber->replayed == REPLAY_EVENT;
+	}
 	if (subscriber->preface.size > 0) {
 		fetch_preface(subscriber, out);
 	} else if (subscriber->loss.lost.events > 0) {

@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <poll.h>
+
 #include "event/event.h"
 #include "expr/expr.h"
 
@@ -18,6 +20,10 @@ struct subscriber;
 struct hub *hub_new(size_t limit_bytes);
 /* Its subscribers must have left. */
 void hub_free(struct hub *hub);
+/* Lets subscribers replay the trace in a run directory, if it has one. It is only lent. */
+void hub_offer_trace(struct hub *hub, int directory);
+/* Says what the replays wait for, and returns the time at which they stop waiting. */
+int64_t hub_wait_for(struct hub *hub, struct pollfd *ready);
 void hub_publish(struct hub *hub, const struct event *event);
 /* How many events have been published. */
 int64_t hub_position(const struct hub *hub);
@@ -28,6 +34,10 @@ bool hub_always_passes(const struct event *event);
 
 /* It gets a checkpoint, then what is published from now on. NULL if there is no room. */
 struct subscriber *hub_subscribe(struct hub *hub);
+/* The same, but it gets the whole run from the trace, if one has been offered. */
+struct subscriber *hub_subscribe_from_start(struct hub *hub);
+/* Whether it has yet to find the run's end in the trace. */
+bool subscriber_is_replaying(const struct subscriber *subscriber);
 void subscriber_leave(struct subscriber *subscriber);
 /* Takes over the filter, which is NULL for all. Events that are queued already stay. */
 void subscriber_set_filter(struct subscriber *subscriber, struct expr *filter);

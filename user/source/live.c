@@ -1,7 +1,6 @@
 #include "source/live.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -15,12 +14,14 @@
 struct live {
 	struct client client;
 	bool follows;
+	bool is_current;
 	bool has_ended;
 };
 
 static int subscribe(struct client *client, const struct source_options *options)
 {
-	json_t *request = json_pack("{ss}", "op", "subscribe");
+	json_t *request = json_pack("{ss ss}", "op", "subscribe", "from",
+				    options->skip_past ? "now" : "start");
 	const struct frame *answer;
 
 	if (options->filter)
@@ -56,13 +57,11 @@ void live_close(struct live *live)
 	free(live);
 }
 
-int live_read(struct live *live, struct event *event)
+static int next_event(struct live *live, struct event *event)
 {
 	struct link *link = live->client.link;
 	const struct frame *frame;
 
-	if (live->has_ended)
-		return SOURCE_END;
 	do {
 		int got = live->follows ? link_read(link, &frame)
 					: link_await(link, clock_now_ns() + PATIENCE_NS, &frame);
@@ -70,19 +69,36 @@ int live_read(struct live *live, struct event *event)
 		if (got == 0)
 			return SOURCE_NOT_YET;
 		if (got < 0)
-			return log_fail(got, "lost the run %s before its end: %s",
+			return log_fail(-EPIPE, "lost the run %s before its end: %s",
 					live->client.where, link_explain(link, got));
 	} while (frame->message);
 	*event = frame->event;
-	live->has_ended =
-		event->type == EVENT_END || (!live->follows && event->type == EVENT_CHECKPOINT &&
-					     event->checkpoint.edge == EDGE_END);
 	return SOURCE_EVENT;
 }
 
-void live_wait(const struct live *live, int64_t deadline_ns)
+int live_read(struct live *live, struct event *event)
 {
-	struct pollfd ready = {.fd = link_fd(live->client.link), .events = POLLIN};
+	while (!live->has_ended) {
+		int got = next_event(live, event);
+		bool is_checkpoint = got == SOURCE_EVENT && event->type == EVENT_CHECKPOINT;
 
-	poll(&ready, 1, clock_timeout_ms(deadline_ns));
+		if (got != SOURCE_EVENT)
+			return got;
+		live->is_current |= is_checkpoint && event->checkpoint.edge != EDGE_BEGIN;
+		live->has_ended = event->type == EVENT_END || (live->is_current && !live->follows);
+		/* That one only says where the stored past ends, and is not the run's. */
+		if (!is_checkpoint || event->checkpoint.edge != EDGE_INSTANT)
+			return SOURCE_EVENT;
+	}
+	return SOURCE_END;
+}
+
+int live_fd(const struct live *live)
+{
+	return link_fd(live->client.link);
+}
+
+bool live_is_current(const struct live *live)
+{
+	return live->is_current;
 }

@@ -1,4 +1,4 @@
-/* A subscription to a live run: its checkpoint, and then its events as they happen. */
+/* A subscription to a live run: its past, or a checkpoint of it, and then events as they happen. */
 #pragma once
 
 #include "source/source.h"
@@ -8,6 +8,7 @@ struct live;
 /* Takes over `fd`, a connected local socket; with -1, connects by itself. Logs why it fails. */
 int live_open(const char *where, int fd, const struct source_options *options, struct live **out);
 void live_close(struct live *live);
-/* As source_read(). Without `follow` it waits for the checkpoint, and ends with it. */
+/* As source_read(). Without `follow` it waits for the past, and ends with it. */
 int live_read(struct live *live, struct event *event);
-void live_wait(const struct live *live, int64_t deadline_ns);
+int live_fd(const struct live *live);
+bool live_is_current(const struct live *live);

@@ -1,61 +1,90 @@
 #include "source/source.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <jansson.h>
-#include <string.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/eventfd.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/number.h"
 #include "event/codec.h"
 #include "net/client.h"
 #include "net/control.h"
 #include "source/live.h"
+#include "source/stored.h"
 #include "trace/packet.h"
 
 struct source {
 	char *where;
-	struct live *live; /* or else the rest */
-	int fd;
-	off_t offset; /* of the next packet */
-	struct buffer events;
-	size_t used;
+	struct live *live; /* one of these two */
+	struct stored *stored;
+	struct buffer preface;
+	size_t preface_used;
+	int64_t safe_ns;
 };
 
-static int open_trace(const char *where)
-{
-	AUTO_FREE char *path = xasprintf("%s/" TRACE_STREAM, where);
-	AUTO_FREE char *snapshots = xasprintf("%s/snapshots", where);
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	int error = -errno;
+static volatile sig_atomic_t is_stopped;
+/* So that a signal which comes just before poll() still ends it. */
+static int stop_fd = -1;
 
-	if (fd >= 0)
-		return fd;
-	if (error == -ENOENT && access(snapshots, F_OK) == 0)
-		return log_fail(error,
-				"%s is a flight recorder's directory, and has no trace of its own; "
-				"name one of the snapshots in %s",
-				where, snapshots);
-	if ((error == -ENOENT || error == -ENOTDIR) && access(where, F_OK) == 0)
-		return log_fail(-ENOENT, "%s is not a run directory: it has no trace", where);
-	return log_fail(error, "can't open the run %s: %s", where, strerror(-error));
+static void stop(int signal)
+{
+	int saved = errno;
+
+	(void)signal;
+	is_stopped = true;
+	(void)!write(stop_fd, &(uint64_t){1}, sizeof(uint64_t));
+	errno = saved;
+}
+
+void source_stop_on_signals(void)
+{
+	/* The second signal kills, for a reader that is stuck on its output. */
+	struct sigaction action = {.sa_handler = stop, .sa_flags = (int)SA_RESETHAND | SA_RESTART};
+
+	if (stop_fd < 0)
+		stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+}
+
+bool source_was_stopped(void)
+{
+	return is_stopped;
+}
+
+static int open_either(struct source *source, const struct source_options *options)
+{
+	const char *where = source->where;
+	AUTO_FREE char *trace = xasprintf("%s/" TRACE_STREAM, where);
+	int control = -1;
+
+	if (client_is_remote(where) || (*where == '@' && access(where, F_OK) < 0))
+		return live_open(where, -1, options, &source->live);
+	if (options->follow && (options->skip_past || access(trace, R_OK) < 0))
+		control = control_connect(where);
+	if (control >= 0)
+		return live_open(where, control, options, &source->live);
+	if (options->preface)
+		buffer_add(&source->preface, buffer_text(options->preface), options->preface->size);
+	return stored_open(where, options, &source->stored);
 }
 
 int source_open_with(const char *where, const struct source_options *options, struct source **out)
 {
-	bool is_only_live = client_is_remote(where) || (*where == '@' && access(where, F_OK) < 0);
-	int control = options->follow && !is_only_live ? control_connect(where) : -1;
-	struct live *live = NULL;
-	int result = is_only_live || control >= 0 ? live_open(where, control, options, &live)
-						  : open_trace(where);
+	struct source *source = xcalloc(1, sizeof(*source));
+	int error;
 
-	if (result < 0)
-		return result;
-	*out = xcalloc(1, sizeof(**out));
-	(*out)->where = xstrdup(where);
-	(*out)->live = live;
-	(*out)->fd = live ? -1 : result;
-	return 0;
+	source->where = xstrdup(where);
+	error = open_either(source, options);
+	if (error < 0)
+		source_close(source);
+	else
+		*out = source;
+	return error;
 }
 
 int source_open(const char *where, struct source **out)
@@ -68,8 +97,8 @@ void source_close(struct source *source)
 	if (!source)
 		return;
 	live_close(source->live);
-	close_fd(&source->fd);
-	buffer_free(&source->events);
+	stored_close(source->stored);
+	buffer_free(&source->preface);
 	free(source->where);
 	free(source);
 }
@@ -87,46 +116,80 @@ static int check_format(const struct source *source, const struct event *run)
 	return SOURCE_EVENT;
 }
 
-static int refuse(const struct source *source, int error)
+static int read_either(struct source *source, struct event *event)
 {
-	if (error == -EBADMSG)
-		return log_fail(
-			error,
-			"the trace in %s is damaged; if its run crashed, use lockstep recover",
-			source->where);
-	return log_fail(error, "can't read %s: %s", source->where, strerror(-error));
-}
+	ssize_t used = event_decode(buffer_text(&source->preface) + source->preface_used,
+				    source->preface.size - source->preface_used, event);
 
-static int read_stored(struct source *source, struct event *event)
-{
-	ssize_t used;
-
-	if (source->used == source->events.size) {
-		struct packet_extent extent;
-		int got = packet_read(source->fd, source->offset, &source->events, &extent);
-
-		source->used = 0;
-		if (got <= 0)
-			return got < 0 ? refuse(source, got) : SOURCE_END;
-		source->offset += (off_t)extent.size;
+	if (used > 0) {
+		source->preface_used += (size_t)used;
+		return SOURCE_EVENT;
 	}
-	used = event_decode(source->events.data + source->used, source->events.size - source->used,
-			    event);
-	if (used <= 0)
-		return refuse(source, -EBADMSG);
-	source->used += (size_t)used;
-	return SOURCE_EVENT;
+	if (source->live)
+		return is_stopped ? SOURCE_END : live_read(source->live, event);
+	return stored_read(source->stored, is_stopped, event);
 }
 
 int source_read(struct source *source, struct event *event)
 {
-	int got = source->live ? live_read(source->live, event) : read_stored(source, event);
+	int got = read_either(source, event);
 
-	return got == SOURCE_EVENT && event->type == EVENT_RUN ? check_format(source, event) : got;
+	if (got != SOURCE_EVENT) {
+		source->safe_ns = got == SOURCE_NOT_YET ? source->safe_ns : NEVER;
+		return got;
+	}
+	/* A subscriber hears of its losses after the events that were spared. */
+	event->time_ns = source->safe_ns = max64(event->time_ns, source->safe_ns);
+	return event->type == EVENT_RUN ? check_format(source, event) : got;
+}
+
+int source_fd(const struct source *source)
+{
+	return source->live ? live_fd(source->live) : stored_fd(source->stored);
+}
+
+int64_t source_deadline_ns(const struct source *source)
+{
+	return source->live ? NEVER : stored_deadline_ns(source->stored);
 }
 
 void source_wait(struct source *source, int64_t deadline_ns)
 {
-	if (source->live)
-		live_wait(source->live, deadline_ns);
+	struct pollfd ready[] = {{source_fd(source), POLLIN, 0}, {stop_fd, POLLIN, 0}};
+
+	poll(ready, COUNT_OF(ready),
+	     clock_timeout_ms(min64(deadline_ns, source_deadline_ns(source))));
+}
+
+int source_await(struct source *source, struct event *event, FILE *out)
+{
+	int got;
+
+	while ((got = source_read(source, event)) == SOURCE_NOT_YET) {
+		/* The caller finds the error on its stream. */
+		if (out && fflush(out) != 0)
+			return SOURCE_END;
+		source_wait(source, NEVER);
+	}
+	return got;
+}
+
+int64_t source_safe_ns(const struct source *source)
+{
+	return source->safe_ns;
+}
+
+bool source_is_live(const struct source *source)
+{
+	return source->live || stored_was_growing(source->stored);
+}
+
+bool source_is_current(const struct source *source)
+{
+	return source->live ? live_is_current(source->live) : stored_is_current(source->stored);
+}
+
+struct source_place source_place(const struct source *source)
+{
+	return source->live ? (struct source_place){0} : stored_place(source->stored);
 }

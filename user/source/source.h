@@ -1,6 +1,10 @@
 /* The one way to read a run's events, wherever they are. */
 #pragma once
 
+#include <stdio.h>
+#include <sys/types.h>
+
+#include "base/buffer.h"
 #include "event/event.h"
 
 struct source;
@@ -14,10 +18,23 @@ enum source_result {
 /* A zeroed struct reads what there is now. */
 struct source_options {
 	char *key; /* the file of a tcp:// source's key */
+	/* After what is stored, go on until the run ends. It is an error if it has no end. */
 	bool follow;
+	/* Start a live run with a checkpoint, and take its events through a queue that may drop. */
+	bool skip_past;
 	/* These two only spare a live run work: the caller must still apply the filter. */
 	char *filter;
 	int64_t depth;
+	/* For a run directory: the packet to start at, and encoded events to give before it. */
+	off_t offset;
+	const struct buffer *preface;
+};
+
+/* Every event before `offset` in the trace is at or before `time_ns`, and no later one is before.
+ */
+struct source_place {
+	off_t offset;
+	int64_t time_ns;
 };
 
 /* Opens a run directory, a live run's @NAME or tcp://HOST:PORT. Logs why it fails. */
@@ -26,9 +43,27 @@ int source_open_with(const char *where, const struct source_options *options, st
 int source_open(const char *where, struct source **out);
 void source_close(struct source *source);
 /*
- * Returns an enum source_result, or a negative errno that it has logged. The event's text and data
- * are lent until the next call. A trace that is cut short ends after its last whole packet.
+ * Returns an enum source_result, or a negative errno that it has logged: -EPIPE for a followed run
+ * that broke off. The event's text and data are lent until the next call. A trace that is cut short
+ * ends after its last whole packet.
  */
 int source_read(struct source *source, struct event *event);
 /* Waits until a read may give more, or until the deadline. */
 void source_wait(struct source *source, int64_t deadline_ns);
+/* For a poll() of the caller's own: what to wait for (-1 for nothing), and until when. */
+int source_fd(const struct source *source);
+int64_t source_deadline_ns(const struct source *source);
+/* source_read() that waits, and so never gives SOURCE_NOT_YET. It flushes `out` before a wait. */
+int source_await(struct source *source, struct event *event, FILE *out);
+/* From now on SIGINT and SIGTERM make every source give what it holds back, and then end. */
+void source_stop_on_signals(void);
+bool source_was_stopped(void);
+
+/* The safe end time: no event that is still to come is earlier. NEVER once it has ended. */
+int64_t source_safe_ns(const struct source *source);
+/* Whether its events were still happening when it was opened. */
+bool source_is_live(const struct source *source);
+/* Whether the past has been read. */
+bool source_is_current(const struct source *source);
+/* How far the trace has been read. The offset is 0 if it can't be read again from there. */
+struct source_place source_place(const struct source *source);
