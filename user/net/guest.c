@@ -61,6 +61,13 @@ bool guest_is_local(const struct guest *guest)
 	return guest->is_local;
 }
 
+/* A workload may keep its connection for a mark an hour. */
+static int64_t idle_deadline_ns(const struct guest *guest)
+{
+	return guest->subscriber || (guest->is_local && guest->is_greeted) ? NEVER
+									   : guest->deadline_ns;
+}
+
 int64_t guest_wait_for(const struct guest *guest, struct pollfd *ready)
 {
 	if (guest->snapshot >= 0) {
@@ -68,7 +75,7 @@ int64_t guest_wait_for(const struct guest *guest, struct pollfd *ready)
 		return NEVER;
 	}
 	*ready = (struct pollfd){.fd = link_fd(guest->link), .events = link_interest(guest->link)};
-	return guest->has_more ? 0 : guest->subscriber ? NEVER : guest->deadline_ns;
+	return guest->has_more ? 0 : idle_deadline_ns(guest);
 }
 
 static void set_socket_room(const struct guest *guest, int64_t bytes)
@@ -148,7 +155,6 @@ static void answer_snapshot(struct guest *guest)
 	if (got < 0 && errno == EAGAIN)
 		return;
 	close_fd(&guest->snapshot);
-	guest->deadline_ns = clock_now_ns() + IDLE_NS;
 	if (*answer == '+')
 		link_send_message(guest->link,
 				  json_pack("{ss ss}", "op", "saved", "path", answer + 1));
@@ -241,7 +247,7 @@ bool guest_serve(struct guest *guest, bool is_ready)
 		return is_open;
 	if (guest->host->has_ended)
 		return guest->is_blocked;
-	return guest->subscriber || clock_now_ns() < guest->deadline_ns;
+	return clock_now_ns() < idle_deadline_ns(guest);
 }
 
 void guest_make_room(struct guest *guest)
