@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 
@@ -97,6 +98,16 @@ static int enter(struct directory *directory, const char *pattern, uid_t owner, 
 		return log_fail(error,
 				"can't create the run directory %s: %s; choose another with -o",
 				directory->name, strerror(-error));
+	/* Two ranks of a job may both find it empty. */
+	if (flock(directory->fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK) {
+		strings_free(&directory->created);
+		return log_fail(
+			-EEXIST,
+			"another run is using %s, and a run is never overwritten; choose another "
+			"directory with -o, or under a launcher start one run a host, with -o "
+			"DIR/%%h",
+			directory->name);
+	}
 	if (!is_empty(directory->fd))
 		return log_fail(-EEXIST,
 				"%s already exists, and a run is never overwritten; "

@@ -118,7 +118,8 @@ int outlets_open(const struct outlets_setup *setup, struct outlets **out)
 	if (error == 0)
 		error = open_server(outlets, setup);
 	if (error < 0) {
-		outlets_close(outlets, true);
+		/* Where locks don't reach, what is there may be another host's run. */
+		outlets_close(outlets, error != -EEXIST);
 		return error;
 	}
 	if (setup->config->send)
