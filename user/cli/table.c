@@ -118,6 +118,7 @@ static int read_runs(const struct settings *settings, const struct strings *name
 
 static int write_table(const struct settings *settings, const struct strings *operands)
 {
+	static char output_buffer[1 << 16];
 	AUTO_STRINGS struct strings globs = {0}, troubles = {0};
 	struct writer_options options;
 	struct join_handlers handlers;
@@ -131,6 +132,7 @@ static int write_table(const struct settings *settings, const struct strings *op
 			 "join by");
 		return EXIT_USAGE;
 	}
+	setvbuf(stdout, output_buffer, _IOFBF, sizeof(output_buffer));
 	writer = writer_new(&options, stdout);
 	handlers = writer_handlers(writer);
 	result = settings->as ? read_saved(settings, operands->items[0], &handlers, &troubles)

@@ -60,7 +60,8 @@ static struct field *find_or_add(struct fields *fields, const char *instance, co
 	for (field = *bucket(fields, instance, name); field; field = field->chain)
 		if (is_named(field, instance, name))
 			return field;
-	if (fields->count >= FIELDS_MAX)
+	if (fields->count >= FIELDS_MAX || !*name || strlen(name) > FIELD_NAME_MAX ||
+	    strlen(instance) > FIELD_NAME_MAX)
 		return NULL;
 	field = xcalloc(1, sizeof(*field) + strlen(instance) + strlen(name) + 2);
 	field->instance = (char *)(field + 1);

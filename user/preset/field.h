@@ -61,7 +61,7 @@ struct fields {
 	int64_t records;
 };
 
-/* Adds the field if it is new. NULL past FIELDS_MAX. */
+/* Adds the field if it is new. NULL past a limit, or if the name is empty. */
 struct field *fields_get(struct fields *fields, const char *instance, const char *name);
 /* Frees the fields for which `is_done` says so. */
 void fields_sweep(struct fields *fields, bool (*is_done)(void *context, struct field *field),

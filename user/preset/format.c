@@ -51,18 +51,16 @@ void parser_stamp(struct parser *parser, struct stamp stamp)
 
 static struct field *find(struct parser *parser, const char *instance, const char *name)
 {
-	char prefixed[2 * FIELD_NAME_MAX + 2];
+	char prefixed[FIELD_NAME_MAX];
 	struct field *field;
 
-	if (strlen(instance) > FIELD_NAME_MAX || strlen(name) > FIELD_NAME_MAX || !*name)
-		return NULL;
 	if (parser->prefix) {
-		snprintf(prefixed, sizeof(prefixed), "%.255s%s%s", parser->prefix,
+		snprintf(prefixed, sizeof(prefixed), "%.120s%s%.120s", parser->prefix,
 			 *instance ? "/" : "", instance);
 		instance = prefixed;
 	}
 	field = fields_get(parser->setup.fields, instance, name);
-	parser->line_is_crowded |= !field;
+	parser->line_is_crowded |= !field && parser->setup.fields->count >= FIELDS_MAX;
 	return field;
 }
 

@@ -11,6 +11,8 @@
 #include "base/text.h"
 
 #define DIGITS_MAX 60
+/* A double holds this many. */
+#define EXACT_DIGITS 15
 
 /* A number's digits, and where its separators were. */
 struct shape {
@@ -134,12 +136,35 @@ static long read_exponent(const char **at)
 	return clamp64(exponent, -9999, 9999);
 }
 
-int numeral_read(struct numerals *numerals, const char *text, struct numeral *out)
+/* Nearly every number is a word like 1234 or 12.34, and a table's time goes into reading them. */
+static bool read_common(struct numerals *numerals, const char *text, struct numeral *out)
 {
-	static const double tens[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-				      1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+	static const double tens[] = {1, 10, 100};
+	const char *at = text, *point = NULL;
+	uint64_t digits = 0;
+
+	for (; is_digit(*at) || (*at == '.' && !point); at++) {
+		if (*at == '.')
+			point = at;
+		else
+			digits = 10 * digits + (uint64_t)(*at - '0');
+	}
+	if (*at || at == text || at - text > EXACT_DIGITS)
+		return false;
+	out->decimals = point ? (int)(at - point - 1) : 0;
+	if (point && (out->decimals < 1 || out->decimals > 2 || numerals->style == NUMERALS_WHOLE))
+		return false;
+	if (point)
+		numerals->mark = '.';
+	out->digits = (double)(int64_t)digits;
+	out->divisor = tens[out->decimals];
+	out->rest = at;
+	return true;
+}
+
+static int read_any(struct numerals *numerals, const char *text, struct numeral *out)
+{
 	struct shape shape = {0};
-	int64_t digits = 0;
 	long exponent;
 
 	out->rest = read_shape(text + (*text == '-' || *text == '+'), &shape);
@@ -149,19 +174,25 @@ int numeral_read(struct numerals *numerals, const char *text, struct numeral *ou
 	if (out->decimals < 0)
 		return out->decimals;
 	exponent = read_exponent(&out->rest);
-	if (shape.count < (int)COUNT_OF(tens) && exponent == 0) {
+	out->digits = 0;
+	out->divisor = 1;
+	if (shape.count <= EXACT_DIGITS && exponent == 0) {
 		for (int i = 0; i < shape.count; i++)
-			digits = 10 * digits + (shape.digits[i] - '0');
-		out->digits = (double)digits;
-		out->divisor = tens[out->decimals];
+			out->digits = 10 * out->digits + (shape.digits[i] - '0');
+		for (int i = 0; i < out->decimals; i++)
+			out->divisor *= 10;
 	} else {
 		snprintf(shape.digits + shape.count, 16, "e%d", (int)exponent - out->decimals);
 		out->digits = strtod(shape.digits, NULL);
-		out->divisor = 1;
 	}
 	if (*text == '-' && out->digits > 0)
 		out->digits = -out->digits;
 	return isfinite(out->digits) ? 0 : -EINVAL;
+}
+
+int numeral_read(struct numerals *numerals, const char *text, struct numeral *out)
+{
+	return read_common(numerals, text, out) ? 0 : read_any(numerals, text, out);
 }
 
 int numeral_suffix_power(const char *suffix)
@@ -183,7 +214,7 @@ bool numeral_is(const char *word)
 	struct numerals plain = {.style = NUMERALS_PLAIN};
 	struct numeral numeral;
 
-	if (!is_digit(*word) && !strchr("-+.,", *word))
+	if (!is_digit(*word) && *word != '-' && *word != '+' && *word != '.' && *word != ',')
 		return false;
 	return numeral_read(&plain, word, &numeral) == 0 &&
 	       (!*numeral.rest || strcmp(numeral.rest, "%") == 0 ||

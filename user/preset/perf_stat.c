@@ -15,7 +15,8 @@
 #define TEXT_MAX 120
 
 struct perf {
-	int64_t time_ns; /* of the last line */
+	char time[TEXT_MAX]; /* of the last line */
+	int64_t time_ns;
 	int64_t window_ns;
 	bool in_summary;
 	bool has_decimal_comma;
@@ -38,7 +39,9 @@ static void append(char text[static TEXT_MAX], const char *separator, const char
 {
 	size_t length = strlen(text);
 
-	snprintf(text + length, TEXT_MAX - length, "%s%s", length > 0 ? separator : "", more);
+	if (length > 0 && *separator && length + 1 < TEXT_MAX)
+		text[length++] = *separator;
+	*(char *)mempcpy(text + length, more, strnlen(more, TEXT_MAX - 1 - length)) = '\0';
 }
 
 static bool is_count(const char *word)
@@ -219,15 +222,18 @@ static bool read_time(struct parser *parser, const char *text)
 	char duration[TEXT_MAX + 1];
 	int64_t time_ns;
 
-	snprintf(duration, sizeof(duration), "%ss", text);
-	if (!point || strlen(point + 1) < 6 || units_parse_duration(duration, &time_ns) < 0 ||
-	    time_ns < 0)
+	if (!point || strlen(point + 1) < 6)
 		return false;
-	/* A log may hold several runs of perf, each from 0. */
-	if (time_ns != perf->time_ns)
+	if (strcmp(text, perf->time) != 0) {
+		snprintf(duration, sizeof(duration), "%ss", text);
+		if (units_parse_duration(duration, &time_ns) < 0 || time_ns < 0)
+			return false;
+		/* A log may hold several runs of perf, each from 0. */
 		perf->window_ns = time_ns - (time_ns > perf->time_ns ? perf->time_ns : 0);
-	perf->time_ns = time_ns;
-	parser_stamp(parser, (struct stamp){STAMP_RELATIVE, time_ns});
+		perf->time_ns = time_ns;
+		snprintf(perf->time, sizeof(perf->time), "%s", text);
+	}
+	parser_stamp(parser, (struct stamp){STAMP_RELATIVE, perf->time_ns});
 	parser->record.window_ns = perf->window_ns;
 	return true;
 }

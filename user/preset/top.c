@@ -203,6 +203,7 @@ static const struct format format = {
 	.meanings = meanings,
 	.is_aligned = true,
 	.ends_in_names = true,
+	.ends_lines_late = true,
 	.marks_records = true,
 	.start = start,
 	.line = read_line,

@@ -6,48 +6,61 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-static void add_decimal(struct buffer *out, bool is_negative, uint64_t digits, int decimals)
+static size_t write_decimal(char *out, bool is_negative, uint64_t digits, int decimals)
 {
-	char text[32], *end = text + sizeof(text), *at = end;
+	size_t length = (size_t)is_negative + (decimals > 0);
+	int places = 1;
 
-	for (int place = 0; digits > 0 || place <= decimals; place++, digits /= 10) {
+	for (uint64_t bound = 10; places < 19 && (digits >= bound || places <= decimals);
+	     bound *= 10)
+		places++;
+	length += (size_t)places;
+	*out = '-';
+	out += length;
+	for (int place = 0; place < places; place++, digits /= 10) {
 		if (place == decimals && place > 0)
-			*--at = '.';
-		*--at = (char)('0' + digits % 10);
+			*--out = '.';
+		*--out = (char)('0' + digits % 10);
 	}
-	if (is_negative)
-		*--at = '-';
-	buffer_add(out, at, (size_t)(end - at));
+	return length;
+}
+
+size_t cell_write_number(char text[static CELL_NUMBER_MAX], double value)
+{
+	double magnitude = fabs(value), scale = 100;
+
+	if (!isfinite(value))
+		return 0;
+	/* printf would take most of the time that a table takes. */
+	for (int decimals = 2; decimals <= 9 && magnitude * scale < 1e15; decimals++, scale *= 10) {
+		int64_t digits = (int64_t)(magnitude * scale + 0.5);
+
+		if ((double)digits / scale != magnitude)
+			continue;
+		for (; decimals > 0 && digits % 10 == 0; decimals--)
+			digits /= 10;
+		return write_decimal(text, value < 0, (uint64_t)digits, decimals);
+	}
+	for (int precision = magnitude >= 1e15 && magnitude < 1e17 ? 17 : 15; precision <= 17;
+	     precision++) {
+		snprintf(text, CELL_NUMBER_MAX, "%.*g", precision, value);
+		if (strtod(text, NULL) == value)
+			break;
+	}
+	return strlen(text);
 }
 
 void cell_add_number(struct buffer *out, double value)
 {
-	double magnitude = fabs(value), scale = 1;
-	char text[32];
+	size_t length = cell_write_number(buffer_reserve(out, CELL_NUMBER_MAX), value);
 
-	if (!isfinite(value))
-		return;
-	/* printf would take most of the time that a table takes. */
-	for (int decimals = 0; decimals <= 9 && magnitude * scale < 0x1p52;
-	     decimals++, scale *= 10) {
-		int64_t digits = (int64_t)(magnitude * scale + 0.5);
-
-		if ((double)digits / scale == magnitude) {
-			add_decimal(out, value < 0, (uint64_t)digits, decimals);
-			return;
-		}
-	}
-	for (int precision = 15; precision <= 17; precision++) {
-		snprintf(text, sizeof(text), "%.*g", precision, value);
-		if (strtod(text, NULL) == value)
-			break;
-	}
-	buffer_add_text(out, text);
+	buffer_resize(out, out->size + length);
 }
 
 void cell_add_duration(struct buffer *out, int64_t duration_ns, int64_t unit_ns)
 {
 	int decimals = 0;
+	size_t length;
 
 	if (duration_ns < 0)
 		return;
@@ -55,7 +68,9 @@ void cell_add_duration(struct buffer *out, int64_t duration_ns, int64_t unit_ns)
 		duration_ns /= 10;
 	for (; unit_ns > 1; unit_ns /= 10)
 		decimals++;
-	add_decimal(out, false, (uint64_t)duration_ns, decimals);
+	length = write_decimal(buffer_reserve(out, CELL_NUMBER_MAX), false, (uint64_t)duration_ns,
+			       decimals);
+	buffer_resize(out, out->size + length);
 }
 
 void cell_add_csv(struct buffer *out, const char *text)

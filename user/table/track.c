@@ -45,10 +45,11 @@ struct track {
 	struct columns columns;
 	struct parse parse;
 	bool has_sampled;  /* since its launch */
-	int64_t unread_ns; /* the windows of samples since its last record, which held none */
+	int64_t unread_ns; /* from its last record to its last sample */
 	struct waiting *first, *last;
 	size_t waiting_count;
 	size_t waiting_cells;
+	size_t last_cell_count;
 	int64_t taken_ns;
 
 	struct troubles troubles;
@@ -158,6 +159,7 @@ static void keep(struct track *track, struct waiting *waiting)
 	track->last = waiting;
 	track->waiting_count++;
 	track->waiting_cells += waiting->cells.count;
+	track->last_cell_count = waiting->cells.count;
 	while (track->waiting_count > TRACK_WAITING_MAX ||
 	       track->waiting_cells > WAITING_CELLS_MAX) {
 		drop_first(track);
@@ -190,6 +192,9 @@ static struct waiting *start_waiting(const struct track *track, const struct eve
 
 	waiting->barrier = sample->barrier;
 	waiting->epoch = sample->epoch;
+	waiting->cells.capacity = track->last_cell_count + 1;
+	waiting->cells.at =
+		xreallocarray(NULL, waiting->cells.capacity, sizeof(*waiting->cells.at));
 	waiting->time_ns = sane(sample->instant_ns) - sane(sample->error_ns);
 	waiting->serial = track->columns.serial + 1;
 	waiting->sample = (struct table_sample){
@@ -281,8 +286,9 @@ static void read_sample(struct track *track, const struct event_sample *sample, 
 	understood = parse_sample(track, is_cut, !is_damaged && !in_checkpoint);
 	/* A header or a blank line on its own does not start the tool's window anew. */
 	track->has_sampled |= track->parse.has_record;
-	track->unread_ns = 0;
-	if (track->has_sampled && !track->parse.has_record && understood && !is_damaged &&
+	/* Of several records, the last starts the next window, at about the last write. */
+track->unread_ns = track->parse.most_records > 1 && !track->is_poll ? -clamp64(sample->length_ns, 0, SECOND) : 0;
+if (track->has_sampled && !track->parse.has_record && understood && !is_damaged &&
 	    !in_checkpoint && !track->is_poll)
 		track->unread_ns = max64(window_ns, 0);
 	if (waiting) {

@@ -18,7 +18,7 @@ struct column {
 	uint32_t owner; /* its run and its collector */
 	bool is_window;
 	bool was_zero;
-	char *lead; /* a comma, and in JSON its name */
+	char *key; /* what leads its value in JSON */
 };
 
 /*
@@ -40,7 +40,9 @@ struct wide {
 	size_t capacity;
 	void *by_name;
 	bool has_marks;
+	size_t leads_size; /* room for a row's commas and keys */
 	FILE *file;
+	char file_buffer[1 << 16];
 	struct buffer bytes;
 };
 
@@ -55,7 +57,7 @@ struct wide *wide_new(bool is_json)
 static void free_column(void *column)
 {
 	free(((struct column *)column)->name);
-	free(((struct column *)column)->lead);
+	free(((struct column *)column)->key);
 	free(column);
 }
 
@@ -137,7 +139,10 @@ static int open_file(struct wide *wide)
 		return refuse_file(errno);
 	unlink(path);
 	wide->file = fdopen(fd, "w+");
-	return wide->file ? 0 : refuse_file(errno);
+	if (!wide->file)
+		return refuse_file(errno);
+	setvbuf(wide->file, wide->file_buffer, _IOFBF, sizeof(wide->file_buffer));
+	return 0;
 }
 
 static void add_text(const struct wide *wide, struct buffer *out, const char *text)
@@ -150,7 +155,7 @@ int wide_add_row(struct wide *wide, const struct join_row *row, const char *star
 	struct waiting waiting = {.start_size = (uint32_t)strlen(start)};
 	struct buffer *bytes = &wide->bytes;
 	int error = wide->file ? 0 : open_file(wide);
-	size_t numbers_at;
+	char *numbers, *at;
 
 	if (error < 0)
 		return error;
@@ -170,16 +175,13 @@ int wide_add_row(struct wide *wide, const struct join_row *row, const char *star
 			waiting.whole_count += sample->is_whole;
 		}
 	}
-	numbers_at = bytes->size;
-	for (size_t i = 0; i < wide->count; i++) {
-		size_t length_at = bytes->size;
-
-		buffer_add(bytes, "", 1);
-		cell_add_number(bytes, wide->values[i]);
-		bytes->data[length_at] = (char)(bytes->size - length_at - 1);
+	at = numbers = buffer_reserve(bytes, wide->count * (CELL_NUMBER_MAX + 1));
+	for (size_t i = 0; i < wide->count; i++, at += 1 + *at) {
+		*at = (char)cell_write_number(at + 1, wide->values[i]);
 		wide->values[i] = NAN;
 	}
-	waiting.numbers_size = (uint32_t)(bytes->size - numbers_at);
+	waiting.numbers_size = (uint32_t)(at - numbers);
+	buffer_resize(bytes, bytes->size + waiting.numbers_size);
 	if (fwrite(&waiting, sizeof(waiting), 1, wide->file) != 1 ||
 	    fwrite(bytes->data, bytes->size, 1, wide->file) != 1)
 		return refuse_file(errno);
@@ -199,22 +201,30 @@ static int compare_order(const void *first, const void *second)
 	return (one->place > other->place) - (one->place < other->place);
 }
 
-/* Sets what goes before each column's value, and returns the header for CSV. */
-static char *make_leads(const struct wide *wide)
+static void write_header(struct wide *wide, FILE *out)
 {
-	struct buffer header = {0};
+	AUTO_BUFFER struct buffer header = {0};
 
-	buffer_add_text(&header, FIXED_COLUMNS);
 	for (size_t i = 0; i < wide->count; i++) {
-		size_t at = header.size;
+		size_t at = header.size + 1;
 
 		buffer_add_text(&header, ",");
 		add_text(wide, &header, wide->columns[i]->name);
-		wide->columns[i]->lead =
-			wide->is_json ? xasprintf("%s:", header.data + at) : xstrdup(",");
+		if (wide->is_json)
+			wide->columns[i]->key = xasprintf("%s:", header.data + at);
 	}
-	buffer_add_text(&header, wide->has_marks ? ",marks" : "");
-	return buffer_take(&header);
+	wide->leads_size = header.size + wide->count;
+	if (!wide->is_json)
+		fprintf(out, FIXED_COLUMNS "%s%s\n", buffer_text(&header),
+			wide->has_marks ? ",marks" : "");
+}
+
+static bool is_whole(const struct waiting *waiting, const char *whole, uint32_t owner)
+{
+	for (size_t i = 0; i < waiting->whole_count; i++)
+		if (memcmp(whole + i * sizeof(owner), &owner, sizeof(owner)) == 0)
+			return true;
+	return false;
 }
 
 static void format_row(const struct wide *wide, const struct waiting *waiting, const char **numbers,
@@ -224,26 +234,28 @@ static void format_row(const struct wide *wide, const struct waiting *waiting, c
 	const char *whole = marks + waiting->marks_size;
 	const char *at = whole + waiting->whole_count * sizeof(uint32_t);
 	const char *end = at + waiting->numbers_size;
+	const char *missing = wide->is_json ? "\4null" : "";
 	size_t known = 0;
+	char *out;
 
 	for (; at < end; at += 1 + *at)
-		numbers[known++] = at;
+		numbers[known++] = *at ? at : missing;
 	buffer_add(line, wide->bytes.data, waiting->start_size);
+	out = buffer_reserve(line, wide->leads_size + wide->count * CELL_NUMBER_MAX);
 	for (size_t i = 0; i < wide->count; i++) {
 		const struct column *column = wide->columns[i];
-		const char *number = column->place < known ? numbers[column->place] : "";
+		const char *number = column->place < known ? numbers[column->place] : missing;
 
-		for (size_t j = 0;
-		     column->place >= known && column->was_zero && j < waiting->whole_count; j++)
-			if (memcmp(whole + j * sizeof(uint32_t), &column->owner,
-				   sizeof(uint32_t)) == 0)
-				number = "\0010";
-		buffer_add_text(line, column->lead);
-		if (*number)
-			buffer_add(line, number + 1, (size_t)*number);
-		else if (wide->is_json)
-			buffer_add_text(line, "null");
+		if (column->place >= known && column->was_zero &&
+		    is_whole(waiting, whole, column->owner))
+			number = "\0010";
+		*out++ = ',';
+		if (column->key)
+			out = stpcpy(out, column->key);
+		for (char left = *number++; left > 0; left--)
+			*out++ = *number++;
 	}
+	buffer_resize(line, (size_t)(out - line->data));
 	if (wide->has_marks)
 		buffer_printf(line, "%s%.*s%s", wide->is_json ? ",\"marks\":" : ",",
 			      (int)waiting->marks_size, marks,
@@ -255,16 +267,14 @@ int wide_write(struct wide *wide, FILE *out)
 {
 	AUTO_FREE const char **numbers = xcalloc(wide->count + 1, sizeof(*numbers));
 	AUTO_BUFFER struct buffer line = {0};
-	AUTO_FREE char *header = NULL;
+
 	struct waiting waiting;
 
 	if (wide->file && (fflush(wide->file) != 0 || fseek(wide->file, 0, SEEK_SET) != 0))
 		return refuse_file(errno);
 	if (wide->count > 0)
 		qsort(wide->columns, wide->count, sizeof(*wide->columns), compare_order);
-	header = make_leads(wide);
-	if (!wide->is_json)
-		fprintf(out, "%s\n", header);
+	write_header(wide, out);
 	while (wide->file && !ferror(out) && fread(&waiting, sizeof(waiting), 1, wide->file) == 1) {
 		size_t size = (size_t)waiting.start_size + waiting.marks_size +
 			      waiting.numbers_size + waiting.whole_count * sizeof(uint32_t);

@@ -1,0 +1,70 @@
+/*
+ * Every parser. The first line is a preset or a command line, with a + in front for a collector
+ * that is live; form feeds then part its samples.
+ */
+#include <assert.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/shell.h"
+#include "preset/parser.h"
+
+static void check_record(void *context, const struct record *record)
+{
+	(void)context;
+	for (size_t i = 0; i < record->count; i++) {
+		struct field *field = record->readings[i].field;
+
+		assert(!isinf(record->readings[i].value) && *field->name && field->described);
+		/* No field comes twice. */
+		assert(field->owner == NULL);
+		field->owner = field;
+	}
+	for (size_t i = 0; i < record->count; i++)
+		record->readings[i].field->owner = NULL;
+	if (record->stamp.base != STAMP_NONE)
+		assert(record->stamp.ns > INT64_MIN / 2);
+}
+
+static void feed_samples(struct parser *parser, const char *at, const char *end)
+{
+	for (const char *stop; (stop = memchr(at, '\f', (size_t)(end - at))); at = stop + 1) {
+		parser_feed(parser, at, (size_t)(stop - at));
+		if (stop == at)
+			parser_skip(parser);
+		else
+			parser_end_sample(parser);
+	}
+	parser_feed(parser, at, (size_t)(end - at));
+}
+
+int LLVMFuzzerTestOneInput(const char *data, size_t size)
+{
+	const char *newline = memchr(data, '\n', size);
+	AUTO_STRINGS struct strings argv = {0};
+	AUTO_FREE char *as = NULL;
+	struct troubles troubles = {0};
+	struct fields fields = {0};
+	struct parser_setup setup = {
+		.argv = &argv, .fields = &fields, .troubles = &troubles, .record = check_record};
+	struct parser *parser;
+
+	if (!newline)
+		return 0;
+	as = xstrndup(data, (size_t)(newline - data));
+	setup.is_saved = *as != '+';
+	setup.preset = preset_find(as + !setup.is_saved);
+	if (!setup.preset && shell_split(as + !setup.is_saved, &argv) >= 0)
+		setup.preset = preset_recognise(&argv, &(struct preset_match){0});
+	setup.locale = size % 3 == 0 ? "de_DE" : NULL;
+	setup.version = size % 5 == 0 ? "procps-ng 4.0.2" : NULL;
+	parser = parser_new(&setup);
+	feed_samples(parser, newline + 1, data + size);
+	parser_finish(parser, !setup.is_saved);
+	assert(troubles.lines >= troubles.cut_lines);
+	parser_free(parser);
+	fields_free(&fields);
+	strings_free(&troubles.notes);
+	return 0;
+}
