@@ -126,7 +126,23 @@ TEST(rates_are_rescaled_to_the_window_and_shares_are_not)
 		assert_int_equal(fixture.outcome, TABLE_MISSED);
 		row_of(scene, VMSTAT(4000));
 		end(&fixture,
-		    raw ? "4000,92,2000 ,, 4000,92,4000 " : "2000,92,2000 ,, 1000,92,4000 ", NULL);
+		    raw ? "4000,92,2000 ,, 4000,92,4000 " : "2000,92,2000 ,, 1000,92,4000 ",
+		    "vmstat: no sample in 1 of the rows");
+	}
+}
+
+TEST(a_wrapped_tool_is_rescaled_and_a_pipeline_says_that_it_is_not)
+{
+	for (int piped = 0; piped < 2; piped++) {
+		struct fixture fixture = {.paths = {"x.cs"}};
+		struct scene *scene = begin(&fixture, 2 * SECOND, false);
+
+		scene_collector(scene, 0, "x",
+				piped ? "nice vmstat 1 | cat" : "taskset -c 0 stdbuf -oL vmstat 1",
+				DRIVE_HOLD, NULL);
+		scene_startup(scene, 0, VMSTAT_HEADER VMSTAT(7));
+		row_of(scene, VMSTAT(4000));
+		end(&fixture, piped ? "4000 " : "2000 ", piped ? "are not rescaled" : NULL);
 	}
 }
 
@@ -392,6 +408,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(rates_are_rescaled_to_the_window_and_shares_are_not),
+		cmocka_unit_test(a_wrapped_tool_is_rescaled_and_a_pipeline_says_that_it_is_not),
 		cmocka_unit_test(a_restart_drops_the_record_since_boot_again),
 		cmocka_unit_test(nothing_is_dropped_under_y),
 		cmocka_unit_test(a_rate_with_no_window_is_missing),

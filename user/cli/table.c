@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/log.h"
 #include "base/memory.h"
@@ -108,8 +109,18 @@ static int read_saved(const struct settings *settings, const char *path,
 static int read_runs(const struct settings *settings, const struct strings *names,
 		     const struct join_handlers *handlers, struct strings *troubles)
 {
-	struct join *join = join_new(names, handlers, settings->raw);
-	int result = join_read(join);
+	struct stat status;
+	struct join *join;
+	int result;
+
+	for (size_t i = 0; i < names->count; i++)
+		if (stat(names->items[i], &status) == 0 && S_ISREG(status.st_mode))
+			return log_fail(
+				-ENOTDIR,
+				"%s is a file, not a run; for a tool's log, add --as PRESET",
+				names->items[i]);
+	join = join_new(names, handlers, settings->raw);
+	result = join_read(join);
 
 	join_troubles(join, troubles);
 	join_free(join);

@@ -2,6 +2,12 @@
 
 #include <string.h>
 
+#include "base/shell.h"
+#include "preset/words.h"
+
+/* They run a command on this host, in step with themselves, and leave its output alone. */
+#define WRAPPERS " env exec stdbuf unbuffer nice ionice chrt taskset numactl timeout sudo python3 "
+
 extern const struct preset preset_vmstat, preset_free, preset_top, preset_iostat, preset_mpstat,
 	preset_pidstat, preset_sar, preset_perf, preset_dstat, preset_atop, preset_collectl,
 	preset_ipmi, preset_nvidia_smi, preset_turbostat, preset_procfs;
@@ -30,5 +36,35 @@ const struct preset *preset_recognise(const struct strings *argv, struct preset_
 			return *each;
 	}
 	*match = (struct preset_match){0};
+	return NULL;
+}
+
+const struct preset *preset_recognise_line(const char *line, struct strings *argv,
+					   struct preset_match *match)
+{
+	AUTO_STRINGS struct strings words = {0};
+	bool is_wrapped = false;
+
+	if (shell_split(line, &words) < 0)
+		return NULL;
+	for (size_t i = 0; i < words.count; i++)
+		if (shell_is_operator(words.items[i]))
+			return NULL;
+	for (size_t i = 0; i < words.count; i++) {
+		const struct strings rest = {words.items + i, words.count - i};
+		const struct preset *preset = preset_recognise(&rest, match);
+		const char *word = words.items[i];
+
+		if (preset) {
+			strings_extend(argv, &rest);
+			return preset;
+		}
+		/* A wrapper's own arguments are options and numbers. */
+		if (word_in(basename(word), WRAPPERS))
+			is_wrapped = true;
+		else if (!shell_is_assignment(word) &&
+			 !(is_wrapped && strchr("-0123456789", *word)))
+			return NULL;
+	}
 	return NULL;
 }

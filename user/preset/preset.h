@@ -45,3 +45,9 @@ extern const struct preset *const presets[];
 const struct preset *preset_find(const char *name);
 /* The preset that covers a command, or NULL. */
 const struct preset *preset_recognise(const struct strings *argv, struct preset_match *match);
+/*
+ * The same for a shell command line, which may start with assignments and with programs that only
+ * run another, such as stdbuf or taskset. Sets `argv` to the tool's words. NULL for a pipeline.
+ */
+const struct preset *preset_recognise_line(const char *line, struct strings *argv,
+					   struct preset_match *match);

@@ -126,7 +126,7 @@ static int refuse_name(const char *name)
 static int read_as(const char *as, struct strings *words, struct strings *argv,
 		   struct parser_setup *setup, int64_t *nominal_ns)
 {
-	struct preset_match match;
+	struct preset_match match = {0};
 
 	setup->preset = preset_find(as);
 	if (setup->preset || strcmp(as, "generic") == 0)
@@ -135,19 +135,16 @@ static int read_as(const char *as, struct strings *words, struct strings *argv,
 		return log_fail(-EINVAL, "--as: a quote is not closed in %s", as);
 	if (words->count < 2)
 		return refuse_name(as);
-	for (size_t i = 0; i < words->count && !shell_is_operator(words->items[i]); i++) {
+	for (size_t i = 0; i < words->count && shell_is_assignment(words->items[i]); i++) {
 		const char *word = words->items[i];
 
-		if (argv->count > 0 || !shell_is_assignment(word))
-			strings_add(argv, word);
-		else if (text_starts_with(word, "LC_ALL=") ||
-			 text_starts_with(word, "LC_NUMERIC=") ||
-			 (text_starts_with(word, "LANG=") && !setup->locale))
+		if (text_starts_with(word, "LC_ALL=") || text_starts_with(word, "LC_NUMERIC=") ||
+		    (text_starts_with(word, "LANG=") && !setup->locale))
 			setup->locale = strchr(word, '=') + 1;
 	}
-	if (argv->count == 1 && strcmp(argv->items[0], "generic") == 0)
+	if (strcmp(words->items[words->count - 1], "generic") == 0)
 		return 0;
-	setup->preset = preset_recognise(argv, &match);
+	setup->preset = preset_recognise_line(as, argv, &match);
 	*nominal_ns = match.nominal_ns;
 	return setup->preset ? 0 : refuse_name(as);
 }

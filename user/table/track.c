@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "base/shell.h"
 #include "table/streams.h"
 
 #define WAITING_CELLS_MAX (4 << 20)
@@ -126,6 +127,28 @@ static const char *about_text(const struct track *track, const char *key)
 	return json_string_value(json_object_get(track->about, key));
 }
 
+/* For a command that was not recognised when it ran. */
+static void look_closer(struct track *track)
+{
+	static const char note[] = "rates that come from vmstat or dstat through another program "
+				   "are not rescaled to the window; run the tool on its own";
+	const char *command = track->collector.command;
+	AUTO_STRINGS struct strings words = {0};
+	struct preset_match match;
+
+	track->setup.preset = preset_recognise_line(command, &track->argv, &match);
+	if (track->setup.preset) {
+		track->nominal_ns = match.nominal_ns;
+		/* It is the wrapper's. */
+		track->setup.version = NULL;
+		return;
+	}
+	shell_split(command, &words);
+	if (!track->is_poll && strings_find(&track->troubles.notes, note) < 0 &&
+	    (strings_find(&words, "vmstat") >= 0 || strings_find(&words, "dstat") >= 0))
+		strings_add(&track->troubles.notes, note);
+}
+
 static void declare(struct track *track, const struct event *event)
 {
 	json_auto_t *about = json_loadb(event->data ? event->data : "", event->size, 0, NULL);
@@ -136,7 +159,8 @@ static void declare(struct track *track, const struct event *event)
 		track->collector.name = xstrndup(event->text ? event->text : "", 64);
 	track->collector.every = event->declared.every;
 	track->is_poll = event->declared.drive == DRIVE_POLL;
-	track->nominal_ns = event->declared.nominal_ns;
+	if (event->declared.nominal_ns > 0)
+		track->nominal_ns = event->declared.nominal_ns;
 	if (json_equal(about, track->about))
 		return;
 	streams_restart(track->streams);
@@ -148,8 +172,10 @@ static void declare(struct track *track, const struct event *event)
 	track->setup.preset = preset_find(about_text(track, "preset") ?: "");
 	track->setup.locale = about_text(track, "locale");
 	track->setup.version = about_text(track, "version");
-	track->collector.preset = track->setup.preset ? track->setup.preset->name : NULL;
 	track->collector.command = about_text(track, "command") ?: "";
+	if (!track->setup.preset && track->argv.count == 0)
+		look_closer(track);
+	track->collector.preset = track->setup.preset ? track->setup.preset->name : NULL;
 }
 
 static void keep(struct track *track, struct waiting *waiting)
@@ -165,19 +191,6 @@ static void keep(struct track *track, struct waiting *waiting)
 		drop_first(track);
 		track->overflowed++;
 	}
-}
-
-static void keep_miss(struct track *track, const struct event *event)
-{
-	struct waiting *waiting = xcalloc(1, sizeof(*waiting));
-
-	waiting->barrier = event->miss.barrier;
-	waiting->epoch = event->miss.epoch;
-	waiting->time_ns = NO_TIME;
-	waiting->sample.outcome = TABLE_MISSED;
-	waiting->sample.miss = (enum miss)event->miss.reason;
-	waiting->sample.window_ns = NO_DURATION;
-	keep(track, waiting);
 }
 
 static int64_t sane(int64_t time_ns)
@@ -241,9 +254,21 @@ static void finish_waiting(struct track *track, struct waiting *waiting, enum ta
 		track->surplus += track->parse.most_records - 1;
 		if (waiting->sample.is_whole)
 			columns_fill_hidden(&track->columns, waiting->serial, &waiting->cells);
-		columns_take_window(&track->columns, waiting->sample.window_ns, &waiting->cells);
 	}
+	/* Also for a gap, so that a collector which never samples has a column. */
+	columns_take_window(&track->columns, waiting->sample.window_ns, &waiting->cells);
 	keep(track, waiting);
+}
+
+static void keep_miss(struct track *track, const struct event *event)
+{
+	struct waiting *waiting = xcalloc(1, sizeof(*waiting));
+
+	waiting->barrier = event->miss.barrier;
+	waiting->epoch = event->miss.epoch;
+	waiting->time_ns = NO_TIME;
+	waiting->sample.miss = (enum miss)event->miss.reason;
+	finish_waiting(track, waiting, TABLE_MISSED);
 }
 
 /* Returns whether every line was understood. What is restated or damaged is not counted again. */
@@ -287,8 +312,10 @@ static void read_sample(struct track *track, const struct event_sample *sample, 
 	/* A header or a blank line on its own does not start the tool's window anew. */
 	track->has_sampled |= track->parse.has_record;
 	/* Of several records, the last starts the next window, at about the last write. */
-track->unread_ns = track->parse.most_records > 1 && !track->is_poll ? -clamp64(sample->length_ns, 0, SECOND) : 0;
-if (track->has_sampled && !track->parse.has_record && understood && !is_damaged &&
+	track->unread_ns = track->parse.most_records > 1 && !track->is_poll
+				   ? -clamp64(sample->length_ns, 0, SECOND)
+				   : 0;
+	if (track->has_sampled && !track->parse.has_record && understood && !is_damaged &&
 	    !in_checkpoint && !track->is_poll)
 		track->unread_ns = max64(window_ns, 0);
 	if (waiting) {
@@ -378,6 +405,10 @@ static void tell(const struct track *track, int64_t count, const char *noun, con
 
 void track_troubles(const struct track *track, struct strings *sentences)
 {
+	if (track->outcomes[TABLE_MISSED] > 0)
+		strings_adopt(sentences,
+			      xasprintf("%s: no sample in %" PRId64 " of the rows",
+					track->collector.name, track->outcomes[TABLE_MISSED]));
 	tell(track, track->outcomes[TABLE_DAMAGED], "sample", "cut, or mixed with another",
 	     sentences);
 	tell(track, track->outcomes[TABLE_SINCE_BOOT], "sample", "averages since boot", sentences);
