@@ -52,13 +52,13 @@ test_every_preset_gives_numbers_that_agree() {
 		perf atop procfs 'json=iostat -x -o JSON 1' 'plain=perf stat -a -A -e cs -I 900'
 	wait "$PID"
 	for run in held absolute; do
-		rows $run
-		jq 'map(select(.skew_us))' $run.json >complete
+		rows "$run"
+		jq 'map(select(.skew_us))' "$run.json" >complete
 		json complete 'length >= 2'
 		# Each row against the kernel's own counter, so from the second on.
 		jq '[range(1; length) as $i | .[$i] + {switches: ((.[$i]["procfs.stat.ctxt"] -
 			.[$i - 1]["procfs.stat.ctxt"])? * 1000 / .[$i]["procfs.window_ms"])}
-			| select(.skew_us)]' $run.json >$run.rows
+			| select(.skew_us)]' "$run.json" >"$run.rows"
 	done
 	for column in vmstat.cs sar.cswch/s; do
 		agree held.rows ".[\"$column\"]" .switches 0.1

@@ -22,14 +22,15 @@ bool generic_is_label(const char *name)
 	for (size_t i = 0; name[i] && i + 1 < sizeof(lower); i++)
 		lower[i] = (char)tolower((unsigned char)name[i]);
 	return word_in(lower,
-		       " name id pid dev device disk iface interface instance sensor filesystem ");
+		       " name pid dev device disk iface interface instance sensor filesystem ");
 }
 
 /* As often a measurement as a label. */
 static bool may_be_label(const char *name)
 {
-	return strcasecmp(name, "cpu") == 0 || strcasecmp(name, "gpu") == 0 ||
-	       strcasecmp(name, "core") == 0 || strcasecmp(name, "node") == 0;
+	return strcasecmp(name, "id") == 0 || strcasecmp(name, "cpu") == 0 ||
+	       strcasecmp(name, "gpu") == 0 || strcasecmp(name, "core") == 0 ||
+	       strcasecmp(name, "node") == 0;
 }
 
 /* What follows the number in a word, if that is nothing or could be a unit; or else NULL. */

@@ -21,7 +21,8 @@ static const char *find_label(json_t *object, char *label, size_t size)
 	json_t *member;
 
 	json_object_foreach (object, key, member) {
-		if (!generic_is_label(key) || !(json_is_string(member) || json_is_number(member)))
+		if (generic_is_label(key) ? !json_is_string(member) && !json_is_number(member)
+					  : strcmp(key, "id") != 0 || !json_is_string(member))
 			continue;
 		if (json_is_string(member))
 			snprintf(label, size, "%s", json_string_value(member));
