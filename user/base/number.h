@@ -38,5 +38,5 @@ static inline int64_t ceil_div(int64_t value, int64_t divisor)
 
 static inline int64_t floor_mod(int64_t value, int64_t divisor)
 {
-	return value - floor_div(value, divisor) * divisor;
+	return value % divisor + (value % divisor < 0 ? divisor : 0);
 }

@@ -120,7 +120,7 @@ struct shown units_measured(int64_t duration_ns)
 struct shown units_instant(int64_t wall_ns)
 {
 	time_t seconds = floor_div(wall_ns, SECOND);
-	int64_t fraction_ns = (wall_ns % SECOND + SECOND) % SECOND;
+	int64_t fraction_ns = floor_mod(wall_ns, SECOND);
 	struct shown shown;
 	struct tm parts;
 	size_t length;

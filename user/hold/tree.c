@@ -40,3 +40,13 @@ void tree_scan(struct tree *tree, void (*visit)(void *context, pid_t tid), void 
 	if (tree->leader > 0)
 		proc_walk(tree->leader, &(struct proc_walker){add_process, add_thread, &scan});
 }
+
+bool tree_is_asleep(const struct tree *tree)
+{
+	struct proc_stat stat;
+
+	for (int i = 0; i < tree->process_count; i++)
+		if (proc_stat(tree->processes[i], &stat) == 0 && strchr("RD", stat.state))
+			return false;
+	return true;
+}

@@ -28,3 +28,5 @@ struct tree {
  * those past the bound, and before that thread's children are looked for.
  */
 void tree_scan(struct tree *tree, void (*visit)(void *context, pid_t tid), void *context);
+/* Whether none of the processes of the last scan is running, or waiting for a CPU or a disk. */
+bool tree_is_asleep(const struct tree *tree);

@@ -122,6 +122,12 @@ static int obey(struct actor *actor, enum order order, int64_t boost_budget_ns)
 		return 0;
 	case ORDER_HOLD:
 		return hold(actor);
+	case ORDER_HOLD_IF_ASLEEP:
+		if (tree_is_asleep(&actor->tree))
+			return hold(actor);
+		/* What it is busy with may be a fork. */
+		tree_scan(&actor->tree, NULL, NULL);
+		return -EBUSY;
 	case ORDER_RELEASE:
 		return release(actor);
 	case ORDER_ABORT:

@@ -9,7 +9,7 @@ static int64_t step_due_ns(const struct member *member)
 		return plan->release_ns;
 	if (plan->step != STEP_PLANNED || (must_park && !member->parked))
 		return NEVER;
-	return min64(plan->hold_ns, plan->release_ns);
+	return member->setup.drive == DRIVE_HOLD ? plan->hold_ns : plan->release_ns;
 }
 
 int64_t drive_due_ns(const struct member *member)
@@ -41,12 +41,24 @@ static void unboost(struct sync *sync, struct member *member)
 	member->reboost_ns = NEVER;
 }
 
+/* One that is quiet only for want of a CPU is still inside its sample. Boosted, it soon shows. */
 static void hold(struct sync *sync, struct member *member)
 {
 	struct plan *plan = &member->plan;
-	int64_t held_ns =
-		sync->now_ns < plan->unsafe_ns ? emit_order(sync, member, ORDER_HOLD) : -1;
+	int64_t held_ns = -1;
 
+	if (!plan->insist_ns)
+		plan->insist_ns = min64(sync->now_ns + sync_boost_budget_ns(sync),
+					(sync->now_ns + plan->unsafe_ns) / 2);
+	if (sync->now_ns < plan->insist_ns) {
+		held_ns = emit_order(sync, member, ORDER_HOLD_IF_ASLEEP);
+		if (held_ns < 0) {
+			plan->hold_ns = min64(sync->now_ns + MS, plan->insist_ns);
+			return;
+		}
+	} else if (sync->now_ns < plan->unsafe_ns) {
+		held_ns = emit_order(sync, member, ORDER_HOLD);
+	}
 	plan->step = held_ns < 0 ? STEP_IDLE : STEP_HELD;
 	if (held_ns < 0)
 		return;

@@ -47,7 +47,8 @@ void ledger_begin(struct sync *sync, int64_t first)
 	if (ledger->last < NEVER)
 		ledger->last += first - ledger->to_close;
 	if (ledger->first_measured < NEVER)
-		ledger->first_measured = first;
+		ledger->first_measured =
+			first + max64(ledger->first_measured - ledger->to_close, 0);
 	ledger->to_close = ledger->to_judge = ledger->to_open = first;
 	if (sync->setup.watch_only && ledger->first_measured == NEVER)
 		begin_measuring(sync, first);
@@ -64,6 +65,17 @@ bool ledger_is_measured(const struct sync *sync, int64_t barrier)
 	return barrier >= sync->ledger.first_measured && barrier <= sync->ledger.last;
 }
 
+int64_t ledger_last_begun(struct sync *sync, int64_t time_ns)
+{
+	int64_t last = barrier_from(sync, time_ns + 1, 1) - 1;
+
+	for (int64_t barrier = max64(last + 1, sync->ledger.to_close);
+	     barrier < sync->ledger.to_open; barrier++)
+		if (entry_of(sync, barrier)->settled > 0)
+			last = barrier;
+	return min64(max64(last, sync->ledger.to_close - 1), sync->ledger.last);
+}
+
 void ledger_note_hold(struct sync *sync, int64_t barrier)
 {
 	if (ledger_has_room(sync, barrier))
@@ -77,9 +89,11 @@ void ledger_judge(struct sync *sync, struct member *member, int64_t barrier, enu
 	if (barrier <= member->judged || !ledger_has_room(sync, barrier))
 		return;
 	member->judged = barrier;
-	if (verdict != VERDICT_NONE)
+	if (verdict != VERDICT_NONE) {
 		member->recent_faults =
 			(member->recent_faults << 1 | (verdict == VERDICT_BAD)) & 0xff;
+		member->is_aligned = verdict == VERDICT_GOOD;
+	}
 	entry = entry_of(sync, barrier);
 	entry->judged++;
 	if (verdict == VERDICT_GOOD)
@@ -119,6 +133,16 @@ void ledger_miss(struct sync *sync, struct member *member, int64_t barrier, enum
 	     });
 }
 
+/* One that is seldom due may not have been at any barrier of the streak. */
+static bool all_held_are_aligned(const struct sync *sync)
+{
+	FOR_EACH_MEMBER (member, sync)
+		if (member->status == STATUS_LIVE && member->setup.drive == DRIVE_HOLD &&
+		    !member->is_aligned)
+			return false;
+	return true;
+}
+
 static void judge_barrier(struct sync *sync)
 {
 	struct ledger *ledger = &sync->ledger;
@@ -133,7 +157,7 @@ static void judge_barrier(struct sync *sync)
 		ledger->streak = 0;
 	else if (entry->good > 0 && ledger->streak < LOCK_STREAK)
 		ledger->streak++;
-	entry->locked = ledger->streak == LOCK_STREAK;
+	entry->locked = ledger->streak == LOCK_STREAK && all_held_are_aligned(sync);
 	if (entry->locked == ledger->locked)
 		return;
 	ledger->locked = entry->locked;

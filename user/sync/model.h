@@ -38,6 +38,8 @@ struct plan {
 	int64_t barrier;   /* NO_BARRIER for a probe */
 	int64_t hold_ns;   /* NEVER for a collector that is not held */
 	int64_t unsafe_ns; /* from then on it may be inside its sample, so it is too late to hold */
+	int64_t insist_ns; /* until then, a hold waits for it to be asleep; 0 before the first try
+			    */
 	int64_t release_ns;
 	int64_t natural_ns; /* its next first write, if left alone */
 	int64_t asleep_ns;  /* what a countdown still has to sleep after its release */
@@ -87,6 +89,7 @@ struct member {
 	int64_t judged; /* its last barrier that has its verdict */
 	int64_t last_error_ns;
 	int64_t recent_faults; /* a bit for each recent verdict, set if it was bad */
+	bool is_aligned;       /* by its latest verdict */
 	int misses_in_a_row;
 };
 
@@ -217,6 +220,8 @@ void sample_abandon(struct sync *sync, struct member *member, int64_t last);
 void ledger_begin(struct sync *sync, int64_t first);
 bool ledger_has_room(const struct sync *sync, int64_t barrier);
 bool ledger_is_measured(const struct sync *sync, int64_t barrier);
+/* The last barrier that has come by a time, or for which an early sample has been reported. */
+int64_t ledger_last_begun(struct sync *sync, int64_t time_ns);
 void ledger_note_hold(struct sync *sync, int64_t barrier);
 void ledger_judge(struct sync *sync, struct member *member, int64_t barrier, enum verdict verdict);
 void ledger_sample(struct sync *sync, int64_t barrier, int64_t error_ns);

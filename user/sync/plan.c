@@ -212,6 +212,7 @@ static void plan_hold(struct sync *sync, struct member *member)
 	limit_delay(sync, member, at_ns - instant_ns);
 	member->plan.delays =
 		member->timer == TIMER_COUNTDOWN || member->plan.release_ns >= next.wake_ns;
+	member->plan.hold_ns = min64(member->plan.hold_ns, member->plan.release_ns);
 	member->boost_ns = member->plan.hold_ns;
 }
 

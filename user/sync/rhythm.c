@@ -109,9 +109,8 @@ static bool read_log(const struct rhythm_log *log, int64_t least_rest_ns, struct
 	rhythm->began_ns = log->bursts[previous].first_ns;
 	out->trailing_ns = log->bursts[log->count - 1].last_ns - rhythm->began_ns;
 	rhythm->pause_ns = max64(rhythm->pause_ns, log->merge_ns);
-	rhythm->gap_ns =
-		min64((rhythm->pause_ns + rests[0]) / 2,
-		      max64(rhythm->pause_ns * 3 / 2 + 4 * MS, min64(rests[0] / 8, 250 * MS)));
+	rhythm->gap_ns = min64((rhythm->pause_ns + rests[0]) / 2,
+			       max64(4 * rhythm->pause_ns + 3 * MS, min64(rests[0] / 8, 250 * MS)));
 	return true;
 }
 
@@ -131,7 +130,8 @@ static bool is_certain(const struct rhythm_log *log, const struct rhythm_hints *
 		       struct rhythm *rhythm)
 {
 	int64_t watched_ns = log->bursts[log->count - 1].last_ns - log->bursts[0].first_ns;
-	bool rest_is_distinct = rhythm->shortest_rest_ns >= 2 * rhythm->pause_ns;
+	/* A long pause inside a sample may be work, whose time repeats only by chance. */
+	bool is_brief = rhythm->shortest_rest_ns >= 20 * rhythm->pause_ns;
 
 	/* What a known tool adds to its shortest cycle is waiting for a CPU, which a boost ends. */
 	if (!hints->wary && rhythm_is_nominal(rhythm->shortest_ns, hints->nominal_ns) &&
@@ -146,7 +146,7 @@ static bool is_certain(const struct rhythm_log *log, const struct rhythm_hints *
 	if (watched_ns < hints->least_watch_ns)
 		return false;
 	if (rhythm->steady && !hints->wary)
-		return rhythm->cycles >= (rest_is_distinct ? 2 : 3);
+		return rhythm->cycles >= (is_brief ? 2 : 4);
 	return rhythm->cycles >= UNSTEADY_CYCLES;
 }
 

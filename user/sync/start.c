@@ -159,6 +159,18 @@ void start_barriers(struct sync *sync, int64_t first)
 	}
 }
 
+/* Collectors that are seldom due, and corrections that are spread out, need longer to lock. */
+static int64_t lock_patience(const struct sync *sync)
+{
+	int64_t periods = PATIENCE_PERIODS;
+
+	FOR_EACH_MEMBER (member, sync)
+		if (member->setup.drive == DRIVE_HOLD)
+			periods = max64(periods, 3 * member->setup.every);
+	return periods +
+	       (sync->setup.max_delay_ns ? 2 * sync->period_ns / sync->setup.max_delay_ns : 0);
+}
+
 static void begin_running(struct sync *sync, int64_t interval_ns, const struct member *cause)
 {
 	int64_t soonest_ns = max64(sync->now_ns + 2 * MS + crowd_ns(sync),
@@ -184,7 +196,7 @@ static void begin_running(struct sync *sync, int64_t interval_ns, const struct m
 		sync->setup.lock_timeout_ns
 			? sync->began_ns + sync->setup.first_barrier_ns +
 				  sync->setup.lock_timeout_ns
-			: barrier_ns(sync, first + PATIENCE_PERIODS - 1) + sync->period_ns / 2;
+			: barrier_ns(sync, first + lock_patience(sync) - 1) + sync->period_ns / 2;
 	start_barriers(sync, first);
 }
 

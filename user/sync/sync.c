@@ -68,7 +68,7 @@ static bool is_over(const struct sync *sync)
 /* Reports every barrier up to a time as it stands. Nothing is held afterwards. */
 static void abandon_until(struct sync *sync, int64_t time_ns)
 {
-	int64_t last = min64(barrier_from(sync, time_ns + 1, 1) - 1, sync->ledger.last);
+	int64_t last = ledger_last_begun(sync, time_ns);
 
 	FOR_EACH_MEMBER (member, sync)
 		sample_abandon(sync, member, last);
@@ -282,7 +282,7 @@ void sync_interrupt(struct sync *sync)
 {
 	sync->give_up_ns = min64(sync->give_up_ns, sync->now_ns + INTERRUPT_PATIENCE_NS);
 	if (sync->state == SYNC_RUNNING)
-		end_at(sync, barrier_from(sync, sync->now_ns + 1, 1) - 1);
+		end_at(sync, ledger_last_begun(sync, sync->now_ns));
 	else if (sync->state == SYNC_LEARNING)
 		sync->state = SYNC_DONE;
 }

@@ -14,6 +14,7 @@ enum order {
 	ORDER_EASE,  /* it has written: let those that have not go first */
 	ORDER_UNBOOST,
 	ORDER_HOLD,
+	ORDER_HOLD_IF_ASLEEP,
 	ORDER_RELEASE, /* by its drive: resume it, start the poll, kick it, or open its gate */
 	ORDER_ABORT,   /* end a poll that timed out */
 	ORDER_REDRIVE, /* launch it anew with its fallback drive */

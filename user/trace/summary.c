@@ -37,6 +37,7 @@ struct summary {
 	int64_t period_ns, interval_ns, offset_ns, lock_ns, clock_error_ns, clock_steps;
 	int stretched_by;
 	int64_t barriers[SCOPES];
+	int64_t first_measured;
 	struct histogram skews[SCOPES];
 	int64_t lost[LOSS_READER + 1], lost_bytes;
 	int64_t ending;
@@ -197,6 +198,8 @@ void summary_add(struct summary *summary, const struct event *event)
 		summary->measuring = event->measure.edge == EDGE_BEGIN;
 		break;
 	case EVENT_BARRIER:
+		if (summary->first_measured == 0 && event->barrier.measured && !summary->restating)
+			summary->first_measured = event->barrier.barrier;
 		if (!summary->restating)
 			add_barrier(summary, &event->barrier);
 		break;
@@ -316,6 +319,8 @@ json_t *summary_json(const struct summary *summary)
 	set_integer(json, "barriers", summary->barriers[scope]);
 	set_integer(json, "complete_barriers", summary->skews[scope].count);
 	set_integer(json, "measured_barriers", summary->barriers[SCOPE_MEASURED]);
+	set_if(json, "first_measured_barrier", summary->barriers[SCOPE_MEASURED] > 0,
+	       summary->first_measured);
 	json_object_set_new(json, "skew_ns", spread_json(&summary->skews[scope]));
 	set_integer(json, "clock_steps", summary->clock_steps);
 	set_if(json, "clock_error_ns", summary->clock_error_ns >= 0, summary->clock_error_ns);

@@ -1,0 +1,125 @@
+#!/bin/sh
+# Timing goes on through faults, and each loss is counted and shown.
+# shellcheck disable=SC2086 # $QUICK is a list of options
+# shellcheck source=tests/e2e/lib.sh
+. "$(dirname "$0")/../e2e/lib.sh"
+# shellcheck source=tests/e2e/run.sh
+. "$ROOT/tests/e2e/run.sh"
+
+steady_kept_time() {
+	json r/run.json '.collectors[0] | .samples >= 0.8 * (.samples + .missed) and .error_ns.p50 < 3000000'
+}
+
+test_a_full_disk() {
+	mkdir small
+	# shellcheck disable=SC2016 # for the inner shell
+	exits 125 unshare --mount sh -c 'mount -t tmpfs -o size=600k tmpfs small
+		lockstep run -o small/r $1 -n 25 "ticker 90" "big=ticker -z 10000 90"
+		status=$?; cp -r small/r r; exit $status' - "$QUICK"
+	has "can't write to the run directory: No space left" err
+	has '^ +ticker +2[45] ' err
+	json r/run.json '.barriers == 25 and .lost_events > 0 and .lost.disk > 0'
+	steady_kept_time
+	babeltrace2 r/trace >/dev/null 2>&1
+}
+
+test_a_stalled_disk() {
+	truncate -s 32M image
+	mkfs.ext4 -q image
+	mkdir disk
+	losetup -f >/dev/null 2>&1 || skip 'there is no loop device'
+	# shellcheck disable=SC2016 # for the inner shell
+	exits 0 unshare --mount sh -ec 'mount -o loop image disk
+		lockstep run -o disk/r $1 "ticker 90" "big=ticker -z 30000 90" -- \
+			sh -c "fsfreeze -f disk; sleep 2; fsfreeze -u disk"
+		cp -r disk/r r' - "$QUICK"
+	json r/run.json '.barriers >= 20 and .lost_events == 0'
+	judge r
+	json r.witness '.complete >= .barriers - 2 and .skew.p50 < 3000'
+}
+
+floods() {
+	exits 0 lockstep run -o r $QUICK -n 10 --observe "$1" 'ticker 90' \
+		'flood=ticker -n 10 90; exec dd if=/dev/zero bs=1 status=none'
+	steady_kept_time
+	json r/run.json '.collectors[1] | .missed >= 4'
+}
+
+test_a_flood_under_ebpf() {
+	floods ebpf
+}
+
+test_a_flood_under_inotify() {
+	floods inotify
+}
+
+test_a_ring_buffer_overflow_is_counted() {
+	printf '[collector flood]\nwatch = own\ncommand = %s\n' \
+		'exec >own; until [ -e go ]; do echo; sleep 0.08; done; dd if=/dev/zero bs=1 count=50000; touch done; sleep 100' >c.ini
+	start_run r $QUICK --observe ebpf 'ticker 90' -c c.ini
+	kill -STOP "$PID"
+	touch go
+	within 10 test -e 'done'
+	kill -CONT "$PID"
+	within 5 grep -q 'flood writes faster than its writes can be timed' r.err
+	kill -INT "$PID"
+	ends_with 0
+	json r/run.json '.lost.observer > 30000 and .lost_events >= .lost.observer'
+	has 'events were lost' r.err
+}
+
+test_a_sample_of_16_mib_is_whole() {
+	exits 0 lockstep run -o r -i 1s -n 2 --tolerance 50ms 'ticker 900' 'big=poll:ticker -n 1 -z 16777216 0'
+	json r/run.json '.lost_events == 0 and (.collectors[1] | .samples == 2 and .damaged == 0)'
+	steady_kept_time
+	lockstep events r --json --filter 'type == "sample" && measured && bytes > 100' >samples
+	same "$(jq -s 'map(.bytes) | unique' -c samples)" '[16777216]'
+}
+
+test_a_sample_past_the_limit_is_cut_and_counted() {
+	printf '[collector big]\npoll = yes | head -c 40M >own\nwatch = own\n' >c.ini
+	exits 0 lockstep run -o r -i 500ms -n 1 --hold none -c c.ini
+	has 'big wrote more than the limit of 32 MiB' err
+	json r/run.json '.lost_bytes >= 8388608 and .collectors[0].damaged == 1'
+}
+
+test_a_spinning_collector_loses_its_boost() {
+	exits 0 lockstep run -o r $QUICK -n 10 'ticker 90' 'hog=ticker -P -c 30 50'
+	has 'hog keeps using more than .* of CPU at real-time priority' err
+	tail -n 3 r/raw/hog.log >last
+	lacks 'policy=1' last
+	steady_kept_time
+}
+
+test_a_collector_that_spins_at_its_own_real_time_priority_is_ended() {
+	exits 0 lockstep run -o r $QUICK -n 25 'ticker 90' \
+		'spinner=ticker -n 10 90; exec chrt -f 10 sh -c "while :; do :; done"'
+	has 'spinner exited with status 152' err
+	steady_kept_time
+}
+
+test_two_runs_at_once_share_their_barriers() {
+	background lockstep run -o other $QUICK --exact --hold freezer 'ticker 80' 2>other.err
+	within 10 grep -q locked other.err
+	exits 0 lockstep run -o r $QUICK --exact -n 10 --hold freezer 'ticker 70'
+	kill "$PID"
+	ends_with 0
+	cp other/raw/ticker.log r/raw/other.log
+	judge r
+	json r.witness '.complete >= 9 and .doubled == 0 and .skew.p50 < 3000'
+}
+
+test_256_collectors_and_the_limit() {
+	set --
+	for _ in $(seq 256); do set -- "$@" 'ticker 400'; done
+	exits 0 lockstep run -o r -i 500ms -n 2 --tolerance 50ms "$@"
+	judge r
+	json r.witness '.complete == 2'
+	# More collectors than CPUs: the skew that is reported must be the true one.
+	json r/run.json "(.collectors | length) == 256 and .lost_events == 0 and
+		all(.collectors[]; .verified) and .skew_ns.max / 1000 > 0.7 * $(jq .skew.max r.witness)"
+	exits 125 timeout 2 lockstep run -o r2 "$@" "$@" "$@" "$@" vmstat
+	has 'at most 1024 collectors' err
+}
+
+run_tests "$@"

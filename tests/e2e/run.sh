@@ -1,0 +1,103 @@
+# shellcheck shell=sh
+# What the tests of `lockstep run` share, beyond lib.sh.
+
+# A tolerance that a noisy machine can't keep a run from locking at, for tests that are not of timing.
+# shellcheck disable=SC2034 # used by the scripts that source this
+QUICK='-i 100ms --tolerance 20ms --stay-awake never'
+
+# judge RUN [SKEW OPTION...]: the measured part by the collectors' own clocks, as JSON in RUN.witness.
+judge() {
+	run=$1
+	shift
+	# shellcheck disable=SC2046 # three numbers
+	skew "$@" $(grid "$run") "$run"/raw/*.log >"$run.witness"
+}
+
+grid() {
+	jq -r '"\(.period_ns) \(.first_measured_barrier) \(.measured_barriers)"' "$1/run.json"
+}
+
+# start_run RUN ARGUMENT...: starts a run, sets $PID, and returns once it is measuring.
+start_run() {
+	run=$1
+	shift
+	background env --default-signal=INT,QUIT lockstep run -o "$run" "$@" 2>"$run.err"
+	within 30 grep -q 'locked after' "$run.err"
+}
+
+# ends_with STATUS: waits for the process $PID.
+ends_with() {
+	got=0
+	wait "$PID" || got=$?
+	same "$got" "$1"
+}
+
+# The processes that a run launched, and their descendants.
+launched_by() {
+	grep -lsF "LOCKSTEP_RUN=$PWD/$1" /proc/[0-9]*/environ | cut -d/ -f3
+}
+
+guardian_of() {
+	jq '.guardian[0]' "$1/held.json"
+}
+
+is_gone() {
+	! grep -qs '^State:.[^Z]' "/proc/$1/status"
+}
+
+state_of() {
+	awk '/^State/ { print $2 }' "/proc/$1/status"
+}
+
+# cgroups_of PID: those that the run with this pid has made.
+cgroups_of() {
+	find /sys/fs/cgroup -type d -name "lockstep-$1-*" 2>/dev/null || true
+}
+
+# nothing_left RUN PID
+nothing_left() {
+	[ -z "$(launched_by "$1")$(cgroups_of "$2")" ]
+}
+
+# The trace must read with no word of complaint. Leaves its text in RUN.text.
+reads_cleanly() {
+	babeltrace2 "$1/trace" >"$1.text" 2>"$1.complaints" || fail "babeltrace2: $(cat "$1.complaints")"
+	[ ! -s "$1.complaints" ] || fail "babeltrace2: $(cat "$1.complaints")"
+	has ' end: ' "$1.text"
+}
+
+# A copy of the programs that any user can run, wherever the checkout is.
+share_programs() {
+	mkdir bin
+	cp "$BUILD/lockstep" "$BUILD/tests/helpers/ticker" bin/
+	PATH=$PWD/bin:$PATH
+	chmod 777 .
+}
+
+as_nobody() {
+	setpriv --reuid 65534 --regid 65534 --clear-groups "$@"
+}
+
+# kill_at_random HOLD COUNT: SIGKILLs that many runs, from their start-up to their measured part.
+kill_at_random() {
+	delays=$(awk -v count="$2" 'BEGIN { srand(7); while (count--) printf "%.3f\n", rand() * 1.3 }')
+	slowest=0
+	for delay in $delays; do
+		rm -rf r
+		lockstep run -o r -i 50ms --hold "$1" --stay-awake never 'ticker 20' 'ticker -k select 30' \
+			'ticker 10 | cat' 'poll:date' 2>r.err &
+		PID=$!
+		sleep "$delay"
+		kill -KILL $PID
+		began=$(date +%s%N)
+		wait $PID || true
+		within 2 nothing_left r $PID
+		took=$((($(date +%s%N) - began) / 1000000))
+		[ $took -lt $slowest ] || slowest=$took
+		[ -d r/trace ] || continue
+		exits 0 lockstep recover r
+		reads_cleanly r
+		json r/run.json '.ending == "recovered"'
+	done
+	measured "$2 SIGKILLs under $1: all was gone within $slowest ms"
+}

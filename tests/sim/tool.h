@@ -1,0 +1,57 @@
+/* A modelled collector. It knows the truth about its own samples, which the method does not. */
+#pragma once
+
+#include "sync/sync.h"
+
+enum kind {
+	SLEEPS,      /* starts its timer after each sample, like vmstat */
+	ALARMS,      /* starts it as each sample begins, like iostat */
+	DEADLINES,   /* keeps an absolute schedule, and makes up for ticks that it missed */
+	COUNTS_DOWN, /* a hold is added to its sleep */
+	CONTINUES,   /* samples on SIGCONT, like top */
+	POLLED,
+	KICKED,
+};
+
+/* Times are from the start of the run; zero is "never" or "none". */
+struct model {
+	enum kind kind;
+	int64_t sleep_ns;
+	int64_t start_ns;
+	int64_t work_ns[2];  /* from its wake to its first write: the least and the most */
+	int64_t pause_ns[2]; /* between its first write and the rest */
+	int writes;
+	bool banner;
+	bool sleep_is_hidden; /* from a gate */
+	int late_one_in;      /* samples come `late_ns` late */
+	int64_t late_ns;
+	int64_t silent_ns[2]; /* from, until */
+	int64_t dies_ns;
+	int64_t changes_ns; /* from then on, these two apply */
+	int64_t later_sleep_ns;
+	int64_t later_pause_ns;
+	struct sync_collector setup;
+};
+
+struct tool {
+	struct model model;
+	enum { UNBORN, ASLEEP, WORKING, WRITING, WAITING, DEAD } state;
+	int64_t due_ns;
+	int64_t tick_ns;
+	int writes_left;
+	bool stopped, boosted, gated;
+	int64_t stopped_ns, boosted_ns;
+
+	int64_t woke_ns, first_write_ns; /* of its latest sample */
+	int64_t samples;
+	int64_t spoiled; /* samples that were held between the wake and the last write */
+	int64_t longest_hold_ns, longest_delay_ns;
+	int64_t longest_boost_ns; /* while it could run */
+};
+
+enum deed { DID_NOTHING, DID_LAUNCH, DID_WRITE, DID_PARK, DID_EXIT };
+
+/* `now_ns` counts from the start of the run. */
+enum deed tool_step(struct tool *tool, int64_t now_ns, uint64_t *seed);
+bool tool_obey(struct tool *tool, enum order order, int64_t now_ns, uint64_t *seed);
+int64_t tool_due_ns(const struct tool *tool);

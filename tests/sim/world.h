@@ -1,0 +1,73 @@
+/*
+ * Runs the method against modelled collectors in virtual time. Whatever the scenario, it fails the
+ * test if the events contradict each other or the truth, or if anything is left held.
+ */
+#pragma once
+
+#include "../unit/unit.h"
+#include "base/clock.h"
+#include "base/histogram.h"
+#include "base/number.h"
+#include "event/notice.h"
+#include "tool.h"
+
+#define TOOLS_MAX 256
+/* Each scenario runs with this many seeds. */
+#define SEEDS 20
+
+enum mishap { NO_MISHAP, CLOCK_STEP, MACHINE_PAUSE, CTRL_Z, CTRL_C };
+
+struct scenario {
+	struct sync_setup setup;
+	int count;
+	struct model models[TOOLS_MAX];
+	struct {
+		enum mishap what;
+		int64_t at_ns;
+		int64_t length_ns;
+	} mishaps[4];
+};
+
+/* Of the measured part. */
+struct account {
+	struct tool tool;
+	int64_t samples, missed, extra, holds, damaged;
+	int64_t true_samples;
+	int64_t doubled; /* samples that were really two */
+	enum timer_kind timer;
+	enum align align;
+	enum status status;
+	uint32_t notices;
+	int64_t worst_ns; /* the largest true error */
+	/* Sums of the true errors in the first and the last tenth of the measured part. */
+	int64_t early_sum_ns, late_sum_ns;
+};
+
+struct outcome {
+	enum sync_state state;
+	int64_t period_ns, offset_ns;
+	int cause;
+	int64_t lock_ns; /* NEVER if it did not */
+	int64_t first_barrier_ns, ended_ns;
+	int64_t barriers, complete, epochs, clock_steps;
+	int64_t locked_streak; /* at the end */
+	uint32_t notices;
+	struct histogram skews; /* true ones */
+	struct account accounts[TOOLS_MAX];
+};
+
+/* The outcome is lent until the next call. */
+const struct outcome *world_run(const struct scenario *scenario, uint64_t seed);
+/* Names the seed if an assertion fails. */
+void world_check(bool holds, const char *what, int64_t value, const char *file, int line);
+
+#define FOR_EACH_SEED(outcome, scenario) \
+	for (uint64_t seed = 1; seed <= SEEDS && ((outcome) = world_run(scenario, seed)); seed++)
+#define EXPECT(value, relation, limit) \
+	world_check((value)relation(limit), #value " " #relation " " #limit, (int64_t)(value), __FILE__, __LINE__)
+#define NOTICED(notices, code) ((notices) >> (code) & 1)
+
+/* As measured on real tools. */
+extern const struct model vmstat, iostat, mpstat, perf;
+/* A shell loop around `sleep`, of which nothing is known. */
+struct model script(int64_t sleep_ns);
