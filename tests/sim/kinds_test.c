@@ -4,7 +4,9 @@
 /* The tool under test is the first. The second is an ordinary one, which it must not disturb. */
 static struct scenario beside_script(struct model model, int64_t interval_ns, int64_t barriers)
 {
-	return (struct scenario){{.interval_ns = interval_ns, .measure_count = barriers}, 2, .models = {model, script(interval_ns * 9 / 10)}};
+	return (struct scenario){{.interval_ns = interval_ns, .measure_count = barriers},
+				 2,
+				 .models = {model, script(interval_ns * 9 / 10)}};
 }
 
 /* One whole, fresh sample at each barrier, and no others. */
@@ -22,12 +24,13 @@ static void expect_whole(const struct outcome *run, int64_t error_ns)
 
 TEST(an_absolute_schedule_fits_its_own_interval_and_is_held_each_time)
 {
-	struct scenario scenario = beside_script((struct model){DEADLINES, 250 * MS, .work_ns = {50 * US, 90 * US}}, 250 * MS, 100);
+	struct scenario scenario = beside_script(
+		(struct model){DEADLINES, 250 * MS, .work_ns = {50 * US, 90 * US}}, 250 * MS, 100);
 	const struct outcome *run;
 
 	scenario.setup.resync_every = 5;
 	scenario.models[1].sleep_ns = 246 * MS;
-	FOR_EACH_SEED(run, &scenario) {
+	FOR_EACH_SEED (run, &scenario) {
 		EXPECT(run->period_ns, ==, 250 * MS);
 		EXPECT(run->accounts[0].timer, ==, TIMER_ABSOLUTE);
 		EXPECT(run->accounts[0].worst_ns, <, 2 * MS);
@@ -38,10 +41,14 @@ TEST(an_absolute_schedule_fits_its_own_interval_and_is_held_each_time)
 
 TEST(an_absolute_schedule_on_a_stretched_grid_wraps_without_doubling)
 {
-	struct scenario scenario = {{.measure_count = 505}, 2, .models = {{DEADLINES, SECOND, .work_ns = {300 * US, 400 * US}, .writes = 4}, vmstat}};
+	struct scenario scenario = {
+		{.measure_count = 505},
+		2,
+		.models = {{DEADLINES, SECOND, .work_ns = {300 * US, 400 * US}, .writes = 4},
+			   vmstat}};
 	const struct outcome *run;
 
-	FOR_EACH_SEED(run, &scenario) {
+	FOR_EACH_SEED (run, &scenario) {
 		const struct account *tested = &run->accounts[0];
 
 		EXPECT(run->period_ns, ==, 1010 * MS);
@@ -57,23 +64,26 @@ TEST(an_absolute_schedule_on_a_stretched_grid_wraps_without_doubling)
 
 TEST(a_faster_absolute_schedule_gives_extras_and_never_two_samples_in_one)
 {
-	struct scenario scenario = beside_script((struct model){DEADLINES, .sleep_ns = 300 * MS}, SECOND, 60);
+	struct scenario scenario =
+		beside_script((struct model){DEADLINES, .sleep_ns = 300 * MS}, SECOND, 60);
 	const struct outcome *run;
 
-	FOR_EACH_SEED(run, &scenario) {
+	FOR_EACH_SEED (run, &scenario) {
 		EXPECT(run->complete, ==, 60);
 		EXPECT(run->accounts[0].doubled, ==, 0);
-EXPECT(abs64(run->accounts[0].extra - 140), <=, 1);
+		EXPECT(abs64(run->accounts[0].extra - 140), <=, 1);
 		EXPECT(run->accounts[0].worst_ns, <, 2 * MS);
 	}
 }
 
 TEST(a_countdown_is_aligned)
 {
-	struct scenario scenario = beside_script((struct model){COUNTS_DOWN, SECOND, .work_ns = {6 * MS, 6200 * US}, .writes = 30}, SECOND, 100);
+	struct scenario scenario = beside_script(
+		(struct model){COUNTS_DOWN, SECOND, .work_ns = {6 * MS, 6200 * US}, .writes = 30},
+		SECOND, 100);
 	const struct outcome *run;
 
-	FOR_EACH_SEED(run, &scenario) {
+	FOR_EACH_SEED (run, &scenario) {
 		EXPECT(run->accounts[0].timer, ==, TIMER_COUNTDOWN);
 		EXPECT(run->accounts[0].tool.longest_boost_ns, <, 60 * MS);
 		EXPECT(run->lock_ns, <, 13 * SECOND);
@@ -83,10 +93,12 @@ TEST(a_countdown_is_aligned)
 
 TEST(a_tool_that_samples_on_sigcont_is_aligned)
 {
-	struct scenario scenario = beside_script((struct model){CONTINUES, SECOND, .work_ns = {6 * MS, 6200 * US}, .writes = 30}, SECOND, 100);
+	struct scenario scenario = beside_script(
+		(struct model){CONTINUES, SECOND, .work_ns = {6 * MS, 6200 * US}, .writes = 30},
+		SECOND, 100);
 	const struct outcome *run;
 
-	FOR_EACH_SEED(run, &scenario)
+	FOR_EACH_SEED (run, &scenario)
 		expect_whole(run, 300 * US);
 }
 
@@ -101,10 +113,11 @@ TEST(a_pause_inside_a_sample_does_not_split_it)
 	const struct outcome *run;
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
-		struct model model = {SLEEPS, cases[i][2], .pause_ns = {cases[i][0], cases[i][1]}, .work_ns = {100 * US, 200 * US}};
+		struct model model = {SLEEPS, cases[i][2], .pause_ns = {cases[i][0], cases[i][1]},
+				      .work_ns = {100 * US, 200 * US}};
 		struct scenario scenario = beside_script(model, cases[i][3], 54);
 
-		FOR_EACH_SEED(run, &scenario) {
+		FOR_EACH_SEED (run, &scenario) {
 			EXPECT(run->accounts[0].align, ==, ALIGN_WRITE);
 			expect_whole(run, 200 * US);
 		}
@@ -113,11 +126,12 @@ TEST(a_pause_inside_a_sample_does_not_split_it)
 
 TEST(a_pause_that_grows_splits_one_sample_and_says_so)
 {
-	struct model model = {SLEEPS, 600 * MS, .pause_ns = {MS, MS}, .changes_ns = 30 * SECOND, .later_pause_ns = 200 * MS};
+	struct model model = {SLEEPS, 600 * MS, .pause_ns = {MS, MS}, .changes_ns = 30 * SECOND,
+			      .later_pause_ns = 200 * MS};
 	struct scenario scenario = beside_script(model, SECOND, 60);
 	const struct outcome *run;
 
-	FOR_EACH_SEED(run, &scenario) {
+	FOR_EACH_SEED (run, &scenario) {
 		EXPECT(NOTICED(run->accounts[0].notices, NOTICE_SAMPLE_SPLIT), ==, true);
 		EXPECT(run->accounts[0].extra, ==, 1);
 		EXPECT(run->complete, ==, 60);
@@ -127,15 +141,17 @@ TEST(a_pause_that_grows_splits_one_sample_and_says_so)
 
 TEST(slow_and_jittery_work_is_aligned_by_its_wake)
 {
-	struct scenario scenario = beside_script((struct model){SLEEPS, SECOND, .work_ns = {50 * MS, 300 * MS}}, SECOND, 60);
+	struct scenario scenario = beside_script(
+		(struct model){SLEEPS, SECOND, .work_ns = {50 * MS, 300 * MS}}, SECOND, 60);
 	const struct outcome *run;
 
 	for (enum align align = ALIGN_AUTO; align <= ALIGN_WAKE; align += ALIGN_WAKE) {
 		scenario.models[0].setup.align = align;
-		FOR_EACH_SEED(run, &scenario) {
+		FOR_EACH_SEED (run, &scenario) {
 			EXPECT(run->period_ns, ==, 1500 * MS);
 			EXPECT(run->accounts[0].align, ==, ALIGN_WAKE);
-			EXPECT(NOTICED(run->accounts[0].notices, NOTICE_WAKE_ALIGNED), ==, align == ALIGN_AUTO);
+			EXPECT(NOTICED(run->accounts[0].notices, NOTICE_WAKE_ALIGNED), ==,
+			       align == ALIGN_AUTO);
 			expect_whole(run, 100 * US);
 		}
 	}
@@ -143,10 +159,11 @@ TEST(slow_and_jittery_work_is_aligned_by_its_wake)
 
 TEST(slow_but_steady_work_is_aligned_by_its_write)
 {
-	struct scenario scenario = beside_script((struct model){SLEEPS, 500 * MS, .work_ns = {400 * MS, 400200 * US}}, SECOND, 60);
+	struct scenario scenario = beside_script(
+		(struct model){SLEEPS, 500 * MS, .work_ns = {400 * MS, 400200 * US}}, SECOND, 60);
 	const struct outcome *run;
 
-	FOR_EACH_SEED(run, &scenario) {
+	FOR_EACH_SEED (run, &scenario) {
 		EXPECT(run->accounts[0].align, ==, ALIGN_WRITE);
 		expect_whole(run, 300 * US);
 	}
@@ -161,7 +178,7 @@ TEST(a_tool_that_outgrows_the_period_is_never_shown_as_aligned)
 	model.changes_ns = 20 * SECOND;
 	model.later_sleep_ns = 1015 * MS;
 	scenario = beside_script(model, SECOND, 200);
-	FOR_EACH_SEED(run, &scenario) {
+	FOR_EACH_SEED (run, &scenario) {
 		EXPECT(run->accounts[0].align, ==, ALIGN_WRITE);
 		EXPECT(run->accounts[0].missed, >, 1);
 		EXPECT(run->locked_streak, ==, 0);
@@ -177,17 +194,18 @@ TEST(a_tool_that_speeds_up_is_caught_again)
 	model.changes_ns = 20 * SECOND;
 	model.later_sleep_ns = 600 * MS;
 	scenario = beside_script(model, SECOND, 60);
-	FOR_EACH_SEED(run, &scenario)
+	FOR_EACH_SEED (run, &scenario)
 		EXPECT(run->locked_streak, >, 35);
 }
 
 TEST(a_poll_that_hangs_delays_nobody_and_rejoins)
 {
-	struct model bmc = {POLLED, .work_ns = {35 * MS, 45 * MS}, .silent_ns = {20 * SECOND, 140 * SECOND}};
+	struct model bmc = {POLLED, .work_ns = {35 * MS, 45 * MS},
+			    .silent_ns = {20 * SECOND, 140 * SECOND}};
 	struct scenario scenario = beside_script(bmc, SECOND, 200);
 	const struct outcome *run;
 
-	FOR_EACH_SEED(run, &scenario) {
+	FOR_EACH_SEED (run, &scenario) {
 		EXPECT(run->period_ns, ==, SECOND);
 		EXPECT(run->accounts[0].align, ==, ALIGN_WAKE);
 		EXPECT(abs64(run->accounts[0].missed - 120), <=, 1);
@@ -202,9 +220,11 @@ TEST(a_quick_poll_and_a_kick_are_aligned_by_their_writes)
 	const struct outcome *run;
 
 	for (enum kind kind = POLLED; kind <= KICKED; kind++) {
-		struct scenario scenario = beside_script((struct model){kind, .work_ns = {800 * US, 900 * US}, .writes = 9}, 100 * MS, 100);
+		struct scenario scenario = beside_script(
+			(struct model){kind, .work_ns = {800 * US, 900 * US}, .writes = 9},
+			100 * MS, 100);
 
-		FOR_EACH_SEED(run, &scenario) {
+		FOR_EACH_SEED (run, &scenario) {
 			EXPECT(run->accounts[0].align, ==, ALIGN_WRITE);
 			expect_whole(run, 130 * US);
 		}
@@ -223,7 +243,7 @@ TEST(every_fifth_barrier_takes_a_slow_tool_or_poll)
 		struct scenario scenario = beside_script(models[i], SECOND, 100);
 
 		scenario.models[0].setup.align = i ? ALIGN_WAKE : ALIGN_AUTO;
-		FOR_EACH_SEED(run, &scenario) {
+		FOR_EACH_SEED (run, &scenario) {
 			EXPECT(run->period_ns, ==, SECOND);
 			EXPECT(run->accounts[0].samples, >=, 19);
 			EXPECT(run->accounts[0].samples + run->accounts[0].missed, ==, 20);
@@ -234,12 +254,14 @@ TEST(every_fifth_barrier_takes_a_slow_tool_or_poll)
 
 TEST(exact_gates_or_kicks_only_what_does_not_fit)
 {
-	struct scenario scenario = {{.exact = true, .measure_count = 60}, 3, .models = {vmstat, script(900 * MS), iostat}};
+	struct scenario scenario = {{.exact = true, .measure_count = 60},
+				    3,
+				    .models = {vmstat, script(900 * MS), iostat}};
 	const struct outcome *run;
 
 	scenario.models[0].setup.fallback = scenario.models[1].setup.fallback = DRIVE_GATE;
 	scenario.models[2].setup.fallback = DRIVE_KICK;
-	FOR_EACH_SEED(run, &scenario) {
+	FOR_EACH_SEED (run, &scenario) {
 		EXPECT(run->period_ns, ==, SECOND);
 		EXPECT(run->accounts[0].tool.gated, ==, true);
 		EXPECT(run->accounts[1].tool.gated, ==, false);
@@ -256,7 +278,7 @@ TEST(exact_fails_for_what_nothing_can_fit)
 	scenario.models[0].sleep_is_hidden = true;
 	for (enum drive drive = DRIVE_HOLD; drive <= DRIVE_GATE; drive += DRIVE_GATE) {
 		scenario.models[0].setup.fallback = drive;
-		FOR_EACH_SEED(run, &scenario) {
+		FOR_EACH_SEED (run, &scenario) {
 			EXPECT(run->state, ==, SYNC_FAILED);
 			EXPECT(NOTICED(run->accounts[0].notices, NOTICE_CANT_BE_EXACT), ==, true);
 			EXPECT(run->ended_ns, <, 10 * SECOND);
@@ -266,10 +288,11 @@ TEST(exact_fails_for_what_nothing_can_fit)
 
 TEST(resync_trades_holds_for_error)
 {
-	struct scenario scenario = {{.measure_count = 100, .resync_every = 5}, 2, .models = {vmstat, perf}};
+	struct scenario scenario = {
+		{.measure_count = 100, .resync_every = 5}, 2, .models = {vmstat, perf}};
 	const struct outcome *run;
 
-	FOR_EACH_SEED(run, &scenario) {
+	FOR_EACH_SEED (run, &scenario) {
 		EXPECT(run->accounts[0].holds, ==, 20);
 		EXPECT(run->complete, ==, 100);
 		EXPECT(run->accounts[0].worst_ns, <, 40 * MS);
@@ -278,7 +301,7 @@ TEST(resync_trades_holds_for_error)
 	}
 	scenario.setup.resync_every = 0;
 	scenario.setup.resync_drift_ns = 25 * MS;
-	FOR_EACH_SEED(run, &scenario) {
+	FOR_EACH_SEED (run, &scenario) {
 		EXPECT(abs64(run->accounts[0].holds - 33), <=, 1);
 		EXPECT(run->complete, ==, 100);
 		EXPECT(run->accounts[0].worst_ns, <=, 25 * MS);
@@ -287,10 +310,11 @@ TEST(resync_trades_holds_for_error)
 
 TEST(a_long_resync_never_lets_a_tool_slip_a_barrier)
 {
-	struct scenario scenario = {{.measure_count = 500, .resync_every = 1000}, 1, .models = {vmstat}};
+	struct scenario scenario = {
+		{.measure_count = 500, .resync_every = 1000}, 1, .models = {vmstat}};
 	const struct outcome *run;
 
-	FOR_EACH_SEED(run, &scenario) {
+	FOR_EACH_SEED (run, &scenario) {
 		EXPECT(run->complete, ==, 500);
 		EXPECT(run->accounts[0].extra, ==, 0);
 		EXPECT(run->accounts[0].holds, <, 17);
@@ -299,11 +323,12 @@ TEST(a_long_resync_never_lets_a_tool_slip_a_barrier)
 
 TEST(max_delay_spreads_a_correction_over_several_samples)
 {
-	struct scenario scenario = {{.measure_count = 20, .max_delay_ns = 50 * MS}, 2, .models = {vmstat, perf}};
+	struct scenario scenario = {
+		{.measure_count = 20, .max_delay_ns = 50 * MS}, 2, .models = {vmstat, perf}};
 	const struct outcome *run;
 
 	scenario.models[1].start_ns = 400 * MS;
-	FOR_EACH_SEED(run, &scenario) {
+	FOR_EACH_SEED (run, &scenario) {
 		EXPECT(run->accounts[0].tool.longest_delay_ns, <=, 51 * MS);
 		EXPECT(run->accounts[1].tool.longest_delay_ns, <=, 51 * MS);
 		EXPECT(run->lock_ns, <, 36 * SECOND);
@@ -328,7 +353,8 @@ static struct model random_model(uint64_t *seed)
 		.late_one_in = (int)random_between(seed, 0, 30),
 		.late_ns = random_between(seed, 0, 600 * MS),
 		.changes_ns = random_between(seed, 1, 20 * SECOND),
-		.later_sleep_ns = random_between(seed, 0, 1) * random_between(seed, 20 * MS, 400 * MS),
+		.later_sleep_ns =
+			random_between(seed, 0, 1) * random_between(seed, 20 * MS, 400 * MS),
 		.dies_ns = random_between(seed, 0, 4) ? 0 : random_between(seed, 1, 20 * SECOND),
 		.setup.every = random_between(seed, 0, 3) ? 1 : random_between(seed, 2, 5),
 		.setup.align = (enum align)random_between(seed, ALIGN_AUTO, ALIGN_WAKE),
@@ -350,14 +376,16 @@ TEST(nothing_breaks_the_books)
 	for (uint64_t seed = 1; seed <= 1000; seed++) {
 		uint64_t dice = seed * 7919;
 		struct scenario scenario = {
-			.setup = {
-				.interval_ns = random_between(&dice, 0, 1) * random_between(&dice, 10 * MS, 500 * MS),
-				.exact = random_between(&dice, 0, 5) == 0,
-				.watch_only = random_between(&dice, 0, 7) == 0,
-				.resync_every = random_between(&dice, 1, 2),
-				.max_delay_ns = random_between(&dice, 0, 5) ? 0 : 40 * MS,
-				.measure_count = 40,
-			},
+			.setup =
+				{
+					.interval_ns = random_between(&dice, 0, 1) *
+						       random_between(&dice, 10 * MS, 500 * MS),
+					.exact = random_between(&dice, 0, 5) == 0,
+					.watch_only = random_between(&dice, 0, 7) == 0,
+					.resync_every = random_between(&dice, 1, 2),
+					.max_delay_ns = random_between(&dice, 0, 5) ? 0 : 40 * MS,
+					.measure_count = 40,
+				},
 			.count = (int)random_between(&dice, 1, 5),
 		};
 		const struct outcome *run;
@@ -365,10 +393,15 @@ TEST(nothing_breaks_the_books)
 		for (int i = 0; i < scenario.count; i++)
 			scenario.models[i] = random_model(&dice);
 		for (int64_t i = 0, at_ns = 0; i < 4; i++) {
-			scenario.mishaps[i].what = (enum mishap)random_between(&dice, NO_MISHAP, i == 3 ? CTRL_C : CTRL_Z);
+			scenario.mishaps[i].what = (enum mishap)random_between(
+				&dice, NO_MISHAP, i == 3 ? CTRL_C : CTRL_Z);
 			scenario.mishaps[i].at_ns = at_ns += random_between(&dice, 0, 8 * SECOND);
-			scenario.mishaps[i].length_ns = random_between(&dice, scenario.mishaps[i].what == CLOCK_STEP ? -SECOND : 0, SECOND)
-							* (random_between(&dice, 0, 1) ? 100 : 1) / random_between(&dice, 1, 30);
+			scenario.mishaps[i].length_ns =
+				random_between(&dice,
+					       scenario.mishaps[i].what == CLOCK_STEP ? -SECOND : 0,
+					       SECOND) *
+				(random_between(&dice, 0, 1) ? 100 : 1) /
+				random_between(&dice, 1, 30);
 		}
 		run = world_run(&scenario, seed);
 		EXPECT(run->barriers, <=, 40);
@@ -382,7 +415,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_absolute_schedule_fits_its_own_interval_and_is_held_each_time),
 		cmocka_unit_test(an_absolute_schedule_on_a_stretched_grid_wraps_without_doubling),
-		cmocka_unit_test(a_faster_absolute_schedule_gives_extras_and_never_two_samples_in_one),
+		cmocka_unit_test(
+			a_faster_absolute_schedule_gives_extras_and_never_two_samples_in_one),
 		cmocka_unit_test(a_countdown_is_aligned),
 		cmocka_unit_test(a_tool_that_samples_on_sigcont_is_aligned),
 		cmocka_unit_test(a_pause_inside_a_sample_does_not_split_it),

@@ -1,11 +1,13 @@
-/* The six steps of the method, and the options that shape them, on tools that restart their timer. */
+/* The six steps of the method, and the options that shape them, on tools that restart their timer.
+ */
 #include <stdlib.h>
 
 #include "world.h"
 
 static struct scenario four_tools(int64_t barriers)
 {
-	return (struct scenario){{.measure_count = barriers}, 4, .models = {vmstat, iostat, mpstat, perf}};
+	return (struct scenario){
+		{.measure_count = barriers}, 4, .models = {vmstat, iostat, mpstat, perf}};
 }
 
 TEST(four_real_tools_lock_within_ten_periods)
@@ -13,7 +15,7 @@ TEST(four_real_tools_lock_within_ten_periods)
 	struct scenario scenario = four_tools(60);
 	const struct outcome *run;
 
-	FOR_EACH_SEED(run, &scenario) {
+	FOR_EACH_SEED (run, &scenario) {
 		EXPECT(run->period_ns, ==, 1010 * MS);
 		EXPECT(run->cause, ==, 3);
 		EXPECT(run->lock_ns, <=, 10 * run->period_ns);
@@ -36,12 +38,14 @@ TEST(left_alone_they_drift_apart)
 	const struct outcome *run;
 
 	scenario.setup.watch_only = true;
-	FOR_EACH_SEED(run, &scenario) {
+	FOR_EACH_SEED (run, &scenario) {
 		EXPECT(run->period_ns, ==, SECOND);
 		EXPECT(run->lock_ns, ==, NEVER);
 		EXPECT(run->barriers, ==, 60);
 		EXPECT(run->skews.max, >, 100 * MS);
-		EXPECT(run->accounts[0].tool.longest_hold_ns + run->accounts[0].tool.longest_boost_ns, ==, 0);
+		EXPECT(run->accounts[0].tool.longest_hold_ns +
+			       run->accounts[0].tool.longest_boost_ns,
+		       ==, 0);
 	}
 }
 
@@ -50,19 +54,24 @@ TEST(the_period_is_the_first_stretch_that_fits)
 	static const struct {
 		int64_t interval_ns, sleep_ns, period_ns;
 	} cases[] = {
-		{SECOND, 990 * MS, SECOND}, {SECOND, 998 * MS, 1010 * MS}, {SECOND, 1012 * MS, 1020 * MS},
-		{SECOND, 1150 * MS, 1200 * MS}, {SECOND, 1900 * MS, 2 * SECOND}, {100 * MS, SECOND, 1010 * MS},
-		{2 * SECOND, SECOND, 2 * SECOND}, {0, 250 * MS, 255 * MS}, {0, 5 * SECOND, 5050 * MS},
-		{20 * MS, 17 * MS, 20 * MS},
+		{SECOND, 990 * MS, SECOND},       {SECOND, 998 * MS, 1010 * MS},
+		{SECOND, 1012 * MS, 1020 * MS},   {SECOND, 1150 * MS, 1200 * MS},
+		{SECOND, 1900 * MS, 2 * SECOND},  {100 * MS, SECOND, 1010 * MS},
+		{2 * SECOND, SECOND, 2 * SECOND}, {0, 250 * MS, 255 * MS},
+		{0, 5 * SECOND, 5050 * MS},       {20 * MS, 17 * MS, 20 * MS},
 	};
 	const struct outcome *run;
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
-		struct scenario scenario = {{.interval_ns = cases[i].interval_ns, .measure_count = 10}, 1, .models = {script(cases[i].sleep_ns)}};
+		struct scenario scenario = {
+			{.interval_ns = cases[i].interval_ns, .measure_count = 10},
+			1,
+			.models = {script(cases[i].sleep_ns)}};
 
-		FOR_EACH_SEED(run, &scenario) {
+		FOR_EACH_SEED (run, &scenario) {
 			EXPECT(run->period_ns, ==, cases[i].period_ns);
-			EXPECT(run->cause == NO_COLLECTOR, ==, cases[i].period_ns == cases[i].interval_ns);
+			EXPECT(run->cause == NO_COLLECTOR, ==,
+			       cases[i].period_ns == cases[i].interval_ns);
 			EXPECT(run->complete, ==, 10);
 			EXPECT(run->accounts[0].worst_ns, <, 250 * US);
 		}
@@ -75,9 +84,12 @@ TEST(any_offset_gives_its_equivalent_phase)
 	const struct outcome *run;
 
 	for (size_t i = 0; i < COUNT_OF(offsets_ns); i++) {
-		struct scenario scenario = {{.interval_ns = SECOND, .offset_ns = offsets_ns[i], .measure_count = 5}, 1, .models = {script(900 * MS)}};
+		struct scenario scenario = {
+			{.interval_ns = SECOND, .offset_ns = offsets_ns[i], .measure_count = 5},
+			1,
+			.models = {script(900 * MS)}};
 
-		FOR_EACH_SEED(run, &scenario) {
+		FOR_EACH_SEED (run, &scenario) {
 			EXPECT(run->offset_ns, ==, 250 * MS);
 			EXPECT(run->accounts[0].worst_ns, <, 250 * US);
 		}
@@ -90,7 +102,7 @@ TEST(the_first_barrier_waits_and_nothing_is_held_meanwhile)
 	const struct outcome *run;
 
 	scenario.setup.first_barrier_ns = 30 * SECOND;
-	FOR_EACH_SEED(run, &scenario) {
+	FOR_EACH_SEED (run, &scenario) {
 		EXPECT(run->first_barrier_ns, >=, 30 * SECOND);
 		EXPECT(run->lock_ns, <, 34 * SECOND);
 		EXPECT(run->accounts[0].tool.longest_hold_ns, <, 1200 * MS);
@@ -113,7 +125,7 @@ TEST(a_slightly_late_tool_catches_up_and_a_very_late_one_skips)
 	scenario.models[0].changes_ns = 20 * SECOND;
 	scenario.models[0].late_one_in = 30;
 	scenario.models[0].late_ns = 22 * MS;
-	FOR_EACH_SEED(run, &scenario) {
+	FOR_EACH_SEED (run, &scenario) {
 		EXPECT(run->accounts[0].missed, <=, 3);
 		EXPECT(histogram_percentile(&run->skews, 75), <, 200 * US);
 		EXPECT(run->accounts[0].align, ==, ALIGN_WRITE);
@@ -122,7 +134,7 @@ TEST(a_slightly_late_tool_catches_up_and_a_very_late_one_skips)
 	scenario.models[0].late_one_in = 0;
 	scenario.models[0].silent_ns[0] = 20 * SECOND;
 	scenario.models[0].silent_ns[1] = 21500 * MS;
-	FOR_EACH_SEED(run, &scenario) {
+	FOR_EACH_SEED (run, &scenario) {
 		EXPECT(run->accounts[0].missed, <=, 2);
 		EXPECT(run->locked_streak, >, 280);
 	}
@@ -135,10 +147,11 @@ TEST(a_silent_tool_leaves_gaps_for_itself_and_rejoins)
 
 	scenario.models[1].silent_ns[0] = 30 * SECOND;
 	scenario.models[1].silent_ns[1] = 200 * SECOND;
-	FOR_EACH_SEED(run, &scenario) {
+	FOR_EACH_SEED (run, &scenario) {
 		EXPECT(run->accounts[1].missed, >=, 166);
 		EXPECT(run->accounts[1].missed, <=, 170);
-		EXPECT(run->accounts[0].missed + run->accounts[2].missed + run->accounts[3].missed, ==, 0);
+		EXPECT(run->accounts[0].missed + run->accounts[2].missed + run->accounts[3].missed,
+		       ==, 0);
 		EXPECT(run->locked_streak, >, 100);
 	}
 }
@@ -150,7 +163,7 @@ TEST(a_tool_that_is_silent_from_the_start_is_named_and_joins_later)
 
 	scenario.models[1] = script(900 * MS);
 	scenario.models[1].silent_ns[1] = 40 * SECOND;
-	FOR_EACH_SEED(run, &scenario) {
+	FOR_EACH_SEED (run, &scenario) {
 		EXPECT(NOTICED(run->accounts[1].notices, NOTICE_NO_RHYTHM), ==, true);
 		EXPECT(run->lock_ns, <, 12 * SECOND);
 		EXPECT(run->accounts[1].samples, >, 55);
@@ -165,7 +178,7 @@ TEST(a_dead_tool_leaves_gaps_and_a_restarted_one_rejoins)
 
 	scenario.models[0].dies_ns = scenario.models[3].dies_ns = 30 * SECOND;
 	scenario.models[3].setup.restarts = true;
-	FOR_EACH_SEED(run, &scenario) {
+	FOR_EACH_SEED (run, &scenario) {
 		EXPECT(run->barriers, ==, 60);
 		EXPECT(run->accounts[0].status, ==, STATUS_DEAD);
 		EXPECT(run->accounts[0].missed, >, 35);
@@ -197,8 +210,9 @@ TEST(the_lock_timeout_names_the_culprit_and_goes_on_or_fails)
 	struct scenario scenario = four_tools(10);
 	const struct outcome *run;
 
-	scenario.models[2] = (struct model){SLEEPS, 800 * MS, .work_ns = {MS, 100 * MS}, .setup.align = ALIGN_WRITE};
-	FOR_EACH_SEED(run, &scenario) {
+	scenario.models[2] = (struct model){SLEEPS, 800 * MS, .work_ns = {MS, 100 * MS},
+					    .setup.align = ALIGN_WRITE};
+	FOR_EACH_SEED (run, &scenario) {
 		EXPECT(run->lock_ns, ==, NEVER);
 		EXPECT(run->barriers, ==, 10);
 		EXPECT(NOTICED(run->accounts[2].notices, NOTICE_CULPRIT), ==, true);
@@ -206,18 +220,19 @@ TEST(the_lock_timeout_names_the_culprit_and_goes_on_or_fails)
 	}
 	scenario.setup.require_lock = true;
 	scenario.setup.lock_timeout_ns = 20 * SECOND;
-	FOR_EACH_SEED(run, &scenario) {
+	FOR_EACH_SEED (run, &scenario) {
 		EXPECT(run->state, ==, SYNC_FAILED);
 		EXPECT(run->ended_ns / MS, ==, 20000);
 	}
 	scenario.models[2].setup.tolerance_ns = 100 * MS;
-	FOR_EACH_SEED(run, &scenario)
+	FOR_EACH_SEED (run, &scenario)
 		EXPECT(run->lock_ns, <, 20 * SECOND);
 }
 
 TEST(alignment_returns_after_a_clock_step_either_way)
 {
-	const int64_t steps_ns[] = {3 * MS, -3 * MS, 400 * MS, -400 * MS, 5300 * MS, -5300 * MS, 86400 * SECOND, -86400 * SECOND};
+	const int64_t steps_ns[] = {3 * MS,    -3 * MS,    400 * MS,       -400 * MS,
+				    5300 * MS, -5300 * MS, 86400 * SECOND, -86400 * SECOND};
 	struct scenario scenario = four_tools(40);
 	const struct outcome *run;
 
@@ -225,7 +240,7 @@ TEST(alignment_returns_after_a_clock_step_either_way)
 		scenario.mishaps[0].what = CLOCK_STEP;
 		scenario.mishaps[0].at_ns = 20 * SECOND;
 		scenario.mishaps[0].length_ns = steps_ns[i];
-		FOR_EACH_SEED(run, &scenario) {
+		FOR_EACH_SEED (run, &scenario) {
 			EXPECT(run->clock_steps, ==, 1);
 			EXPECT(run->epochs, ==, steps_ns[i] < -2 * SECOND ? 2 : 1);
 			EXPECT(run->barriers, ==, 40);
@@ -246,7 +261,7 @@ TEST(alignment_returns_after_a_pause)
 		scenario.mishaps[0].what = i % 2 ? CTRL_Z : MACHINE_PAUSE;
 		scenario.mishaps[0].at_ns = 20 * SECOND;
 		scenario.mishaps[0].length_ns = pauses_ns[i / 2];
-		FOR_EACH_SEED(run, &scenario) {
+		FOR_EACH_SEED (run, &scenario) {
 			EXPECT(NOTICED(run->notices, NOTICE_STALLED), ==, true);
 			EXPECT(run->barriers, ==, 100);
 			EXPECT(run->locked_streak, >, 38);
@@ -261,7 +276,7 @@ TEST(an_interrupt_ends_the_run_at_once_with_whole_barriers)
 
 	scenario.mishaps[0].what = CTRL_C;
 	scenario.mishaps[0].at_ns = 20 * SECOND;
-	FOR_EACH_SEED(run, &scenario) {
+	FOR_EACH_SEED (run, &scenario) {
 		EXPECT(run->state, ==, SYNC_DONE);
 		EXPECT(run->ended_ns, <, 20200 * MS);
 		EXPECT(run->complete, ==, run->barriers);
@@ -271,7 +286,8 @@ TEST(an_interrupt_ends_the_run_at_once_with_whole_barriers)
 
 TEST(two_hundred_and_fifty_six_tools_lock)
 {
-	struct scenario scenario = {{.interval_ns = 100 * MS, .measure_count = 10}, .count = TOOLS_MAX};
+	struct scenario scenario = {{.interval_ns = 100 * MS, .measure_count = 10},
+				    .count = TOOLS_MAX};
 	const struct outcome *run;
 
 	for (int i = 0; i < TOOLS_MAX; i++) {
@@ -289,7 +305,9 @@ TEST(a_year_shows_no_trend)
 	const char *given = getenv("SIM_YEAR_PERIOD_S");
 	int64_t period_ns = (given ? strtol(given, NULL, 10) : 60) * SECOND;
 	int64_t barriers = 365 * 86400 * SECOND / period_ns;
-	struct scenario scenario = {{.interval_ns = period_ns, .measure_count = barriers}, 2, .models = {script(period_ns - 50 * MS), script(period_ns)}};
+	struct scenario scenario = {{.interval_ns = period_ns, .measure_count = barriers},
+				    2,
+				    .models = {script(period_ns - 50 * MS), script(period_ns)}};
 	const struct outcome *run;
 
 	scenario.models[1].kind = DEADLINES;

@@ -25,7 +25,8 @@ static void wake(struct tool *tool, int64_t now_ns, uint64_t *seed)
 
 	tool->state = WORKING;
 	tool->woke_ns = now_ns;
-	tool->due_ns = now_ns + 20 * US + random_between(seed, model->work_ns[0], model->work_ns[1]);
+	tool->due_ns =
+		now_ns + 20 * US + random_between(seed, model->work_ns[0], model->work_ns[1]);
 	if (model->late_one_in && random_between(seed, 1, model->late_one_in) == 1)
 		tool->due_ns += model->late_ns;
 	if (now_ns >= model->silent_ns[0] && now_ns < model->silent_ns[1])
@@ -35,7 +36,9 @@ static void wake(struct tool *tool, int64_t now_ns, uint64_t *seed)
 static enum deed rest(struct tool *tool, int64_t now_ns, uint64_t *seed)
 {
 	const struct model *model = &tool->model;
-	int64_t sleep_ns = has_changed(tool, now_ns) && model->later_sleep_ns ? model->later_sleep_ns : model->sleep_ns;
+	int64_t sleep_ns = has_changed(tool, now_ns) && model->later_sleep_ns
+				   ? model->later_sleep_ns
+				   : model->sleep_ns;
 
 	if (model->kind == POLLED) {
 		tool->state = UNBORN;
@@ -49,7 +52,9 @@ static enum deed rest(struct tool *tool, int64_t now_ns, uint64_t *seed)
 	}
 	tool->state = ASLEEP;
 	tool->tick_ns += sleep_ns;
-	tool->due_ns = model->kind == DEADLINES ? tool->tick_ns : model->kind == ALARMS ? tool->woke_ns + sleep_ns : now_ns + sleep_ns;
+	tool->due_ns = model->kind == DEADLINES ? tool->tick_ns
+		       : model->kind == ALARMS  ? tool->woke_ns + sleep_ns
+						: now_ns + sleep_ns;
 	tool->due_ns = max64(tool->due_ns, now_ns) + random_between(seed, 50 * US, 90 * US);
 	return DID_NOTHING;
 }
@@ -89,7 +94,8 @@ enum deed tool_step(struct tool *tool, int64_t now_ns, uint64_t *seed)
 		tool->samples++;
 		tool->first_write_ns = now_ns;
 		tool->writes_left = (int)max64(model->writes - 1, model->pause_ns[1] > 0);
-		tool->due_ns = now_ns + WRITE_SPACING_NS + random_between(seed, model->pause_ns[0], model->pause_ns[1]);
+		tool->due_ns = now_ns + WRITE_SPACING_NS +
+			       random_between(seed, model->pause_ns[0], model->pause_ns[1]);
 		if (has_changed(tool, now_ns) && model->later_pause_ns)
 			tool->due_ns = now_ns + model->later_pause_ns;
 		return DID_WRITE;
@@ -136,7 +142,8 @@ bool tool_obey(struct tool *tool, enum order order, int64_t now_ns, uint64_t *se
 	case ORDER_HOLD_IF_ASLEEP:
 	case ORDER_HOLD:
 		assert_false(tool->stopped);
-		tool->spoiled += tool->state == WORKING || (tool->state == WRITING && tool->writes_left > 0);
+		tool->spoiled +=
+			tool->state == WORKING || (tool->state == WRITING && tool->writes_left > 0);
 		tool->stopped = true;
 		tool->stopped_ns = now_ns;
 		return true;

@@ -35,7 +35,14 @@ struct model {
 
 struct tool {
 	struct model model;
-	enum { UNBORN, ASLEEP, WORKING, WRITING, WAITING, DEAD } state;
+	enum {
+		UNBORN,
+		ASLEEP,
+		WORKING,
+		WRITING,
+		WAITING,
+		DEAD
+	} state;
 	int64_t due_ns;
 	int64_t tick_ns;
 	int writes_left;
@@ -49,7 +56,13 @@ struct tool {
 	int64_t longest_boost_ns; /* while it could run */
 };
 
-enum deed { DID_NOTHING, DID_LAUNCH, DID_WRITE, DID_PARK, DID_EXIT };
+enum deed {
+	DID_NOTHING,
+	DID_LAUNCH,
+	DID_WRITE,
+	DID_PARK,
+	DID_EXIT
+};
 
 /* `now_ns` counts from the start of the run. */
 enum deed tool_step(struct tool *tool, int64_t now_ns, uint64_t *seed);

@@ -6,14 +6,23 @@
 #define PENDING 8192
 #define STEPS_WITHOUT_TIME_MAX 100000
 
-const struct model vmstat = {SLEEPS, SECOND, .work_ns = {180 * US, 260 * US}, .writes = 1, .banner = true, .setup.nominal_ns = SECOND};
-const struct model iostat = {ALARMS, SECOND, .work_ns = {120 * US, 200 * US}, .writes = 60, .banner = true, .setup.nominal_ns = SECOND};
-const struct model mpstat = {ALARMS, SECOND, .work_ns = {100 * US, 160 * US}, .writes = 12, .banner = true, .setup.nominal_ns = SECOND};
-const struct model perf = {SLEEPS, 1001500 * US, .start_ns = 40 * MS, .work_ns = {200 * US, 300 * US}, .writes = 20, .setup.nominal_ns = SECOND};
+const struct model vmstat = {SLEEPS,      SECOND,         .work_ns = {180 * US, 260 * US},
+			     .writes = 1, .banner = true, .setup.nominal_ns = SECOND};
+const struct model iostat = {ALARMS,       SECOND,         .work_ns = {120 * US, 200 * US},
+			     .writes = 60, .banner = true, .setup.nominal_ns = SECOND};
+const struct model mpstat = {ALARMS,       SECOND,         .work_ns = {100 * US, 160 * US},
+			     .writes = 12, .banner = true, .setup.nominal_ns = SECOND};
+const struct model perf = {SLEEPS,
+			   1001500 * US,
+			   .start_ns = 40 * MS,
+			   .work_ns = {200 * US, 300 * US},
+			   .writes = 20,
+			   .setup.nominal_ns = SECOND};
 
 struct model script(int64_t sleep_ns)
 {
-	return (struct model){SLEEPS, sleep_ns, .work_ns = {600 * US, 800 * US}, .writes = 1, .banner = true};
+	return (struct model){SLEEPS, sleep_ns, .work_ns = {600 * US, 800 * US}, .writes = 1,
+			      .banner = true};
 }
 
 /* What has been reported for a barrier that has not itself been. */
@@ -41,15 +50,17 @@ void world_check(bool holds, const char *what, int64_t value, const char *file, 
 {
 	if (holds)
 		return;
-	print_error("# %s:%d: not %s; it is %" PRId64 " (seed %" PRIu64 ", at %" PRId64 " ms)\n", file, line, what, value,
-		    world.first_seed, world.now_ns / MS);
+	print_error("# %s:%d: not %s; it is %" PRId64 " (seed %" PRIu64 ", at %" PRId64 " ms)\n",
+		    file, line, what, value, world.first_seed, world.now_ns / MS);
 	fail();
 }
 
 static int64_t obey(void *context, int collector, enum order order)
 {
 	(void)context;
-	return tool_obey(&world.outcome.accounts[collector].tool, order, world.now_ns, &world.seed) ? world.base_ns + world.now_ns : -1;
+	return tool_obey(&world.outcome.accounts[collector].tool, order, world.now_ns, &world.seed)
+		       ? world.base_ns + world.now_ns
+		       : -1;
 }
 
 static struct pending *settle(const struct event *event, int64_t barrier, int64_t epoch)
@@ -68,8 +79,11 @@ static void take_sample(const struct event *event, struct account *account)
 {
 	const struct event_sample *sample = &event->sample;
 	const struct outcome *outcome = &world.outcome;
-	int64_t instant_ns = sample->align == ALIGN_WAKE ? world.seen[event->collector].woke_ns : world.seen[event->collector].first_write_ns;
-	int64_t error_ns = instant_ns + world.base_ns + world.wall_offset_ns - sample->barrier * outcome->period_ns - outcome->offset_ns;
+	int64_t instant_ns = sample->align == ALIGN_WAKE
+				     ? world.seen[event->collector].woke_ns
+				     : world.seen[event->collector].first_write_ns;
+	int64_t error_ns = instant_ns + world.base_ns + world.wall_offset_ns -
+			   sample->barrier * outcome->period_ns - outcome->offset_ns;
 	int64_t tenth = world.scenario->setup.measure_count / 10;
 	struct pending *pending;
 
@@ -82,7 +96,8 @@ static void take_sample(const struct event *event, struct account *account)
 	if (!sample->measured)
 		return;
 	/* An aligned write is verified: what is reported must be the truth. */
-	if (sample->align == ALIGN_WRITE && !world.scenario->mishaps[0].what && !account->tool.model.changes_ns)
+	if (sample->align == ALIGN_WRITE && !world.scenario->mishaps[0].what &&
+	    !account->tool.model.changes_ns)
 		EXPECT(sample->error_ns, ==, error_ns);
 	account->samples++;
 	account->doubled += account->tool.samples != world.seen[event->collector].samples;
@@ -98,7 +113,8 @@ static void take_barrier(const struct event_barrier *barrier)
 	struct pending *pending = &world.pending[barrier->barrier % PENDING];
 	struct outcome *outcome = &world.outcome;
 
-	EXPECT(barrier->epoch > world.last_epoch || barrier->barrier > world.last_barrier, ==, true);
+	EXPECT(barrier->epoch > world.last_epoch || barrier->barrier > world.last_barrier, ==,
+	       true);
 	EXPECT(pending->samples, ==, barrier->sampled);
 	EXPECT(pending->samples + pending->misses, ==, barrier->due);
 	EXPECT(barrier->skew_ns != NO_DURATION, ==, barrier->due > 0 && pending->misses == 0);
@@ -156,15 +172,19 @@ static void take_event(void *context, const struct event *event)
 		break;
 	case EVENT_CLOCK:
 		outcome->clock_steps++;
-		memset(world.pending, 0, abs64(event->clock.step_ns) > outcome->period_ns / 4 ? sizeof(world.pending) : 0);
+		memset(world.pending, 0,
+		       abs64(event->clock.step_ns) > outcome->period_ns / 4 ? sizeof(world.pending)
+									    : 0);
 		break;
 	case EVENT_MEASURE:
 		world.measuring = event->measure.edge == EDGE_BEGIN;
 		for (int i = 0; i < world.scenario->count; i++)
-			outcome->accounts[i].true_samples = outcome->accounts[i].tool.samples - outcome->accounts[i].true_samples;
+			outcome->accounts[i].true_samples = outcome->accounts[i].tool.samples -
+							    outcome->accounts[i].true_samples;
 		break;
 	case EVENT_NOTICE:
-		*(event->collector == NO_COLLECTOR ? &outcome->notices : &account->notices) |= 1U << event->notice.code;
+		*(event->collector == NO_COLLECTOR ? &outcome->notices : &account->notices) |=
+			1U << event->notice.code;
 		break;
 	default:
 		break;
@@ -180,7 +200,8 @@ static void begin(const struct scenario *scenario, uint64_t seed)
 	world.scenario = scenario;
 	world.first_seed = world.seed = seed;
 	world.base_ns = random_between(&world.seed, 100 * SECOND, 1000000 * SECOND);
-	world.wall_offset_ns = random_between(&world.seed, 1700000000 * SECOND, 1800000000 * SECOND);
+	world.wall_offset_ns =
+		random_between(&world.seed, 1700000000 * SECOND, 1800000000 * SECOND);
 	world.outcome.lock_ns = NEVER;
 	for (int i = 0; i < scenario->count; i++) {
 		struct tool *tool = &world.outcome.accounts[i].tool;
@@ -190,14 +211,17 @@ static void begin(const struct scenario *scenario, uint64_t seed)
 		tool->gated = tool->model.setup.drive == DRIVE_GATE;
 		collectors[i] = tool->model.setup;
 		collectors[i].every = max64(collectors[i].every, 1);
-		collectors[i].tolerance_ns = collectors[i].tolerance_ns ? collectors[i].tolerance_ns : MS;
+		collectors[i].tolerance_ns =
+			collectors[i].tolerance_ns ? collectors[i].tolerance_ns : MS;
 		if (tool->model.kind == POLLED || tool->model.kind == KICKED)
 			collectors[i].drive = tool->model.kind == POLLED ? DRIVE_POLL : DRIVE_KICK;
-		setup.assumed_ns = max64(setup.assumed_ns, collectors[i].nominal_ns / collectors[i].every);
+		setup.assumed_ns =
+			max64(setup.assumed_ns, collectors[i].nominal_ns / collectors[i].every);
 	}
 	setup.collectors = collectors;
 	setup.count = scenario->count;
-	world.sync = sync_new(&setup, &(struct sync_output){NULL, obey, take_event}, world.base_ns, world.wall_offset_ns);
+	world.sync = sync_new(&setup, &(struct sync_output){NULL, obey, take_event}, world.base_ns,
+			      world.wall_offset_ns);
 }
 
 static void step_tool(int index)
@@ -231,7 +255,9 @@ static void suffer(enum mishap what, int64_t length_ns)
 	if (what == CTRL_Z) {
 		sync_pause(world.sync, true);
 		for (int i = 0; i < world.scenario->count; i++)
-			EXPECT(world.outcome.accounts[i].tool.stopped || world.outcome.accounts[i].tool.boosted, ==, false);
+			EXPECT(world.outcome.accounts[i].tool.stopped ||
+				       world.outcome.accounts[i].tool.boosted,
+			       ==, false);
 	}
 	if (what == MACHINE_PAUSE || what == CTRL_Z)
 		world.now_ns += length_ns;
@@ -249,8 +275,10 @@ const struct outcome *world_run(const struct scenario *scenario, uint64_t seed)
 
 	begin(scenario, seed);
 	while (sync_state(world.sync) < SYNC_DONE) {
-		bool has_mishap = mishap < COUNT_OF(scenario->mishaps) && scenario->mishaps[mishap].what;
-		int64_t next_ns = has_mishap ? min64(sync_ns, scenario->mishaps[mishap].at_ns) : sync_ns;
+		bool has_mishap =
+			mishap < COUNT_OF(scenario->mishaps) && scenario->mishaps[mishap].what;
+		int64_t next_ns =
+			has_mishap ? min64(sync_ns, scenario->mishaps[mishap].at_ns) : sync_ns;
 
 		for (int i = 0; i < scenario->count; i++)
 			next_ns = min64(next_ns, tool_due_ns(&outcome->accounts[i].tool));
@@ -266,10 +294,12 @@ const struct outcome *world_run(const struct scenario *scenario, uint64_t seed)
 		for (int i = 0; i < scenario->count; i++)
 			if (tool_due_ns(&outcome->accounts[i].tool) <= world.now_ns)
 				step_tool(i);
-		sync_ns = sync_act(world.sync) - world.base_ns + random_between(&world.seed, 0, 10 * US);
+		sync_ns = sync_act(world.sync) - world.base_ns +
+			  random_between(&world.seed, 0, 10 * US);
 	}
 	for (int i = 0; i < scenario->count; i++)
-		EXPECT(outcome->accounts[i].tool.stopped || outcome->accounts[i].tool.boosted, ==, false);
+		EXPECT(outcome->accounts[i].tool.stopped || outcome->accounts[i].tool.boosted, ==,
+		       false);
 	outcome->state = sync_state(world.sync);
 	outcome->ended_ns = world.now_ns;
 	sync_free(world.sync);

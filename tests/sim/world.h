@@ -15,7 +15,13 @@
 /* Each scenario runs with this many seeds. */
 #define SEEDS 20
 
-enum mishap { NO_MISHAP, CLOCK_STEP, MACHINE_PAUSE, CTRL_Z, CTRL_C };
+enum mishap {
+	NO_MISHAP,
+	CLOCK_STEP,
+	MACHINE_PAUSE,
+	CTRL_Z,
+	CTRL_C
+};
 
 struct scenario {
 	struct sync_setup setup;
@@ -63,9 +69,10 @@ void world_check(bool holds, const char *what, int64_t value, const char *file, 
 
 #define FOR_EACH_SEED(outcome, scenario) \
 	for (uint64_t seed = 1; seed <= SEEDS && ((outcome) = world_run(scenario, seed)); seed++)
-#define EXPECT(value, relation, limit) \
-	world_check((value)relation(limit), #value " " #relation " " #limit, (int64_t)(value), __FILE__, __LINE__)
-#define NOTICED(notices, code) ((notices) >> (code) & 1)
+#define EXPECT(value, relation, limit)                                                         \
+	world_check((value)relation(limit), #value " " #relation " " #limit, (int64_t)(value), \
+		    __FILE__, __LINE__)
+#define NOTICED(notices, code) ((notices) >> (code)&1)
 
 /* As measured on real tools. */
 extern const struct model vmstat, iostat, mpstat, perf;
