@@ -67,7 +67,7 @@ holds() {
 
 # json FILE FILTER: the jq filter is true.
 json() {
-	jq -e "$2" "$1" >/dev/null || fail "not true of $1: $2: $(jq -c 'del(.config)' "$1")"
+	jq -e "$2" "$1" >/dev/null || fail "not true of $1: $2: $(jq -c 'del(.config?)' "$1" | head -c 3000)"
 }
 
 # within SECONDS COMMAND...: waits until the command succeeds.

@@ -9,10 +9,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#define USAGE \
-	"usage: skew [-k KEY] [-f] [-v] PERIOD_NS FIRST_BARRIER COUNT FILE...\n" \
-	"  -k KEY   read KEY=NANOSECONDS instead of t=\n" \
-	"  -f       the collectors run free: pair each one's next sample, and ignore the barriers\n" \
+#define USAGE                                                                              \
+	"usage: skew [-k KEY] [-f] [-v] PERIOD_NS FIRST_BARRIER COUNT FILE...\n"           \
+	"  -k KEY   read KEY=NANOSECONDS instead of t=\n"                                  \
+	"  -f       the collectors run free: pair each one's next sample, and ignore the " \
+	"barriers\n"                                                                       \
 	"  -v       list every barrier's skew too\n"
 /* A barrier with a missing sample has no skew, and must not improve the percentiles by that. */
 #define MISSING INT64_MAX
@@ -33,7 +34,9 @@ static void add_file(struct tally *tally, FILE *file, const char *key)
 
 	while (fgets(line, sizeof(line), file)) {
 		const char *at = strstr(line, key);
-		int64_t time_ns = at && (at == line || at[-1] == ' ') ? strtoll(at + strlen(key), NULL, 10) : 0;
+		int64_t time_ns = at && (at == line || at[-1] == ' ')
+					  ? strtoll(at + strlen(key), NULL, 10)
+					  : 0;
 		int64_t row = (time_ns + tally->period_ns / 2) / tally->period_ns - tally->first;
 		int64_t error_ns;
 
@@ -57,7 +60,8 @@ static void add_file(struct tally *tally, FILE *file, const char *key)
 
 static int compare(const void *a, const void *b)
 {
-	return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+	return (*(const int64_t *)a > *(const int64_t *)b) -
+	       (*(const int64_t *)a < *(const int64_t *)b);
 }
 
 static double microseconds(const struct tally *tally, int64_t value_ns)
@@ -65,7 +69,8 @@ static double microseconds(const struct tally *tally, int64_t value_ns)
 	return (double)(value_ns == MISSING ? tally->period_ns : value_ns) / 1e3;
 }
 
-static void print_list(const struct tally *tally, const char *name, const int64_t *values, size_t count)
+static void print_list(const struct tally *tally, const char *name, const int64_t *values,
+		       size_t count)
 {
 	printf(", \"%s\": [", name);
 	for (size_t i = 0; i < count; i++)
@@ -81,7 +86,8 @@ static void print_spread(const struct tally *tally, const char *name, int64_t *v
 	printf(", \"%s\": {", name);
 	for (size_t i = 0; i < 4; i++) {
 		printf(i < 3 ? "\"p%zu\": " : "\"max\": ", percents[i]);
-		printf("%.1f%s", microseconds(tally, values[(count * percents[i] + 99) / 100 - 1]), i < 3 ? ", " : "}");
+		printf("%.1f%s", microseconds(tally, values[(count * percents[i] + 99) / 100 - 1]),
+		       i < 3 ? ", " : "}");
 	}
 }
 
@@ -92,11 +98,14 @@ static void print_tally(struct tally *tally, int files, bool verbose)
 
 	for (size_t row = 0; row < rows; row++) {
 		complete += tally->present[row] == files;
-		tally->most_ns[row] = tally->present[row] == files ? tally->most_ns[row] - tally->least_ns[row] : MISSING;
+		tally->most_ns[row] = tally->present[row] == files
+					      ? tally->most_ns[row] - tally->least_ns[row]
+					      : MISSING;
 	}
 	while (tally->error_count < rows * (size_t)files)
 		tally->errors_ns[tally->error_count++] = MISSING;
-	printf("{\"barriers\": %zu, \"complete\": %" PRId64 ", \"doubled\": %" PRId64, rows, complete, tally->doubled);
+	printf("{\"barriers\": %zu, \"complete\": %" PRId64 ", \"doubled\": %" PRId64, rows,
+	       complete, tally->doubled);
 	if (verbose) {
 		print_list(tally, "skews", tally->most_ns, rows);
 		print_list(tally, "errors", tally->errors_ns, tally->error_count);

@@ -1,6 +1,6 @@
 /*
- * A collector for tests, which prints its own wall clock as `t=NANOSECONDS`. That makes it a witness
- * of its own alignment.
+ * A collector for tests, which prints its own wall clock as `t=NANOSECONDS`. That makes it a
+ * witness of its own alignment.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -16,18 +16,19 @@
 #include <time.h>
 #include <unistd.h>
 
-#define USAGE \
-	"usage: ticker [OPTIONS] SLEEP_MS\n" \
-	"  -k KIND  sleep (default), deadline, select, cont (samples on SIGCONT), eintr (exits on it),\n" \
+#define USAGE                                                                                    \
+	"usage: ticker [OPTIONS] SLEEP_MS\n"                                                     \
+	"  -k KIND  sleep (default), deadline, select, cont (samples on SIGCONT), eintr (exits " \
+	"on it),\n"                                                                              \
 	"           kick (samples on SIGUSR1), floor (wakes itself on the wall clock's grid),\n" \
-	"           hidden (waits on a descriptor, where a gate can't see it)\n" \
-	"  -s MS    start this late           -n N     exit after this many samples\n" \
-	"  -w MS    work before each sample   -j MS    and up to this much more\n" \
-	"  -p MS    pause inside each sample  -c MS    burn CPU after each sample\n" \
-	"  -z N     pad each sample to N bytes\n" \
-	"  -o FILE  append to a file, opened anew for each sample (-O: truncate it)\n" \
-	"  -v       write by writev           -b       write through stdio, and never flush\n" \
-	"  -i       ignore SIGINT, SIGTERM, SIGHUP and SIGPIPE\n" \
+	"           hidden (waits on a descriptor, where a gate can't see it)\n"                 \
+	"  -s MS    start this late           -n N     exit after this many samples\n"           \
+	"  -w MS    work before each sample   -j MS    and up to this much more\n"               \
+	"  -p MS    pause inside each sample  -c MS    burn CPU after each sample\n"             \
+	"  -z N     pad each sample to N bytes\n"                                                \
+	"  -o FILE  append to a file, opened anew for each sample (-O: truncate it)\n"           \
+	"  -v       write by writev           -b       write through stdio, and never flush\n"   \
+	"  -i       ignore SIGINT, SIGTERM, SIGHUP and SIGPIPE\n"                                \
 	"  -P       also print its scheduling policy\n"
 
 struct options {
@@ -59,12 +60,15 @@ static int sleep_on(clockid_t clock, int flags, int64_t time_ns)
 
 static void put(const struct options *options, char *text, size_t size)
 {
-	int fd = options->file ? open(options->file, O_WRONLY | O_CREAT | options->file_flags, 0644) : STDOUT_FILENO;
+	int fd = options->file ? open(options->file, O_WRONLY | O_CREAT | options->file_flags, 0644)
+			       : STDOUT_FILENO;
 
 	if (options->buffered)
 		fwrite(text, 1, size, stdout);
-	for (ssize_t done = 0; !options->buffered && size > 0 && done >= 0; text += done, size -= (size_t)done)
-		done = options->by_writev ? writev(fd, &(struct iovec){text, size}, 1) : write(fd, text, size);
+	for (ssize_t done = 0; !options->buffered && size > 0 && done >= 0;
+	     text += done, size -= (size_t)done)
+		done = options->by_writev ? writev(fd, &(struct iovec){text, size}, 1)
+					  : write(fd, text, size);
 	if (options->file)
 		close(fd);
 }
@@ -76,7 +80,8 @@ static void sample(const struct options *options, int64_t number, char *text)
 	int64_t until_ns;
 	int size;
 
-	sleep_on(CLOCK_MONOTONIC, 0, options->work_ns + (options->jitter_ns ? random() % options->jitter_ns : 0));
+	sleep_on(CLOCK_MONOTONIC, 0,
+		 options->work_ns + (options->jitter_ns ? random() % options->jitter_ns : 0));
 	size = sprintf(text, "t=%" PRId64 " n=%" PRId64, now_ns(CLOCK_REALTIME), number);
 	if (woke_ns)
 		size += sprintf(text + size, " woke=%" PRId64, woke_ns);
@@ -97,7 +102,8 @@ static void sample(const struct options *options, int64_t number, char *text)
 
 static void rest(const struct options *options, int64_t *deadline_ns)
 {
-	struct timeval left = {options->sleep_ns / 1000000000, options->sleep_ns % 1000000000 / 1000};
+	struct timeval left = {options->sleep_ns / 1000000000,
+			       options->sleep_ns % 1000000000 / 1000};
 	const char *kind = options->kind;
 	fd_set none;
 
@@ -105,12 +111,14 @@ static void rest(const struct options *options, int64_t *deadline_ns)
 	if (strcmp(kind, "deadline") == 0)
 		sleep_on(CLOCK_MONOTONIC, TIMER_ABSTIME, *deadline_ns += options->sleep_ns);
 	else if (strcmp(kind, "floor") == 0)
-		sleep_on(CLOCK_REALTIME, TIMER_ABSTIME, (now_ns(CLOCK_REALTIME) / options->sleep_ns + 1) * options->sleep_ns);
+		sleep_on(CLOCK_REALTIME, TIMER_ABSTIME,
+			 (now_ns(CLOCK_REALTIME) / options->sleep_ns + 1) * options->sleep_ns);
 	else if (strcmp(kind, "select") == 0 || strcmp(kind, "hidden") == 0)
 		select(strcmp(kind, "hidden") == 0, &none, NULL, NULL, &left);
 	else if (strcmp(kind, "kick") == 0)
 		pause();
-	else if (sleep_on(CLOCK_MONOTONIC, 0, options->sleep_ns) == EINTR && strcmp(kind, "eintr") == 0)
+	else if (sleep_on(CLOCK_MONOTONIC, 0, options->sleep_ns) == EINTR &&
+		 strcmp(kind, "eintr") == 0)
 		exit(3);
 }
 
@@ -127,23 +135,28 @@ static int64_t from_ms(const char *text)
 static bool parse(int argc, char **argv, struct options *options)
 {
 	for (int letter; (letter = getopt(argc, argv, "k:s:n:w:j:p:c:z:o:O:vbiP")) != -1;) {
-		int64_t *duration_ns = letter == 's' ? &options->start_ns : letter == 'w' ? &options->work_ns
-			: letter == 'j' ? &options->jitter_ns : letter == 'p' ? &options->pause_ns
-			: letter == 'c' ? &options->burn_ns : NULL;
+		int64_t *duration_ns = letter == 's'   ? &options->start_ns
+				       : letter == 'w' ? &options->work_ns
+				       : letter == 'j' ? &options->jitter_ns
+				       : letter == 'p' ? &options->pause_ns
+				       : letter == 'c' ? &options->burn_ns
+						       : NULL;
 
 		if (letter == '?')
 			return false;
 		if (duration_ns)
 			*duration_ns = from_ms(optarg);
 		if (letter == 'n' || letter == 'z')
-			*(letter == 'n' ? &options->count : &options->size) = strtoll(optarg, NULL, 10);
+			*(letter == 'n' ? &options->count : &options->size) =
+				strtoll(optarg, NULL, 10);
 		if (letter == 'k')
 			options->kind = optarg;
 		if (letter == 'o' || letter == 'O') {
 			options->file = optarg;
 			options->file_flags = letter == 'o' ? O_APPEND : O_TRUNC;
 		}
-		for (const int *number = (const int[]){SIGINT, SIGTERM, SIGHUP, SIGPIPE, 0}; letter == 'i' && *number; number++)
+		for (const int *number = (const int[]){SIGINT, SIGTERM, SIGHUP, SIGPIPE, 0};
+		     letter == 'i' && *number; number++)
 			signal(*number, SIG_IGN);
 		options->by_writev |= letter == 'v';
 		options->buffered |= letter == 'b';
