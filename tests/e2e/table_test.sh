@@ -118,6 +118,28 @@ test_marks_of_a_real_run() {
 	has '/inner,.*,tick$' out
 }
 
+test_follow_gives_a_finished_run_s_table() {
+	make_run run 20
+	for form in '' --long --json; do
+		lockstep table run ${form:+"$form"} >wanted
+		lockstep table run ${form:+"$form"} --follow | cmp wanted -
+	done
+}
+
+test_follow_writes_rows_as_they_come_and_repeats_a_header_that_grows() {
+	echo a=1 >values
+	background lockstep run -o run -i 100ms --hold none --stay-awake never 'x=poll:cat values'
+	run=$PID
+	within 20 test -s run/trace/stream_0
+	background lockstep table run --follow >out
+	within 20 grep -E '^[0-9]+,.*,1,[0-9.]+$' out
+	echo b=2 a=3 >next && mv next values
+	within 20 grep -E ',3,[0-9.]+,2$' out
+	kill -TERM "$run"
+	wait "$PID"
+	same "$(grep ^barrier out | cut -d , -f 6- | xargs)" 'x.a,x.window_ms x.a,x.window_ms,x.b'
+}
+
 test_a_damaged_trace_gives_the_rows_before_the_damage() {
 	make_run run 300
 	printf broken | dd of=run/trace/stream_0 bs=1 seek=600000 conv=notrunc 2>/dev/null

@@ -17,6 +17,7 @@ struct settings {
 	char *to;
 	struct strings columns;
 	char *as;
+	struct source_options source;
 };
 
 static const struct option_spec specs[] = {
@@ -52,6 +53,16 @@ static const struct option_spec specs[] = {
 	 .argument = "PRESET",
 	 .offset = offsetof(struct settings, as),
 	 .help = "read a log saved without lockstep: a preset, generic, or the log's command line"},
+	{.name = "follow",
+	 .letter = 'f',
+	 .kind = OPTION_SWITCH,
+	 .offset = offsetof(struct settings, source.follow),
+	 .help = "go on with a live run's rows until it ends"},
+	{.name = "key",
+	 .kind = OPTION_TEXT,
+	 .argument = "FILE",
+	 .offset = offsetof(struct settings, source.key),
+	 .help = "the key of a tcp:// source"},
 	{0},
 };
 
@@ -71,8 +82,10 @@ static int read_bound(const char *option, const char *text, struct bound *bound)
 static int read_options(const struct settings *settings, struct strings *globs,
 			struct writer_options *options)
 {
-	*options = (struct writer_options){
-		.is_long = settings->is_long, .is_json = settings->is_json, .columns = globs};
+	*options = (struct writer_options){.is_long = settings->is_long,
+					   .is_json = settings->is_json,
+					   .is_following = settings->source.follow,
+					   .columns = globs};
 	for (size_t i = 0; i < settings->columns.count; i++) {
 		const char *at = settings->columns.items[i];
 
@@ -120,7 +133,9 @@ static int read_runs(const struct settings *settings, const struct strings *name
 				"%s is a file, not a run; for a tool's log, add --as PRESET",
 				names->items[i]);
 	join = join_new(names, handlers, settings->raw);
-	result = join_read(join);
+	if (settings->source.follow)
+		source_stop_on_signals();
+	result = join_read_with(join, &settings->source, stdout);
 
 	join_troubles(join, troubles);
 	join_free(join);
@@ -143,13 +158,17 @@ static int write_table(const struct settings *settings, const struct strings *op
 			 "join by");
 		return EXIT_USAGE;
 	}
+	if (settings->as && settings->source.follow) {
+		log_line("--follow is for runs; to follow a tool, give it to lockstep run");
+		return EXIT_USAGE;
+	}
 	setvbuf(stdout, output_buffer, _IOFBF, sizeof(output_buffer));
 	writer = writer_new(&options, stdout);
 	handlers = writer_handlers(writer);
 	result = settings->as ? read_saved(settings, operands->items[0], &handlers, &troubles)
 			      : read_runs(settings, operands, &handlers, &troubles);
-	/* The rows before the damage are good. */
-	if (result >= 0 || result == -EBADMSG)
+	/* The rows before the damage, or before a run broke off, are good. */
+	if (result >= 0 || result == -EBADMSG || result == -EPIPE)
 		result = writer_finish(writer) < 0 ? -EIO : result;
 	for (size_t i = 0; i < troubles.count; i++)
 		log_line("%s", troubles.items[i]);

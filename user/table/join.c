@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/units.h"
-#include "source/source.h"
+
 #include "table/columns.h"
 
 struct run {
@@ -292,20 +292,26 @@ int join_feed(struct join *join, const struct event *event)
 	return result;
 }
 
-int join_read(struct join *join)
+int join_read_with(struct join *join, const struct source_options *options, FILE *out)
 {
-	int result = 0;
+	int result = 0, failure = 0;
 
 	for (size_t i = 0; i < join->count && result == 0; i++)
-		result = source_open(join->names->items[i], &join->runs[i].source);
+		result = source_open_with(join->names->items[i], options, &join->runs[i].source);
 	while (result == 0 && join_wanted(join) >= 0) {
 		struct event event;
+		int got = source_await(join->runs[join->wanted].source, &event, out);
 
-		result = source_read(join->runs[join->wanted].source, &event);
-		if (result >= 0)
-			result = join_feed(join, result == SOURCE_EVENT ? &event : NULL);
+		/* A run that is damaged or breaks off ends there, and the others go on. */
+		failure = got < 0 ? got : failure;
+		result = join_feed(join, got == SOURCE_EVENT ? &event : NULL);
 	}
-	return result;
+	return result < 0 || failure == 0 ? result : failure;
+}
+
+int join_read(struct join *join)
+{
+	return join_read_with(join, &(struct source_options){0}, NULL);
 }
 
 const struct table *join_table(const struct join *join, size_t run)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "source/source.h"
 #include "table/table.h"
 
 struct join_row {
@@ -43,6 +44,8 @@ int join_wanted(const struct join *join);
 int join_feed(struct join *join, const struct event *event);
 /* Opens the runs by their names, and feeds the join until it ends. Logs why it fails. */
 int join_read(struct join *join);
+/* The same with options for every run. `out`, unless NULL, is flushed before each wait. */
+int join_read_with(struct join *join, const struct source_options *options, FILE *out);
 const struct table *join_table(const struct join *join, size_t run);
 /* Those of every run, led by its name if there are several. */
 void join_troubles(const struct join *join, struct strings *sentences);

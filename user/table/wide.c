@@ -43,7 +43,10 @@ struct wide {
 	size_t leads_size; /* room for a row's commas and keys */
 	FILE *file;
 	char file_buffer[1 << 16];
-	struct buffer bytes;
+	struct buffer bytes;  /* a row, as it is in the file */
+	size_t shown;         /* the columns in the last header */
+	const char **numbers; /* of that row, by place; NULL until there has been a header */
+	struct buffer line;
 };
 
 struct wide *wide_new(bool is_json)
@@ -68,6 +71,8 @@ void wide_free(struct wide *wide)
 	tdestroy(wide->by_name, free_column);
 	cleanup_fclose(&wide->file);
 	buffer_free(&wide->bytes);
+	buffer_free(&wide->line);
+	free(wide->numbers);
 	free(wide->columns);
 	free(wide->values);
 	free(wide);
@@ -150,15 +155,12 @@ static void add_text(const struct wide *wide, struct buffer *out, const char *te
 	(wide->is_json ? cell_add_json : cell_add_csv)(out, text);
 }
 
-int wide_add_row(struct wide *wide, const struct join_row *row, const char *start)
+static struct waiting pack_row(struct wide *wide, const struct join_row *row, const char *start)
 {
 	struct waiting waiting = {.start_size = (uint32_t)strlen(start)};
 	struct buffer *bytes = &wide->bytes;
-	int error = wide->file ? 0 : open_file(wide);
 	char *numbers, *at;
 
-	if (error < 0)
-		return error;
 	buffer_resize(bytes, 0);
 	buffer_add_text(bytes, start);
 	if (*row->marks)
@@ -182,10 +184,7 @@ int wide_add_row(struct wide *wide, const struct join_row *row, const char *star
 	}
 	waiting.numbers_size = (uint32_t)(at - numbers);
 	buffer_resize(bytes, bytes->size + waiting.numbers_size);
-	if (fwrite(&waiting, sizeof(waiting), 1, wide->file) != 1 ||
-	    fwrite(bytes->data, bytes->size, 1, wide->file) != 1)
-		return refuse_file(errno);
-	return 0;
+	return waiting;
 }
 
 /* By run and collector, with the window last. */
@@ -201,16 +200,23 @@ static int compare_order(const void *first, const void *second)
 	return (one->place > other->place) - (one->place < other->place);
 }
 
+/* Columns that an earlier header showed keep their places. */
 static void write_header(struct wide *wide, FILE *out)
 {
 	AUTO_BUFFER struct buffer header = {0};
+
+	if (wide->count > wide->shown)
+		qsort(wide->columns + wide->shown, wide->count - wide->shown,
+		      sizeof(*wide->columns), compare_order);
+	wide->shown = wide->count;
+	wide->numbers = xreallocarray(wide->numbers, wide->count + 1, sizeof(*wide->numbers));
 
 	for (size_t i = 0; i < wide->count; i++) {
 		size_t at = header.size + 1;
 
 		buffer_add_text(&header, ",");
 		add_text(wide, &header, wide->columns[i]->name);
-		if (wide->is_json)
+		if (wide->is_json && !wide->columns[i]->key)
 			wide->columns[i]->key = xasprintf("%s:", header.data + at);
 	}
 	wide->leads_size = header.size + wide->count;
@@ -263,18 +269,42 @@ static void format_row(const struct wide *wide, const struct waiting *waiting, c
 	buffer_add_text(line, wide->is_json ? "}\n" : "\n");
 }
 
+static void write_row(struct wide *wide, const struct waiting *waiting, FILE *out)
+{
+	buffer_resize(&wide->line, 0);
+	format_row(wide, waiting, wide->numbers, &wide->line);
+	fwrite(wide->line.data, 1, wide->line.size, out);
+}
+
+void wide_write_row(struct wide *wide, const struct join_row *row, const char *start, FILE *out)
+{
+	bool had_marks = wide->has_marks;
+	struct waiting waiting = pack_row(wide, row, start);
+
+	if (!wide->numbers || wide->shown < wide->count || had_marks != wide->has_marks)
+		write_header(wide, out);
+	write_row(wide, &waiting, out);
+}
+
+int wide_add_row(struct wide *wide, const struct join_row *row, const char *start)
+{
+	struct waiting waiting = pack_row(wide, row, start);
+	int error = wide->file ? 0 : open_file(wide);
+
+	if (error == 0 && (fwrite(&waiting, sizeof(waiting), 1, wide->file) != 1 ||
+			   fwrite(wide->bytes.data, wide->bytes.size, 1, wide->file) != 1))
+		return refuse_file(errno);
+	return error;
+}
+
 int wide_write(struct wide *wide, FILE *out)
 {
-	AUTO_FREE const char **numbers = xcalloc(wide->count + 1, sizeof(*numbers));
-	AUTO_BUFFER struct buffer line = {0};
-
 	struct waiting waiting;
 
 	if (wide->file && (fflush(wide->file) != 0 || fseek(wide->file, 0, SEEK_SET) != 0))
 		return refuse_file(errno);
-	if (wide->count > 0)
-		qsort(wide->columns, wide->count, sizeof(*wide->columns), compare_order);
-	write_header(wide, out);
+	if (!wide->numbers)
+		write_header(wide, out);
 	while (wide->file && !ferror(out) && fread(&waiting, sizeof(waiting), 1, wide->file) == 1) {
 		size_t size = (size_t)waiting.start_size + waiting.marks_size +
 			      waiting.numbers_size + waiting.whole_count * sizeof(uint32_t);
@@ -282,9 +312,7 @@ int wide_write(struct wide *wide, FILE *out)
 		buffer_resize(&wide->bytes, 0);
 		if (fread(buffer_reserve(&wide->bytes, size), size, 1, wide->file) != 1)
 			return refuse_file(EIO);
-		buffer_resize(&line, 0);
-		format_row(wide, &waiting, numbers, &line);
-		fwrite(line.data, 1, line.size, out);
+		write_row(wide, &waiting, out);
 	}
 	return wide->file && ferror(wide->file) ? refuse_file(EIO) : 0;
 }

@@ -17,3 +17,5 @@ void wide_set(struct wide *wide, size_t place, double value);
 /* `start` is the row's first cells, as they are to be written. Both log why they fail. */
 int wide_add_row(struct wide *wide, const struct join_row *row, const char *start);
 int wide_write(struct wide *wide, FILE *out);
+/* Instead of waiting: writes the row now, after another header if it has new columns. */
+void wide_write_row(struct wide *wide, const struct join_row *row, const char *start, FILE *out);

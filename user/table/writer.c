@@ -228,8 +228,10 @@ static int write_row(struct writer *writer, const struct join_row *row)
 				add_long_line(writer, known, cell->value);
 		}
 	}
-	if (writer->wide)
+	if (writer->wide && !writer->options->is_following)
 		return wide_add_row(writer->wide, row, writer->start.data);
+	if (writer->wide)
+		wide_write_row(writer->wide, row, writer->start.data, writer->out);
 	fwrite(buffer_text(&writer->lines), 1, writer->lines.size, writer->out);
 	return check_output(writer);
 }

@@ -18,6 +18,7 @@ struct bound {
 struct writer_options {
 	bool is_long;
 	bool is_json;
+	bool is_following; /* wide rows can't wait, so the header is repeated when it grows */
 	struct bound from; /* both included */
 	struct bound to;
 	const struct strings *columns; /* globs; empty for all */
