@@ -1,15 +1,18 @@
 #include <inttypes.h>
+#include <string.h>
 
-#include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "cli/command.h"
+#include "event/checkpoint.h"
 #include "event/filter.h"
 #include "net/hub.h"
-#include "source/source.h"
+#include "state/seek.h"
 
 struct settings {
 	struct source_options source;
+	char *from;
+	char *to;
 	bool json;
 };
 
@@ -17,9 +20,13 @@ struct settings {
 
 static const struct option_spec options[] = {
 	{"follow", 'f', OPTION_SWITCH, NULL, FIELD(source.follow),
-	 .help = "go on with a live run's events until it ends"},
+	 .help = "after what is stored, go on with a live run until it ends"},
 	{"filter", 0, OPTION_TEXT, "EXPR", FIELD(source.filter),
 	 .help = "only the events for which the expression is true"},
+	{"from", 0, OPTION_TEXT, "T", FIELD(from),
+	 .help = "start at a time in ISO 8601, or a duration from the first row, with the marks of "
+		 "the spans that are open then"},
+	{"to", 0, OPTION_TEXT, "T", FIELD(to), .help = "end at this time"},
 	{"depth", 0, OPTION_INTEGER, "N", FIELD(source.depth),
 	 .help = "skip a live run's past, and let it drop what is more than N events behind",
 	 .least = 1, .most = DEPTH_MAX},
@@ -30,56 +37,116 @@ static const struct option_spec options[] = {
 
 static const struct option_spec *const tables[] = {options, NULL};
 
-static void print_event(struct event_view *view, bool as_json)
+struct listing {
+	struct expr *filter;
+	bool as_json;
+	struct bound range[2];
+	struct event_view *view;
+	struct grid grid;
+	struct checkpoint *spans; /* those that are open, until the range begins */
+};
+
+static void print_event(struct listing *listing, const struct event *event)
 {
+	bool is_own_loss = event->type == EVENT_LOST && event->lost.where == LOSS_SUBSCRIBER;
 	AUTO_BUFFER struct buffer line = {0};
 
-	if (as_json) {
-		json_auto_t *json = event_view_json(view);
+	if (is_own_loss)
+		log_line("this reader was too slow, and missed %" PRId64
+			 " events; raise --depth or narrow --filter",
+			 event->lost.events);
+	if (event->type == EVENT_LOST && event->lost.where == LOSS_READER)
+		log_line("left out an event that is too far out of order");
+	event_view_show(listing->view, event);
+	if (!is_own_loss && !event_filter_matches(listing->filter, listing->view))
+		return;
+	if (listing->as_json) {
+		json_auto_t *json = event_view_json(listing->view);
 		AUTO_FREE char *text = json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(15));
 
 		puts(text ? text : "{}");
 	} else {
-		event_view_print(view, &line);
+		event_view_print(listing->view, &line);
 		puts(line.data);
 	}
 }
 
-static int print_events(struct source *source, const struct expr *filter, bool as_json)
+static void print_span(void *listing, const struct event *event)
 {
-	struct event_view *view = event_view_new();
+	if (event->type == EVENT_MARK)
+		print_event(listing, event);
+}
+
+/* Returns false once the range is over. */
+static bool take_event(struct listing *listing, const struct event *event)
+{
+	struct when before, last;
+
+	grid_feed(&listing->grid, event);
+	if (listing->spans && grid_before(&listing->grid, listing->range[0], &before) &&
+	    moment_is_after(moment_of(event), before)) {
+		checkpoint_restate(listing->spans, print_span, listing);
+		checkpoint_free(listing->spans);
+		listing->spans = NULL;
+	}
+	if (grid_last_of(&listing->grid, listing->range[1], &last) &&
+	    moment_is_after(moment_of(event), last))
+		return false;
+	if (!listing->spans)
+		print_event(listing, event);
+	else if (event->type == EVENT_MARK)
+		checkpoint_absorb(listing->spans, event);
+	else
+		event_view_show(listing->view, event);
+	return true;
+}
+
+static int list_events(struct listing *listing, struct source *source)
+{
 	struct event event;
 	int got;
 
-	while ((got = source_await(source, &event, stdout)) > SOURCE_END && !ferror(stdout)) {
-		bool is_own_loss = event.type == EVENT_LOST && event.lost.where == LOSS_SUBSCRIBER;
-		if (is_own_loss)
-			log_line("this reader was too slow, and missed %" PRId64
-				 " events; raise --depth or narrow --filter",
-				 event.lost.events);
-		event_view_show(view, &event);
-		if (is_own_loss || event_filter_matches(filter, view))
-			print_event(view, as_json);
-	}
-	event_view_free(view);
+	listing->view = event_view_new();
+	listing->spans = checkpoint_new();
+	while ((got = source_await(source, &event, stdout)) == SOURCE_EVENT && !ferror(stdout) &&
+	       take_event(listing, &event))
+		;
+	if (listing->spans && listing->range[0].kind != BOUND_NONE && got >= 0)
+		log_line(listing->range[0].kind == BOUND_ELAPSED && !listing->grid.has_origin
+				 ? "the run has no row for --from to count from; give it a time"
+				 : "no event lies at or after --from");
+	checkpoint_free(listing->spans);
+	event_view_free(listing->view);
 	return got < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static int read_events(const char *where, const struct settings *settings)
 {
+	struct listing listing = {.as_json = settings->json};
+	struct source_options source_options = settings->source;
 	AUTO_BUFFER struct buffer why = {0};
-	struct expr *filter = NULL;
+	AUTO_SEEK struct seek seek = {0};
 	int status = EXIT_FAILURE;
 	struct source *source;
 
-	if (settings->source.filter &&
-	    event_filter_parse(settings->source.filter, &filter, &why) < 0)
+	if (grid_read_range(settings->from, settings->to, listing.range) < 0)
+		return EXIT_USAGE;
+	if (source_options.filter &&
+	    event_filter_parse(source_options.filter, &listing.filter, &why) < 0)
 		return log_fail(EXIT_USAGE, "--filter: %s", why.data);
-	if (source_open_with(where, &settings->source, &source) == 0) {
-		status = print_events(source, filter, settings->json);
+	/* Finding the range takes events that the filter may not pass. */
+	if (settings->from || settings->to)
+		source_options.filter = NULL;
+	source_options.skip_past = source_options.depth > 0;
+	seek_find(&seek, where, listing.range[0], SEEK_EVENTS, &source_options);
+	listing.grid = seek.grid;
+	if (source_open_with(where, &source_options, &source) == 0) {
+		if (source_options.follow)
+			source_stop_on_signals();
+		status = list_events(&listing, source);
 		source_close(source);
 	}
-	expr_free(filter);
+	expr_free(listing.filter);
 	return status;
 }
 
@@ -89,9 +156,9 @@ static int events(const struct arguments *arguments)
 	int status;
 
 	options_init(tables, &settings);
-	status = arguments_apply(arguments, &settings);
-	settings.source.skip_past = settings.source.depth > 0;
-	status = status < 0 ? EXIT_USAGE : read_events(arguments->operands.items[0], &settings);
+	status = arguments_apply(arguments, &settings) < 0
+			 ? EXIT_USAGE
+			 : read_events(arguments->operands.items[0], &settings);
 	options_free(tables, &settings);
 	return status;
 }
@@ -99,11 +166,12 @@ static int events(const struct arguments *arguments)
 static const struct command command = {
 	.name = "events",
 	.order = 60,
-	.usage = "SOURCE [--follow] [--filter EXPR] [--depth N] [--json]",
+	.usage = "SOURCE [--follow] [--filter EXPR] [--from T] [--to T] [--json]",
 	.summary = "print a run's events, stored or live",
 	.description = "Prints one event a line. A SOURCE is a run directory, or tcp://HOST:PORT "
 		       "for a run that has --listen.",
 	.examples = "lockstep events build1 --filter 'type == \"barrier\" && skew_ns > 1ms'\n"
+		    "lockstep events build1 --from 90s --to 92s\n"
 		    "lockstep events tcp://node7:7411 --key cluster.key --follow --json",
 	.options = tables,
 	.operands_least = 1,

@@ -1,0 +1,200 @@
+#include <errno.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/units.h"
+#include "cli/command.h"
+#include "source/source.h"
+#include "state/chronicle.h"
+#include "state/listing.h"
+
+struct settings {
+	char *at;
+	char *from;
+	char *to;
+	struct strings rules;
+	bool follow;
+	bool json;
+	bool show_rules;
+	char *key;
+};
+
+#define FIELD(name) offsetof(struct settings, name)
+
+static const struct option_spec options[] = {
+	{"at", 0, OPTION_TEXT, "T", FIELD(at),
+	 .help = "the instant, instead of the end: a time in ISO 8601, or a duration from the "
+		 "first "
+		 "row"},
+	{"from", 0, OPTION_TEXT, "T", FIELD(from),
+	 .help = "list every value from this time on, with its interval"},
+	{"to", 0, OPTION_TEXT, "T", FIELD(to), .help = "the same, up to this time"},
+	{"follow", 'f', OPTION_SWITCH, NULL, FIELD(follow),
+	 .help = "list every change, and go on with a live run until it ends"},
+	{"rules", 0, OPTION_LIST, "FILE", FIELD(rules), .help = "add these rules to the model"},
+	{"show-rules", 0, OPTION_SWITCH, NULL, FIELD(show_rules),
+	 .help = "print the built-in model's rules"},
+	{"json", 0, OPTION_SWITCH, NULL, FIELD(json), .help = "one JSON object a line"},
+	{"key", 0, OPTION_TEXT, "FILE", FIELD(key), .help = "the key of a tcp:// source"},
+	{0},
+};
+
+static const struct option_spec *const tables[] = {options, NULL};
+
+static void tell(const struct strings *troubles)
+{
+	for (size_t i = 0; i < troubles->count; i++)
+		log_line("%s", troubles->items[i]);
+}
+
+static int follow(const struct chronicle_request *request, struct listing *listing)
+{
+	struct source_options source_options = {.key = request->key, .follow = true};
+	AUTO_STRINGS struct strings troubles = {0};
+	struct source *source;
+	struct model *model;
+	struct event event;
+	struct tree *tree;
+	int got = source_open_with(request->where, &source_options, &source);
+
+	if (got < 0)
+		return got;
+	source_stop_on_signals();
+	tree = tree_new(listing_print_change, listing);
+	model = model_new(request->rules, tree, NULL, NULL);
+	while ((got = source_await(source, &event, stdout)) == SOURCE_EVENT && !ferror(stdout))
+		model_feed(model, &event);
+	model_finish(model);
+	model_troubles(model, &troubles);
+	tell(&troubles);
+	model_free(model);
+	tree_free(tree);
+	source_close(source);
+	return got;
+}
+
+/* An instant that the run does not reach has no state, and the nearest would pass for it. */
+static int check_reach(const struct chronicle *chronicle, const char *option, struct when first,
+		       struct when last)
+{
+	struct moment begin = chronicle->extent.first, end = chronicle->extent.last;
+	int64_t origin_ns = chronicle->extent.grid.origin_ns;
+
+	if (moment_is_after(begin, last))
+		return log_fail(-ERANGE, "%s is before the run, which begins at %s", option,
+				units_instant(begin.wall_ns).text);
+	if (moment_is_after(end, first))
+		return 0;
+	return log_fail(-ERANGE, "%s is after the run, which %s %s%s%s%s", option,
+			chronicle->extent.is_growing ? "so far reaches" : "ends at",
+			units_instant(end.wall_ns).text, first.is_wall ? "" : ", ",
+			first.is_wall ? "" : units_measured(end.time_ns - origin_ns).text,
+			first.is_wall ? "" : " after its first row");
+}
+
+static int answer(const struct chronicle *chronicle, const struct chronicle_request *request,
+		  struct listing *listing)
+{
+	const struct grid *grid = &chronicle->extent.grid;
+	struct history_query query = {
+		.wants = listing_wants, .visit = listing_print_interval, .context = listing};
+	struct when before;
+
+	if (!grid_before(grid, request->from, &before) ||
+	    !grid_last_of(grid, request->from, &query.from) ||
+	    !grid_last_of(grid, request->to, &query.to))
+		return log_fail(-ENODATA,
+				"the run has no row to count a duration from; give a time "
+				"in ISO 8601");
+	if (check_reach(chronicle, listing->has_times ? "the range" : "--at", before, query.to) < 0)
+		return -ERANGE;
+	if (history_ask(chronicle->history, &query) < 0)
+		return log_fail(-EIO, "can't read the history of %s back from the disk",
+				request->where);
+	return listing_check(listing);
+}
+
+static int ask(struct chronicle_request *request, struct listing *listing)
+{
+	AUTO_CHRONICLE struct chronicle chronicle = {0};
+	int error;
+
+	/* 1970 is before any run. */
+	if (listing->has_times && request->from.kind == BOUND_NONE)
+		request->from = (struct bound){BOUND_WALL, 0};
+	error = chronicle_open(&chronicle, request);
+	if (error < 0)
+		return error;
+	if (chronicle.extent.last.time_ns == 0)
+		return chronicle.error
+			       ?: log_fail(-ENODATA, "%s has no events yet", request->where);
+	error = answer(&chronicle, request, listing);
+	tell(&chronicle.troubles);
+	return chronicle.error ?: error;
+}
+
+static int read_times(const struct settings *settings, struct chronicle_request *request)
+{
+	struct bound range[2];
+
+	if (!!settings->at + (settings->from || settings->to) + settings->follow > 1)
+		return log_fail(-EINVAL, "choose one of --at, --follow, and --from or --to");
+	if (grid_read_range(settings->from, settings->to, range) < 0 ||
+	    grid_read_bound("--at", settings->at, &request->to) < 0)
+		return -EINVAL;
+	request->from = settings->at ? request->to : range[0];
+	request->to = settings->at ? request->to : range[1];
+	return 0;
+}
+
+static int show_state(const struct settings *settings, const struct strings *operands)
+{
+	AUTO_RULES struct rules rules = {0};
+	struct chronicle_request request = {.key = settings->key, .rules = &rules};
+	struct listing listing = {.is_json = settings->json,
+				  .has_times = settings->from || settings->to};
+	int error;
+
+	if (settings->show_rules)
+		return fputs(rules_builtin, stdout) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+	if (operands->count == 0)
+		return log_fail(EXIT_USAGE, "state needs a SOURCE; see lockstep state --help");
+	if (read_times(settings, &request) < 0 || rules_load(&rules, &settings->rules) < 0)
+		return EXIT_USAGE;
+	request.where = operands->items[0];
+	request.has_own_rules = settings->rules.count > 0;
+	for (size_t i = 1; i < operands->count; i++)
+		listing_add_glob(&listing, operands->items[i]);
+	error = settings->follow ? follow(&request, &listing) : ask(&request, &listing);
+	listing_free(&listing);
+	return error < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static int state(const struct arguments *arguments)
+{
+	struct settings settings = {0};
+	int status = EXIT_USAGE;
+
+	options_init(tables, &settings);
+	if (arguments_apply(arguments, &settings) == 0)
+		status = show_state(&settings, &arguments->operands);
+	options_free(tables, &settings);
+	return status;
+}
+
+static const struct command command = {
+	.name = "state",
+	.order = 62,
+	.usage = "SOURCE [--at T] [--rules FILE] [PATH...]\n"
+		 "SOURCE [--from T] [--to T] [--rules FILE] [PATH...]\n--show-rules",
+	.summary = "print what state everything was in at an instant",
+	.description = "Prints the attributes that rules derive from a run's events. A PATH is a "
+		       "glob, and takes in all that lies below it.",
+	.examples = "lockstep state build1 --at 90s collectors marks/open\n"
+		    "lockstep state build1 --from 0s 'collectors/*/status'\n"
+		    "lockstep state build1 --rules io-bound.rules --follow io/bound",
+	.options = tables,
+	.operands_most = 1024,
+	.main = state,
+};
+COMMAND(command);
