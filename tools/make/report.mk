@@ -1,0 +1,13 @@
+# The report's page, with its styles, its scripts and dygraphs inside it, goes into the binary.
+
+DYGRAPHS ?= /usr/share/javascript/dygraphs
+DYGRAPHS_LICENCE ?= /usr/share/doc/libjs-dygraphs/copyright
+REPORT_PAGE := $(BUILD)/generated/report.html
+DEFINES += -DREPORT_PAGE='"$(REPORT_PAGE)"'
+
+$(REPORT_PAGE): tools/inline-page $(wildcard user/view/page/*) \
+		$(wildcard $(DYGRAPHS)/dygraph.min.js)
+	@mkdir -p $(@D)
+	tools/inline-page user/view/page/report.html $(DYGRAPHS) $(DYGRAPHS_LICENCE) >$@
+
+$(BUILD)/user/cli/report.o $(BUILD)/sanitized/user/cli/report.o: $(REPORT_PAGE)

@@ -1,0 +1,107 @@
+#include "base/log.h"
+#include "cli/command.h"
+#include "view/replay_output.h"
+#include "view/report_load.h"
+#include "view/report_page.h"
+#include "view/report_sides.h"
+
+/* tools/make/report.mk puts the page together, from user/view/page and dygraphs. */
+__asm__(".pushsection .rodata\n"
+	"report_page_text:\n"
+	".incbin \"" REPORT_PAGE "\"\n"
+	".byte 0\n"
+	".popsection");
+extern const char report_page_text[] __attribute__((visibility("hidden")));
+
+struct settings {
+	struct replay_choice choice;
+	char *output;
+	char *title;
+	bool compare;
+};
+
+#define FIELD(name) offsetof(struct settings, name)
+
+static const struct option_spec options[] = {
+	{"output", 'o', OPTION_TEXT, "FILE", FIELD(output),
+	 .help = "the page to write, or - for standard output"},
+	{"title", 0, OPTION_TEXT, "TEXT", FIELD(title),
+	 .help = "the page's heading, instead of the runs' names"},
+	{"compare", 0, OPTION_SWITCH, NULL, FIELD(compare),
+	 .help = "compare the runs even if they overlap in time"},
+	{0},
+};
+
+static const struct option_spec *const tables[] = {options, replay_options, NULL};
+
+static int make_report(struct report *report, struct settings *settings,
+		       const struct strings *sources, FILE *out)
+{
+	int result = 0;
+
+	for (size_t i = 0; i < sources->count && result == 0; i++)
+		result = report_load(report, sources->items[i], &settings->choice);
+	if (result == 0)
+		result = replay_choice_check(&settings->choice);
+	if (result == 0)
+		result = report_find_sides(report, settings->compare);
+	if (result < 0)
+		return result;
+	report_choose_phases(report);
+	report_write(report, report_page_text, settings->title, out);
+	for (const struct report_run *run = report->runs; run < report->runs + report->run_count;
+	     run++)
+		for (size_t i = 0; i < run->troubles.count; i++)
+			log_line("%s: %s", run->name, run->troubles.items[i]);
+	for (size_t i = 0; i < report->notes.count; i++)
+		log_line("%s", report->notes.items[i]);
+	return 0;
+}
+
+static int write_report(struct settings *settings, const struct strings *sources)
+{
+	struct replay_output output;
+	struct report report = {0};
+	int result;
+
+	if (!settings->output)
+		return log_fail(EXIT_USAGE, "report needs a file to write: add -o FILE.html");
+	if (replay_choice_read(&settings->choice) < 0)
+		return EXIT_USAGE;
+	if (replay_output_open(&output, settings->output) < 0)
+		return EXIT_FAILURE;
+	result = replay_output_close(&output, make_report(&report, settings, sources, output.file));
+	report_free(&report);
+	return result < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static int report(const struct arguments *arguments)
+{
+	struct settings settings = {0};
+	int status = EXIT_USAGE;
+
+	options_init(tables, &settings);
+	if (arguments_apply(arguments, &settings) == 0)
+		status = write_report(&settings, &arguments->operands);
+	replay_choice_free(&settings.choice);
+	options_free(tables, &settings);
+	return status;
+}
+
+static const struct command command = {
+	.name = "report",
+	.order = 55,
+	.usage = "SOURCE... -o FILE.html [OPTIONS]",
+	.summary = "write one HTML page with charts, phases and the quality of the alignment",
+	.description = "The page holds every row and works offline. Runs that overlap in time, such "
+		       "as those of a cluster's hosts, are joined by barrier. Others are compared "
+		       "with the first, phase by phase.",
+	.examples = "lockstep report build1 -o build1.html\n"
+		    "lockstep report before after -o change.html\n"
+		    "lockstep report job7/* --columns 'vmstat.*,ipmi.*' -o job7.html",
+	.options = tables,
+	.operands_least = 1,
+	.operands_most = 1024,
+	.main = report,
+};
+COMMAND(command);

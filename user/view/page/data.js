@@ -1,0 +1,133 @@
+/*
+ * The model that report_page.c writes. A side is one run, or several hosts' runs joined; sides are
+ * compared. A column is one name, with at most one series on each side. Times are in seconds from
+ * the side's first row.
+ */
+
+const report = {sides: [], columns: [], series: []};
+const unpacked = new Map();
+
+async function unpack(id) {
+	const packed = atob(byId(id).textContent), bytes = new Uint8Array(packed.length);
+
+	for (let i = 0; i < packed.length; i++)
+		bytes[i] = packed.charCodeAt(i);
+	return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream('gzip')))
+		.text();
+}
+
+function parseNumbers(text) {
+	const words = text.split(','), numbers = new Float64Array(words.length - 1);
+
+	for (let i = 0; i < numbers.length; i++)
+		numbers[i] = words[i] ? Number(words[i]) : NaN;
+	return numbers;
+}
+
+function addUp(steps) {
+	for (let i = 0, sum = 0; i < steps.length; i++)
+		steps[i] = (sum += steps[i]) / 1e6;
+	return steps;
+}
+
+function loadBlock(id, finish = numbers => numbers) {
+	if (!unpacked.has(id))
+		unpacked.set(id, unpack(id).then(parseNumbers).then(finish));
+	return unpacked.get(id);
+}
+
+const loadTimes = id => loadBlock(id, addUp);
+
+/* Gives the series its `line`: times, and a value at each, which is NaN where it is missing. */
+async function loadSeries(series) {
+	const [times, some] = await Promise.all([loadTimes(series.track.times),
+		loadBlock(series.values)]);
+
+	if (series.line)
+		return;
+	series.line = {
+		times,
+		values: new Float64Array(times.length).fill(NaN),
+		stride: series.track.every * series.run.period,
+		isWindowed: series.kind !== 'gauge',
+	};
+	series.line.values.set(some, series.first);
+}
+
+function addSide(runs, index) {
+	const hosts = runs.map(run => run.summary.host);
+	const side = {
+		index,
+		runs,
+		letter: index < 26 ? String.fromCharCode(65 + index) : String(index + 1),
+		first: Math.min(...runs.map(run => run.first - run.period)),
+		last: Math.max(...runs.map(run => run.last)),
+		period: runs[0].period,
+		shift: 0,
+	};
+
+	runs.forEach((run, i) => {
+		const earlier = hosts.slice(0, i).filter(host => host === hosts[i]).length;
+
+		run.side = side;
+		run.label = (hosts[i] || 'run') + (earlier ? `-${earlier + 1}` : '');
+		run.prefix = runs.length > 1 ? run.label + '.' : '';
+		run.spans = run.marks.filter(mark => 'end' in mark).sort((a, b) => a.depth - b.depth);
+	});
+	side.marked = runs.find(run => run.spans.length) ?? runs[0];
+	side.name = runs.length === 1 ? runs[0].name.replace(/(.)\/+$/, '$1') :
+		runs.length <= 3 ? runs.map(run => run.label).join(', ') : `${runs.length} hosts`;
+	report.sides.push(side);
+}
+
+function addColumns(run, columns) {
+	const tracks = new Map(run.tracks.map(track => [track.name, track]));
+
+	for (const series of run.series) {
+		const name = (series.path === 'joint_skew_us' ? '' : run.prefix) + series.path;
+		/* Values in different units can't be compared, so they are different columns. */
+		const key = JSON.stringify([name, series.unit, series.own]);
+
+		if (!columns.has(key))
+			columns.set(key, {name, key, sample: series, series: []});
+		Object.assign(series, {run, track: tracks.get(series.collector), column: columns.get(key)});
+		series.column.series[run.side.index] = series;
+		report.series[series.id] = series;
+	}
+}
+
+async function loadReport() {
+	const model = JSON.parse(await unpack('model')), columns = new Map();
+	const count = Math.max(...model.runs.map(run => run.side)) + 1;
+
+	Object.assign(report, model);
+	Array.from({length: count}, (_, side) => model.runs.filter(run => run.side === side))
+		.forEach(addSide);
+	model.runs.forEach(run => addColumns(run, columns));
+	report.columns = [...columns.values()];
+	report.isCompared = count > 1;
+}
+
+const varies = series => series.stats.all && series.stats.all.min !== series.stats.all.max;
+const badge = side => report.isCompared ? element('span.badge', side.letter) : '';
+const lettered = (side, text) => report.isCompared ? `${side.letter} ${text}`.trim() : text;
+
+function unitOf(series) {
+	return showUnit(series.unit) + (series.kind === 'count' ? ' per row' : '');
+}
+
+/* The time that a side spent in a phase, counting once what several hosts marked. */
+function phaseExtent(side, phase) {
+	const spans = side.runs.flatMap(run => run.spans.filter(span => span.phase === phase))
+		.sort((a, b) => a.begin - b.begin);
+	let length = 0, times = 0, reached = -Infinity;
+
+	if (phase === 'all')
+		return {begin: side.first, length: side.last - side.first, times: 1};
+	for (const span of spans) {
+		times += span.begin >= reached;
+		length += Math.max(span.end - Math.max(span.begin, reached), 0);
+		reached = Math.max(reached, span.end);
+	}
+	return spans.length ? {begin: spans[0].begin, length, times, span: spans[0]} : null;
+}

@@ -1,0 +1,136 @@
+/* The timeline of states: a lane for each collector, under the charts and on their axis. */
+
+const STATE_LANE = 20, STATE_BAR = 14, LANES_AT_FIRST = 24;
+/* Later ones are painted over earlier ones. */
+const STATES = {
+	running: '#d5e8da',
+	held: '#7f93b5',
+	sampling: '#12733f',
+	learning: '#d9c9f0',
+	unlocked: '#f6d9a8',
+	silent: '#eda12c',
+	dead: BAD,
+};
+
+/* For each pixel, the share of its time that the episodes cover, and how many begin in it. */
+function coverage(edges, shift) {
+	const width = plotWidth(), scale = width / (view.end - view.begin);
+	const shares = new Float32Array(width + 1);
+	let count = 0;
+
+	for (let i = 0; i < edges.length; i += 2) {
+		const left = Math.max((edges[i] + shift - view.begin) * scale, 0);
+		const right = Math.min((edges[i + 1] + shift - view.begin) * scale, width);
+
+		if (right < left)
+			continue;
+		count++;
+		for (let x = Math.floor(left); x <= right; x++)
+			shares[x] += Math.max(Math.min(right, x + 1) - Math.max(left, x), 1e-6);
+	}
+	return {shares, count};
+}
+
+/*
+ * The briefest episode fills a pixel. Where holds and samples come too thick for that, the height
+ * is their share of the time. Trouble always has the whole height.
+ */
+function paintState(context, state, edges, shift, top) {
+	const {shares, count} = coverage(edges, shift);
+	const isDense = count > plotWidth() / 4 && (state === 'held' || state === 'sampling');
+
+	context.fillStyle = STATES[state];
+	shares.forEach((share, x) => {
+		const height = isDense ? Math.max(Math.min(share, 1) * STATE_BAR, 1) : STATE_BAR;
+		const width = state === 'silent' || state === 'dead' || state === 'held' ? 2 : 1;
+
+		if (share > 0)
+			context.fillRect(LEFT + x - (width - 1), state === 'sampling' ? top :
+				top + STATE_BAR - height, isDense ? 1 : width, height);
+	});
+}
+
+function stateAt(lane, time) {
+	const isIn = edges => edges?.some((edge, i) => i % 2 === 0 && edge <= time &&
+		time <= edges[i + 1]);
+
+	if (time < lane.begin || time > lane.end)
+		return '';
+	return Object.keys(STATES).findLast(state => isIn(lane.episodes[state])) ??
+		(lane.track.name ? 'running' : 'locked');
+}
+
+function paintLane(context, lane, top) {
+	const {shift} = lane.run.side, left = clampedPixel(lane.begin + shift);
+
+	context.fillStyle = SOFT;
+	context.fillText(fitText(context, lane.track.name || 'lock', LEFT - 20), 14, top + STATE_BAR / 2);
+	context.fillStyle = lane.track.name ? STATES.running : '#e4e8ee';
+	context.fillRect(left, top, clampedPixel(lane.end + shift) - left, STATE_BAR);
+	for (const state of Object.keys(STATES))
+		if (lane.episodes[state])
+			paintState(context, state, lane.episodes[state], shift, top);
+}
+
+async function loadLane(run, track) {
+	const lane = {run, track, episodes: {}, begin: run.first - run.period, end: run.last};
+
+	await Promise.all(Object.entries(track.episodes).map(async ([state, block]) => {
+		const edges = lane.episodes[state] = await loadTimes(block);
+
+		lane.begin = Math.min(lane.begin, edges[0]);
+		lane.end = Math.max(lane.end, edges.at(-1));
+	}));
+	return lane;
+}
+
+async function addLanes(run, place) {
+	const canvas = element('canvas');
+
+	if (report.runs.length > 1)
+		place.append(element('div.legend', element('span', badge(run.side),
+			run.prefix ? run.label : run.side.name)));
+	place.append(canvas);
+	run.lanes = await Promise.all([...run.tracks.slice(1), run.tracks[0]]
+		.map(track => loadLane(run, track)));
+	canvas.onmousemove = event => {
+		const lane = run.lanes[Math.floor((event.offsetY - 4) / STATE_LANE)];
+
+		canvas.title = lane ? `${lane.track.name} ${stateAt(lane, toTime(event) - run.side.shift)}` : '';
+	};
+	view.painters.push(() => {
+		const context = prepareCanvas(canvas, run.lanes.length * STATE_LANE + 4);
+
+		run.lanes.forEach((lane, i) => paintLane(context, lane, i * STATE_LANE + 6));
+	});
+	view.painters.at(-1)();
+}
+
+function showStartUp() {
+	const begin = Math.min(...report.runs.flatMap(run =>
+		(run.lanes ?? []).map(lane => lane.begin + run.side.shift)));
+
+	setRange(begin, Math.min(wholeRange()[0] + 4 * report.sides[0].period, wholeRange()[1]));
+}
+
+function startStates() {
+	const box = byId('states'), later = [], loads = [];
+	let lanes = 0;
+
+	box.append(element('div.legend', element('h3', 'States'),
+		Object.entries(STATES).map(([state, colour]) => element('span', swatch(colour), state)),
+		element('button.plain.link', {onclick: showStartUp}, 'Show the start-up')));
+	for (const run of report.runs) {
+		if (lanes < LANES_AT_FIRST)
+			loads.push(addLanes(run, box));
+		else
+			later.push(run);
+		lanes += run.tracks.length;
+	}
+	if (later.length)
+		box.append(element('div.legend', element('button.plain.link', {onclick: event => {
+			event.target.parentNode.remove();
+			later.forEach(run => addLanes(run, box));
+		}}, `Show ${counted(later.length, 'more run')}`)));
+	return Promise.all(loads);
+}

@@ -1,0 +1,194 @@
+#include "view/replay.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "source/source.h"
+
+struct replay {
+	struct replay_choice *choice;
+	const struct replay_handlers *handlers;
+	struct table *table;
+	struct episodes *episodes;
+	int64_t first_ns; /* of the run's first row, on CLOCK_MONOTONIC; NEVER before it */
+	int64_t period_ns;
+	int error;
+};
+
+#define FIELD(name) offsetof(struct replay_choice, name)
+
+const struct option_spec replay_options[] = {
+	{"from", 0, OPTION_TEXT, "T", FIELD(from),
+	 .help = "the earliest row: a time in ISO 8601, or a duration from each run's first row"},
+	{"to", 0, OPTION_TEXT, "T", FIELD(to), .help = "the latest row"},
+	{"columns", 0, OPTION_LIST, "GLOB", FIELD(columns),
+	 .help = "only these columns; repeat it, or part globs with commas"},
+	{"key", 0, OPTION_TEXT, "FILE", FIELD(key), .help = "the key of a tcp:// source"},
+	{0},
+};
+
+static void split_globs(const char *list, struct strings *globs)
+{
+	const char *start = list;
+
+	for (const char *at = list;; at++) {
+		if (*at == '\\' && at[1]) {
+			at++;
+		} else if (*at == ',' || !*at) {
+			strings_adopt(globs, xstrndup(start, (size_t)(at - start)));
+			start = at + 1;
+		}
+		if (!*at)
+			return;
+	}
+}
+
+int replay_choice_read(struct replay_choice *choice)
+{
+	bool is_bad_from = choice->from && bound_parse(choice->from, &choice->earliest) < 0;
+
+	if (is_bad_from || (choice->to && bound_parse(choice->to, &choice->latest) < 0))
+		return log_fail(-EINVAL,
+				"%s takes a duration, such as 90s, or a time, such as "
+				"2026-01-31T14:05:00Z, and '%s' is neither",
+				is_bad_from ? "--from" : "--to",
+				is_bad_from ? choice->from : choice->to);
+	if (choice->earliest.kind == choice->latest.kind && choice->earliest.ns > choice->latest.ns)
+		return log_fail(-EINVAL, "--from %s is later than --to %s", choice->from,
+				choice->to);
+	for (size_t i = 0; i < choice->columns.count; i++)
+		split_globs(choice->columns.items[i], &choice->globs);
+	choice->matched = xcalloc(choice->globs.count + 1, sizeof(*choice->matched));
+	return 0;
+}
+
+int replay_choice_check(const struct replay_choice *choice)
+{
+	bool has_match = choice->globs.count == 0;
+
+	for (size_t i = 0; i < choice->globs.count; i++) {
+		has_match |= choice->matched[i];
+		if (!choice->matched[i])
+			log_line("no column matches '%s'; the header of lockstep table names them",
+				 choice->globs.items[i]);
+	}
+	return has_match ? 0 : -ENOENT;
+}
+
+void replay_choice_free(struct replay_choice *choice)
+{
+	strings_free(&choice->globs);
+	free(choice->matched);
+}
+
+static void offer_column(void *context, struct table_column *column)
+{
+	const struct replay *replay = context;
+	const struct strings *globs = &replay->choice->globs;
+	AUTO_FREE char *name = xasprintf("%s.%s", table_host(replay->table), column->path);
+	bool is_chosen = globs->count == 0;
+
+	for (size_t i = 0; i < globs->count; i++)
+		if (strcmp(globs->items[i], column->path) == 0 ||
+		    fnmatch(globs->items[i], column->path, 0) == 0 ||
+		    fnmatch(globs->items[i], name, 0) == 0)
+			is_chosen = replay->choice->matched[i] = true;
+	if (is_chosen && replay->handlers->column)
+		replay->handlers->column(replay->handlers->context, column);
+}
+
+static bool forget_column(void *context, struct table_column *column)
+{
+	(void)context;
+	return !column->user;
+}
+
+/* Below zero for a moment before the bound, above zero for one after it. */
+static int compare(const struct bound *bound, int64_t elapsed_ns, int64_t wall_ns)
+{
+	int64_t time_ns = bound->kind == BOUND_WALL ? wall_ns - wall_ns % US : elapsed_ns;
+
+	return bound->kind == BOUND_NONE ? 0 : (time_ns > bound->ns) - (time_ns < bound->ns);
+}
+
+static void offer_row(void *context, const struct table_row *row)
+{
+	struct replay *replay = context;
+
+	if (replay->first_ns == NEVER)
+		replay->first_ns = row->time_ns;
+	replay->period_ns = row->period_ns;
+	if (replay->error == 0 && replay->handlers->row &&
+	    compare(&replay->choice->earliest, row->elapsed_ns, row->at_ns) >= 0 &&
+	    compare(&replay->choice->latest, row->elapsed_ns, row->at_ns) <= 0)
+		replay->error = replay->handlers->row(replay->handlers->context, row);
+}
+
+static int compare_moment(const struct replay *replay, const struct bound *bound, int64_t time_ns)
+{
+	return compare(bound, time_ns - replay->first_ns,
+		       time_ns + episodes_wall_offset_ns(replay->episodes));
+}
+
+/* The earliest row covers the period before it, and the latest one's samples may be a bit late. */
+static void offer_episode(void *context, const struct episode *episode)
+{
+	struct replay *replay = context;
+	int64_t period_ns = replay->period_ns < NEVER / 8 ? replay->period_ns : 0;
+
+	if (replay->error == 0 && replay->handlers->episode &&
+	    compare_moment(replay, &replay->choice->earliest, episode->end_ns + period_ns) >= 0 &&
+	    compare_moment(replay, &replay->choice->latest, episode->begin_ns - period_ns / 4) <= 0)
+		replay->error = replay->handlers->episode(replay->handlers->context, episode);
+}
+
+static void pass_mark(void *context, const struct table_mark *mark)
+{
+	episodes_mark(((struct replay *)context)->episodes, mark);
+}
+
+static int feed(struct replay *replay, struct source *source)
+{
+	struct event event;
+	int got;
+
+	while ((got = source_read(source, &event)) == SOURCE_EVENT) {
+		if (replay->handlers->event)
+			replay->error = replay->handlers->event(replay->handlers->context, &event);
+		episodes_feed(replay->episodes, &event);
+		table_feed(replay->table, &event);
+		if (replay->error < 0)
+			return replay->error;
+	}
+	table_finish(replay->table);
+	episodes_finish(replay->episodes);
+	return got < 0 ? got : replay->error;
+}
+
+int replay_read(const char *where, struct replay_choice *choice,
+		const struct replay_handlers *handlers, struct strings *troubles)
+{
+	struct replay replay = {.choice = choice, .handlers = handlers, .first_ns = NEVER};
+	struct table_handlers own = {.context = &replay,
+				     .column = offer_column,
+				     .row = offer_row,
+				     .mark = pass_mark,
+				     .forget = forget_column};
+	struct source *source;
+	int result = source_open_with(where, &(struct source_options){.key = choice->key}, &source);
+
+	if (result < 0)
+		return result;
+	replay.table = table_new(&own, false);
+	replay.episodes = episodes_new(offer_episode, &replay);
+	result = feed(&replay, source);
+	table_troubles(replay.table, troubles);
+	episodes_free(replay.episodes);
+	table_free(replay.table);
+	source_close(source);
+	return result;
+}

@@ -1,0 +1,280 @@
+#include "view/report_load.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "trace/summary.h"
+
+#define NOTICES_MAX 200
+/* What a mark takes in memory, counted in values. */
+#define MARK_WEIGHT 64
+
+struct load {
+	struct report *report;
+	struct report_run *run;
+	struct summary *summary;
+	struct report_series *skews;
+	int64_t notices;
+	bool has_spans;
+	struct report_mark workload; /* its name is not set */
+};
+
+struct report_series *report_add_own(struct report *report, struct report_run *run,
+				     struct report_track *track, const char *name)
+{
+	struct report_series *series = report_add_series(report, run, track, name);
+
+	series->path = xasprintf("%s%s%s", track->name, *track->name ? "." : "", name);
+	series->instance = xstrdup("");
+	series->unit = xstrdup("us");
+	series->is_own = true;
+	return series;
+}
+
+static struct report_track *new_track(const char *name, int64_t every)
+{
+	struct report_track *track = xcalloc(1, sizeof(*track));
+
+	track->name = xstrndup(name, 64);
+	track->every = clamp64(every, 1, INT32_MAX);
+	return track;
+}
+
+static int check_size(const struct load *load)
+{
+	if (load->report->values <= REPORT_VALUES_MAX)
+		return 0;
+	return log_fail(-E2BIG,
+			"%s takes the report past %d values, which is more than a page can hold; "
+			"choose a part with --from, --to or --columns",
+			load->run->name, REPORT_VALUES_MAX);
+}
+
+static int take_event(void *context, const struct event *event)
+{
+	struct load *load = context;
+	struct report_run *run = load->run;
+	const char *text = event->text ? event->text : "";
+
+	summary_add(load->summary, event);
+	if (event->type == EVENT_COLLECTOR && event->collector != NO_COLLECTOR &&
+	    !run->tracks[event->collector]) {
+		struct report_track *track = new_track(text, event->declared.every);
+
+		run->tracks[event->collector] = track;
+		track->errors = report_add_own(load->report, run, track, "error_us");
+	}
+	if (event->type == EVENT_NOTICE && load->notices++ < NOTICES_MAX)
+		json_array_append_new(run->notices,
+				      json_pack("[Io]", (json_int_t)event->time_ns,
+						text_to_json(text, strlen(text))));
+	return 0;
+}
+
+static void take_column(void *context, struct table_column *column)
+{
+	const struct load *load = context;
+	struct report_track *track = load->run->tracks[column->collector->index];
+	struct report_series *series =
+		report_add_series(load->report, load->run, track, column->name);
+
+	if (!track->preset && column->collector->preset)
+		track->preset = xstrdup(column->collector->preset);
+	series->path = xstrdup(column->path);
+	series->instance = xstrdup(column->instance);
+	series->unit = xstrdup(column->unit);
+	series->kind = column->kind;
+	series->is_own = column->is_window;
+	for (size_t i = 0; column->was_zero && i < track->turn_count; i++)
+		if (track->turns[i].is_whole)
+			report_set(load->report, series, i, 0);
+	column->user = series;
+}
+
+static void take_sample(const struct load *load, const struct table_sample *sample,
+			struct report_row *row)
+{
+	struct report_track *track = load->run->tracks[sample->collector->index];
+	size_t turn = track->turn_count;
+
+	*REPORT_APPEND(track->turns, track->turn_count) = (struct report_turn){
+		.row = load->run->row_count - 1,
+		.window_s = sample->window_ns > 0 ? (double)sample->window_ns / SECOND : NAN,
+		.is_whole = sample->is_whole,
+	};
+	load->report->values += 3;
+	if (sample->outcome == TABLE_MISSED)
+		return;
+	row->least_error_ns = min64(row->least_error_ns, sample->error_ns);
+	row->most_error_ns = max64(row->most_error_ns, sample->error_ns);
+	report_set(load->report, track->errors, turn, round((double)sample->error_ns / US));
+	for (size_t i = 0; i < sample->cell_count; i++)
+		if (sample->cells[i].column->user)
+			report_set(load->report, sample->cells[i].column->user, turn,
+				   sample->cells[i].value);
+}
+
+static int take_row(void *context, const struct table_row *given)
+{
+	struct load *load = context;
+	struct report_run *run = load->run;
+	struct report_row *row = REPORT_APPEND(run->rows, run->row_count);
+
+	if (run->row_count == 1) {
+		run->period_ns = clamp64(given->period_ns, 1, NEVER / 8);
+		run->offset_ns = given->offset_ns;
+		run->origin_ns = given->time_ns - given->elapsed_ns;
+		run->origin_wall_ns = given->at_ns - given->elapsed_ns;
+	}
+	*row = (struct report_row){
+		.barrier = given->barrier,
+		.elapsed_ns = given->elapsed_ns,
+		.skew_ns = given->skew_ns,
+		.least_error_ns = NEVER,
+		.most_error_ns = -NEVER,
+		.phase = report_phase(load->report, given->phase),
+	};
+	*REPORT_APPEND(run->own->turns, run->own->turn_count) =
+		(struct report_turn){.row = run->row_count - 1, .window_s = NAN};
+	if (given->skew_ns != NO_DURATION)
+		report_set(load->report, load->skews, run->row_count - 1,
+			   (double)given->skew_ns / US);
+	for (size_t i = 0; i < given->sample_count; i++)
+		take_sample(load, &given->samples[i], row);
+	load->report->values += 9;
+	return check_size(load);
+}
+
+static void add_mark(struct load *load, const char *name, const char *path, struct report_mark mark)
+{
+	mark.name = xstrdup(name);
+	mark.phase = path ? report_phase(load->report, path) : NO_PHASE;
+	if (mark.phase != NO_PHASE)
+		load->report->phases[mark.phase].is_span = load->has_spans = true;
+	*REPORT_APPEND(load->run->marks, load->run->mark_count) = mark;
+	load->report->values += MARK_WEIGHT;
+}
+
+static int take_episode(void *context, const struct episode *episode)
+{
+	struct load *load = context;
+	struct report_track *track = episode->collector == NO_COLLECTOR
+					     ? load->run->own
+					     : load->run->tracks[episode->collector];
+	struct report_mark mark = {.begin_ns = episode->begin_ns, .end_ns = episode->end_ns};
+
+	if (episode->mark) {
+		mark.depth = episode->mark->depth;
+		mark.never_ended = episode->mark->never_ended;
+		mark.fields = json_object_size(episode->fields) ? json_incref(episode->fields)
+								: NULL;
+		add_mark(load, episode->mark->name,
+			 episode->kind == EPISODE_SPAN ? episode->mark->path : NULL, mark);
+	} else if (episode->kind == EPISODE_WORKLOAD) {
+		load->workload = mark;
+	} else if (track) {
+		numbers_add(&track->episodes[episode->kind], round((double)mark.begin_ns / US));
+		numbers_add(&track->episodes[episode->kind], round((double)mark.end_ns / US));
+		load->report->values += 2;
+	}
+	return check_size(load);
+}
+
+/* A workload that marks no span is a phase itself, between the baselines. */
+static void name_workload(struct load *load)
+{
+	static const char *const names[] = {"before", "workload", "after"};
+	struct report_run *run = load->run;
+	int64_t edges[] = {run->origin_ns + run->rows[0].elapsed_ns - run->period_ns,
+			   load->workload.begin_ns, load->workload.end_ns,
+			   run->origin_ns + run->rows[run->row_count - 1].elapsed_ns};
+
+	for (int part = 0; part < 3; part++) {
+		bool has_rows = false;
+
+		for (struct report_row *row = run->rows; row < run->rows + run->row_count; row++) {
+			int64_t middle_ns = run->origin_ns + row->elapsed_ns - run->period_ns / 2;
+
+			if (middle_ns < edges[part] || middle_ns >= edges[part + 1])
+				continue;
+			row->phase = report_phase(load->report, names[part]);
+			has_rows = true;
+		}
+		/* The row that ends as the workload starts is no baseline that was asked for. */
+		if (part == 1 || (has_rows && json_object_get(json_object_get(run->summary, "config"),
+							      names[part])))
+			add_mark(load, names[part], names[part],
+				 (struct report_mark){.begin_ns = edges[part],
+						      .end_ns = edges[part + 1]});
+	}
+}
+
+/* Nobody reads a chart of a counter that only climbs. One that falls has wrapped or restarted. */
+static void differentiate(const struct report_run *run, struct report_series *series)
+{
+	const struct report_turn *turns = series->track->turns + series->first;
+	double *values = series->values.at;
+	char *unit = xasprintf("%s/s", series->unit);
+
+	for (size_t i = series->values.count; i-- > 0;) {
+		double period_s = (double)series->track->every * (double)run->period_ns / SECOND;
+		double apart_s = i == 0 ? NAN
+					: (double)(run->rows[turns[i].row].elapsed_ns -
+						   run->rows[turns[i - 1].row].elapsed_ns) /
+						  SECOND;
+		/* A window that is far from that starts at a surplus sample, which gave no row. */
+		double window_s = fabs(turns[i].window_s - apart_s) < period_s / 10
+					  ? turns[i].window_s
+					  : apart_s;
+		double rate = i > 0 && apart_s < 1.5 * period_s && values[i] >= values[i - 1]
+				      ? (values[i] - values[i - 1]) / window_s
+				      : NAN;
+		double scale = rate > 0 ? pow(10, fmax(5 - floor(log10(rate)), 0)) : 1;
+
+		values[i] = round(rate * scale) / scale;
+	}
+	free(series->unit);
+	series->unit = unit;
+	series->kind = KIND_RATE;
+	series->was_total = true;
+}
+
+int report_load(struct report *report, const char *where, struct replay_choice *choice)
+{
+	struct report_run *run = REPORT_APPEND(report->runs, report->run_count);
+	struct load load = {.report = report, .run = run, .summary = summary_new()};
+	struct replay_handlers handlers = {&load, take_event, take_column, take_row, take_episode};
+	int result;
+
+	run->name = where;
+	run->notices = json_array();
+	run->own = new_track("", 1);
+	load.skews = report_add_own(report, run, run->own, "skew_us");
+	result = replay_read(where, choice, &handlers, &run->troubles);
+	run->summary = summary_json(load.summary);
+	summary_free(load.summary);
+	if (result < 0)
+		return result;
+	if (run->row_count == 0)
+		return log_fail(-ENODATA, "%s has no rows%s", where,
+				choice->from || choice->to
+					? " between --from and --to"
+					: ": its measured part had no barrier; lockstep events "
+					  "shows what happened");
+	if (load.notices > NOTICES_MAX)
+		strings_adopt(&run->troubles,
+			      xasprintf("%" PRId64 " later messages are in lockstep events",
+					load.notices - NOTICES_MAX));
+	if (!load.has_spans && load.workload.end_ns > load.workload.begin_ns)
+		name_workload(&load);
+	for (size_t i = 0; i < run->series_count; i++)
+		if (run->series[i]->kind == KIND_TOTAL)
+			differentiate(run, run->series[i]);
+	return 0;
+}
