@@ -18,7 +18,7 @@ browser_start() {
 	done
 	BROWSER=http://127.0.0.1:$port/session
 	BROWSER=$BROWSER/$(browser_ask POST '' "$(jq -n --arg home "$BROWSER_HOME" --arg uid "$(id -u)" '
-		{capabilities: {alwaysMatch: {"goog:loggingPrefs": {browser: "WARNING"},
+		{capabilities: {alwaysMatch: {"goog:loggingPrefs": {browser: "SEVERE"},
 		 timeouts: {script: 90000}, "goog:chromeOptions": {args: (
 			["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
 			 "--disable-background-networking", "--disable-component-update",
@@ -28,9 +28,11 @@ browser_start() {
 }
 
 browser_stop() {
-	browser_ask DELETE '' >/dev/null
+	[ -n "${BROWSER_PID:-}" ] || return 0
+	browser_ask DELETE '' >/dev/null || true
 	kill "$BROWSER_PID"
-	wait "$BROWSER_PID" 2>/dev/null
+	wait "$BROWSER_PID" 2>/dev/null || true
+	BROWSER_PID=
 	rm -rf "$BROWSER_HOME"
 }
 

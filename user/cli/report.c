@@ -93,9 +93,10 @@ static const struct command command = {
 	.order = 55,
 	.usage = "SOURCE... -o FILE.html [OPTIONS]",
 	.summary = "write one HTML page with charts, phases and the quality of the alignment",
-	.description = "The page holds every row and works offline. Runs that overlap in time, such "
-		       "as those of a cluster's hosts, are joined by barrier. Others are compared "
-		       "with the first, phase by phase.",
+	.description =
+		"The page holds every row and works offline. Runs that overlap in time, such "
+		"as those of a cluster's hosts, are joined by barrier. Others are compared "
+		"with the first, phase by phase.",
 	.examples = "lockstep report build1 -o build1.html\n"
 		    "lockstep report before after -o change.html\n"
 		    "lockstep report job7/* --columns 'vmstat.*,ipmi.*' -o job7.html",

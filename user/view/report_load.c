@@ -71,9 +71,8 @@ static int take_event(void *context, const struct event *event)
 		track->errors = report_add_own(load->report, run, track, "error_us");
 	}
 	if (event->type == EVENT_NOTICE && load->notices++ < NOTICES_MAX)
-		json_array_append_new(run->notices,
-				      json_pack("[Io]", (json_int_t)event->time_ns,
-						text_to_json(text, strlen(text))));
+		json_array_append_new(run->notices, json_pack("[Io]", (json_int_t)event->time_ns,
+							      text_to_json(text, strlen(text))));
 	return 0;
 }
 
@@ -172,8 +171,8 @@ static int take_episode(void *context, const struct episode *episode)
 	if (episode->mark) {
 		mark.depth = episode->mark->depth;
 		mark.never_ended = episode->mark->never_ended;
-		mark.fields = json_object_size(episode->fields) ? json_incref(episode->fields)
-								: NULL;
+		mark.fields =
+			json_object_size(episode->fields) ? json_incref(episode->fields) : NULL;
 		add_mark(load, episode->mark->name,
 			 episode->kind == EPISODE_SPAN ? episode->mark->path : NULL, mark);
 	} else if (episode->kind == EPISODE_WORKLOAD) {
@@ -207,8 +206,9 @@ static void name_workload(struct load *load)
 			has_rows = true;
 		}
 		/* The row that ends as the workload starts is no baseline that was asked for. */
-		if (part == 1 || (has_rows && json_object_get(json_object_get(run->summary, "config"),
-							      names[part])))
+		if (part == 1 ||
+		    (has_rows &&
+		     json_object_get(json_object_get(run->summary, "config"), names[part])))
 			add_mark(load, names[part], names[part],
 				 (struct report_mark){.begin_ns = edges[part],
 						      .end_ns = edges[part + 1]});

@@ -39,7 +39,8 @@ static void write_block(struct page *page, const char *id)
 	zip->avail_out = (unsigned)room;
 	deflate(zip, Z_FINISH);
 	EVP_EncodeBlock(encoded, packed, (int)zip->total_out);
-	fprintf(page->out, "<script type=\"application/gzip\" id=\"%s\">%s</script>\n", id, encoded);
+	fprintf(page->out, "<script type=\"application/gzip\" id=\"%s\">%s</script>\n", id,
+		encoded);
 	deflateReset(zip);
 	buffer_resize(&page->text, 0);
 }
@@ -100,9 +101,9 @@ static json_t *track_json(struct page *page, const struct report_run *run,
 	}
 	last_us = 0;
 	for (size_t i = 0; i < track->turn_count; i++) {
-		double time_us = round(
-			((double)run->rows[track->turns[i].row].elapsed_ns + (double)run->shift_ns) /
-			US);
+		double time_us = round(((double)run->rows[track->turns[i].row].elapsed_ns +
+					(double)run->shift_ns) /
+				       US);
 
 		add_number(page, time_us - last_us);
 		last_us = time_us;
@@ -138,11 +139,11 @@ static json_t *marks_json(const struct report *report, const struct report_run *
 					"fields", mark->fields);
 
 		if (mark->phase != NO_PHASE)
-			json_object_update_new(
-				one, json_pack("{sf si sb}", "end",
-					       seconds(run, (double)mark->end_ns), "phase",
-					       report->phases[mark->phase].shown, "never_ended",
-					       mark->never_ended));
+			json_object_update_new(one,
+					       json_pack("{sf si sb}", "end",
+							 seconds(run, (double)mark->end_ns),
+							 "phase", report->phases[mark->phase].shown,
+							 "never_ended", mark->never_ended));
 		json_array_append_new(json, one);
 	}
 	return json;
@@ -164,17 +165,18 @@ static json_t *run_json(struct page *page, const struct report_run *run)
 	json_array_foreach (run->notices, index, notice)
 		json_array_append_new(
 			notices,
-			json_pack("[fO]", seconds(run, json_number_value(json_array_get(notice, 0))),
+			json_pack("[fO]",
+				  seconds(run, json_number_value(json_array_get(notice, 0))),
 				  json_array_get(notice, 1)));
 	return json_pack("{so sI sI sf sf sf sI sO so so so so so}", "name", text_json(run->name),
 			 "side", (json_int_t)run->side, "origin_ms",
 			 (json_int_t)((run->origin_wall_ns - run->shift_ns) / MS), "period",
 			 (double)run->period_ns / SECOND, "first",
 			 (double)run->rows[0].elapsed_ns / SECOND + shift_s, "last",
-			 (double)run->rows[run->row_count - 1].elapsed_ns / SECOND + shift_s, "rows",
-			 (json_int_t)run->row_count, "summary", run->summary, "tracks", tracks,
-			 "series", series, "marks", marks_json(page->report, run), "notices",
-			 notices, "troubles", texts_json(&run->troubles));
+			 (double)run->rows[run->row_count - 1].elapsed_ns / SECOND + shift_s,
+			 "rows", (json_int_t)run->row_count, "summary", run->summary, "tracks",
+			 tracks, "series", series, "marks", marks_json(page->report, run),
+			 "notices", notices, "troubles", texts_json(&run->troubles));
 }
 
 static json_t *phases_json(const struct report *report)

@@ -147,10 +147,10 @@ static void keep_closest(struct column **columns, size_t count, const struct sum
 			continue;
 		kept[pair->one]++;
 		kept[pair->other]++;
-		json_array_append_new(json,
-				      json_pack("[IIfI]", (json_int_t)columns[pair->one]->series->id,
-						(json_int_t)columns[pair->other]->series->id,
-						pair->r, (json_int_t)pair->rows));
+		json_array_append_new(json, json_pack("[IIfI]",
+						      (json_int_t)columns[pair->one]->series->id,
+						      (json_int_t)columns[pair->other]->series->id,
+						      pair->r, (json_int_t)pair->rows));
 	}
 }
 
@@ -194,10 +194,11 @@ static void pair_side(struct report *report, size_t side, json_t *json)
 	qsort(columns, count, sizeof(*columns), by_moves);
 	tried = (size_t)fmin(fmin((double)count, COLUMNS_MAX), sqrt(2 * WORK_MAX / (double)places));
 	if (tried < count)
-		strings_adopt(&report->notes,
-			      xasprintf("of %zu columns that change, the %zu that change most often "
-					"were tried for moving together; --columns chooses others",
-					count, tried));
+		strings_adopt(
+			&report->notes,
+			xasprintf("of %zu columns that change, the %zu that change most often "
+				  "were tried for moving together; --columns chooses others",
+				  count, tried));
 	try_pairs(columns, tried, places, json);
 	for (size_t i = 0; i < count; i++)
 		free(columns[i]);

@@ -93,8 +93,8 @@ static void join_side(struct report *report, struct report_run **members, size_t
 		const struct report_row *lead = NULL;
 
 		for (size_t i = 0; i < count; i++) {
-			rows[i] = next[i] < members[i]->row_count ? &members[i]->rows[next[i]]
-								  : NULL;
+			rows[i] =
+				next[i] < members[i]->row_count ? &members[i]->rows[next[i]] : NULL;
 			if (rows[i] && (!lead || rows[i]->barrier < lead->barrier))
 				lead = rows[i];
 		}

@@ -19,9 +19,9 @@ double report_watts(const struct report_series *series)
 		bool is_count;
 		double factor;
 	} units[] = {
-		{"W", false, 1},       {"Watts", false, 1}, {"kW", false, 1e3}, {"mW", false, 1e-3},
-		{"uW", false, 1e-6},   {"J/s", false, 1},   {"J", true, 1},     {"Joules", true, 1},
-		{"uJ/s", false, 1e-6},
+		{"W", false, 1},     {"Watts", false, 1}, {"kW", false, 1e3},
+		{"mW", false, 1e-3}, {"uW", false, 1e-6}, {"J/s", false, 1},
+		{"J", true, 1},      {"Joules", true, 1}, {"uJ/s", false, 1e-6},
 	};
 	/* These are settings, in watts that nothing draws. */
 	static const char *const limits[] = {"limit", "cap", "tdp", "max"};
@@ -116,7 +116,8 @@ static void add(struct tally *tally, double value, double seconds, bool is_count
 json_t *report_stats(const struct report *report, const struct report_run *run,
 		     const struct report_series *series)
 {
-	AUTO_FREE struct tally *tallies = xcalloc((size_t)report->shown_count + 1, sizeof(*tallies));
+	AUTO_FREE struct tally *tallies =
+		xcalloc((size_t)report->shown_count + 1, sizeof(*tallies));
 	struct tally *all = &tallies[report->shown_count];
 	double period_s = (double)series->track->every * (double)run->period_ns / SECOND;
 	bool is_count = series->kind == KIND_COUNT;
@@ -136,7 +137,8 @@ json_t *report_stats(const struct report *report, const struct report_run *run,
 		for (int phase = run->rows[turn->row].phase; phase != NO_PHASE;
 		     phase = report->phases[phase].parent)
 			if (report->phases[phase].shown != NO_PHASE)
-				add(&tallies[report->phases[phase].shown], value, seconds, is_count);
+				add(&tallies[report->phases[phase].shown], value, seconds,
+				    is_count);
 	}
 	for (int i = 0; i <= report->shown_count; i++) {
 		char key[16];

@@ -50,12 +50,14 @@ function spreadCard(side) {
 function runsTable() {
 	return table(['<Run', 'Period', 'Locked after', 'Complete barriers', 'Skew p50', 'p99', 'Max',
 		'Lost events', 'Clock error', '<Timestamps', '<Hold'], report.runs.map(run => {
-		const summary = run.summary;
+		const summary = run.summary, skew = ownSeries(run, 'skew_us').stats.all;
+		/* The summary's percentiles are up to 0.8% high, and would differ from the heading's. */
+		const isWhole = skew?.rows === summary.complete_barriers;
 
 		return [runName(run), showNs(summary.period_ns),
 			summary.locked ? showNs(summary.time_to_lock_ns) : element('b.bad', 'never'),
 			`${WHOLE.format(summary.complete_barriers)} of ${WHOLE.format(summary.barriers)}`,
-			...['p50', 'p99', 'max'].map(key => showNs(summary.skew_ns[key])),
+			...['p50', 'p99', 'max'].map(key => showNs(isWhole ? skew[key] * 1000 : summary.skew_ns[key])),
 			trouble(summary.lost_events),
 			summary.clock_error_ns === null ? 'not synchronized' : showNs(summary.clock_error_ns),
 			[summary.observe, summary.hook].filter(Boolean).join(', '), String(summary.hold ?? '')];
@@ -89,12 +91,19 @@ function messages() {
 		element('ul.card.messages', lines));
 }
 
+function leftOut() {
+	const lines = report.runs.flatMap(run => run.troubles.map(text =>
+		element('li', badge(run.side), run.prefix && run.label + ': ', text)));
+
+	return lines.length ? [element('h3', 'Left out'), element('ul.card.messages', lines)] : [];
+}
+
 function showAlignment() {
 	const cards = report.sides.map(spreadCard);
 
 	byId('alignment').append(...cards, runsTable(), element('h3', 'Collectors'), collectorsTable(),
 		hint('An error is a sample’s instant minus its barrier, and the skew is the spread of the ' +
-			'errors at one barrier. The two tables cover each run whole.'), messages());
+			'errors at one barrier. The two tables cover each run whole.'), ...leftOut(), messages());
 	return Promise.all(cards.map((card, i) => card.querySelector('canvas') &&
 		paintSpread(card.querySelector('canvas'), sideSkew(report.sides[i]))));
 }
@@ -117,7 +126,11 @@ function warnings() {
 			...collectors.filter(collector => collector.missed > 0).map(collector =>
 				`${collector.name} missed ${WHOLE.format(collector.missed)} of ` +
 				counted(collector.missed + collector.samples, 'barrier')),
-			...run.troubles,
+			...collectors.filter(({name, samples}) => samples > 0 && run.troubles.some(text =>
+				text.startsWith(name + ': ') && /^\S+ \d/.test(text))).map(({name}) =>
+				`some of ${name}’s output is left out; the end of this page says why`),
+			run.summary.lost_events > 0 &&
+				`${counted(run.summary.lost_events, 'event')} lost, so rows or values may be missing`,
 		].filter(Boolean).map(text => name + text);
 	});
 

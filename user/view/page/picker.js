@@ -24,6 +24,7 @@ const USUAL_CHARTS = {
 	'Network': [['sar', /./, /^[rt]xkB\/s$/]],
 	'Memory': [['free', /^Mem/, /^used$/], ['sar', /^$/, /^kbmemused$/]],
 	'Instructions': [['perf', /^$/, /^(instructions|cycles)$/]],
+	'Page faults': [['perf', /^$/, /^page-faults$/]],
 	'Processes': [['pidstat', /./, /^%CPU$/], ['top', /./, /^%CPU$/]],
 	'GPU': [['nvidia-smi', /^/, /^(utilization\.gpu|sm)$/]],
 };

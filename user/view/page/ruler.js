@@ -77,20 +77,20 @@ function eachSpan(run, paint) {
 	}
 }
 
-/* The grid, the phases and the instants, behind a chart. Compared runs have no phases in common. */
+/* The innermost phases and the grid, behind a chart. Compared runs' phases do not coincide. */
 function paintBackground(context, top, height) {
 	const run = report.sides[0].marked;
 
 	context.save();
-	context.fillStyle = '#eef0f4';
-	for (const time of ticks())
-		context.fillRect(Math.round(toPixel(time)), top, 1, height);
-	context.globalAlpha = 0.1;
 	if (!report.isCompared)
 		eachSpan(run, (span, left, width) => {
-			context.fillStyle = phaseColour(span.phase);
+			context.clearRect(left, top, width, height);
+			context.fillStyle = phaseColour(span.phase) + '20';
 			context.fillRect(left, top, width, height);
 		});
+	context.fillStyle = INK + '12';
+	for (const time of ticks())
+		context.fillRect(Math.round(toPixel(time)), top, 1, height);
 	context.restore();
 }
 

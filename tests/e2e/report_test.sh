@@ -1,0 +1,214 @@
+#!/bin/sh
+# lockstep report, in a real browser. Expected numbers come from lockstep table.
+# shellcheck source=tests/e2e/lib.sh
+. "$(dirname "$0")/lib.sh"
+. "$ROOT/tests/e2e/browser.sh"
+. "$ROOT/tests/e2e/phased.sh"
+PATH=$BUILD/tools/bench:$PATH
+
+RUNS=$(mktemp -d)
+trap 'browser_stop; rm -rf "$RUNS"' EXIT
+record_phased "$RUNS/real" && browser_start || exit 1
+
+show() {
+	lockstep report "$@" -o page.html
+	browser_open page.html >/dev/null
+	same "$(browser_errors)" ''
+}
+
+# says SELECTOR PATTERN
+says() {
+	page "document.querySelector('$1').innerText" >text
+	has "$2" text
+}
+
+# stats COLUMN PHASE [SIDE]
+stats() {
+	page "report.columns.find(column => column.name === '$1').series[${3:-0}]
+		.stats['$2' === 'all' ? 'all' : report.phases.indexOf('$2')]"
+}
+
+# mouse X Y [TO_X]: moves to a place in the stack, and drags from there if told where to.
+mouse() {
+	origin=$(page '{
+		byId("charts").scrollIntoView();
+		const box = byId("stack").getBoundingClientRect();
+		return [Math.round(box.left) + 1 + LEFT, Math.round(box.top)];
+	}')
+	browser_input "$(echo "$origin" | jq -c --argjson to "${3:-null}" "{type: \"pointer\", id: \"mouse\",
+		actions: ([{type: \"pointerMove\", x: (.[0] + $1), y: (.[1] + $2)}] + if \$to then
+		[{type: \"pointerDown\", button: 0}, {type: \"pointerMove\", x: (.[0] + \$to), y: (.[1] + $2)},
+		 {type: \"pointerUp\", button: 0}] else [] end)}")"
+}
+
+test_every_value_is_the_tables() {
+	show "$RUNS/real"
+	page '{
+		const columns = {};
+		for (const series of report.series.filter(series => !series.path.endsWith("error_us"))) {
+			await loadSeries(series);
+			columns[series.path] = [...series.line.values];
+		}
+		return columns;
+	}' >page.json
+	jq -e --slurpfile rows "$RUNS/real.json" 'length > 8 and
+		all(to_entries[]; .key as $key | .value == ($rows[0] | map(.[$key])))' page.json ||
+		fail "the page's values are not the table's"
+}
+
+test_statistics_and_energy_by_phase() {
+	show "$RUNS/real"
+	same "$(page report.phases)" '["fetch","build","build/link","test"]'
+	stats twin.tick build >got
+	jq '[.[] | select(.phase | startswith("build")) | .["twin.tick"] | values] | sort' \
+		"$RUNS/real.json" >ticks
+	jq -e --slurpfile t ticks '$t[0] as $t | .rows == ($t | length) and .rows > 5 and
+		.min == $t[0] and .max == $t[-1] and .p50 == $t[($t | length) / 2 | ceil - 1] and
+		(.mean - ($t | add / length) | fabs) < 1e-9' got || fail "$(cat got ticks)"
+	joules=$(jq '[.[] | select(.phase == "build/link") | .["meter.board"]] | add / 10' "$RUNS/real.json")
+	holds "$joules >= 75 && ($(stats meter.board build/link | jq .joules) - $joules)^2 < 1e-9"
+	says '#energy' "build/link.$joules J.*250 W"
+	says '#phases' 'build jobs=8'
+	says '#phases' 'test never ended'
+}
+
+test_gaps_are_drawn_and_told() {
+	show "$RUNS/real"
+	says '#warnings' 'flaky missed [0-9]+ of'
+	same "$(page 'charts.find(chart => chart.columns[0].name === "flaky.up").lines[0].points
+		.filter(([, value]) => Number.isNaN(value)).length')" \
+		"$(jq 'map(select(.["flaky.up"] == null)) | length' "$RUNS/real.json")"
+	says '#alignment' "$(jq -r '"\(.complete_barriers) of \(.barriers)"' "$RUNS/real/run.json")"
+}
+
+test_columns_that_move_together() {
+	make_run long 3000
+	show long
+	lockstep table --json long | jq -s . >rows
+	page '{
+		const [one, other, r, rows] = report.pairs.at(-1);
+		return {x: report.series[one].path, y: report.series[other].path, r, rows};
+	}' >pair
+	jq -e --slurpfile p pair '$p[0] as $p | map([.[$p.x], .[$p.y]]) |
+		(map(.[0]) | add / length) as $x | (map(.[1]) | add / length) as $y |
+		map([.[0] - $x, .[1] - $y]) | (map(.[0] * .[1]) | add) /
+		((map(.[0] * .[0]) | add) * (map(.[1] * .[1]) | add) | sqrt) |
+		(. - $p.r | fabs) < 1e-9 and $p.rows == 3000' rows || fail "$(cat pair)"
+	says '#pairs' 'r = 0\.[5-9].* over 3,000 rows'
+}
+
+test_users_text_stays_text() {
+	show "$RUNS/real" --title '<b>&amp;</script>'
+	same "$(page document.title)" '<b>&amp;</script>'
+	same "$(page 'document.querySelectorAll("img, h1 b").length')" 0
+	same "$(page 'report.runs[0].marks.find(mark => !("end" in mark)).name')" \
+		'</script><img src=x onerror=alert(1)>"'
+	same "$(page 'performance.getEntriesByType("resource").length')" 0
+	has 'Permission is hereby granted' page.html
+}
+
+test_cursor_zoom_and_search() {
+	make_run made 300
+	show made
+	page '{ byId("search").focus(); }' >/dev/null
+	browser_input "$(printf 'VMstat.in' | jq -Rc '{type: "key", id: "keys", actions:
+		[(split("")[], "\ue007") | {type: "keyDown", value: .}, {type: "keyUp", value: .}]}')"
+	within 10 says '.chart .legend' 'vmstat\.in'
+	page '{ setRange(0, plotWidth() / 4); }' >/dev/null
+	# Its value is the number of its row, whose window ends at that second.
+	mouse 402 150
+	says '.chart output' '^101$'
+	same "$(page '[...document.querySelectorAll("output")].every(output => output.value)')" true
+	mouse 400 150 800
+	same "$(page '[...new Set(charts.map(chart => chart.graph.xAxisRange().map(Math.round).join()))]')" \
+		'["100,200"]'
+	same "$(page 'charts.every(chart => Math.abs(chart.graph.toDomXCoord(130) - toPixel(130)) < 1)')" true
+	page '{ byId("reset").click(); }' >/dev/null
+	mouse 900 18 900
+	same "$(page '[view.begin, view.end].map(Math.round)')" '[194,304]'
+	browser_ask POST /refresh '{}' >/dev/null
+	within 10 says '.chart .legend' 'vmstat\.in'
+}
+
+test_thinning_hides_no_spike_and_no_gap() {
+	make_run made 10
+	show made
+	same "$(page "{ $(cat "$ROOT/tests/e2e/thinning.js") }")" ok
+}
+
+test_states_follow_the_events() {
+	lockstep run -o run -i 100ms --tolerance 50ms --stay-awake never -n 25 \
+		'steady=while :; do echo a=1; sleep 0.08; done' \
+		"mortal=for i in $(seq -s ' ' 22); do echo a=1; sleep 0.08; done"
+	show run
+	lane='report.runs[0].lanes.find(lane => lane.track.name'
+	same "$(page "$lane === 'steady').episodes.held.length / 2")" \
+		"$(lockstep events run --filter 'type == "hold" && collector == "steady"' | wc -l)"
+	same "$(page "$lane === 'steady').episodes.sampling.length / 2")" \
+		"$(lockstep events run --filter 'type == "sample" && collector == "steady"' | wc -l)"
+	same "$(page "stateAt($lane === 'mortal'), report.runs[0].last)")" dead
+	same "$(page '{
+		const canvas = document.querySelector("#states canvas");
+		return canvas.getContext("2d").getImageData(toPixel(report.runs[0].last) - 2, 32, 1, 1).data.join();
+	}')" 207,47,53,255
+}
+
+test_hosts_are_joined() {
+	make_run a 50 node1 0
+	make_run b 50 node2 20
+	show a b
+	same "$(page 'report.sides.length')" 1
+	says '#warnings' 'not synchronized on node1, node2'
+	same "$(page 'report.pairs.filter(pair => pair[2] > 0.999999).map(([one, other, , rows]) =>
+		[report.series[one].column.name, report.series[other].column.name].sort().join() + rows)
+		.includes("node1.vmstat.in,node2.vmstat.in30")')" true
+	same "$(stats joint_skew_us all | jq -c '[.rows, .max]')" \
+		"$(lockstep table --json a b | jq -sc '.[20:50] | [length, (map(.skew_us) | max)]')"
+	same "$(page 'report.runs.map(run => run.first)')" '[0,20]'
+}
+
+test_runs_are_compared_by_phase() {
+	make_run a 250 node 0
+	make_run b 220 node 1000 1010
+	show a b
+	says '#title' '^a vs b$'
+	says '#phases' '^build.100 s.101 s.\+1\.0%'
+	page '{ byId("stats-phase").value = report.phases.indexOf("build"); byId("stats-filter").value = "vmstat.in";
+		byId("stats-filter").oninput(); }' >/dev/null
+	# 100 to 199, and 1100 to 1199 in windows of 1.01 s.
+	says '#columns' '^vmstat\.in./s.149\.5.1,138.\+661%'
+	page '{ zoomToPhase(report.phases.indexOf("test")); }' >/dev/null
+	same "$(page 'report.sides.map(side => (phaseExtent(side, 2).begin + side.shift).toFixed(2))')" \
+		'["199.01","199.01"]'
+}
+
+test_a_part_of_a_run() {
+	make_run made 300
+	show made --from 150s --to 160s --columns 'vmstat.in,mpstat.all.*'
+	same "$(stats vmstat.in build | jq -c '[.rows, .min, .max]')" '[11,150,160]'
+	same "$(page '[report.phases, report.columns.filter(column => !column.sample.own).length]')" \
+		'[["build"],11]'
+}
+
+test_bad_input_is_refused_and_nothing_is_lost() {
+	make_run a 20 node1 0
+	make_run b 20 node2 0 1010
+	echo precious >page.html
+	exits 2 lockstep report a
+	has 'add -o' err
+	exits 2 lockstep report a -o page.html --from soon
+	exits 1 lockstep report a nowhere -o page.html
+	exits 1 lockstep report a -o page.html --from 1h
+	has 'no rows between' err
+	exits 1 lockstep report a -o page.html --columns nothing
+	has "no column matches 'nothing'" err
+	exits 1 lockstep report a b -o page.html
+	has 'period 1s.*period 1.01s.*use --compare' err
+	same "$(cat page.html*)" precious
+	exits 1 lockstep report a -o /dev/full
+	has 'No space left' err
+	exits 0 lockstep report a b --compare -o -
+	has '</html>' out
+}
+
+run_tests "$@"
