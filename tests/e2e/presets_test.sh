@@ -126,6 +126,33 @@ test_each_phase_is_in_the_right_rows_of_every_collector() {
 	all phases '(.phase == "disk") as $disk | .written | all((. > 8000) == $disk)' '[.phase, .written]'
 }
 
+# French has decimal commas and names of several words, and Japanese writes times with letters.
+test_tools_in_other_locales() {
+	for locale in fr_FR ja_JP; do
+		localedef -i "$locale" -f UTF-8 "$PWD/$locale.UTF-8" &
+	done
+	wait
+	total=$(awk '/^MemTotal/ { print $2 }' /proc/meminfo)
+	for locale in fr_FR ja_JP; do
+		for tool in 'top -b -n 2 -d 0.1 -p 1 -E k' 'sar -u ALL 1 1' \
+			'perf stat -a -e cpu-clock -I 1000 --interval-count 1'; do
+			LOCPATH=$PWD LC_ALL=$locale.UTF-8 $tool >"$locale.${tool%% *}" 2>&1 &
+		done
+	done
+	wait
+	has ',[0-9][0-9]' fr_FR.sar
+	for locale in fr_FR ja_JP; do
+		for tool in top sar perf; do
+			exits 0 lockstep table --json --as "$tool" "$locale.$tool"
+			lacks 'left out' err
+			mv out "$tool.json"
+		done
+		json top.json ".[\"top.Mem.total\"] | . == $total or $total > 99999999"
+		json sar.json '[to_entries[] | select(.key | startswith("sar.all")).value] | add | round == 100'
+		json perf.json ".[\"perf.cpu-clock\"] / .[\"perf.window_ms\"] / $(getconf _NPROCESSORS_ONLN) | round == 1"
+	done
+}
+
 test_presets_lists_all_and_says_which_are_untried() {
 	exits 0 lockstep presets
 	same "$(grep -c '^[a-z]' out)" 15

@@ -38,6 +38,9 @@ TEST(generic_tables)
 		{NULL, "a\tb c\n1\t2\n", "a=1\tb c=2\t\n", 0},
 		{NULL, "a b\n1,5 2\n", "a=1.5\tb=2\t\n", 0},
 		{NULL, "a b\n1 2\n\nc d\n3 4\n", "a=1\tb=2\tc=3\td=4\t\n", 0},
+		{NULL, "Filesystem Used Mounted on\ntmpfs 1 /run\ntmpfs 2 /tmp\n",
+		 "/run.Used=1\t/tmp.Used=2\t\n", 0},
+		{NULL, "PID RSS COMMAND\n7 12 sleep 9\n", "7.RSS=12\t\n", 0},
 		{NULL, "7\n8\n", "column1=7\t\ncolumn1=8\t\n", 0},
 		{NULL, "10:00:01 7 8\n", "column2=7\tcolumn3=8\t\n", 0},
 		{NULL, "Fan 1 | 4200 RPM | ok\n", "Fan 1=4200 RPM\t\n", 0},
@@ -53,6 +56,7 @@ TEST(a_message_is_neither_a_header_nor_data)
 		{NULL, "a b\n1 2\nthe server is away\n3 4\n", "a=1\tb=2\t\na=3\tb=4\t\n", 1},
 		{NULL, "a b\n1 2\nretry 3\n3 4\n", "a=1\tb=2\t\na=3\tb=4\t\n", 1},
 		{NULL, "a b\n1 2\n3\n", "a=1\tb=2\t\n", 1},
+		{NULL, " 09:29:22 up 1:22, 0 user, load average: 3.08, 5.10\n", "", 1},
 		{NULL, "retrying in 5 seconds\n", "", 1},
 	};
 
@@ -157,6 +161,10 @@ TEST(other_forms_of_the_presets)
 		 "system.int=12000 /s\tsystem.csw=3000 /s\t\n", 0},
 		{"nvidia-smi --query-gpu=index,power.draw --format=csv,noheader,nounits",
 		 "0, 71.5\n", "0.power.draw=71.5 W\t\n", 0},
+		{"collectl", "#Date,Time,[CPU]User%\n20261225,09:29:25,50\n", "[CPU]User%=50 %\t\n",
+		 0},
+		{"collectl", "# PID User RSS Pct Command\n 7 root 2M 3 sleep 9\n",
+		 "7:sleep 9.RSS=2048 KB\t7:sleep 9.Pct=3 %\t\n", 0},
 		{"turbostat -S", "Busy%\tPkg_J\n1.50\t6.25\n2.50\t7.25\n",
 		 "Busy%=1.5 %\tPkg_J=6.25 J\t\nBusy%=2.5 %\tPkg_J=7.25 J\t\n", 0},
 		{"procfs", "==> /sys/class/powercap/intel-rapl:0/energy_uj <==\n123\n",

@@ -34,6 +34,10 @@ static bool recognise(const struct strings *argv, struct preset_match *match)
 
 static const struct meaning meanings[] = {
 	{"*%|cpu|sys|User|Nice|Sys|Wait|IRQ|Soft|Steal|Guest|NiceG|Idle|*Util", "%", KIND_RATE, 0},
+	{"Pct", "%", KIND_RATE, 0},
+	{"SysT|UsrT", "s", KIND_COUNT, 0},
+	{"MajF|MinF|Cpu[0-9]*|TCP_*|IP|Icmp|Meta|Comm", "/s", KIND_RATE, 0},
+	{"VSZ|RSS", "KB", KIND_GAUGE, 0},
 	{"*KB*|*Kb*", "KB/s", KIND_RATE, TRAIT_RELATIVE},
 	{"*/sec|*Intrpt|inter|ctxsw|Intr|Ctxsw|Proc|*Reads|*Writes|*Pkt*|*Merge*|*IOs", "/s",
 	 KIND_RATE, 0},
@@ -50,6 +54,17 @@ static const struct meaning meanings[] = {
 	{"?DSK?*|?NET?*|Mult?|Cmp?|Errs?", "/s", KIND_RATE, 0},
 	{0},
 };
+
+/* --sep chooses another separator for -P. */
+static void split(struct words *words, const char *line)
+{
+	const char *separator = strpbrk(line, ",;|");
+
+	if (separator && !strchr(line + 1, ' '))
+		words_split_cells(words, line, *separator);
+	else
+		words_split(words, line);
+}
 
 static bool read_comment(struct parser *parser, const char *line)
 {
@@ -72,7 +87,7 @@ static bool read_comment(struct parser *parser, const char *line)
 		AUTO_FREE char *names = xstrdup(line);
 
 		*strchr(names, '#') = ' ';
-		words_split(&parser->header, names);
+		split(&parser->header, names);
 	}
 	return true;
 }
@@ -93,14 +108,22 @@ static bool put_value(struct parser *parser, const char *instance, const char *n
 	return parser_put(parser, own, plain, word);
 }
 
-static bool read_row(struct parser *parser)
+static bool read_row(struct parser *parser, const char *line)
 {
 	const struct words *words = &parser->words, *header = &parser->header;
+	int pid = words_find(header, "PID");
 	const char *instance = "", *date = NULL;
-	char name[FIELD_NAME_MAX];
+	char name[FIELD_NAME_MAX], process[FIELD_NAME_MAX];
 
-	if (words->count != header->count)
+	split(&parser->words, line);
+	if (pid >= 0 && words->count >= header->count && !parser->line_is_open &&
+	    strcmp(header->at[header->count - 1], "Command") == 0) {
+		line += words_offset(words, header->count - 1);
+		format_process(process, words->at[pid], line, strlen(line));
+		instance = process;
+	} else if (words->count != header->count) {
 		return false;
+	}
 	for (size_t i = 0; i < header->count; i++)
 		if (word_in(header->at[i], " Name Cpu "))
 			instance = words->at[i];
@@ -111,7 +134,9 @@ static bool read_row(struct parser *parser)
 			date = words->at[i];
 		else if (strcmp(plain, "Time") == 0)
 			parser_stamp_words(parser, date, words->at[i]);
-		else if (!word_in(plain, " Name Cpu Num ") &&
+		else if (!word_in(plain, pid >= 0 ? " PID User PR S AccuTime "
+						  : " Name Cpu Num Fragments ") &&
+			 (instance != process || i + 1 < header->count) &&
 			 !put_value(parser, instance,
 				    parser->titles.size
 					    ? words_qualify(header, i, parser->titles.data, name,
@@ -128,7 +153,7 @@ static bool read_line(struct parser *parser, const char *line)
 	if (parser->words.at[0][0] == '#')
 		return read_comment(parser, line);
 	return text_starts_with(line, "waiting for ") || text_starts_with(line, "Ouch!") ||
-	       read_row(parser);
+	       read_row(parser, line);
 }
 
 static const struct format format = {

@@ -21,8 +21,7 @@ bool generic_is_label(const char *name)
 
 	for (size_t i = 0; name[i] && i + 1 < sizeof(lower); i++)
 		lower[i] = (char)tolower((unsigned char)name[i]);
-	return word_in(lower,
-		       " name pid dev device disk iface interface instance sensor filesystem ");
+	return word_in(lower, " name pid dev device disk iface interface instance sensor mounted ");
 }
 
 /* As often a measurement as a label. */
@@ -235,7 +234,9 @@ static bool read_bare_row(struct parser *parser, char delimiter)
 
 	for (size_t i = 0; i < cells->count; i++) {
 		values += is_value(cells->at[i]);
-		if (!delimiter && i != label && !is_value(cells->at[i]) && !is_stamp(cells->at[i]))
+		/* Text between spaces, or with a number in it, is more likely a sentence. */
+		if (i != label && !is_value(cells->at[i]) && !is_stamp(cells->at[i]) &&
+		    (!delimiter || strpbrk(cells->at[i], "0123456789")))
 			return false;
 	}
 	for (size_t i = 0; i < cells->count; i++) {
@@ -273,11 +274,20 @@ static bool fits_header(struct parser *parser, const char *line)
 {
 	const struct generic *generic = parser->state;
 	struct words *cells = &parser->words;
+	size_t count = parser->header.count;
 
-	if (parser->header.count == 0)
+	if (count == 0)
 		return false;
 	split(cells, line, generic->delimiter);
-	return cells->count == parser->header.count && (has_number(cells) || has_only_gaps(cells));
+	/* The last column may be text of several words, as ps's is, and so may its name, as df's
+	 * is. */
+	if (!generic->delimiter && cells->count + 1 >= count && count > 2) {
+		size_t last = count - 1 - (strcmp(parser->header.at[count - 1], "on") == 0);
+
+		if (last < cells->count && !is_value(cells->at[last]) && !is_stamp(cells->at[last]))
+			count = cells->count = last + 1;
+	}
+	return cells->count == count && (has_number(cells) || has_only_gaps(cells));
 }
 
 static bool read_line(struct parser *parser, const char *line)

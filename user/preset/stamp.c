@@ -23,13 +23,25 @@ static int read_digits(const char **at, int most, int *value)
 	return count;
 }
 
+/* Steps over one of `plain`, or over the characters for hour, month and the like in East Asia. */
+static bool skip_separator(const char **at, const char *plain)
+{
+	const char *start = *at;
+
+	if (**at && strchr(plain, **at))
+		return ++*at;
+	while (**at & 0x80)
+		++*at;
+	return *at > start;
+}
+
 int stamp_read_time(const char *word, const char *half, int64_t *time_of_day_ns)
 {
 	bool has_half = half && (strcasecmp(half, "AM") == 0 || strcasecmp(half, "PM") == 0);
 	int hour, minute, second, fraction = 0;
 
-	if (read_digits(&word, 2, &hour) == 0 || *word++ != ':' ||
-	    read_digits(&word, 2, &minute) != 2 || *word++ != ':' ||
+	if (read_digits(&word, 2, &hour) == 0 || !skip_separator(&word, ":.") ||
+	    read_digits(&word, 2, &minute) != 2 || !skip_separator(&word, ":.") ||
 	    read_digits(&word, 2, &second) != 2)
 		return 0;
 	if (*word == '.') {
@@ -37,6 +49,7 @@ int stamp_read_time(const char *word, const char *half, int64_t *time_of_day_ns)
 		for (int count = read_digits(&word, 9, &fraction); count < 9; count++)
 			fraction *= 10;
 	}
+	skip_separator(&word, "");
 	if (*word || hour > 23 || minute > 59 || second > 60)
 		return 0;
 	if (has_half)
@@ -62,13 +75,15 @@ int calendar_set_date(struct calendar *calendar, const char *word)
 {
 	int first, second, third;
 	int digits = read_digits(&word, 8, &first);
-	char separator = *word++;
+	char separator = *word;
 
 	if (digits == 8 && !separator)
 		return set_date(calendar, first / 10000, first / 100 % 100, first % 100);
-	if (digits == 0 || !separator || !strchr("/-.", separator) ||
-	    read_digits(&word, 2, &second) == 0 || *word++ != separator ||
-	    read_digits(&word, 4, &third) < 2 || *word)
+	if (digits == 0 || !skip_separator(&word, "/-.") || read_digits(&word, 2, &second) == 0 ||
+	    !skip_separator(&word, "/-.") || read_digits(&word, 4, &third) < 2)
+		return -EINVAL;
+	skip_separator(&word, "");
+	if (*word)
 		return -EINVAL;
 	if (digits == 4)
 		return set_date(calendar, first, second, third);

@@ -263,11 +263,8 @@ static bool read_timed(struct parser *parser, const char *line)
 
 	if (words->count > 2 && strcmp(words->at[0], "#") == 0 && strcmp(words->at[1], "Time") == 0)
 		return read_header(parser, line + words_offset(words, 2), false);
-	if (at == 0 || at == words->count) {
-		parser->line_is_ambiguous =
-			strpbrk(words->at[0], "0123456789") && at == 0 && !numeral_is(words->at[0]);
+	if (at == 0 || at == words->count)
 		return is_summary(words);
-	}
 	if (strstr(line, "LINUX RESTART"))
 		return true;
 	if (!words_have_number(words, at)) {

@@ -113,7 +113,10 @@ static bool read_summary(struct parser *parser, const char *at)
 		snprintf(number, sizeof(number), "%.*s", (int)length, at);
 		is_cut = at[length] == '+';
 		at += length + is_cut + strspn(at + length + is_cut, " ");
-		length = strcspn(at, " ,.");
+		/* A translated name may have several words, up to a comma. */
+		length = strcspn(at, ",:0123456789");
+		if (at[length] != ',')
+			length = strcspn(at, " ,.");
 		snprintf(name, sizeof(name), "%.*s", (int)length, at);
 		at += length;
 		if (!isalpha((unsigned char)*name) && !(*name & 0x80))

@@ -45,6 +45,10 @@ struct vmstat {
 static const char *const usual[] = {"r",  "b",  "swpd", "free", "buff", "cache", "si", "so", "bi",
 				    "bo", "in", "cs",   "us",   "sy",   "id",    "wa", "st"};
 
+static const char *const usual_disk[] = {
+	"reads_total",   "reads_merged",   "reads_sectors", "reads_ms", "writes_total",
+	"writes_merged", "writes_sectors", "writes_ms",     "cur",      "sec"};
+
 static const struct meaning meanings[] = {
 	{"bi|bo", "KiB/s", KIND_RATE, TRAIT_NOMINAL},
 	{"in|cs", "/s", KIND_RATE, TRAIT_NOMINAL},
@@ -197,11 +201,17 @@ static bool read_row(struct parser *parser)
 		return false;
 	if (vmstat->table == SYSTEM)
 		return read_system(parser, count);
-	for (size_t i = !labelled; i < count && understood; i++)
-		understood = parser_put(
-			parser, words->at[0],
-			words_qualify(header, i, buffer_text(&parser->titles), name, sizeof(name)),
-			words->at[labelled + i]);
+	for (size_t i = !labelled; i < count && understood; i++) {
+		const char *column =
+			words_qualify(header, i, buffer_text(&parser->titles), name, sizeof(name));
+		const struct meaning *meaning = labelled && count == COUNT_OF(usual_disk)
+							? meaning_find(meanings, usual_disk[i])
+							: NULL;
+
+		understood =
+			parser_put_word(parser, parser_field(parser, words->at[0], column, meaning),
+					words->at[labelled + i]);
+	}
 	return understood;
 }
 
