@@ -58,7 +58,7 @@ test_the_workloads_user_marks_through_a_long_closed_path_and_others_are_refused(
 	as_user "$(id -u nobody)" mark --run "$long" allowed
 	exits 1 as_user 4242 mark --run "$long" refused
 	has 'permission denied' err
-	exits 1 as_user 4242 events "$long" --follow
+	exits 1 as_user 4242 events "$long" --follow --depth 1
 	has 'permission denied' err
 	kill "$PID"
 	wait "$PID" || true

@@ -21,7 +21,7 @@ test_of_a_hundred_subscribers_only_the_stopped_one_misses_events() {
 	for i in $(seq 99); do
 		source=run
 		[ "$i" -gt 10 ] || source=tcp://127.0.0.1:7411
-		background lockstep events "$source" --key key --follow --json >"got.$i"
+		background lockstep events "$source" --key key --follow --depth 65536 --json >"got.$i"
 		readers="$readers $PID"
 	done
 	background lockstep events run --follow --json --depth 20 >got.slow 2>slow.log

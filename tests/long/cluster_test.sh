@@ -55,6 +55,8 @@ test_open_mpi_with_a_directory_for_each_host() {
 	launch lockstep run --exact -o 'job/%h' vmstat mpstat -- /usr/bin/python3 job.py
 	assert_joined 'mpirun, -o' job/*
 	has ',solve,' out
+	lockstep report job/* -o job.html
+	has node3 job.html
 }
 
 test_open_mpi_with_a_receiver() {
@@ -71,6 +73,8 @@ test_hosts_with_different_periods_are_refused() {
 	./on node1 lockstep run -i 100ms -n 3 --hold none -o 'job/%h' 't=poll:date +ns=%N'
 	./on node2 lockstep run -i 150ms -n 3 --hold none -o 'job/%h' 't=poll:date +ns=%N'
 	exits 1 lockstep table job/*
+	has '100ms.*150ms.*--exact' err
+	exits 1 lockstep report job/* -o job.html
 	has '100ms.*150ms.*--exact' err
 }
 

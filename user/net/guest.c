@@ -246,7 +246,7 @@ bool guest_serve(struct guest *guest, bool is_ready)
 	if (!is_open || guest->snapshot >= 0)
 		return is_open;
 	if (guest->host->has_ended)
-		return guest->is_blocked;
+		return guest->is_blocked || subscriber_is_replaying(guest->subscriber);
 	return clock_now_ns() < idle_deadline_ns(guest);
 }
 

@@ -25,6 +25,7 @@ enum {
 	REMOTE_LISTENER = LOCAL_LISTENERS,
 	INBOX,
 	STOP,
+	TRACE,
 	FIRST_GUEST
 };
 
@@ -117,6 +118,7 @@ static void wait_for_work(struct server *server, struct pollfd *ready)
 		ready[i] = (struct pollfd){is_paused ? -1 : server->listeners[i], POLLIN, 0};
 	ready[INBOX] = (struct pollfd){event_queue_fd(server->inbox), POLLIN, 0};
 	ready[STOP] = (struct pollfd){server->leave_ns == NEVER ? server->stop : -1, POLLIN, 0};
+	deadline_ns = min64(deadline_ns, hub_wait_for(server->host.hub, &ready[TRACE]));
 	for (size_t i = 0; i < server->count; i++)
 		deadline_ns = min64(deadline_ns,
 				    guest_wait_for(server->guests[i], &ready[FIRST_GUEST + i]));
@@ -192,6 +194,7 @@ struct sink *server_open(const struct server_setup *setup)
 
 	server->sink = (struct sink){.write = server_write, .close = server_close};
 	server->host = (struct host){.setup = *setup, .hub = hub_new(HUB_BYTES)};
+	hub_offer_trace(server->host.hub, setup->directory);
 	server->inbox = event_queue_new(INBOX_BYTES, LOSS_SUBSCRIBER);
 	for (int i = 0; i < LOCAL_LISTENERS; i++)
 		server->listeners[i] = setup->local[i];

@@ -13,6 +13,7 @@ struct server_setup {
 	/* Listening sockets, which the server takes over; negative for none. */
 	int local[LOCAL_LISTENERS];
 	int remote;
+	int directory; /* the run's, whose trace subscribers may replay; lent. Negative for none */
 	const struct key *key; /* for remote guests; lent */
 	uid_t users[2];        /* who may connect locally, beside root and the run's own user */
 	struct event_queue *input;

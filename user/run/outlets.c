@@ -82,6 +82,7 @@ static int open_server(struct outlets *outlets, const struct outlets_setup *setu
 	AUTO_BUFFER struct buffer why = {0};
 	struct server_setup server = {
 		.remote = address ? tcp_listen(address, outlets->key != NULL, &why) : -1,
+		.directory = outlets->directory.fd,
 		.key = outlets->key,
 		.users = {setup->owner, setup->workload_user},
 		.input = setup->input,
