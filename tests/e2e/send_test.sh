@@ -76,7 +76,7 @@ test_a_receivers_full_disk_loses_nothing() {
 	at_exit 'umount -l in'
 	receiver --listen 7410 -o in
 	background quick -o local --send 127.0.0.1:7410 2>run.log
-	within 10 received_rows 5
+	within 10 received_rows 12
 	cat /dev/zero >in/.filler || true
 	within 20 grep -q 'No space left' run.log
 	rm in/.filler
