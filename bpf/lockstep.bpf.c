@@ -11,6 +11,7 @@
 /* The reader is woken for the first write after this much quiet. It fetches the rest later. */
 #define WAKE_AFTER_NS 250000
 #define NO_SIZE (-1)
+#define NEVER (-1ULL)
 
 /* The kernel lends its tracing helpers only to programs that declare a GPL-compatible licence. */
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
@@ -35,42 +36,84 @@ struct {
 	__uint(max_entries, RING_BYTES);
 } lockstep_writes SEC(".maps");
 
-/* Threads whose write vfs_write has reported, and __fsnotify_parent is about to see again. */
+struct call {
+	__u64 address;
+	__u64 serial;
+	__u64 until_ns;
+};
+
+/* Each thread's latest write, which __fsnotify_parent may be about to see again. */
 struct {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);
 	__uint(max_entries, 1024);
 	__type(key, __u64);
-	__type(value, __u32);
+	__type(value, struct call);
 } lockstep_inside SEC(".maps");
+
+/* The question that user space puts to lockstep_locate, and the answer. */
+__u32 locate_fd;
+__u64 locate_address;
 
 enum pass {
 	PASS_ONLY,
-	PASS_FIRST,
-	PASS_SECOND
+	PASS_ENTRY,
+	PASS_NOTIFY
 };
 
-static __always_inline struct lockstep_target *find(struct dentry *dentry, __u32 is_directory,
-						    __u64 *number)
+static __always_inline struct file *file_of(__u32 fd)
 {
-	struct inode *inode = BPF_CORE_READ(dentry, d_inode);
-	struct lockstep_inode key = {
-		.inode = BPF_CORE_READ(inode, i_ino),
-		.device = BPF_CORE_READ(inode, i_sb, s_dev),
-		.is_directory = is_directory,
-	};
+	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
+	struct fdtable *table = BPF_CORE_READ(task, files, fdt);
+	struct file *file = NULL;
 
-	*number = key.inode;
+	if (fd < BPF_CORE_READ(table, max_fds))
+		bpf_probe_read_kernel(&file, sizeof(file), BPF_CORE_READ(table, fd) + fd);
+	return file;
+}
+
+static __always_inline struct lockstep_target *find(struct dentry *dentry, __u64 is_directory,
+						    __u64 *address)
+{
+	struct lockstep_inode key = {(__u64)BPF_CORE_READ(dentry, d_inode), is_directory};
+
+	*address = key.address;
 	return bpf_map_lookup_elem(&lockstep_files, &key);
 }
 
-static __always_inline int is_repeat(enum pass pass)
+/* The kernel counts a thread's write, writev and sendfile calls as each ends. */
+static __always_inline __u64 calls_ended(void)
 {
-	__u64 thread = bpf_get_current_pid_tgid();
-	__u32 yes = 1;
+	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
 
-	if (pass == PASS_FIRST)
-		bpf_map_update_elem(&lockstep_inside, &thread, &yes, BPF_ANY);
-	return pass == PASS_SECOND && bpf_map_delete_elem(&lockstep_inside, &thread) == 0;
+	return bpf_core_field_exists(task->ioac.syscw) ? BPF_CORE_READ(task, ioac.syscw) : 0;
+}
+
+/*
+ * One call may be seen at its entry, and then notified twice: by sendfile, or on overlayfs. It may
+ * block for any time before the first notification, but not between the two.
+ */
+static __always_inline int is_repeat(enum pass pass, __u64 address, __u64 now_ns)
+{
+	struct call call = {address, 0, pass == PASS_ENTRY ? NEVER : now_ns + WAKE_AFTER_NS};
+	struct call *last;
+	__u64 thread;
+
+	if (pass == PASS_ONLY)
+		return 0;
+	thread = bpf_get_current_pid_tgid();
+	call.serial = calls_ended();
+	last = bpf_map_lookup_elem(&lockstep_inside, &thread);
+	if (pass == PASS_NOTIFY && last && last->address == address &&
+	    last->serial == call.serial && now_ns < last->until_ns) {
+		if (last->until_ns == NEVER)
+			last->until_ns = call.until_ns;
+		return 1;
+	}
+	if (last)
+		*last = call;
+	else
+		bpf_map_update_elem(&lockstep_inside, &thread, &call, BPF_ANY);
+	return 0;
 }
 
 /* Half the ring is kept for writes that begin a burst, so a flood can't crowd out other samples. */
@@ -91,10 +134,10 @@ static __always_inline int report(struct dentry *dentry, __s64 size, enum pass p
 	struct lockstep_named_write named;
 	struct lockstep_target *target;
 	struct lockstep_stats *stats;
-	__u64 inode, parent, quiet_ns;
+	__u64 address, parent, quiet_ns;
 	int in_directory = 0;
 
-	target = find(dentry, 0, &inode);
+	target = find(dentry, 0, &address);
 	if (!target) {
 		target = find(BPF_CORE_READ(dentry, d_parent), 1, &parent);
 		in_directory = 1;
@@ -109,7 +152,7 @@ static __always_inline int report(struct dentry *dentry, __s64 size, enum pass p
 		.size = size > 0x7fffffff ? 0x7fffffff : (__s32)size,
 	};
 	stats = bpf_map_lookup_elem(&lockstep_stats, &named.write.collector);
-	if (!stats || is_repeat(pass))
+	if (!stats || is_repeat(pass, address, named.write.time_ns))
 		return 0;
 	if (!in_directory) {
 		quiet_ns = named.write.time_ns - stats->last_ns;
@@ -118,9 +161,9 @@ static __always_inline int report(struct dentry *dentry, __s64 size, enum pass p
 		send(&named.write, sizeof(named.write), quiet_ns > WAKE_AFTER_NS, stats);
 		return 0;
 	}
-	quiet_ns = target->last_inode == inode ? named.write.time_ns - target->last_ns : -1ULL;
+	quiet_ns = target->last_address == address ? named.write.time_ns - target->last_ns : NEVER;
 	target->last_ns = named.write.time_ns;
-	target->last_inode = inode;
+	target->last_address = address;
 	__builtin_memset(named.name, 0, sizeof(named.name));
 	bpf_probe_read_kernel_str(named.name, sizeof(named.name),
 				  BPF_CORE_READ(dentry, d_name.name));
@@ -130,7 +173,22 @@ static __always_inline int report(struct dentry *dentry, __s64 size, enum pass p
 
 static __always_inline int report_vfs_write(struct file *file, __u64 count)
 {
-	return count > 0 ? report(BPF_CORE_READ(file, f_path.dentry), (__s64)count, PASS_FIRST) : 0;
+	return count > 0 ? report(BPF_CORE_READ(file, f_path.dentry), (__s64)count, PASS_ENTRY) : 0;
+}
+
+static __always_inline __u64 read_register(const void *saved)
+{
+	__u64 value = 0;
+
+	bpf_probe_read_kernel(&value, sizeof(value), saved);
+	return value;
+}
+
+static __always_inline int report_writev(const struct pt_regs *regs)
+{
+	struct file *file = file_of((__u32)read_register(&regs->SYSCALL_FIRST));
+
+	return file ? report(BPF_CORE_READ(file, f_path.dentry), NO_SIZE, PASS_ENTRY) : 0;
 }
 
 /* A write gives its path. A truncation, which is a modification too, does not. */
@@ -147,10 +205,17 @@ int BPF_PROG(lockstep_fentry, struct file *file, const char *data, __u64 count)
 }
 
 /* vfs_write does not see writev, which is how musl's stdio writes. */
-SEC("fentry/__fsnotify_parent")
-int BPF_PROG(lockstep_fentryv, struct dentry *dentry, __u32 mask, const void *data, int data_type)
+SEC("fentry/" SYSCALL_PREFIX "writev")
+int BPF_PROG(lockstep_fentryv, const struct pt_regs *regs)
 {
-	return is_write(mask, data_type) ? report(dentry, NO_SIZE, PASS_SECOND) : 0;
+	return report_writev(regs);
+}
+
+/* This sees every other way to write, such as sendfile, though not to a pipe that has no name. */
+SEC("fentry/__fsnotify_parent")
+int BPF_PROG(lockstep_fentryn, struct dentry *dentry, __u32 mask, const void *data, int data_type)
+{
+	return is_write(mask, data_type) ? report(dentry, NO_SIZE, PASS_NOTIFY) : 0;
 }
 
 SEC("kprobe/vfs_write")
@@ -159,10 +224,16 @@ int BPF_KPROBE(lockstep_kprobe, struct file *file, const char *data, __u64 count
 	return report_vfs_write(file, count);
 }
 
-SEC("kprobe/__fsnotify_parent")
-int BPF_KPROBE(lockstep_kprobev, struct dentry *dentry, __u32 mask, const void *data, int data_type)
+SEC("kprobe/" SYSCALL_PREFIX "writev")
+int BPF_KPROBE(lockstep_kprobev, const struct pt_regs *regs)
 {
-	return is_write(mask, data_type) ? report(dentry, NO_SIZE, PASS_SECOND) : 0;
+	return report_writev(regs);
+}
+
+SEC("kprobe/__fsnotify_parent")
+int BPF_KPROBE(lockstep_kproben, struct dentry *dentry, __u32 mask, const void *data, int data_type)
+{
+	return is_write(mask, data_type) ? report(dentry, NO_SIZE, PASS_NOTIFY) : 0;
 }
 
 SEC("tp_btf/fsnotify")
@@ -172,23 +243,12 @@ int BPF_PROG(lockstep_notify, __u32 mask, const struct path *path, int data_type
 					 : 0;
 }
 
-static __always_inline __u64 read_register(const void *saved)
-{
-	__u64 value = 0;
-
-	bpf_probe_read_kernel(&value, sizeof(value), saved);
-	return value;
-}
-
 SEC("raw_tp/sys_enter")
 int BPF_PROG(lockstep_syscall, const struct pt_regs *regs, long number)
 {
 	int has_size = number == SYS_WRITE || number == SYS_PWRITE;
-	struct task_struct *task;
-	struct fdtable *table;
 	struct file *file;
 	__u64 third;
-	__u32 fd;
 
 	if (!has_size && number != SYS_WRITEV && number != SYS_PWRITEV && number != SYS_PWRITEV2 &&
 	    number != SYS_SENDFILE && number != SYS_SPLICE)
@@ -196,12 +256,19 @@ int BPF_PROG(lockstep_syscall, const struct pt_regs *regs, long number)
 	third = read_register(&regs->SYSCALL_THIRD);
 	if (!IS_NATIVE(read_register(&regs->SYSCALL_MODE)) || (has_size && third == 0))
 		return 0;
-	fd = (__u32)(number == SYS_SPLICE ? third : read_register(&regs->SYSCALL_FIRST));
-	task = (struct task_struct *)bpf_get_current_task();
-	table = BPF_CORE_READ(task, files, fdt);
-	if (fd >= BPF_CORE_READ(table, max_fds) ||
-	    bpf_probe_read_kernel(&file, sizeof(file), BPF_CORE_READ(table, fd) + fd) != 0 || !file)
+	file = file_of((__u32)(number == SYS_SPLICE ? third : read_register(&regs->SYSCALL_FIRST)));
+	if (!file)
 		return 0;
 	return report(BPF_CORE_READ(file, f_path.dentry), has_size ? (__s64)third : NO_SIZE,
 		      PASS_ONLY);
+}
+
+/* Never attached: user space runs it, as Linux 5.8 allows for a socket filter but not a tracer. */
+SEC("socket")
+int lockstep_locate(void *packet)
+{
+	struct file *file = file_of(locate_fd);
+
+	locate_address = (__u64)BPF_CORE_READ(file, f_path.dentry, d_inode);
+	return 0;
 }

@@ -5,20 +5,23 @@
 #define LOCKSTEP_FILE_NAME_SIZE 256
 #define LOCKSTEP_TARGETS_MAX 4096
 
-/* The kernel's own numbers, which on btrfs and overlayfs are not those that stat() gives. */
+/*
+ * A file is known by the address of its inode, which lasts while user space holds it open. Its
+ * numbers would not do: btrfs gives the same ones to a file in each subvolume and snapshot.
+ */
 struct lockstep_inode {
-	__u64 inode;
-	__u32 device;
-	__u32 is_directory;
+	__u64 address;
+	__u64 is_directory;
 };
 
 /* A file, or a directory, that a collector writes to. */
 struct lockstep_target {
 	__u32 collector;
 	__s32 watch; /* user space's handle */
+	__u64 inode; /* the number that stat() gives, for people who read the map */
 	/* For a directory: the latest write in it. */
 	__u64 last_ns;
-	__u64 last_inode;
+	__u64 last_address;
 };
 
 struct lockstep_stats {

@@ -21,6 +21,7 @@ enum {
 	SYS_PWRITEV2 = 287,
 };
 
+#define SYSCALL_PREFIX "__arm64_sys_"
 #define SYSCALL_FIRST user_regs.regs[0]
 #define SYSCALL_THIRD user_regs.regs[2]
 #define SYSCALL_MODE user_regs.pstate

@@ -41,14 +41,7 @@ enum fsnotify_data_type {
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
-struct super_block {
-	__u32 s_dev;
-};
-
-struct inode {
-	struct super_block *i_sb;
-	unsigned long i_ino;
-};
+struct inode;
 
 struct qstr {
 	const unsigned char *name;
@@ -77,8 +70,13 @@ struct files_struct {
 	struct fdtable *fdt;
 };
 
+struct task_io_accounting {
+	__u64 syscw;
+};
+
 struct task_struct {
 	struct files_struct *files;
+	struct task_io_accounting ioac;
 };
 
 #pragma clang attribute pop

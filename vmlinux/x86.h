@@ -16,6 +16,7 @@ enum {
 	SYS_PWRITEV2 = 328,
 };
 
+#define SYSCALL_PREFIX "__x64_sys_"
 #define SYSCALL_FIRST di
 #define SYSCALL_THIRD dx
 #define SYSCALL_MODE cs

@@ -2,8 +2,10 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <linux/if_ether.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -38,8 +40,10 @@ static void choose_programs(struct lockstep_bpf *skeleton, enum hook hook)
 {
 	bpf_program__set_autoload(skeleton->progs.lockstep_fentry, hook == HOOK_FENTRY);
 	bpf_program__set_autoload(skeleton->progs.lockstep_fentryv, hook == HOOK_FENTRY);
+	bpf_program__set_autoload(skeleton->progs.lockstep_fentryn, hook == HOOK_FENTRY);
 	bpf_program__set_autoload(skeleton->progs.lockstep_kprobe, hook == HOOK_KPROBE);
 	bpf_program__set_autoload(skeleton->progs.lockstep_kprobev, hook == HOOK_KPROBE);
+	bpf_program__set_autoload(skeleton->progs.lockstep_kproben, hook == HOOK_KPROBE);
 	bpf_program__set_autoload(skeleton->progs.lockstep_notify, hook == HOOK_FSNOTIFY);
 	bpf_program__set_autoload(skeleton->progs.lockstep_syscall, hook == HOOK_SYSCALL);
 }
@@ -127,25 +131,20 @@ static int64_t take_drops(struct observer *observer, int collector)
 	return (int64_t)(state->drops_taken[collector] - before);
 }
 
-/* inotify's fdinfo has the kernel's own device and inode numbers, on every file system. */
-static int identify(const struct observer *observer, const struct target *target, int watch,
+static int identify(const struct state *state, const struct target *target,
 		    struct lockstep_inode *key)
 {
-	AUTO_FREE char *path = xasprintf("/proc/self/fdinfo/%d", observer->inotify);
-	AUTO_FCLOSE FILE *lines = fopen(path, "re");
-	char line[1024];
+	char packet[ETH_ZLEN] = {0};
+	struct bpf_test_run_opts run = {sizeof(run), .data_in = packet,
+					.data_size_in = sizeof(packet)};
+	int error;
 
-	while (lines && fgets(line, sizeof(line), lines)) {
-		unsigned int listed;
-
-		if (sscanf(line, "inotify wd:%x ino:%llx sdev:%x", &listed, &key->inode,
-			   &key->device) == 3 &&
-		    listed == (unsigned int)watch) {
-			key->is_directory = target->pattern != NULL;
-			return 0;
-		}
-	}
-	return -ENOENT;
+	state->skeleton->bss->locate_fd = (__u32)target->fd;
+	error = bpf_prog_test_run_opts(bpf_program__fd(state->skeleton->progs.lockstep_locate),
+				       &run);
+	*key = (struct lockstep_inode){state->skeleton->bss->locate_address,
+				       target->pattern != NULL};
+	return error < 0 ? error : key->address ? 0 : -EFAULT;
 }
 
 static int add(struct observer *observer, const struct target *target, int watch)
@@ -153,10 +152,13 @@ static int add(struct observer *observer, const struct target *target, int watch
 	const struct state *state = observer->state;
 	struct lockstep_target value = {.collector = (__u32)target->collector, .watch = watch};
 	struct lockstep_inode key;
-	int error = identify(observer, target, watch, &key);
+	struct stat status;
+	int error = identify(state, target, &key);
 
 	if (error < 0)
 		return error;
+	if (fstat(target->fd, &status) == 0)
+		value.inode = status.st_ino;
 	return bpf_map_update_elem(bpf_map__fd(state->skeleton->maps.lockstep_files), &key, &value,
 				   BPF_ANY);
 }
@@ -166,7 +168,7 @@ static void remove_target(struct observer *observer, const struct target *target
 	const struct state *state = observer->state;
 	struct lockstep_inode key;
 
-	if (identify(observer, target, target->watch, &key) == 0)
+	if (identify(state, target, &key) == 0)
 		bpf_map_delete_elem(bpf_map__fd(state->skeleton->maps.lockstep_files), &key);
 }
 
