@@ -21,6 +21,7 @@ struct state {
 	struct flow flows[TARGETS_MAX];
 	int64_t unmute_ns;
 	int64_t overflows;
+	int64_t echo_until_ns[TARGETS_MAX]; /* by collector */
 };
 
 static void close_inotify(struct observer *observer)
@@ -53,6 +54,16 @@ static void unmute(struct observer *observer)
 	state->unmute_ns = NEVER;
 }
 
+/* Where a file and its directory are both watched, a write gives the directory's event first. */
+static bool is_echo(struct state *state, const struct target *target, int64_t now_ns)
+{
+	int64_t *until_ns = &state->echo_until_ns[target->collector];
+	bool echoes = !target->pattern && now_ns < *until_ns;
+
+	*until_ns = target->pattern ? now_ns + MUTE_NS : 0;
+	return echoes;
+}
+
 static int64_t drain(struct observer *observer, observer_visit *visit, void *context)
 {
 	char events[8192] __attribute__((aligned(__alignof__(struct inotify_event))));
@@ -75,7 +86,9 @@ static int64_t drain(struct observer *observer, observer_visit *visit, void *con
 						     event->len ? event->name : NULL);
 			if (!target)
 				continue;
-			visit(context, &(struct observed_write){target->collector, now_ns, -1, -1});
+			if (!is_echo(state, target, now_ns))
+				visit(context,
+				      &(struct observed_write){target->collector, now_ns, -1, -1});
 			limit_flow(observer, target, now_ns);
 		}
 		if (size < (ssize_t)sizeof(events) / 2)
