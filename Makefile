@@ -9,7 +9,12 @@ PKG_CONFIG ?= pkg-config
 
 LIBRARIES := libbpf libelf zlib jansson inih libseccomp
 CFLAGS ?= -O2 -g
-WARNINGS := -Wall -Wextra -Wconversion -Werror
+# Symbols are bound at the start, so that the timing thread never waits for the dynamic linker.
+LDFLAGS ?= -Wl,-z,relro,-z,now
+WERROR ?= -Werror
+# clang also counts enums as unsigned, and minds a short initializer; gcc's reading is the rule.
+WARNINGS := -Wall -Wextra -Wconversion $(WERROR) \
+	$(if $(findstring clang,$(CC)),-Wno-sign-conversion -Wno-missing-field-initializers)
 DEFINES := -D_GNU_SOURCE -DLOCKSTEP_VERSION='"$(VERSION)"'
 INCLUDES := -Iuser -Ibpf -isystem $(BUILD)/generated
 COMPILE = $(CC) -std=gnu11 -pthread $(WARNINGS) $(DEFINES) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
@@ -52,4 +57,5 @@ $(BUILD)/user/observe/ebpf.o $(BUILD)/sanitized/user/observe/ebpf.o: $(GENERATED
 clean:
 	rm -rf $(BUILD)
 
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+# Only the compiler's own: build/ also holds unpacked packages, and builds for other machines.
+-include $(shell find $(addprefix $(BUILD)/,user tests tools sanitized tidy) -type f -name '*.d' 2>/dev/null)
