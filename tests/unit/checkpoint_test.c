@@ -103,12 +103,36 @@ TEST(a_restart_forgets_the_old_header_and_a_huge_sample_is_marked_cut)
 	assert_int_equal(joined.events[joined.count - 2]->sample.damage, DAMAGE_CUT);
 }
 
+TEST(a_watched_file_that_comes_later_keeps_its_header)
+{
+	AUTO_TRANSCRIPT struct transcript whole = {0};
+	AUTO_TRANSCRIPT struct transcript joined = {0};
+	struct tale tale = {.visit = transcript_add, .context = &whole};
+
+	tale_begin(&tale);
+	for (int i = 0; i < 1000; i++) {
+		AUTO_FREE char *file = xasprintf("day%d.log", i / 10);
+		AUTO_FREE char *line =
+			xasprintf("%s of day%d\n", i % 10 ? "row" : "header", i / 10);
+
+		tale_tell(&tale, (struct event){.type = EVENT_OUTPUT, .text = file, .data = line});
+		tale_tell(&tale, (struct event){.type = EVENT_SAMPLE,
+						.sample.bytes = (int64_t)strlen(line)});
+	}
+	join_at(&whole, whole.count, &joined);
+	transcript_check(&joined);
+	assert_int_equal(count_with(&joined, EVENT_OUTPUT, "header of day99"), 1);
+	assert_int_equal(count_with(&joined, EVENT_OUTPUT, "row of day99"), 1);
+	assert_int_equal(count_with(&joined, EVENT_OUTPUT, "header of day20"), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_stream_cut_anywhere_has_headers_and_only_whole_rows),
 		cmocka_unit_test(it_keeps_open_spans_and_does_not_grow),
 		cmocka_unit_test(a_restart_forgets_the_old_header_and_a_huge_sample_is_marked_cut),
+		cmocka_unit_test(a_watched_file_that_comes_later_keeps_its_header),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

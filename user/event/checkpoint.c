@@ -7,6 +7,8 @@
 /* A tool's header may come a sample or two after its title line. */
 #define FIRST_SAMPLES 3
 #define SAMPLE_BYTES_KEPT (1 << 20)
+#define FILES_KEPT 64
+#define FILE_BYTES_KEPT (64 << 10)
 
 struct kept {
 	struct event *event;
@@ -23,6 +25,9 @@ struct list {
 struct collector_past {
 	struct list state; /* the first declaration, and the latest event of each type */
 	struct list first;
+	/* A watched file that comes later has a header of its own: the sample that it came in. */
+	struct list files[FILES_KEPT];
+	size_t next_file;
 	struct list latest;
 	struct list unclaimed; /* output whose sample is still to come */
 	bool overflowed;       /* some of that was too much to keep */
@@ -105,6 +110,8 @@ struct checkpoint *checkpoint_new(void)
 static void forget_output(struct collector_past *past)
 {
 	clear(&past->first);
+	for (size_t i = 0; i < FILES_KEPT; i++)
+		clear(&past->files[i]);
 	clear(&past->latest);
 	clear(&past->unclaimed);
 	past->overflowed = false;
@@ -150,10 +157,48 @@ static void demote(struct event_sample *sample)
 	sample->measured = false;
 }
 
+static bool mentions(const struct list *list, const char *file)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (strcmp(list->items[i].event->text, file) == 0)
+			return true;
+	return false;
+}
+
+static bool brings_new_file(const struct collector_past *past)
+{
+	const char *known = "";
+
+	for (size_t i = 0; i < past->unclaimed.count; i++) {
+		const char *file = past->unclaimed.items[i].event->text;
+		bool is_known = !*file || strcmp(file, known) == 0 || mentions(&past->first, file);
+
+		for (size_t j = 0; j < FILES_KEPT && !is_known; j++)
+			is_known = mentions(&past->files[j], file);
+		if (!is_known)
+			return true;
+		known = file;
+	}
+	return false;
+}
+
+static struct list *place_sample(struct collector_past *past)
+{
+	struct list *oldest = &past->files[past->next_file];
+
+	if (past->samples < FIRST_SAMPLES)
+		return &past->first;
+	if (past->unclaimed.bytes > FILE_BYTES_KEPT || !brings_new_file(past))
+		return &past->latest;
+	past->next_file = (past->next_file + 1) % FILES_KEPT;
+	clear(oldest);
+	return oldest;
+}
+
 static void absorb_sample(struct checkpoint *checkpoint, struct collector_past *past,
 			  const struct event *event)
 {
-	struct list *list = past->samples < FIRST_SAMPLES ? &past->first : &past->latest;
+	struct list *list = place_sample(past);
 	struct event_sample *sample = &keep(checkpoint, &past->unclaimed, event)->sample;
 
 	if (sample->role == ROLE_BARRIER)
@@ -290,6 +335,8 @@ void checkpoint_restate(const struct checkpoint *checkpoint, event_visitor *visi
 			continue;
 		extend(&all, &past->state);
 		extend(&all, &past->first);
+		for (size_t j = 0; j < FILES_KEPT; j++)
+			extend(&all, &past->files[j]);
 		extend(&all, &past->latest);
 	}
 	if (all.count == 0)
