@@ -1,6 +1,6 @@
 #!/bin/sh
 # shellcheck disable=SC2317 # run_tests calls the tests
-PACKAGES='openmpi-bin python3-mpi4py slurmctld slurmd slurm-client munge'
+PACKAGES='openmpi-bin python3-mpi4py slurmctld slurmd slurm-client munge chromium'
 # shellcheck source=tests/long/hosts.sh
 . "$(dirname "$0")/hosts.sh"
 
@@ -56,7 +56,9 @@ test_open_mpi_with_a_directory_for_each_host() {
 	assert_joined 'mpirun, -o' job/*
 	has ',solve,' out
 	lockstep report job/* -o job.html
-	has node3 job.html
+	chromium --headless --no-sandbox --user-data-dir="$WORK/browser" --virtual-time-budget=10000 \
+		--dump-dom "file://$WORK/job.html" >page 2>browser.log
+	has '>[^<]*node3' page
 }
 
 test_open_mpi_with_a_receiver() {
@@ -70,8 +72,9 @@ test_open_mpi_with_a_receiver() {
 
 test_hosts_with_different_periods_are_refused() {
 	make_hosts 2
-	./on node1 lockstep run -i 100ms -n 3 --hold none -o 'job/%h' 't=poll:date +ns=%N'
-	./on node2 lockstep run -i 150ms -n 3 --hold none -o 'job/%h' 't=poll:date +ns=%N'
+	background ./on node1 lockstep run -i 100ms -d 3s --hold none -o 'job/%h' 't=poll:date +ns=%N'
+	./on node2 lockstep run -i 150ms -d 3s --hold none -o 'job/%h' 't=poll:date +ns=%N'
+	wait "$PID"
 	exits 1 lockstep table job/*
 	has '100ms.*150ms.*--exact' err
 	exits 1 lockstep report job/* -o job.html
@@ -129,6 +132,13 @@ test_slurm_as_root_and_as_a_plain_user() {
 		./lockstep run --exact --tolerance 10ms --send head:7410 --key key vmstat -- sleep 8
 	wait "$RECEIVER"
 	assert_joined 'srun, plain user' sent/*
+
+	# shellcheck disable=SC2016 # for the ranks' shells
+	timeout 100 srun --nodes 3 --ntasks-per-node 2 sh -c '[ "$SLURM_LOCALID" = 0 ] &&
+		exec lockstep run --exact -i 200ms -o "ranks/%h" perf -- "$@"
+		exec "$@"' - printenv SLURM_PROCID >ids
+	same "$(sort ids | xargs)" '0 1 2 3 4 5'
+	same "$(echo ranks/*)" 'ranks/node1 ranks/node2 ranks/node3'
 
 	# Of two ranks that want one directory, one gets it whole.
 	exits 125 timeout 100 srun --nodes 1 --ntasks 2 \

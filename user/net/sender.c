@@ -252,6 +252,7 @@ static void *send_run(void *context)
 {
 	struct sender *sender = context;
 
+	pthread_setname_np(pthread_self(), "sender");
 	while (!is_done(sender) && clock_now_ns() < sender->give_up_ns) {
 		wait_for_work(sender);
 		take_events(sender);

@@ -143,6 +143,7 @@ static void *serve(void *context)
 	struct pollfd ready[FIRST_GUEST + 2 * GUESTS_MAX];
 	struct server *server = context;
 
+	pthread_setname_np(pthread_self(), "server");
 	do {
 		wait_for_work(server, ready);
 		if (publish(server) && ready[STOP].revents) {

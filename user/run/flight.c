@@ -219,6 +219,7 @@ static void *fly(void *context)
 {
 	struct flight *flight = context;
 
+	pthread_setname_np(pthread_self(), "flight");
 	while (!flight->has_ended) {
 		struct pollfd ready[] = {
 			{event_queue_fd(flight->inbox), POLLIN, 0},
