@@ -1,5 +1,6 @@
 #!/bin/sh
 # lockstep report, in a real browser. Expected numbers come from lockstep table.
+# shellcheck disable=SC2317 # run_tests calls the tests
 # shellcheck source=tests/e2e/lib.sh
 . "$(dirname "$0")/lib.sh"
 . "$ROOT/tests/e2e/browser.sh"

@@ -1,6 +1,6 @@
 #include "base/log.h"
 #include "cli/command.h"
-#include "view/replay_output.h"
+#include "view/extract_output.h"
 #include "view/report_load.h"
 #include "view/report_page.h"
 #include "view/report_sides.h"
@@ -14,7 +14,7 @@ __asm__(".pushsection .rodata\n"
 extern const char report_page_text[] __attribute__((visibility("hidden")));
 
 struct settings {
-	struct replay_choice choice;
+	struct extract_choice choice;
 	char *output;
 	char *title;
 	bool compare;
@@ -32,7 +32,7 @@ static const struct option_spec options[] = {
 	{0},
 };
 
-static const struct option_spec *const tables[] = {options, replay_options, NULL};
+static const struct option_spec *const tables[] = {options, extract_options, NULL};
 
 static int make_report(struct report *report, struct settings *settings,
 		       const struct strings *sources, FILE *out)
@@ -42,7 +42,7 @@ static int make_report(struct report *report, struct settings *settings,
 	for (size_t i = 0; i < sources->count && result == 0; i++)
 		result = report_load(report, sources->items[i], &settings->choice);
 	if (result == 0)
-		result = replay_choice_check(&settings->choice);
+		result = extract_choice_check(&settings->choice);
 	if (result == 0)
 		result = report_find_sides(report, settings->compare);
 	if (result < 0)
@@ -60,17 +60,18 @@ static int make_report(struct report *report, struct settings *settings,
 
 static int write_report(struct settings *settings, const struct strings *sources)
 {
-	struct replay_output output;
+	struct extract_output output;
 	struct report report = {0};
 	int result;
 
 	if (!settings->output)
 		return log_fail(EXIT_USAGE, "report needs a file to write: add -o FILE.html");
-	if (replay_choice_read(&settings->choice) < 0)
+	if (extract_choice_read(&settings->choice) < 0)
 		return EXIT_USAGE;
-	if (replay_output_open(&output, settings->output) < 0)
+	if (extract_output_open(&output, settings->output) < 0)
 		return EXIT_FAILURE;
-	result = replay_output_close(&output, make_report(&report, settings, sources, output.file));
+	result =
+		extract_output_close(&output, make_report(&report, settings, sources, output.file));
 	report_free(&report);
 	return result < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
@@ -83,7 +84,7 @@ static int report(const struct arguments *arguments)
 	options_init(tables, &settings);
 	if (arguments_apply(arguments, &settings) == 0)
 		status = write_report(&settings, &arguments->operands);
-	replay_choice_free(&settings.choice);
+	extract_choice_free(&settings.choice);
 	options_free(tables, &settings);
 	return status;
 }

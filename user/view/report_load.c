@@ -245,18 +245,18 @@ static void differentiate(const struct report_run *run, struct report_series *se
 	series->was_total = true;
 }
 
-int report_load(struct report *report, const char *where, struct replay_choice *choice)
+int report_load(struct report *report, const char *where, struct extract_choice *choice)
 {
 	struct report_run *run = REPORT_APPEND(report->runs, report->run_count);
 	struct load load = {.report = report, .run = run, .summary = summary_new()};
-	struct replay_handlers handlers = {&load, take_event, take_column, take_row, take_episode};
+	struct extract_handlers handlers = {&load, take_event, take_column, take_row, take_episode};
 	int result;
 
 	run->name = where;
 	run->notices = json_array();
 	run->own = new_track("", 1);
 	load.skews = report_add_own(report, run, run->own, "skew_us");
-	result = replay_read(where, choice, &handlers, &run->troubles);
+	result = extract_read(where, choice, &handlers, &run->troubles);
 	run->summary = summary_json(load.summary);
 	summary_free(load.summary);
 	if (result < 0)

@@ -4,7 +4,7 @@
 #include "view/report_model.h"
 
 /* `where` is only lent, and must outlive the report. Logs why it fails. */
-int report_load(struct report *report, const char *where, struct replay_choice *choice);
+int report_load(struct report *report, const char *where, struct extract_choice *choice);
 /* A series of lockstep's own, in microseconds. */
 struct report_series *report_add_own(struct report *report, struct report_run *run,
 				     struct report_track *track, const char *name);

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "view/replay.h"
+#include "view/extract.h"
 
 /* Of the numbers held, over all runs. Each takes 8 bytes here and about 2 in the page. */
 #define REPORT_VALUES_MAX 100000000

@@ -3,13 +3,13 @@
 
 #include <stdio.h>
 
-struct replay_output {
+struct extract_output {
 	FILE *file;
 	const char *path;
 	char *draft; /* NULL where the path is written in place: a pipe, a device or a link */
 };
 
 /* "-" is standard output. The path is only lent. */
-int replay_output_open(struct replay_output *output, const char *path);
+int extract_output_open(struct extract_output *output, const char *path);
 /* Keeps the file if `result` is not negative. Returns that, or its own error. */
-int replay_output_close(struct replay_output *output, int result);
+int extract_output_close(struct extract_output *output, int result);

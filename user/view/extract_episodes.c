@@ -1,4 +1,4 @@
-#include "view/replay_episodes.h"
+#include "view/extract_episodes.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "view/replay.h"
+#include "view/extract.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -9,9 +9,9 @@
 #include "base/memory.h"
 #include "source/source.h"
 
-struct replay {
-	struct replay_choice *choice;
-	const struct replay_handlers *handlers;
+struct extract {
+	struct extract_choice *choice;
+	const struct extract_handlers *handlers;
 	struct table *table;
 	struct episodes *episodes;
 	int64_t first_ns; /* of the run's first row, on CLOCK_MONOTONIC; NEVER before it */
@@ -19,9 +19,9 @@ struct replay {
 	int error;
 };
 
-#define FIELD(name) offsetof(struct replay_choice, name)
+#define FIELD(name) offsetof(struct extract_choice, name)
 
-const struct option_spec replay_options[] = {
+const struct option_spec extract_options[] = {
 	{"from", 0, OPTION_TEXT, "T", FIELD(from),
 	 .help = "the earliest row: a time in ISO 8601, or a duration from each run's first row"},
 	{"to", 0, OPTION_TEXT, "T", FIELD(to), .help = "the latest row"},
@@ -47,7 +47,7 @@ static void split_globs(const char *list, struct strings *globs)
 	}
 }
 
-int replay_choice_read(struct replay_choice *choice)
+int extract_choice_read(struct extract_choice *choice)
 {
 	bool is_bad_from = choice->from && bound_parse(choice->from, &choice->earliest) < 0;
 
@@ -66,7 +66,7 @@ int replay_choice_read(struct replay_choice *choice)
 	return 0;
 }
 
-int replay_choice_check(const struct replay_choice *choice)
+int extract_choice_check(const struct extract_choice *choice)
 {
 	bool has_match = choice->globs.count == 0;
 
@@ -79,7 +79,7 @@ int replay_choice_check(const struct replay_choice *choice)
 	return has_match ? 0 : -ENOENT;
 }
 
-void replay_choice_free(struct replay_choice *choice)
+void extract_choice_free(struct extract_choice *choice)
 {
 	strings_free(&choice->globs);
 	free(choice->matched);
@@ -87,18 +87,18 @@ void replay_choice_free(struct replay_choice *choice)
 
 static void offer_column(void *context, struct table_column *column)
 {
-	const struct replay *replay = context;
-	const struct strings *globs = &replay->choice->globs;
-	AUTO_FREE char *name = xasprintf("%s.%s", table_host(replay->table), column->path);
+	const struct extract *extract = context;
+	const struct strings *globs = &extract->choice->globs;
+	AUTO_FREE char *name = xasprintf("%s.%s", table_host(extract->table), column->path);
 	bool is_chosen = globs->count == 0;
 
 	for (size_t i = 0; i < globs->count; i++)
 		if (strcmp(globs->items[i], column->path) == 0 ||
 		    fnmatch(globs->items[i], column->path, 0) == 0 ||
 		    fnmatch(globs->items[i], name, 0) == 0)
-			is_chosen = replay->choice->matched[i] = true;
-	if (is_chosen && replay->handlers->column)
-		replay->handlers->column(replay->handlers->context, column);
+			is_chosen = extract->choice->matched[i] = true;
+	if (is_chosen && extract->handlers->column)
+		extract->handlers->column(extract->handlers->context, column);
 }
 
 static bool forget_column(void *context, struct table_column *column)
@@ -117,63 +117,65 @@ static int compare(const struct bound *bound, int64_t elapsed_ns, int64_t wall_n
 
 static void offer_row(void *context, const struct table_row *row)
 {
-	struct replay *replay = context;
+	struct extract *extract = context;
 
-	if (replay->first_ns == NEVER)
-		replay->first_ns = row->time_ns;
-	replay->period_ns = row->period_ns;
-	if (replay->error == 0 && replay->handlers->row &&
-	    compare(&replay->choice->earliest, row->elapsed_ns, row->at_ns) >= 0 &&
-	    compare(&replay->choice->latest, row->elapsed_ns, row->at_ns) <= 0)
-		replay->error = replay->handlers->row(replay->handlers->context, row);
+	if (extract->first_ns == NEVER)
+		extract->first_ns = row->time_ns;
+	extract->period_ns = row->period_ns;
+	if (extract->error == 0 && extract->handlers->row &&
+	    compare(&extract->choice->earliest, row->elapsed_ns, row->at_ns) >= 0 &&
+	    compare(&extract->choice->latest, row->elapsed_ns, row->at_ns) <= 0)
+		extract->error = extract->handlers->row(extract->handlers->context, row);
 }
 
-static int compare_moment(const struct replay *replay, const struct bound *bound, int64_t time_ns)
+static int compare_moment(const struct extract *extract, const struct bound *bound, int64_t time_ns)
 {
-	return compare(bound, time_ns - replay->first_ns,
-		       time_ns + episodes_wall_offset_ns(replay->episodes));
+	return compare(bound, time_ns - extract->first_ns,
+		       time_ns + episodes_wall_offset_ns(extract->episodes));
 }
 
 /* The earliest row covers the period before it, and the latest one's samples may be a bit late. */
 static void offer_episode(void *context, const struct episode *episode)
 {
-	struct replay *replay = context;
-	int64_t period_ns = replay->period_ns < NEVER / 8 ? replay->period_ns : 0;
+	struct extract *extract = context;
+	int64_t period_ns = extract->period_ns < NEVER / 8 ? extract->period_ns : 0;
 
-	if (replay->error == 0 && replay->handlers->episode &&
-	    compare_moment(replay, &replay->choice->earliest, episode->end_ns + period_ns) >= 0 &&
-	    compare_moment(replay, &replay->choice->latest, episode->begin_ns - period_ns / 4) <= 0)
-		replay->error = replay->handlers->episode(replay->handlers->context, episode);
+	if (extract->error == 0 && extract->handlers->episode &&
+	    compare_moment(extract, &extract->choice->earliest, episode->end_ns + period_ns) >= 0 &&
+	    compare_moment(extract, &extract->choice->latest, episode->begin_ns - period_ns / 4) <=
+		    0)
+		extract->error = extract->handlers->episode(extract->handlers->context, episode);
 }
 
 static void pass_mark(void *context, const struct table_mark *mark)
 {
-	episodes_mark(((struct replay *)context)->episodes, mark);
+	episodes_mark(((struct extract *)context)->episodes, mark);
 }
 
-static int feed(struct replay *replay, struct source *source)
+static int feed(struct extract *extract, struct source *source)
 {
 	struct event event;
 	int got;
 
 	while ((got = source_read(source, &event)) == SOURCE_EVENT) {
-		if (replay->handlers->event)
-			replay->error = replay->handlers->event(replay->handlers->context, &event);
-		episodes_feed(replay->episodes, &event);
-		table_feed(replay->table, &event);
-		if (replay->error < 0)
-			return replay->error;
+		if (extract->handlers->event)
+			extract->error =
+				extract->handlers->event(extract->handlers->context, &event);
+		episodes_feed(extract->episodes, &event);
+		table_feed(extract->table, &event);
+		if (extract->error < 0)
+			return extract->error;
 	}
-	table_finish(replay->table);
-	episodes_finish(replay->episodes);
-	return got < 0 ? got : replay->error;
+	table_finish(extract->table);
+	episodes_finish(extract->episodes);
+	return got < 0 ? got : extract->error;
 }
 
-int replay_read(const char *where, struct replay_choice *choice,
-		const struct replay_handlers *handlers, struct strings *troubles)
+int extract_read(const char *where, struct extract_choice *choice,
+		 const struct extract_handlers *handlers, struct strings *troubles)
 {
-	struct replay replay = {.choice = choice, .handlers = handlers, .first_ns = NEVER};
-	struct table_handlers own = {.context = &replay,
+	struct extract extract = {.choice = choice, .handlers = handlers, .first_ns = NEVER};
+	struct table_handlers own = {.context = &extract,
 				     .column = offer_column,
 				     .row = offer_row,
 				     .mark = pass_mark,
@@ -183,12 +185,12 @@ int replay_read(const char *where, struct replay_choice *choice,
 
 	if (result < 0)
 		return result;
-	replay.table = table_new(&own, false);
-	replay.episodes = episodes_new(offer_episode, &replay);
-	result = feed(&replay, source);
-	table_troubles(replay.table, troubles);
-	episodes_free(replay.episodes);
-	table_free(replay.table);
+	extract.table = table_new(&own, false);
+	extract.episodes = episodes_new(offer_episode, &extract);
+	result = feed(&extract, source);
+	table_troubles(extract.table, troubles);
+	episodes_free(extract.episodes);
+	table_free(extract.table);
 	source_close(source);
 	return result;
 }

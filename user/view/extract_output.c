@@ -1,4 +1,4 @@
-#include "view/replay_output.h"
+#include "view/extract_output.h"
 
 #include <errno.h>
 #include <stdbool.h>
@@ -8,18 +8,18 @@
 #include "base/log.h"
 #include "base/memory.h"
 
-static int refuse(const struct replay_output *output, int error)
+static int refuse(const struct extract_output *output, int error)
 {
 	return log_fail(-error, "can't write %s: %s", output->path, strerror(error));
 }
 
-int replay_output_open(struct replay_output *output, const char *path)
+int extract_output_open(struct extract_output *output, const char *path)
 {
 	struct stat old;
 	bool exists = lstat(path, &old) == 0;
 	int error;
 
-	*output = (struct replay_output){.file = stdout, .path = path};
+	*output = (struct extract_output){.file = stdout, .path = path};
 	if (strcmp(path, "-") == 0)
 		return 0;
 	if (!exists || S_ISREG(old.st_mode))
@@ -34,7 +34,7 @@ int replay_output_open(struct replay_output *output, const char *path)
 	return refuse(output, error);
 }
 
-int replay_output_close(struct replay_output *output, int result)
+int extract_output_close(struct extract_output *output, int result)
 {
 	if ((fflush(output->file) != 0 || ferror(output->file)) && result >= 0)
 		result = refuse(output, errno ? errno : EIO);

@@ -3,33 +3,33 @@
 
 #include "base/option.h"
 #include "table/writer.h"
-#include "view/replay_episodes.h"
+#include "view/extract_episodes.h"
 
 /* It must stand first in a command's settings. */
-struct replay_choice {
+struct extract_choice {
 	char *key;
 	char *from;
 	char *to;
 	struct strings columns;
 
-	/* Set by replay_choice_read(). */
+	/* Set by extract_choice_read(). */
 	struct bound earliest;
 	struct bound latest;
 	struct strings globs;
 	bool *matched;
 };
 
-extern const struct option_spec replay_options[];
+extern const struct option_spec extract_options[];
 
 /* Logs why it fails. */
-int replay_choice_read(struct replay_choice *choice);
+int extract_choice_read(struct extract_choice *choice);
 /* After the last run: logs each glob that matched nothing, and fails if none matched. */
-int replay_choice_check(const struct replay_choice *choice);
-/* Frees what replay_choice_read() set. */
-void replay_choice_free(struct replay_choice *choice);
+int extract_choice_check(const struct extract_choice *choice);
+/* Frees what extract_choice_read() set. */
+void extract_choice_free(struct extract_choice *choice);
 
-/* Any may be NULL. A negative result, which the handler has logged, ends the replay. */
-struct replay_handlers {
+/* Any may be NULL. A negative result, which the handler has logged, ends the reading. */
+struct extract_handlers {
 	void *context;
 	/* Every event, chosen or not, before anything that follows from it. */
 	int (*event)(void *context, const struct event *event);
@@ -40,5 +40,5 @@ struct replay_handlers {
 };
 
 /* Adds what the table left out to `troubles`. Logs why it fails. */
-int replay_read(const char *where, struct replay_choice *choice,
-		const struct replay_handlers *handlers, struct strings *troubles);
+int extract_read(const char *where, struct extract_choice *choice,
+		 const struct extract_handlers *handlers, struct strings *troubles);
