@@ -15,6 +15,7 @@
 struct lane {
 	int fd;
 	off_t offset; /* of the next packet */
+	off_t end_offset;
 	int64_t last_ns;
 	struct buffer events;
 	size_t used;
@@ -68,7 +69,7 @@ int lanes_scan(struct lanes *lanes)
 	return error;
 }
 
-int lanes_open(const char *run, off_t offset, struct lanes **out)
+int lanes_open(const char *run, const struct source_options *options, struct lanes **out)
 {
 	AUTO_FREE char *path = xasprintf("%s/trace", run);
 	struct lanes *lanes = xcalloc(1, sizeof(*lanes));
@@ -77,7 +78,8 @@ int lanes_open(const char *run, off_t offset, struct lanes **out)
 	lanes->directory = opendir(path);
 	error = lanes->directory ? add_lane(lanes, basename(TRACE_STREAM)) : -errno;
 	if (error == 0 && lanes->all) {
-		lanes->all[0].offset = offset;
+		lanes->all[0].offset = options->offset;
+		lanes->all[0].end_offset = options->end_offset;
 		error = lanes_scan(lanes);
 	}
 	if (error < 0)
@@ -135,7 +137,8 @@ static int find_head(struct lanes *lanes, struct lane *lane)
 	ssize_t used;
 
 	if (lane->used == lane->events.size) {
-		int got = lane->is_dry ? 0 : load_packet(lanes, lane);
+		bool is_over = lane->end_offset > 0 && lane->offset >= lane->end_offset;
+		int got = lane->is_dry || is_over ? 0 : load_packet(lanes, lane);
 
 		if (got <= 0)
 			return got;
@@ -192,7 +195,5 @@ bool lanes_have_writer(const struct lanes *lanes)
 
 struct source_place lanes_place(const struct lanes *lanes)
 {
-	if (lanes->names.count > 1)
-		return (struct source_place){0};
 	return (struct source_place){lanes->all[0].offset, lanes->all[0].last_ns};
 }

@@ -7,8 +7,8 @@
 
 struct lanes;
 
-/* Opens trace/ in a run directory, with its first file at `offset`. */
-int lanes_open(const char *run, off_t offset, struct lanes **out);
+/* Opens trace/ in a run directory, with its first file between the options' offsets. */
+int lanes_open(const char *run, const struct source_options *options, struct lanes **out);
 void lanes_close(struct lanes *lanes);
 /* Opens the stream files that are new. -EMFILE past LANES_MAX. */
 int lanes_scan(struct lanes *lanes);

@@ -189,6 +189,11 @@ bool source_is_current(const struct source *source)
 	return source->live ? live_is_current(source->live) : stored_is_current(source->stored);
 }
 
+bool source_can_return(const struct source *source)
+{
+	return source->stored && stored_can_return(source->stored);
+}
+
 struct source_place source_place(const struct source *source)
 {
 	return source->live ? (struct source_place){0} : stored_place(source->stored);

@@ -28,6 +28,7 @@ struct source_options {
 	/* For a run directory: the packet to start at, and encoded events to give before it. */
 	off_t offset;
 	const struct buffer *preface;
+	off_t end_offset; /* of the packet to stop before; 0 for none */
 };
 
 /* Every event before `offset` in the trace is at or before `time_ns`, and no later one is before.
@@ -65,5 +66,7 @@ int64_t source_safe_ns(const struct source *source);
 bool source_is_live(const struct source *source);
 /* Whether the past has been read. */
 bool source_is_current(const struct source *source);
-/* How far the trace has been read. The offset is 0 if it can't be read again from there. */
+/* Whether it is a trace of one file, which can be read again from any place. */
+bool source_can_return(const struct source *source);
+/* How far such a trace has been read. */
 struct source_place source_place(const struct source *source);

@@ -93,7 +93,7 @@ int stored_open(const char *where, const struct source_options *options, struct 
 {
 	struct lanes *lanes;
 	struct stored *stored;
-	int error = lanes_open(where, options->offset, &lanes);
+	int error = lanes_open(where, options, &lanes);
 
 	if (error < 0)
 		return refuse_open(where, error);
@@ -253,6 +253,11 @@ bool stored_was_growing(const struct stored *stored)
 bool stored_is_current(const struct stored *stored)
 {
 	return stored->is_current;
+}
+
+bool stored_can_return(const struct stored *stored)
+{
+	return lanes_count(stored->lanes) == 1;
 }
 
 struct source_place stored_place(const struct stored *stored)

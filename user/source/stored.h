@@ -14,4 +14,5 @@ int stored_fd(const struct stored *stored);
 int64_t stored_deadline_ns(const struct stored *stored);
 bool stored_was_growing(const struct stored *stored);
 bool stored_is_current(const struct stored *stored);
+bool stored_can_return(const struct stored *stored);
 struct source_place stored_place(const struct stored *stored);

@@ -118,7 +118,8 @@ static void walk(struct builder *builder, int stream)
 static bool is_finished(const char *where)
 {
 	struct lanes *lanes = NULL;
-	bool is = lanes_open(where, 0, &lanes) == 0 && !lanes_have_writer(lanes);
+	bool is = lanes_open(where, &(struct source_options){0}, &lanes) == 0 &&
+		  !lanes_have_writer(lanes);
 
 	lanes_close(lanes);
 	return is;
