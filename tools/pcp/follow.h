@@ -1,0 +1,24 @@
+/* The thread that follows a live run, and the next one at the same place when that ends. */
+#pragma once
+
+#include <pthread.h>
+
+#include "clients.h"
+#include "values.h"
+
+struct follow {
+	char *source;
+	char *key;
+	pthread_mutex_t lock; /* over all that is below */
+	pthread_cond_t news;
+	struct values values;
+	struct clients *clients;
+	bool has_tried;
+	bool is_connected;
+};
+
+/*
+ * Returns once there is a row or no run, or after a few seconds, so that the first request of a
+ * short-lived client finds the metrics.
+ */
+int follow_start(struct follow *follow);

@@ -1,0 +1,99 @@
+#include "view/export.h"
+
+#include <string.h>
+
+#include "base/log.h"
+#include "cli/command.h"
+#include "view/extract_output.h"
+
+/* It is NULL in a build without PCP. */
+#pragma weak export_pcp
+
+enum format {
+	FORMAT_UNSET = -1,
+	FORMAT_PERFETTO,
+	FORMAT_PCP
+};
+
+struct settings {
+	struct extract_choice choice;
+	int format;
+	char *output;
+};
+
+static const struct option_spec options[] = {
+	{"format", 0, OPTION_CHOICE, "perfetto|pcp", offsetof(struct settings, format),
+	 .help = "trace-event JSON, or a PCP archive"},
+	{"output", 'o', OPTION_TEXT, "PATH", offsetof(struct settings, output),
+	 .help = "the file, or - for standard output; for pcp, the archive's base name"},
+	{0},
+};
+
+static const struct option_spec *const tables[] = {options, extract_options, NULL};
+
+static int write_archive(struct settings *settings, const struct strings *sources)
+{
+	if (!export_pcp)
+		return log_fail(EXIT_FAILURE,
+				"this lockstep was built without PCP; install libpcp3-dev and "
+				"libpcp-import1-dev, and build it again with make PCP=yes");
+	if (sources->count > 1)
+		return log_fail(EXIT_USAGE,
+				"a PCP archive holds one host; export each run to its own");
+	if (strcmp(settings->output, "-") == 0)
+		return log_fail(EXIT_USAGE,
+				"a PCP archive is three files; give -o a name for them");
+	return export_pcp(sources->items[0], &settings->choice, settings->output) < 0
+		       ? EXIT_FAILURE
+		       : EXIT_SUCCESS;
+}
+
+static int write_export(struct settings *settings, const struct strings *sources)
+{
+	struct extract_output output;
+
+	if (settings->format == FORMAT_UNSET || !settings->output)
+		return log_fail(EXIT_USAGE, "export needs %s",
+				settings->output ? "--format perfetto or --format pcp" : "-o PATH");
+	if (extract_choice_read(&settings->choice) < 0)
+		return EXIT_USAGE;
+	if (settings->format == FORMAT_PCP)
+		return write_archive(settings, sources);
+	if (extract_output_open(&output, settings->output) < 0 ||
+	    extract_output_close(&output,
+				 export_perfetto(sources, &settings->choice, output.file)) < 0)
+		return EXIT_FAILURE;
+	return EXIT_SUCCESS;
+}
+
+static int export(const struct arguments *arguments)
+{
+	struct settings settings = {0};
+	int status;
+
+	options_init(tables, &settings);
+	settings.format = FORMAT_UNSET;
+	status = arguments_apply(arguments, &settings) < 0
+			 ? EXIT_USAGE
+			 : write_export(&settings, &arguments->operands);
+	extract_choice_free(&settings.choice);
+	options_free(tables, &settings);
+	return status;
+}
+
+static const struct command command = {
+	.name = "export",
+	.order = 120,
+	.usage = "SOURCE... --format perfetto|pcp -o PATH [OPTIONS]",
+	.summary = "write a run as a Perfetto trace or a PCP archive",
+	.description = "A Perfetto trace has a process for each SOURCE, with a counter for each "
+		       "column and slices for samples, holds and marks. A PCP archive takes one "
+		       "SOURCE, and has a metric for each column, such as lockstep.vmstat.cs.",
+	.examples = "lockstep export build1 --format perfetto -o build1.json\n"
+		    "lockstep export build1 --format pcp -o build1-pcp",
+	.options = tables,
+	.operands_least = 1,
+	.operands_most = 1024,
+	.main = export,
+};
+COMMAND(command);
