@@ -124,7 +124,8 @@ test_agent_under_pmcd_follows_one_run_after_another() {
 	exits 1 pmstore lockstep.t.ns 5
 	echo 'log mandatory on 20 msec { lockstep.t.ns lockstep.run.barrier lockstep.run.skew }' >config
 	pmlogger -c config -l pmlogger.log -s 40 -U "$(id -un)" logged
-	kill "$LIVE" && wait "$LIVE" || true
+	kill "$LIVE"
+	wait "$LIVE" || true
 	within 10 is lockstep.t.ns 0
 
 	pmrep -a logged -u -o csv -P 3 -r -H lockstep.run.barrier lockstep.t.ns lockstep.run.skew |
@@ -158,7 +159,8 @@ test_agent_gives_each_client_its_own_events() {
 	lacks '"sample"' marks
 	lacks '"mark"|collector "t"' samples
 	sleep 0.3
-	kill "$SAMPLES" "$LOGGER" && wait "$LOGGER" || true
+	kill "$SAMPLES" "$LOGGER"
+	wait "$LOGGER" || true
 	within 10 is lockstep.agent.clients '1 1'
 	pmevent -a logged lockstep.events.records >replayed
 	has 'hello.*42' replayed
@@ -187,8 +189,8 @@ test_agent_in_a_local_context() {
 	LOCKSTEP_RUN=live pminfo "$@" -dft lockstep >values
 	has 'inst \[0 or "sda"\] value 1.5$' values
 	has '^lockstep.run.skew \[the largest' values
-	pminfo "$@" -f lockstep >unset 2>&1 || true
-	has 'set LOCKSTEP_RUN' unset
+	pminfo "$@" -f lockstep >refused 2>&1 || true
+	has 'set LOCKSTEP_RUN' refused
 }
 
 run_tests "$@"

@@ -19,16 +19,16 @@ trace() {
 	jq -cr ".processes[0] | $1" read.json
 }
 
-# table COLUMN EARLIER_US: its values as a counter should have them.
+# table COLUMN: a level's values, as a counter should have them.
 table() {
-	jq -c "map(select(.[\"$1\"] != null) | [.barrier * 100000 - $2, .[\"$1\"]])" run.json
+	jq -c "map(select(.[\"$1\"] != null) | [.barrier * 100000, .[\"$1\"]])" run.json
 }
 
 test_a_real_run() {
 	record_phased run
 	read_back run
 	for gauge in meter.board twin.tick flaky.up skew_us; do
-		same "$(trace ".counters[\"$gauge\"]")" "$(table $gauge 0)"
+		same "$(trace ".counters[\"$gauge\"]")" "$(table "$gauge")"
 	done
 	same "$(trace '.counters["perf.page-faults"]')" "$(jq -c 'map(select(.["perf.page-faults"] != null) |
 		[(.barrier - (.["perf.window_ms"] / 100 | round)) * 100000, .["perf.page-faults"]])' run.json)"

@@ -229,7 +229,7 @@ static int find_thread(struct process *process, const struct episode *episode)
 					episode->kind == EPISODE_SAMPLING ? LANE_SAMPLES
 					: episode->kind == EPISODE_HELD   ? LANE_HOLDS
 									  : LANE_STATUS);
-	if (episode->kind == EPISODE_SPAN)
+	if (episode->mark && episode->kind == EPISODE_SPAN)
 		thread = THREAD_SPANS + (int)min64(episode->mark->depth, DEPTHS_MAX - 1);
 	else
 		thread = episode->kind == EPISODE_INSTANT    ? THREAD_INSTANTS
