@@ -1,0 +1,98 @@
+#!/bin/sh
+# Each hook and each hold, on the kernel of a guest.
+# shellcheck disable=SC2086,SC2317 # $OPTIONS is a list of words; run_tests calls the functions
+# shellcheck source=tests/vm/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+test_fentry_signal() {
+	aligns fentry signal
+}
+
+test_fentry_freezer() {
+	aligns fentry freezer
+}
+
+test_kprobe_signal() {
+	aligns kprobe signal
+}
+
+test_kprobe_freezer() {
+	aligns kprobe freezer
+}
+
+test_syscall_signal() {
+	aligns syscall signal
+}
+
+test_syscall_freezer() {
+	aligns syscall freezer
+}
+
+test_inotify_signal() {
+	aligns inotify signal
+}
+
+test_inotify_freezer() {
+	aligns inotify freezer
+}
+
+test_the_judge_fails_collectors_that_are_not_held() {
+	lockstep run $OPTIONS --observe inotify --hold none -n 8 "$PLAIN" "$VECTOR"
+	own_errors plain >errors
+	holds "$(wc -l <errors) >= 6"
+	! on_time errors "$(wc -l <errors)" || fail "aligned without a hold: $(xargs <errors)"
+}
+
+test_auto_picks_what_check_says_and_aligns_real_tools() {
+	exits 0 lockstep check
+	best=kprobe
+	! has_fentry || best=fentry
+	has "would use eBPF with the $best hook" out
+	has '^hook kprobe +yes' out
+	has '^hook syscall +yes' out
+	has '^hook fsnotify +no' out
+	has '^gate +yes' out
+	lockstep run $OPTIONS -n 5 'vmstat 1' 'iostat 1' 'plain=ticker write 1000'
+	same "$(field hook)" $best
+	same "$(field complete_barriers)" "$(field barriers)"
+	aligned 5 plain
+	lockstep table run --columns 'vmstat.cs,iostat.*idle' >table.csv
+	same "$(grep -Ec ',[0-9.]+,[0-9.]+$' table.csv)" 5
+}
+
+# A hook has several programs, and some writes pass two of them.
+counts_each_write_once() {
+	use_hook "$1"
+	mkdir logs
+	sh -c 'echo $$ >pid; sleep 5; exec ticker writev 100 7' | cat >/dev/null &
+	await test -s pid
+	at_exit "kill $(cat pid)"
+	cat >run.ini <<-EOF
+		[collector piped]
+		pid = $(cat pid)
+		[collector copied]
+		command = ticker sendfile 100 6 >logs/copied
+		watch = logs
+	EOF
+	background lockstep run $OPTIONS $VIA --hold none --pin /sys/fs/bpf/run -c run.ini \
+		'plain=ticker write 100 4' 'vector=ticker writev 100 5'
+	sleep 8
+	same "$(for name in plain vector copied piped; do writes_counted $name; done | xargs)" "4 5 6 7"
+	kill -TERM $PID
+	wait $PID || true
+	[ ! -e /sys/fs/bpf/run/lockstep_stats ] || fail "the maps are still pinned"
+}
+
+test_fentry_counts_each_write_once() {
+	counts_each_write_once fentry
+}
+
+test_kprobe_counts_each_write_once() {
+	counts_each_write_once kprobe
+}
+
+test_syscall_counts_each_write_once() {
+	counts_each_write_once syscall
+}
+
+run_tests "$@"

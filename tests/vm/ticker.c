@@ -1,0 +1,54 @@
+/*
+ * ticker CALL INTERVAL_MS [COUNT]: a collector that prints its own wall clock, with one write,
+ * writev or sendfile a line. After COUNT lines it stays alive, and silent.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <sys/uio.h>
+#include <time.h>
+#include <unistd.h>
+
+static ssize_t put(const char *call, char *line, size_t size, int scratch)
+{
+	struct iovec halves[] = {{line, size / 2}, {line + size / 2, size - size / 2}};
+	off_t from = 0;
+
+	if (strcmp(call, "write") == 0)
+		return write(STDOUT_FILENO, line, size);
+	if (strcmp(call, "writev") == 0)
+		return writev(STDOUT_FILENO, halves, 2);
+	if (strcmp(call, "sendfile") != 0 || pwrite(scratch, line, size, 0) < 0)
+		return -1;
+	return sendfile(STDOUT_FILENO, scratch, &from, size);
+}
+
+int main(int argc, char **argv)
+{
+	long interval_ms = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
+	long count = argc > 3 ? strtol(argv[3], NULL, 10) : -1;
+	struct timespec interval = {interval_ms / 1000, interval_ms % 1000 * 1000000};
+	int scratch = memfd_create("line", MFD_CLOEXEC);
+
+	if (interval_ms <= 0) {
+		fputs("usage: ticker write|writev|sendfile INTERVAL_MS [COUNT]\n", stderr);
+		return 2;
+	}
+	for (long done = 0; done != count; done++) {
+		struct timespec now;
+		char line[64];
+		int size;
+
+		clock_gettime(CLOCK_REALTIME, &now);
+		size = snprintf(line, sizeof(line), "at=%ld.%06ld\n", now.tv_sec,
+				now.tv_nsec / 1000);
+		if (put(argv[1], line, (size_t)size, scratch) != size) {
+			perror(argv[1]);
+			return 1;
+		}
+		nanosleep(&interval, NULL);
+	}
+	return pause();
+}
