@@ -39,7 +39,8 @@ $(BUILD)/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
 
-BPF_FLAGS = -target bpf -O2 -g -Ibpf -Ivmlinux \
+# The instruction set is named because a newer clang picks atomics that need Linux 5.12.
+BPF_FLAGS = -target bpf -mcpu=v1 -O2 -g -Ibpf -Ivmlinux \
 	-D__TARGET_ARCH_$(if $(filter aarch64 arm64,$(ARCH)),arm64,x86)
 
 $(BUILD)/bpf/lockstep.bpf.o: bpf/lockstep.bpf.c $(wildcard bpf/*.h vmlinux/*.h)
