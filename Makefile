@@ -58,5 +58,6 @@ $(BUILD)/user/observe/ebpf.o $(BUILD)/sanitized/user/observe/ebpf.o: $(GENERATED
 clean:
 	rm -rf $(BUILD)
 
-# Only the compiler's own: build/ also holds unpacked packages, and builds for other machines.
--include $(shell find $(addprefix $(BUILD)/,user tests tools sanitized tidy) -type f -name '*.d' 2>/dev/null)
+# Only the compiler's own lists: build/ also holds unpacked packages, and builds of other kinds.
+FOREIGN := apt arm64 deb dstat kernels sysroots
+-include $(shell find $(BUILD)/ $(FOREIGN:%=-path $(BUILD)/% -prune -o) -type f -name '*.d' -print 2>/dev/null)
