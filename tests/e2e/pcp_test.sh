@@ -19,7 +19,7 @@ set_up() {
 
 # start_pmcd AGENT_ARGUMENT...: it follows the run "live".
 start_pmcd() {
-	sed 's/^root {$/&\n\tlockstep 460:*:*/' "$PROGRAMS/root_pmcd" >pmns
+	pmnsmerge -f "$PROGRAMS/root_pmcd" "$BUILD/pcp/pmns" pmns
 	cat >pmcd.conf <<-EOF
 		pmcd 2 dso pmcd_init $PROGRAMS/pmda_pmcd.so
 		lockstep 460 pipe binary $BUILD/pcp/pmdalockstep -l $PWD/agent.log ${*:-$PWD/live}

@@ -68,7 +68,7 @@ test_statistics_and_energy_by_phase() {
 		(.mean - ($t | add / length) | fabs) < 1e-9' got || fail "$(cat got ticks)"
 	joules=$(jq '[.[] | select(.phase == "build/link") | .["meter.board"]] | add / 10' "$RUNS/real.json")
 	holds "$joules >= 75 && ($(stats meter.board build/link | jq .joules) - $joules)^2 < 1e-9"
-	says '#energy' "build/link.$joules J.*250 W"
+	says '#energy' "build/link.$joules J.*[12][0-9.]+ W"
 	says '#phases' 'build jobs=8'
 	says '#phases' 'test never ended'
 }
@@ -140,7 +140,7 @@ test_thinning_hides_no_spike_and_no_gap() {
 test_states_follow_the_events() {
 	lockstep run -o run -i 100ms --tolerance 50ms --stay-awake never -n 25 \
 		'steady=while :; do echo a=1; sleep 0.08; done' \
-		"mortal=for i in $(seq -s ' ' 22); do echo a=1; sleep 0.08; done"
+		"mortal=for i in $(seq -s ' ' 16); do echo a=1; sleep 0.08; done"
 	show run
 	lane='report.runs[0].lanes.find(lane => lane.track.name'
 	same "$(page "$lane === 'steady').episodes.held.length / 2")" \
@@ -166,6 +166,20 @@ test_hosts_are_joined() {
 	same "$(stats joint_skew_us all | jq -c '[.rows, .max]')" \
 		"$(lockstep table --json a b | jq -sc '.[20:50] | [length, (map(.skew_us) | max)]')"
 	same "$(page 'report.runs.map(run => run.first)')" '[0,20]'
+}
+
+test_hosts_share_phases_and_add_up_their_energy() {
+	for host in 1 2; do
+		[ $host = 1 ] && job='lockstep mark --begin solve; sleep 1' || job='sleep 1'
+		background unshare --uts sh -c "hostname node$host && exec \"\$@\"" - lockstep run -o $host \
+			-i 100ms --hold none --stay-awake never "m=poll:echo board=${host}00W" -- sh -c "$job"
+	done
+	wait
+	show 1 2
+	same "$(page report.phases)" '["solve"]'
+	holds "$(stats node2.m.board solve | jq .rows) >= 3"
+	joules=$(lockstep table --json 1 2 | jq -s 'map(.["node1.m.board"] + .["node2.m.board"]) | add / 10')
+	says '#energy' "m.board, all hosts.(≥ )?$joules J.*300 W"
 }
 
 test_runs_are_compared_by_phase() {

@@ -245,4 +245,7 @@ void lockstep_init(pmdaInterface *interface)
 		interface->status = log_fail(
 			-EINVAL, "set LOCKSTEP_RUN to the run that the agent is to follow");
 	agent_start(interface, &settings);
+	/* A client such as pminfo asks once, and at once. */
+	if (interface->status == 0)
+		follow_await_row(&follow);
 }

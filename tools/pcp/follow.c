@@ -11,7 +11,6 @@
 #include "net/hub.h"
 #include "source/source.h"
 
-/* pmcd gives an agent three seconds to start. */
 #define FIRST_ROW_NS (2500 * MS)
 #define RETRY_NS (250 * MS)
 /* Each failure to connect is logged. */
@@ -105,7 +104,6 @@ static void *keep_following(void *context)
 
 int follow_start(struct follow *follow)
 {
-	struct timespec deadline = clock_timespec(clock_now_ns() + FIRST_ROW_NS);
 	sigset_t all, before;
 	pthread_t thread;
 	int error;
@@ -118,11 +116,17 @@ int follow_start(struct follow *follow)
 	if (error != 0)
 		return log_fail(-error, "can't start a thread: %s", strerror(error));
 	pthread_detach(thread);
+	return 0;
+}
+
+void follow_await_row(struct follow *follow)
+{
+	struct timespec deadline = clock_timespec(clock_now_ns() + FIRST_ROW_NS);
+
 	pthread_mutex_lock(&follow->lock);
 	while (follow->values.rows == 0 && (!follow->has_tried || follow->is_connected) &&
 	       pthread_cond_clockwait(&follow->news, &follow->lock, CLOCK_MONOTONIC, &deadline) ==
 		       0)
 		;
 	pthread_mutex_unlock(&follow->lock);
-	return 0;
 }

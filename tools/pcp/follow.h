@@ -17,8 +17,7 @@ struct follow {
 	bool is_connected;
 };
 
-/*
- * Returns once there is a row or no run, or after a few seconds, so that the first request of a
- * short-lived client finds the metrics.
- */
+/* Logs why it fails. */
 int follow_start(struct follow *follow);
+/* Returns once there is a row or no run, or after a few seconds. */
+void follow_await_row(struct follow *follow);

@@ -12,8 +12,6 @@
 #include "trace/summary.h"
 
 #define NOTICES_MAX 200
-/* What a mark takes in memory, counted in values. */
-#define MARK_WEIGHT 64
 
 struct load {
 	struct report *report;
@@ -21,8 +19,6 @@ struct load {
 	struct summary *summary;
 	struct report_series *skews;
 	int64_t notices;
-	bool has_spans;
-	struct report_mark workload; /* its name is not set */
 };
 
 struct report_series *report_add_own(struct report *report, struct report_run *run,
@@ -150,16 +146,6 @@ static int take_row(void *context, const struct table_row *given)
 	return check_size(load);
 }
 
-static void add_mark(struct load *load, const char *name, const char *path, struct report_mark mark)
-{
-	mark.name = xstrdup(name);
-	mark.phase = path ? report_phase(load->report, path) : NO_PHASE;
-	if (mark.phase != NO_PHASE)
-		load->report->phases[mark.phase].is_span = load->has_spans = true;
-	*REPORT_APPEND(load->run->marks, load->run->mark_count) = mark;
-	load->report->values += MARK_WEIGHT;
-}
-
 static int take_episode(void *context, const struct episode *episode)
 {
 	struct load *load = context;
@@ -173,46 +159,16 @@ static int take_episode(void *context, const struct episode *episode)
 		mark.never_ended = episode->mark->never_ended;
 		mark.fields =
 			json_object_size(episode->fields) ? json_incref(episode->fields) : NULL;
-		add_mark(load, episode->mark->name,
-			 episode->kind == EPISODE_SPAN ? episode->mark->path : NULL, mark);
+		report_add_mark(load->report, load->run, episode->mark->name,
+				episode->kind == EPISODE_SPAN ? episode->mark->path : NULL, mark);
 	} else if (episode->kind == EPISODE_WORKLOAD) {
-		load->workload = mark;
+		load->run->workload = mark;
 	} else if (track) {
 		numbers_add(&track->episodes[episode->kind], round((double)mark.begin_ns / US));
 		numbers_add(&track->episodes[episode->kind], round((double)mark.end_ns / US));
 		load->report->values += 2;
 	}
 	return check_size(load);
-}
-
-/* A workload that marks no span is a phase itself, between the baselines. */
-static void name_workload(struct load *load)
-{
-	static const char *const names[] = {"before", "workload", "after"};
-	struct report_run *run = load->run;
-	int64_t edges[] = {run->origin_ns + run->rows[0].elapsed_ns - run->period_ns,
-			   load->workload.begin_ns, load->workload.end_ns,
-			   run->origin_ns + run->rows[run->row_count - 1].elapsed_ns};
-
-	for (int part = 0; part < 3; part++) {
-		bool has_rows = false;
-
-		for (struct report_row *row = run->rows; row < run->rows + run->row_count; row++) {
-			int64_t middle_ns = run->origin_ns + row->elapsed_ns - run->period_ns / 2;
-
-			if (middle_ns < edges[part] || middle_ns >= edges[part + 1])
-				continue;
-			row->phase = report_phase(load->report, names[part]);
-			has_rows = true;
-		}
-		/* The row that ends as the workload starts is no baseline that was asked for. */
-		if (part == 1 ||
-		    (has_rows &&
-		     json_object_get(json_object_get(run->summary, "config"), names[part])))
-			add_mark(load, names[part], names[part],
-				 (struct report_mark){.begin_ns = edges[part],
-						      .end_ns = edges[part + 1]});
-	}
 }
 
 /* Nobody reads a chart of a counter that only climbs. One that falls has wrapped or restarted. */
@@ -271,8 +227,6 @@ int report_load(struct report *report, const char *where, struct extract_choice 
 		strings_adopt(&run->troubles,
 			      xasprintf("%" PRId64 " later messages are in lockstep events",
 					load.notices - NOTICES_MAX));
-	if (!load.has_spans && load.workload.end_ns > load.workload.begin_ns)
-		name_workload(&load);
 	for (size_t i = 0; i < run->series_count; i++)
 		if (run->series[i]->kind == KIND_TOTAL)
 			differentiate(run, run->series[i]);

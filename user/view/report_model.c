@@ -5,6 +5,9 @@
 #include "base/memory.h"
 #include "base/number.h"
 
+/* What a mark takes in memory, counted in values. */
+#define MARK_WEIGHT 64
+
 void numbers_add(struct numbers *numbers, double value)
 {
 	if (numbers->count == numbers->capacity) {
@@ -63,6 +66,17 @@ void report_set(struct report *report, struct report_series *series, size_t turn
 			    series->first + series->values.count == turn ? value : NAN);
 		report->values++;
 	}
+}
+
+void report_add_mark(struct report *report, struct report_run *run, const char *name,
+		     const char *path, struct report_mark mark)
+{
+	mark.name = xstrdup(name);
+	mark.phase = path ? report_phase(report, path) : NO_PHASE;
+	if (mark.phase != NO_PHASE)
+		report->phases[mark.phase].is_span = run->has_spans = true;
+	*REPORT_APPEND(run->marks, run->mark_count) = mark;
+	report->values += MARK_WEIGHT;
 }
 
 static void free_track(struct report_track *track)

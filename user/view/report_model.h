@@ -89,8 +89,10 @@ struct report_run {
 	size_t series_count;
 	struct report_mark *marks;
 	size_t mark_count;
-	size_t side;      /* runs of one side are joined; sides are compared */
-	int64_t shift_ns; /* from its side's first row to its own */
+	bool has_spans;
+	struct report_mark workload; /* only its times */
+	size_t side;                 /* runs of one side are joined; sides are compared */
+	int64_t shift_ns;            /* from its side's first row to its own */
 };
 
 struct report_phase {
@@ -124,4 +126,7 @@ struct report_series *report_add_series(struct report *report, struct report_run
 					struct report_track *track, const char *name);
 /* Sets its value at a turn that is later than any so far. */
 void report_set(struct report *report, struct report_series *series, size_t turn, double value);
+/* `path` is a span's, and NULL for an instant. Takes over the mark's fields. */
+void report_add_mark(struct report *report, struct report_run *run, const char *name,
+		     const char *path, struct report_mark mark);
 void report_free(struct report *report);

@@ -50,6 +50,35 @@ static size_t gather(struct report *report, struct report_run **members)
 	return count;
 }
 
+/* Where no host marks a span, the workload is a phase itself, between the baselines. */
+static void name_workload(struct report *report, struct report_run *run)
+{
+	static const char *const names[] = {"before", "workload", "after"};
+	int64_t edges[] = {run->origin_ns + run->rows[0].elapsed_ns - run->period_ns,
+			   run->workload.begin_ns, run->workload.end_ns,
+			   run->origin_ns + run->rows[run->row_count - 1].elapsed_ns};
+
+	for (int part = 0; part < 3; part++) {
+		bool has_rows = false;
+
+		for (struct report_row *row = run->rows; row < run->rows + run->row_count; row++) {
+			int64_t middle_ns = run->origin_ns + row->elapsed_ns - run->period_ns / 2;
+
+			if (middle_ns < edges[part] || middle_ns >= edges[part + 1])
+				continue;
+			row->phase = report_phase(report, names[part]);
+			has_rows = true;
+		}
+		/* The row that ends as the workload starts is no baseline that was asked for. */
+		if (part == 1 ||
+		    (has_rows &&
+		     json_object_get(json_object_get(run->summary, "config"), names[part])))
+			report_add_mark(report, run, names[part], names[part],
+					(struct report_mark){.begin_ns = edges[part],
+							     .end_ns = edges[part + 1]});
+	}
+}
+
 /* `rows` has each member's row at one barrier, or NULL. */
 static void join_barrier(struct report *report, struct report_run **members, size_t count,
 			 struct report_row **rows, struct report_series *skews)
@@ -64,12 +93,12 @@ static void join_barrier(struct report *report, struct report_run **members, siz
 			continue;
 		least_ns = min64(least_ns, rows[i]->least_error_ns);
 		most_ns = max64(most_ns, rows[i]->most_error_ns);
-		if (phase == NO_PHASE && rows[i]->phase != NO_PHASE)
+		if (phase == NO_PHASE && members[i]->has_spans)
 			phase = rows[i]->phase;
 	}
 	/* Often one rank marks the phases for a whole job. */
 	for (size_t i = 0; i < count; i++)
-		if (rows[i] && members[i]->mark_count == 0)
+		if (rows[i] && !members[i]->has_spans)
 			rows[i]->phase = phase;
 	if (skews && is_complete && most_ns >= least_ns)
 		report_set(report, skews, (size_t)(rows[0] - members[0]->rows),
@@ -84,11 +113,17 @@ static void join_side(struct report *report, struct report_run **members, size_t
 		count > 1 ? report_add_own(report, members[0], members[0]->own, "joint_skew_us")
 			  : NULL;
 	int64_t first_ns = INT64_MAX;
+	bool has_spans = false;
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		first_ns = min64(first_ns, members[i]->origin_wall_ns);
-	for (size_t i = 0; i < count; i++)
+		has_spans |= members[i]->has_spans;
+	}
+	for (size_t i = 0; i < count; i++) {
 		members[i]->shift_ns = members[i]->origin_wall_ns - first_ns;
+		if (!has_spans && members[i]->workload.end_ns > members[i]->workload.begin_ns)
+			name_workload(report, members[i]);
+	}
 	for (size_t place = 0;; place++) {
 		const struct report_row *lead = NULL;
 

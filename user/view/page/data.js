@@ -42,6 +42,9 @@ const loadTimes = id => loadBlock(id, addUp);
 async function loadSeries(series) {
 	const [times, some] = await Promise.all([loadTimes(series.track.times),
 		loadBlock(series.values)]);
+	const {errors} = series.track, hasLife = series.instance || series.was_total;
+	const sampled = hasLife ? await loadBlock(errors.values) : [];
+	const start = series.first + (series.was_total ? 1 : 0), end = series.first + some.length;
 
 	if (series.line)
 		return;
@@ -50,6 +53,8 @@ async function loadSeries(series) {
 		values: new Float64Array(times.length).fill(NaN),
 		stride: series.track.every * series.run.period,
 		isWindowed: series.kind !== 'gauge',
+		/* A process that has not started, or has ended, is not a gap. */
+		isAbsent: i => (i < start || i >= end) && Number.isFinite(sampled[i - errors?.first]),
 	};
 	series.line.values.set(some, series.first);
 }
@@ -92,6 +97,8 @@ function addColumns(run, columns) {
 			columns.set(key, {name, key, sample: series, series: []});
 		Object.assign(series, {run, track: tracks.get(series.collector), column: columns.get(key)});
 		series.column.series[run.side.index] = series;
+		if (series.own && series.name === 'error_us')
+			series.track.errors = series;
 		report.series[series.id] = series;
 	}
 }
@@ -116,9 +123,9 @@ function unitOf(series) {
 	return showUnit(series.unit) + (series.kind === 'count' ? ' per row' : '');
 }
 
-/* The time that a side spent in a phase, counting once what several hosts marked. */
-function phaseExtent(side, phase) {
-	const spans = side.runs.flatMap(run => run.spans.filter(span => span.phase === phase))
+/* The time that a side spent in a phase, counting once what several of the runs marked. */
+function phaseExtent(side, phase, runs = side.runs) {
+	const spans = runs.flatMap(run => run.spans.filter(span => span.phase === phase))
 		.sort((a, b) => a.begin - b.begin);
 	let length = 0, times = 0, reached = -Infinity;
 

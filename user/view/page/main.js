@@ -22,22 +22,26 @@ function figure(name, show) {
 }
 
 function completeShare(side) {
-	const rows = side.runs.length > 1 ? Math.round((side.last - side.first) / side.period) :
-		side.runs[0].rows;
+	const complete = sideSkew(side).stats.all?.rows ?? 0;
+	const shared = Math.min(...side.runs.map(run => run.last)) -
+		Math.max(...side.runs.map(run => run.first));
+	const rows = Math.max(Math.round(shared / side.period) + 1, complete,
+		side.runs.length === 1 ? side.runs[0].rows : 0);
 
-	return showShare(sideSkew(side).stats.all?.rows ?? 0, rows) + ` of ${WHOLE.format(rows)}`;
+	return showShare(complete, rows) + ` of ${WHOLE.format(rows)}`;
 }
 
 function showHeading() {
 	const skew = key => side => showDuration(sideSkew(side).stats.all?.[key] / 1e6);
-	const power = powerColumns(), found = warnings();
+	const sums = hostSums(), power = sums.length ? sums : powerColumns(), found = warnings();
 
 	document.title = byId('title').textContent = report.title ??
 		report.sides.map(side => side.name).join(' vs ');
 	byId('about').append(...report.sides.map(aboutSide));
 	byId('figures').append(figure('Duration', side => showDuration(side.last - side.first)),
 		figure('Period', side => showDuration(side.period)),
-		figure('Complete barriers', completeShare),
+		figure(report.runs.length > report.sides.length ? 'Complete, of the shared barriers' :
+			'Complete barriers', completeShare),
 		figure('Median skew', skew('p50')), figure('Worst skew', skew('max')));
 	if (power.length === 1)
 		byId('figures').append(figure(`Energy, ${power[0].name}`,

@@ -1,8 +1,7 @@
-/* The phases at a glance, and the energy that each took. */
+/* The phases at a glance. */
 
 const allPhases = () => ['all', ...report.phases.keys()];
 const phaseName = phase => phase === 'all' ? 'Whole run' : report.phases[phase];
-const powerColumns = () => report.columns.filter(column => column.sample.watts);
 
 function phaseLink(phase) {
 	return element('button.plain.link', {
@@ -76,64 +75,4 @@ function comparedPhases() {
 function showPhases() {
 	byId('phases').hidden = !report.phases.length;
 	byId('phases').append(...report.isCompared ? comparedPhases() : singlePhases());
-}
-
-/* Whether samples are missing for more of the phase than its edges explain. */
-function isPartial(series, phase) {
-	const {length, times} = phaseExtent(series.run.side, phase);
-
-	return series.stats[phase].seconds <
-		length - (phase === 'all' ? 0.99 : times) * series.track.every * series.run.period;
-}
-
-function energyCell(series, phase) {
-	const stats = series?.stats[phase];
-
-	if (!stats || !phaseExtent(series.run.side, phase))
-		return '–';
-	return isPartial(series, phase) ? element('span.bad',
-		{title: `Samples cover only ${showDuration(stats.seconds)}`}, '≥ ' + showJoules(stats.joules)) :
-		showJoules(stats.joules);
-}
-
-function energyRow(column, phase) {
-	const all = column.series.map(series => series.stats[phase]), [stats] = all;
-
-	if (report.isCompared)
-		return [...comparedCells(all.map(each => each?.joules),
-			(_, side) => energyCell(column.series[side], phase)),
-		...comparedCells(all.map(each => each && each.joules / each.seconds),
-			watts => Number.isFinite(watts) ? showNumber(watts) + ' W' : '–')];
-	if (!stats)
-		return ['–', '', '–', '–', '–'];
-	return [energyCell(column.sample, phase),
-		lengthBar(stats.joules, column.sample.stats.all.joules,
-			phaseColour(phase === 'all' ? -1 : phase)),
-		rounded(stats.joules / 3600, 4) + ' Wh', showNumber(stats.joules / stats.seconds) + ' W',
-		showDuration(stats.seconds)];
-}
-
-function showEnergy() {
-	const columns = powerColumns().sort((a, b) => weight(b) * b.sample.watts -
-		weight(a) * a.sample.watts);
-	const headings = report.isCompared ?
-		[...comparedHeadings('energy'), ...comparedHeadings('mean power')] :
-		['Energy', '<', '', 'Mean power', 'Sampled time'];
-	const box = element('div');
-	const show = column => box.replaceChildren(
-		table(['<Phase', ...headings], allPhases().map(phase =>
-			[phaseLink(phase), ...energyRow(column, phase)])));
-
-	byId('energy').hidden = !columns.length;
-	if (!columns.length)
-		return;
-	if (columns.length > 1)
-		byId('energy').append(table(['<Whole run', ...headings], columns.map(column =>
-			[columnLink(column), ...energyRow(column, 'all')])), element('h3', 'By phase'));
-	byId('energy').append(element('div.tools', element('select',
-		{ariaLabel: 'Power column', onchange: event => show(columns[event.target.selectedIndex])},
-		columns.map(column => new Option(column.name)))), box,
-	hint('Each row’s power times its window, added up. Missing samples are not filled in, and ≥ ' +
-		'marks a sum that lacks some. Sensors often overlap, so they are not added together.'));
-	show(columns[0]);
 }

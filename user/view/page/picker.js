@@ -10,6 +10,7 @@ const USUAL_CHARTS = {
 		['iostat', /^$/, /^%(user|nice|system|iowait)$/],
 		['vmstat', /^$/, /^(us|sy|wa)$/],
 		['turbostat', /^$/, /^Busy%$/],
+		['procfs', /^cpu$/, /^(user|nice|system|iowait)$/],
 	],
 	'Context switches': [
 		['vmstat', /^$/, /^cs$/],

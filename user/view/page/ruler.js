@@ -47,7 +47,8 @@ function paintAxis() {
 	for (const time of ticks()) {
 		const text = showTime(time, tickStep()), half = context.measureText(text).width / 2;
 
-		context.fillText(text, Math.min(toPixel(time), LEFT + plotWidth() + RIGHT - half - 2), 11);
+		if (view.cursor === null || Math.abs(toPixel(time) - toPixel(view.cursor)) > 2 * half + 20)
+			context.fillText(text, Math.min(toPixel(time), LEFT + plotWidth() + RIGHT - half - 2), 11);
 		context.fillRect(Math.round(toPixel(time)), 20, 1, 4);
 	}
 	if (view.cursor === null)

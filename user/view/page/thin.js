@@ -39,7 +39,7 @@ function findGaps(line, from, to) {
 	for (let i = from; i < to; i++) {
 		if (i > from && followsHole(line, i))
 			add(times[i - 1] + stride - lead, times[i] - lead);
-		if (Number.isNaN(values[i]))
+		if (Number.isNaN(values[i]) && !line.isAbsent?.(i))
 			add(times[i] - lead, times[i] + stride - lead);
 	}
 	return gaps;
