@@ -81,8 +81,8 @@ static int check_reach(const struct chronicle *chronicle, const char *option, st
 	int64_t origin_ns = chronicle->extent.grid.origin_ns;
 
 	if (moment_is_after(begin, last))
-		return log_fail(-ERANGE, "%s is before the run, which begins at %s", option,
-				units_instant(begin.wall_ns).text);
+		return log_fail(-ERANGE, "%s is before what the run holds, which begins at %s",
+				option, units_instant(begin.wall_ns).text);
 	if (moment_is_after(end, first))
 		return 0;
 	return log_fail(-ERANGE, "%s is after the run, which %s %s%s%s%s", option,
@@ -108,6 +108,8 @@ static int answer(const struct chronicle *chronicle, const struct chronicle_requ
 				"in ISO 8601");
 	if (check_reach(chronicle, listing->has_times ? "the range" : "--at", before, query.to) < 0)
 		return -ERANGE;
+	if (moment_is_after(chronicle->extent.first, query.from))
+		query.from = (struct when){false, chronicle->extent.first.time_ns};
 	if (history_ask(chronicle->history, &query) < 0)
 		return log_fail(-EIO, "can't read the history of %s back from the disk",
 				request->where);

@@ -72,12 +72,16 @@ int lanes_scan(struct lanes *lanes)
 int lanes_open(const char *run, const struct source_options *options, struct lanes **out)
 {
 	AUTO_FREE char *path = xasprintf("%s/trace", run);
-	struct lanes *lanes = xcalloc(1, sizeof(*lanes));
+	DIR *directory = opendir(path);
+	struct lanes *lanes;
 	int error;
 
-	lanes->directory = opendir(path);
-	error = lanes->directory ? add_lane(lanes, basename(TRACE_STREAM)) : -errno;
-	if (error == 0 && lanes->all) {
+	if (!directory)
+		return -errno;
+	lanes = xcalloc(1, sizeof(*lanes));
+	lanes->directory = directory;
+	error = add_lane(lanes, basename(TRACE_STREAM));
+	if (lanes->all) {
 		lanes->all[0].offset = options->offset;
 		lanes->all[0].end_offset = options->end_offset;
 		error = lanes_scan(lanes);

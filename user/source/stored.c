@@ -186,7 +186,7 @@ static void drain(struct stored *stored)
 static bool advance(struct stored *stored)
 {
 	struct event event;
-	int got = stored->error ?: lanes_read(stored->lanes, &event);
+	int got = stored->error < 0 ? stored->error : lanes_read(stored->lanes, &event);
 
 	if (got > 0) {
 		order_add(stored->order, &event);

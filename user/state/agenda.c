@@ -44,6 +44,11 @@ struct agenda {
 	struct step_cell *cells;
 };
 
+bool step_ends_past(const struct step *step)
+{
+	return step->type == EVENT_CHECKPOINT && step->event->checkpoint.edge == EDGE_END;
+}
+
 static void add(struct agenda *agenda, struct event event, struct moment moment)
 {
 	if (moment.time_ns < agenda->given.time_ns)

@@ -46,6 +46,10 @@ struct step {
 	const struct step_cell *cell; /* for STEP_CELL */
 };
 
+/* Whether it ends a checkpoint. The state is whole only from there: a checkpoint is not a history.
+ */
+bool step_ends_past(const struct step *step);
+
 typedef void step_visitor(void *context, const struct step *step);
 
 struct agenda;

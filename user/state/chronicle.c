@@ -52,7 +52,7 @@ static void extend(void *context, const struct facts *facts)
 	struct chronicle *chronicle = context;
 	struct moment moment = moment_of(facts->step->event);
 
-	if (chronicle->extent.last.time_ns == 0)
+	if (chronicle->extent.last.time_ns == 0 || step_ends_past(facts->step))
 		chronicle->extent.first = moment;
 	chronicle->extent.last = moment_latest(chronicle->extent.last, moment);
 }

@@ -16,7 +16,8 @@ static void watch_trigger(void *context, const struct facts *facts)
 	int64_t time_ns = facts->step->event->time_ns;
 	bool held = monitor->trigger_held;
 
-	monitor->first_ns = min64(monitor->first_ns, time_ns);
+	if (monitor->first_ns == NEVER || step_ends_past(facts->step))
+		monitor->first_ns = time_ns;
 	if (!monitor->trigger || !(monitor->trigger_types & STEP_BIT(facts->step->type)))
 		return;
 	monitor->trigger_held = value_is_true(formula_value(monitor->trigger, facts));

@@ -66,13 +66,13 @@ static void note_activity(struct timeline *timeline, const struct interval *inte
 
 	if (row < 0 || row >= timeline->rows)
 		return;
-	for (unsigned char rank = 1; rank <= COUNT_OF(activities); rank++) {
+	for (size_t rank = 1; rank <= COUNT_OF(activities); rank++) {
 		unsigned char *cells = timeline->activity + row * timeline->cells;
 
 		if (strcmp(interval->value.text, activities[rank - 1].name) != 0)
 			continue;
 		for (int i = first; i <= last; i++)
-			cells[i] = rank > cells[i] ? rank : cells[i];
+			cells[i] = rank > cells[i] ? (unsigned char)rank : cells[i];
 	}
 }
 
