@@ -1,0 +1,71 @@
+/* Any text as rules: parsed, and run over a short stream into a history that is then asked. */
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "state/history.h"
+#include "state/model.h"
+
+static void tell_run(struct model *model)
+{
+	const struct event events[] = {
+		{.type = EVENT_RUN,
+		 .collector = NO_COLLECTOR,
+		 .data = "{\"host\":\"h\"}",
+		 .size = 12},
+		{.type = EVENT_COLLECTOR, .text = "t", .declared.every = 1},
+		{.type = EVENT_PERIOD, .collector = NO_COLLECTOR, .period.period_ns = SECOND},
+		{.type = EVENT_MARK,
+		 .collector = NO_COLLECTOR,
+		 .text = "a/%",
+		 .data = "{\"n\":1e308}",
+		 .size = 11},
+		{.type = EVENT_OUTPUT, .data = "a=1 b=2.5\n", .size = 10},
+		{.type = EVENT_SAMPLE, .sample = {.barrier = 1, .measured = true, .bytes = 10}},
+		{.type = EVENT_BARRIER,
+		 .collector = NO_COLLECTOR,
+		 .barrier = {.barrier = 1, .measured = true}},
+		{.type = EVENT_MARK,
+		 .collector = NO_COLLECTOR,
+		 .text = "a/%",
+		 .mark.edge = EDGE_END},
+		{.type = EVENT_END, .collector = NO_COLLECTOR},
+	};
+
+	for (size_t i = 0; i < sizeof(events) / sizeof(*events); i++) {
+		struct event event = events[i];
+
+		event.time_ns = event.wall_ns = (int64_t)i * SECOND / 4;
+		model_feed(model, &event);
+	}
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	AUTO_FREE char *text = xstrndup(size ? (const char *)data : "", size);
+	AUTO_STRINGS struct strings troubles = {0};
+	AUTO_BUFFER struct buffer why = {0};
+	AUTO_RULES struct rules rules = {0};
+	const struct attribute *each;
+	struct history *history;
+	struct model *model;
+	struct tree *last;
+
+	if (rules_parse(&rules, "file", text, &why) < 0) {
+		if (strncmp(why.data, "file:", 5) != 0)
+			abort();
+		return 0;
+	}
+	history = history_new(shelf_new(-1));
+	model = model_new(&rules, history_tree(history), NULL, NULL);
+	tell_run(model);
+	model_troubles(model, &troubles);
+	last = history_tree_at(history, WHEN_END);
+	for (size_t i = 0; (each = tree_at(history_tree(history), i)); i++)
+		if (tree_get(last, each->path).kind != each->value.kind)
+			abort();
+	tree_free(last);
+	model_free(model);
+	history_free(history);
+	return 0;
+}
