@@ -19,14 +19,20 @@
 /* The kernel's own bound on a collector that spins at real-time priority, whoever gave it that. */
 static const struct rlimit realtime_us = {.rlim_cur = 1000000, .rlim_max = 1500000};
 
-void launch_reset_signals(void)
+/*
+ * A blocked SIGCONT still resumes, but runs no handler: top's would print a second frame, of a few
+ * milliseconds, at each release. A workload below the collector must not inherit that.
+ */
+static void reset_signals(const struct collector_spec *spec)
 {
-	sigset_t none;
+	sigset_t blocked;
 
 	for (int number = 1; number < NSIG; number++)
 		sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
+	sigemptyset(&blocked);
+	if (spec->first.drive == DRIVE_HOLD && !spec->leader_only)
+		sigaddset(&blocked, SIGCONT);
+	sigprocmask(SIG_SETMASK, &blocked, NULL);
 }
 
 void launch_exec(const struct strings *argv)
@@ -91,7 +97,7 @@ static void __attribute__((noreturn)) become_collector(const struct launch *laun
 	became = user_become(&spec->user);
 	/* After the change of user, which clears it. */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	launch_reset_signals();
+	reset_signals(spec);
 	if (launch->channels->starter >= 0)
 		wait_to_be_started(launch->channels->starter);
 	check(entered, "enter its cgroup");

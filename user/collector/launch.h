@@ -18,7 +18,5 @@ struct launch {
 /* Returns the leader of a new process group, or a negative errno. `*listener` is its gate's, or -1.
  */
 pid_t launch_collector(const struct launch *launch, int *listener);
-/* For a child that is about to exec: no signal is blocked or ignored. */
-void launch_reset_signals(void);
 /* Executes a command. If that fails, says why on standard error and exits as a shell would. */
 void launch_exec(const struct strings *argv) __attribute__((noreturn));

@@ -11,7 +11,14 @@
 
 static int set_policy(pid_t tid, int policy, int priority)
 {
-	return sched_setscheduler(tid, policy, &(struct sched_param){priority}) < 0 ? -errno : 0;
+	struct sched_param param = {priority};
+
+	if (sched_setscheduler(tid, policy, &param) == 0)
+		return 0;
+	/* Without CAP_SYS_NICE, this flag can't be cleared once it is set. */
+	return errno == EPERM && sched_setscheduler(tid, policy | SCHED_RESET_ON_FORK, &param) == 0
+		       ? 0
+		       : -errno;
 }
 
 int boost_self(int priority)
@@ -56,7 +63,7 @@ bool boost_begin(struct boost *boost, struct tree *tree)
 	}
 	boost->cpu_ns = cpu_used_ns(tree);
 	for (int i = 0; i < tree->thread_count; i++)
-		if (sched_getscheduler(tree->threads[i]) == SCHED_OTHER ||
+		if ((sched_getscheduler(tree->threads[i]) & ~SCHED_RESET_ON_FORK) == SCHED_OTHER ||
 		    is_boosted(tree->threads[i]))
 			set_policy(tree->threads[i], policy_for(tree), PRIORITY_BOOSTED);
 	return tree->thread_count > 0;

@@ -47,6 +47,7 @@ struct timing {
 	atomic_bool paused;
 	bool guardian_died;
 	bool awake;
+	bool stamps_in_kernel; /* so that a write can be heard of later */
 	int64_t drops_due_ns;
 	struct actor actors[];
 };
@@ -242,7 +243,10 @@ static int take_turn(struct timing *timing, struct epoll_event *ready, int count
 		return -1;
 	if (pace_limit(&timing->pace, now_ns))
 		send_notice(timing, NO_COLLECTOR, NOTICE_TIMING_BUSY, 0);
-	if (!sync_next_is_release(timing->sync) || sync_ns - now_ns > MS)
+	if (timing->stamps_in_kernel && sync_undisturbed_until_ns(timing->sync) > now_ns &&
+	    sync_undisturbed_until_ns(timing->sync) < sync_ns - MS / 4)
+		clock_sleep(sync_undisturbed_until_ns(timing->sync) - clock_now_ns());
+	else if (!sync_next_is_release(timing->sync) || sync_ns - now_ns > MS)
 		capture_flush(timing->setup.capture);
 	return pace_wait(&timing->pace, min64(sync_ns, other_ns),
 			 sync_next_is_release(timing->sync) && sync_ns <= other_ns, ready, room);
@@ -269,6 +273,14 @@ static void *run(void *context)
 	return NULL;
 }
 
+static int count_cpus(void)
+{
+	cpu_set_t allowed;
+
+	return sched_getaffinity(0, sizeof(allowed), &allowed) < 0 ? CPU_SETSIZE
+								   : CPU_COUNT(&allowed);
+}
+
 static struct sync *new_sync(struct timing *timing)
 {
 	const struct crew *crew = timing->setup.crew;
@@ -278,6 +290,7 @@ static struct sync *new_sync(struct timing *timing)
 	struct sync_setup setup = {
 		.collectors = collectors,
 		.count = crew->count,
+		.cpus = count_cpus(),
 		.interval_ns = config->interval_ns,
 		.assumed_ns = timing->setup.assumed_ns,
 		.exact = config->exact,
@@ -332,6 +345,7 @@ int timing_start(const struct timing_setup *setup, struct timing **out)
 
 	timing->setup = *setup;
 	timing->finish_ns = NEVER;
+	timing->stamps_in_kernel = observer_hook_name(crew->observer) != NULL;
 	timing->command_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	timing->done_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	listen_to(timing, timing->command_fd, EPOLLIN | EPOLLET, TOKEN_OTHER);

@@ -1,5 +1,7 @@
 #include "sync/model.h"
 
+#define BRIEF_SAMPLE_NS (40 * US)
+
 static int64_t step_due_ns(const struct member *member)
 {
 	const struct plan *plan = &member->plan;
@@ -104,6 +106,16 @@ static void bound_boost(struct sync *sync, struct member *member)
 		member->reboost_ns = member->plan.released_ns + lag_ns - budget_ns / 2;
 }
 
+/* One that goes on writing for long has to be eased at its first write, to let the next one run. */
+static void expect_write(struct sync *sync, const struct member *member)
+{
+	bool is_brief = member->sample.length_ns < BRIEF_SAMPLE_NS;
+	int64_t *until_ns = is_brief ? &sync->brief_until_ns : &sync->attentive_until_ns;
+	int64_t lag_ns = min64(member->lags.median_ns * 3 / 2 + 100 * US, MS + crowd_ns(sync));
+
+	*until_ns = max64(*until_ns, member->plan.released_ns + lag_ns);
+}
+
 static void release(struct sync *sync, struct member *member)
 {
 	struct plan *plan = &member->plan;
@@ -117,6 +129,7 @@ static void release(struct sync *sync, struct member *member)
 	if (released_ns < 0 || plan->barrier == NO_BARRIER)
 		return;
 	ledger_note_hold(sync, plan->barrier);
+	expect_write(sync, member);
 	/* Its sample may take long to come, and the lock should not wait for it. */
 	error_ns = released_ns + plan->asleep_ns - barrier_ns(sync, plan->barrier);
 	if (member->by_wake && member->setup.drive == DRIVE_POLL) {

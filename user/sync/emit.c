@@ -33,6 +33,6 @@ void emit_status(struct sync *sync, struct member *member, enum status status)
 	if (member->status == status)
 		return;
 	member->status = status;
-	sync->learning_changed = true;
+	sync->learning_changed = sync->leads_are_stale = true;
 	emit(sync, member, (struct event){.type = EVENT_STATUS, .status = {status}});
 }

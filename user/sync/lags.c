@@ -18,6 +18,7 @@ void lags_add(struct lags *lags, int64_t lag_ns)
 	lags->median_ns = sorted[(kept - 1) / 2];
 	lags->least_ns = sorted[0];
 	lags->most_ns = sorted[kept - 1];
+	lags->work_ns = lags->count == 1 ? lag_ns : min64(lags->work_ns, lag_ns);
 }
 
 bool lags_vary(const struct lags *lags, int64_t tolerance_ns)

@@ -12,6 +12,7 @@ struct lags {
 	int64_t median_ns; /* the lead; like the next two, 0 while there are none */
 	int64_t least_ns;
 	int64_t most_ns;
+	int64_t work_ns; /* the least ever: its own work, with no wait for a CPU */
 };
 
 void lags_add(struct lags *lags, int64_t lag_ns);

@@ -14,6 +14,18 @@ void learn_begin(struct sync *sync, struct member *member)
 		rhythm_log_add(&member->log, sync->now_ns);
 }
 
+static void announce(struct sync *sync, const struct member *member)
+{
+	const struct rhythm *rhythm = &member->rhythm;
+
+	emit(sync, member,
+	     (struct event){
+		     .type = EVENT_LEARNED,
+		     .learned = {member->timer, rhythm->cycle_ns, rhythm->longest_ns,
+				 rhythm->gap_ns},
+	     });
+}
+
 static void finish(struct sync *sync, struct member *member)
 {
 	struct rhythm *rhythm = &member->rhythm;
@@ -25,12 +37,7 @@ static void finish(struct sync *sync, struct member *member)
 			2 * (rhythm->longest_ns - rhythm->shortest_ns) / rhythm->cycles;
 	member->stage = STAGE_READY;
 	sync->learning_changed = true;
-	emit(sync, member,
-	     (struct event){
-		     .type = EVENT_LEARNED,
-		     .learned = {member->timer, rhythm->cycle_ns, rhythm->longest_ns,
-				 rhythm->gap_ns},
-	     });
+	announce(sync, member);
 	emit_status(sync, member, STATUS_LIVE);
 	if (sync->state == SYNC_RUNNING && !sync->setup.watch_only &&
 	    rhythm->cycle_ns > stride_ns(sync, member))
@@ -46,10 +53,16 @@ static bool find_rhythm(struct sync *sync, struct member *member, bool hurried)
 		.wary = member->wary,
 		.hurried = hurried,
 	};
-	struct rhythm found;
+	struct rhythm found = {0};
 
-	if (!rhythm_find(&member->log, &hints, &found))
+	if (!rhythm_find(&member->log, &hints, &found)) {
+		/* Under load, an unboosted tool would show the wait for a CPU as its own rhythm. */
+		if (found.cycles > 0 && found.began_ns == member->last_ns &&
+		    !sync->setup.watch_only && !sync->paused)
+			member->boost_ns =
+				found.began_ns + found.shortest_ns - sync_boost_budget_ns(sync);
 		return false;
+	}
 	member->rhythm = found;
 	member->first_ns = member->instant_ns = member->tick_ns = found.began_ns;
 	member->gap_ns = found.gap_ns;
@@ -96,6 +109,13 @@ static void read_probe(struct sync *sync, struct member *member, int64_t time_ns
 	}
 	lags_add(&member->lags, lag_ns);
 	member->stage = STAGE_CONFIRM;
+}
+
+void learn_no_countdown(struct sync *sync, struct member *member)
+{
+	member->timer = TIMER_RESTARTING;
+	member->lags = (struct lags){0};
+	announce(sync, member);
 }
 
 static void confirm_restarting(struct sync *sync, struct member *member, int64_t cycle_ns)

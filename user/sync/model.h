@@ -67,6 +67,7 @@ struct member {
 	struct rhythm_log log;
 	struct rhythm rhythm;
 	struct lags lags;
+	int64_t lead_ns;
 	int64_t last_lag_ns; /* whether or not it was believed */
 	int64_t tick_ns;     /* a point of an absolute schedule */
 	int64_t caution_ns;  /* how much earlier to hold, since it has got away before */
@@ -122,6 +123,9 @@ struct sync {
 	int64_t give_up_ns;  /* after an interrupt */
 	bool paused;
 	bool next_is_release;
+	int64_t brief_until_ns; /* when the released collectors whose samples are brief should be
+				   done */
+	int64_t attentive_until_ns; /* and the others */
 	bool learning_changed;
 	int64_t learning_due_ns;
 
@@ -132,6 +136,8 @@ struct sync {
 	int64_t first_barrier;
 
 	struct ledger ledger;
+	struct member **ranks; /* in the order of release, when they have to share CPUs */
+	bool leads_are_stale;
 	int64_t *due_ns; /* for each member, apart from them so that a scan is quick */
 	struct member members[];
 };
@@ -184,6 +190,8 @@ void emit_status(struct sync *sync, struct member *member, enum status status);
 void learn_begin(struct sync *sync, struct member *member);
 void learn_from_write(struct sync *sync, struct member *member, int64_t time_ns);
 void learn_from_sample(struct sync *sync, struct member *member, int64_t time_ns);
+/* A stall during the probe made it look like a countdown, which it is not. */
+void learn_no_countdown(struct sync *sync, struct member *member);
 /* Settles for what is known. Returns whether that is enough. */
 bool learn_hurry(struct sync *sync, struct member *member);
 
@@ -199,6 +207,9 @@ void plan_probe(struct sync *sync, struct member *member);
 int64_t plan_reachable(const struct sync *sync, const struct member *member);
 /* The quiet gap for a sample that has just begun. */
 int64_t plan_gap_ns(const struct sync *sync, const struct member *member);
+
+/* crowd.c: how long before its barrier a member is released. */
+int64_t crowd_lead_ns(struct sync *sync, const struct member *member);
 
 /* drive.c: carries a plan out. */
 int64_t drive_due_ns(const struct member *member);

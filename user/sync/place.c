@@ -30,6 +30,16 @@ static void consider_wake(struct sync *sync, struct member *member)
 			    lags->median_ns);
 }
 
+/* Whether a sample came as much earlier than a countdown's as the hold had lasted. */
+static bool timer_ran_on(const struct member *member, int64_t lag_ns)
+{
+	int64_t held_ns =
+		min64(member->plan.released_ns - member->plan.hold_ns, member->plan.asleep_ns);
+
+	return member->rhythm.steady && member->lags.count < 4 && held_ns > MS &&
+	       -lag_ns > held_ns * 3 / 4;
+}
+
 static void measure_lag(struct sync *sync, struct member *member, int64_t time_ns)
 {
 	struct event_sample *sample = &member->sample;
@@ -39,6 +49,10 @@ static void measure_lag(struct sync *sync, struct member *member, int64_t time_n
 	bool repeats = abs64(lag_ns - member->last_lag_ns) <= member->setup.tolerance_ns;
 
 	sample->lag_ns = time_ns - plan->released_ns;
+	if (member->timer == TIMER_COUNTDOWN && timer_ran_on(member, lag_ns)) {
+		learn_no_countdown(sync, member);
+		return;
+	}
 	if (member->by_wake && plan->delays)
 		sample->instant_ns = time_ns - (repeats ? lag_ns : min64(lag_ns, credible_ns));
 	member->last_lag_ns = lag_ns;
@@ -81,7 +95,9 @@ static int64_t choose_barrier(const struct sync *sync, const struct member *memb
 	const struct plan *plan = &member->plan;
 	int64_t barrier;
 
-	if (sync->state != SYNC_RUNNING || member->stage != STAGE_READY)
+	/* What is written to a dead collector's file is somebody else's. */
+	if (sync->state != SYNC_RUNNING || member->stage != STAGE_READY ||
+	    member->status == STATUS_DEAD)
 		return NO_BARRIER;
 	if (plan->step == STEP_RELEASED && plan->on_time && plan->barrier >= member->owed)
 		return plan->barrier;

@@ -11,11 +11,6 @@ struct forecast {
 	int64_t wake_ns; /* when its timer is due */
 };
 
-static int64_t lead_ns(const struct member *member)
-{
-	return member->by_wake ? 0 : member->lags.median_ns;
-}
-
 static int64_t next_tick_ns(const struct member *member, int64_t after_ns)
 {
 	int64_t cycle_ns = member->rhythm.cycle_ns;
@@ -196,7 +191,8 @@ static void plan_hold(struct sync *sync, struct member *member)
 	    member->rhythm.cycle_ns == stride_ns(sync, member))
 		emit_notice(sync, member, NOTICE_OWN_SCHEDULE, instant_ns - at_ns, 0);
 	if (member->coasting || at_ns <= min64(instant_ns, next.earliest_ns) ||
-	    (member->timer == TIMER_COUNTDOWN && at_ns <= instant_ns + lead_ns(member))) {
+	    (member->timer == TIMER_COUNTDOWN &&
+	     at_ns <= instant_ns + crowd_lead_ns(sync, member))) {
 		boost_around(sync, member, &next);
 		return;
 	}
@@ -205,7 +201,7 @@ static void plan_hold(struct sync *sync, struct member *member)
 		.barrier = barrier,
 		.hold_ns = hold_ns(sync, member, &next),
 		.unsafe_ns = unsafe_ns(member, &next),
-		.release_ns = at_ns - lead_ns(member),
+		.release_ns = at_ns - crowd_lead_ns(sync, member),
 		.natural_ns = next.likely_ns,
 		.on_time = true,
 	};
@@ -221,8 +217,9 @@ static void plan_release(struct sync *sync, struct member *member)
 {
 	int64_t late_ns = stride_ns(sync, member) / 3;
 	int64_t barrier =
-		max64(member->owed, barrier_from(sync, sync->now_ns + lead_ns(member) - late_ns,
-						 member->setup.every));
+		max64(member->owed,
+		      barrier_from(sync, sync->now_ns + crowd_lead_ns(sync, member) - late_ns,
+				   member->setup.every));
 
 	if (barrier > sync->ledger.last)
 		return;
@@ -230,7 +227,7 @@ static void plan_release(struct sync *sync, struct member *member)
 		.step = STEP_PLANNED,
 		.barrier = barrier,
 		.hold_ns = NEVER,
-		.release_ns = barrier_ns(sync, barrier) - lead_ns(member),
+		.release_ns = barrier_ns(sync, barrier) - crowd_lead_ns(sync, member),
 		.delays = true,
 		.on_time = true,
 	};

@@ -5,6 +5,7 @@
 #include "sync/sort.h"
 
 #define FIRST_MERGE_NS (500 * US)
+#define SETTLED_CYCLES 4
 #define UNSTEADY_CYCLES 8
 #define SHAPELESS_CYCLES 12
 
@@ -66,7 +67,6 @@ static void judge_cycles(const int64_t *sorted, int count, struct rhythm *rhythm
 	 */
 	int outliers = count >= 5 ? 1 + count / 16 : 0;
 
-	rhythm->cycles = count;
 	rhythm->cycle_ns = sorted[(count - 1) / 2];
 	rhythm->steady = sorted[count - 1 - outliers] - sorted[outliers] <= allowed_ns;
 	if (!rhythm->steady)
@@ -75,12 +75,21 @@ static void judge_cycles(const int64_t *sorted, int count, struct rhythm *rhythm
 	rhythm->longest_ns = sorted[count - 1 - outliers];
 }
 
+static bool agree(const int64_t *cycles)
+{
+	for (int i = 1; i < SETTLED_CYCLES; i++)
+		if (abs64(cycles[i] - cycles[0]) > rhythm_steady_spread_ns(cycles[0]) / 2)
+			return false;
+	return true;
+}
+
 static bool read_log(const struct rhythm_log *log, int64_t least_rest_ns, struct reading *out)
 {
 	int64_t cycles[RHYTHM_BURSTS], rests[RHYTHM_BURSTS];
 	struct rhythm *rhythm = &out->rhythm;
 	int previous = 0;
 	int count = 0;
+	int skipped;
 
 	*out = (struct reading){0};
 	for (int i = 1; i < log->count; i++) {
@@ -101,16 +110,23 @@ static bool read_log(const struct rhythm_log *log, int64_t least_rest_ns, struct
 	}
 	if (count == 0)
 		return false;
-	sort_times(cycles, count);
-	sort_times(rests, count);
-	judge_cycles(cycles, count, rhythm);
-	rhythm->rest_ns = rests[(count - 1) / 2];
-	rhythm->shortest_rest_ns = rests[0];
+	/* The first cycles ran with no boost. If the latest agree, those show the tool itself. */
+	skipped = count > SETTLED_CYCLES && agree(cycles + count - SETTLED_CYCLES)
+			  ? count - SETTLED_CYCLES
+			  : 0;
+	count -= skipped;
+	sort_times(cycles + skipped, count);
+	sort_times(rests + skipped, count);
+	judge_cycles(cycles + skipped, count, rhythm);
+	rhythm->cycles = skipped + count;
+	rhythm->rest_ns = rests[skipped + (count - 1) / 2];
+	rhythm->shortest_rest_ns = rests[skipped];
 	rhythm->began_ns = log->bursts[previous].first_ns;
 	out->trailing_ns = log->bursts[log->count - 1].last_ns - rhythm->began_ns;
 	rhythm->pause_ns = max64(rhythm->pause_ns, log->merge_ns);
-	rhythm->gap_ns = min64((rhythm->pause_ns + rests[0]) / 2,
-			       max64(4 * rhythm->pause_ns + 3 * MS, min64(rests[0] / 8, 250 * MS)));
+	rhythm->gap_ns = min64((rhythm->pause_ns + rhythm->shortest_rest_ns) / 2,
+			       max64(4 * rhythm->pause_ns + 3 * MS,
+				     min64(rhythm->shortest_rest_ns / 8, 250 * MS)));
 	return true;
 }
 

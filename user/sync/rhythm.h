@@ -40,6 +40,7 @@ struct rhythm_hints {
 
 /* Returns whether the write begins a burst, which is when rhythm_find() can learn something. */
 bool rhythm_log_add(struct rhythm_log *log, int64_t time_ns);
+/* Returns whether the rhythm is certain. Otherwise `out` is the best guess, or is left alone. */
 bool rhythm_find(const struct rhythm_log *log, const struct rhythm_hints *hints,
 		 struct rhythm *out);
 /* Whether a cycle is what a tool with this nominal interval takes. */

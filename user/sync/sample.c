@@ -104,6 +104,7 @@ static void open_sample(struct sync *sync, struct member *member, int64_t time_n
 		member->first_ns = time_ns;
 	}
 	member->gap_ns = plan_gap_ns(sync, member);
+	sync->leads_are_stale = true;
 	member->fresh = false;
 	if (sample->role == ROLE_BARRIER)
 		judge(sync, member);

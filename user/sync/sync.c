@@ -29,8 +29,10 @@ struct sync *sync_new(const struct sync_setup *setup, const struct sync_output *
 	sync->wall_offset_ns = wall_offset_ns;
 	sync->ledger.first_measured = sync->ledger.last = sync->ledger.lock_deadline_ns = NEVER;
 	sync->due_ns = xcalloc((size_t)setup->count, sizeof(int64_t));
+	sync->ranks = xcalloc((size_t)setup->count, sizeof(struct member *));
 	FOR_EACH_MEMBER (member, sync) {
 		member->index = (int)(member - sync->members);
+		sync->ranks[member->index] = member;
 		member->setup = setup->collectors[member->index];
 		member->by_wake = member->setup.align == ALIGN_WAKE &&
 				  !(setup->watch_only && member->setup.drive == DRIVE_HOLD);
@@ -44,8 +46,10 @@ struct sync *sync_new(const struct sync_setup *setup, const struct sync_output *
 
 void sync_free(struct sync *sync)
 {
-	if (sync)
-		free(sync->due_ns);
+	if (!sync)
+		return;
+	free(sync->due_ns);
+	free(sync->ranks);
 	free(sync);
 }
 
@@ -309,6 +313,11 @@ enum sync_state sync_state(const struct sync *sync)
 bool sync_next_is_release(const struct sync *sync)
 {
 	return sync->next_is_release;
+}
+
+int64_t sync_undisturbed_until_ns(const struct sync *sync)
+{
+	return sync->attentive_until_ns > sync->now_ns ? 0 : sync->brief_until_ns;
 }
 
 int64_t sync_barrier_after(const struct sync *sync, int64_t time_ns)

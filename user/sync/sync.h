@@ -42,6 +42,7 @@ struct sync_collector {
 struct sync_setup {
 	const struct sync_collector *collectors;
 	int count;
+	int cpus;
 	int64_t interval_ns;
 	int64_t assumed_ns; /* with no interval: the least that the collectors' own can be */
 	bool exact;
@@ -90,6 +91,8 @@ void sync_pause(struct sync *sync, bool paused);
 enum sync_state sync_state(const struct sync *sync);
 /* Whether the time that sync_act() returned is a release, for which microseconds count. */
 bool sync_next_is_release(const struct sync *sync);
+/* Until then, hearing of a write at once would only take a CPU from the collectors. */
+int64_t sync_undisturbed_until_ns(const struct sync *sync);
 /* The first barrier after a time, or NEVER while there is no period. */
 int64_t sync_barrier_after(const struct sync *sync, int64_t time_ns);
 /* How long a boost lasts past the moment for which it is needed. */
