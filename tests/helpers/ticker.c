@@ -180,6 +180,7 @@ int main(int argc, char **argv)
 		sigaction(SIGCONT, &(struct sigaction){.sa_handler = do_nothing}, NULL);
 	if (strcmp(options.kind, "kick") == 0)
 		sigaction(SIGUSR1, &(struct sigaction){.sa_handler = do_nothing}, NULL);
+	sigprocmask(SIG_SETMASK, &(sigset_t){{0}}, NULL);
 	text = malloc((size_t)options.size + 256);
 	sleep_on(CLOCK_MONOTONIC, 0, options.start_ns);
 	deadline_ns = now_ns(CLOCK_MONOTONIC);

@@ -1,0 +1,22 @@
+#!/bin/sh
+# The benchmark and the demo still run. Neither is held to a figure here.
+# shellcheck source=tests/e2e/lib.sh
+. "$(dirname "$0")/../e2e/lib.sh"
+# shellcheck source=tests/e2e/run.sh
+. "$ROOT/tests/e2e/run.sh"
+
+test_the_benchmark_runs() {
+	exits 0 env QUICK=1 OUT=bench "$ROOT/tools/bench/run" crowd timestamps policies
+	json bench/results.json '.results | (map(.contender) | contains(["floor", "inotify+signal", "--resync 5"])) and
+		all(.n > 0 and .max >= .p50)'
+	has '^  floor +[1-9]' out
+	has '<polyline' bench/skew-64-trivial-at-100-ms-idle.svg
+}
+
+test_the_demo_shows_tools_apart_and_then_aligned() {
+	exits 0 "$ROOT/tools/demo"
+	has '^Aligned by lockstep' out
+	same "$(grep -c '^  [0-9:.]\{12\} .*%$' out)" 12
+}
+
+run_tests "$@"
