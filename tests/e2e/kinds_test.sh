@@ -6,34 +6,18 @@
 # shellcheck source=tests/e2e/run.sh
 . "$ROOT/tests/e2e/run.sh"
 
-# Perl's select loop, a Python deadline loop, an unflushed program and a pipeline.
-mixed_company() {
-	cat >loop.pl <<-'EOF'
-		use Time::HiRes 'time';
-		while (1) { printf "t=%.0f\n", time * 1e9; select undef, undef, undef, 0.24 }
-	EOF
-	cat >loop.py <<-'EOF'
-		import time
-		deadline = time.monotonic()
-		while True:
-		    print(f"t={time.time_ns()}")
-		    deadline += 0.25
-		    time.sleep(max(deadline - time.monotonic(), 0))
-	EOF
-	exits 0 lockstep run -o r -i 250ms -n 10 --tolerance 5ms --hold "$1" 'perl loop.pl' \
-		'/usr/bin/python3 loop.py' 'ticker -b 240' "pipeline=ticker -b 240 | grep t= | awk '{ print \$1 }'"
-	judge r
-	measured "$1: $(jq -c .skew r.witness)"
+mixed_under() {
+	mixed_company -n 10 --tolerance 5ms --hold "$1"
 	json r.witness '.complete >= 9 and .skew.p50 < 5000'
 	json r/run.json '[.collectors[].timer] == ["countdown", "absolute", "restarting", "restarting"]'
 }
 
 test_mixed_company_under_signals() {
-	mixed_company signal
+	mixed_under signal
 }
 
 test_mixed_company_under_the_freezer() {
-	mixed_company freezer
+	mixed_under freezer
 }
 
 test_a_pausing_script_gives_whole_samples_beside_a_poll_that_hangs() {
@@ -51,6 +35,17 @@ test_a_tool_that_samples_on_sigcont_and_one_that_samples_in_a_child() {
 	exits 0 lockstep run -o r $QUICK -n 10 'ticker -k cont 90' 'child=timeout 100 setsid -w ticker 90'
 	judge r
 	json r.witness '.complete >= 9 and .doubled == 0 and .skew.p50 < 3000'
+}
+
+test_top_gives_one_frame_at_each_barrier() {
+	for hold in signal freezer; do
+		exits 0 lockstep run -o $hold -i 250ms -n 4 --tolerance 20ms --hold $hold top
+		lockstep events $hold --json --filter 'type == "output" || type == "sample"' | jq -s '
+			[foreach .[] as $event ({}; {frames: ((if .ended then 0 else .frames end) +
+				([$event.bytes | strings | scan("top - ")] | length)), ended: ($event.type == "sample")};
+				select($event.role == "barrier").frames)]' >frames
+		json frames 'length >= 6 and all(. == 1)'
+	done
 }
 
 test_jittery_work_is_aligned_by_its_wake_and_called_unverified() {

@@ -101,3 +101,23 @@ kill_at_random() {
 	done
 	measured "$2 SIGKILLs under $1: all was gone within $slowest ms"
 }
+
+# mixed_company OPTION...: Perl's select loop, a Python deadline loop, an unflushed program and a pipeline.
+mixed_company() {
+	cat >loop.pl <<-'EOF'
+		use Time::HiRes 'time';
+		while (1) { printf "t=%.0f\n", time * 1e9; select undef, undef, undef, 0.24 }
+	EOF
+	cat >loop.py <<-'EOF'
+		import time
+		deadline = time.monotonic()
+		while True:
+		    print(f"t={time.time_ns()}")
+		    deadline += 0.25
+		    time.sleep(max(deadline - time.monotonic(), 0))
+	EOF
+	exits 0 lockstep run -o r -i 250ms "$@" 'perl loop.pl' \
+		'/usr/bin/python3 loop.py' 'ticker -b 240' "pipeline=ticker -b 240 | grep t= | awk '{ print \$1 }'"
+	judge r
+	measured "$*: $(jq -c .skew r.witness)"
+}

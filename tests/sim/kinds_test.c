@@ -91,6 +91,20 @@ TEST(a_countdown_is_aligned)
 	}
 }
 
+TEST(a_stall_in_the_probe_is_not_taken_for_a_countdown_for_long)
+{
+	struct scenario scenario = {{.measure_count = 20}, 1, .models = {vmstat}};
+	const struct outcome *run;
+
+	scenario.models[0].silent_ns[0] = 2100 * MS;
+	scenario.models[0].silent_ns[1] = 3100 * MS;
+	FOR_EACH_SEED (run, &scenario) {
+		EXPECT(run->accounts[0].timer, ==, TIMER_RESTARTING);
+		EXPECT(run->lock_ns, <, 11 * SECOND);
+		EXPECT(run->accounts[0].worst_ns, <, 130 * US);
+	}
+}
+
 TEST(a_tool_that_samples_on_sigcont_is_aligned)
 {
 	struct scenario scenario = beside_script(
@@ -418,6 +432,7 @@ int main(void)
 		cmocka_unit_test(
 			a_faster_absolute_schedule_gives_extras_and_never_two_samples_in_one),
 		cmocka_unit_test(a_countdown_is_aligned),
+		cmocka_unit_test(a_stall_in_the_probe_is_not_taken_for_a_countdown_for_long),
 		cmocka_unit_test(a_tool_that_samples_on_sigcont_is_aligned),
 		cmocka_unit_test(a_pause_inside_a_sample_does_not_split_it),
 		cmocka_unit_test(a_pause_that_grows_splits_one_sample_and_says_so),

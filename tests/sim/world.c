@@ -220,6 +220,7 @@ static void begin(const struct scenario *scenario, uint64_t seed)
 	}
 	setup.collectors = collectors;
 	setup.count = scenario->count;
+	setup.cpus = 2;
 	world.sync = sync_new(&setup, &(struct sync_output){NULL, obey, take_event}, world.base_ns,
 			      world.wall_offset_ns);
 }
