@@ -1,6 +1,6 @@
 #!/bin/sh
 # The presets with the real tools, from `run` to `table`.
-# shellcheck disable=SC2016,SC2317 # the programs are jq's; run_tests calls the tests
+# shellcheck disable=SC2016 # the programs are jq's
 # shellcheck source=tests/e2e/lib.sh
 . "$(dirname "$0")/../e2e/lib.sh"
 # shellcheck source=tests/bmc/lib.sh

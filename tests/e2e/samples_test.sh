@@ -1,6 +1,6 @@
 #!/bin/sh
 # Every saved log in tests/samples, through `table --as`. awk reads the expected values from the log.
-# shellcheck disable=SC2016,SC2317 # the programs are awk's; run_tests calls the tests
+# shellcheck disable=SC2016 # the programs are awk's
 # shellcheck source=tests/e2e/lib.sh
 . "$(dirname "$0")/../e2e/lib.sh"
 

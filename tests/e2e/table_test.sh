@@ -1,6 +1,5 @@
 #!/bin/sh
 # The options of `table`, on made-up runs whose vmstat.in counts barriers.
-# shellcheck disable=SC2317 # run_tests calls the tests
 # shellcheck source=tests/e2e/lib.sh
 . "$(dirname "$0")/../e2e/lib.sh"
 

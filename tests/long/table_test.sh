@@ -1,6 +1,5 @@
 #!/bin/sh
 # A day of four collectors becomes a table in 5 s and 64 MiB, and ten days in ten times as long.
-# shellcheck disable=SC2317 # run_tests calls the tests
 # shellcheck source=tests/e2e/lib.sh
 . "$(dirname "$0")/../e2e/lib.sh"
 

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "cli/command.h"
+#include "state/seek.h"
 #include "table/saved.h"
 #include "table/writer.h"
 
@@ -120,8 +121,11 @@ static int read_saved(const struct settings *settings, const char *path,
 }
 
 static int read_runs(const struct settings *settings, const struct strings *names,
-		     const struct join_handlers *handlers, struct strings *troubles)
+		     struct writer_options *options, const struct join_handlers *handlers,
+		     struct strings *troubles)
 {
+	struct source_options source = settings->source;
+	AUTO_SEEK struct seek seek = {0};
 	struct stat status;
 	struct join *join;
 	int result;
@@ -132,10 +136,14 @@ static int read_runs(const struct settings *settings, const struct strings *name
 				-ENOTDIR,
 				"%s is a file, not a run; for a tool's log, add --as PRESET",
 				names->items[i]);
+	/* The index vouches only for the rows of one run, as they are without --raw. */
+	if (names->count == 1 && !settings->raw)
+		seek_find(&seek, names->items[0], options->from, SEEK_ROWS, &source);
+	options->skipped_ns = seek.shift_ns;
 	join = join_new(names, handlers, settings->raw);
 	if (settings->source.follow)
 		source_stop_on_signals();
-	result = join_read_with(join, &settings->source, stdout);
+	result = join_read_with(join, &source, stdout);
 
 	join_troubles(join, troubles);
 	join_free(join);
@@ -166,7 +174,7 @@ static int write_table(const struct settings *settings, const struct strings *op
 	writer = writer_new(&options, stdout);
 	handlers = writer_handlers(writer);
 	result = settings->as ? read_saved(settings, operands->items[0], &handlers, &troubles)
-			      : read_runs(settings, operands, &handlers, &troubles);
+			      : read_runs(settings, operands, &options, &handlers, &troubles);
 	/* The rows before the damage, or before a run broke off, are good. */
 	if (result >= 0 || result == -EBADMSG || result == -EPIPE)
 		result = writer_finish(writer) < 0 ? -EIO : result;

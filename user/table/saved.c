@@ -187,8 +187,14 @@ static int feed_file(struct saved *saved, struct parser *parser, int fd, const c
 				"%s is compressed; pipe it through zcat, and give - as the file",
 				name);
 		if (is_start && (text_starts_with(input.data, "\xff\xfe") ||
-				 text_starts_with(input.data, "\xfe\xff")))
-			converter = iconv_open("UTF-8", "UTF-16");
+				 text_starts_with(input.data, "\xfe\xff"))) {
+			/* These two are built into glibc, so a static program has them too. */
+			converter = iconv_open("UTF-8", *input.data == '\xff' ? "UNICODELITTLE"
+									      : "UNICODEBIG");
+			if (converter == (iconv_t)-1)
+				return log_fail(-ENODATA, "%s is in UTF-16; convert it to UTF-8",
+						name);
+		}
 		is_start = false;
 		if (converter != (iconv_t)-1) {
 			feed_converted(parser, converter, &input);

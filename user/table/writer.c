@@ -247,11 +247,13 @@ static int64_t time_for(const struct bound *bound, const struct join_row *row)
 	return 0;
 }
 
-static int take_row(void *context, const struct join_row *row)
+static int take_row(void *context, const struct join_row *given)
 {
 	struct writer *writer = context;
+	struct join_row shifted = *given, *row = &shifted;
 	const struct bound *from = &writer->options->from, *to = &writer->options->to;
 
+	shifted.elapsed_ns += writer->options->skipped_ns;
 	writer->rows_seen++;
 	if (time_for(from, row) == NO_TIME || time_for(to, row) == NO_TIME) {
 		writer->rows_untimed++;
