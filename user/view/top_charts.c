@@ -127,9 +127,10 @@ void top_draw_chart(const struct sight *sight, struct area area, const char *pat
 	top_add_value(&now, path, tree_get(sight->state, path));
 	snprintf(span, sizeof(span), "%s%s across", barriers > 1 ? "peaks, " : "",
 		 units_measured(series.count * series.cell_ns).text);
-	x = screen_text(area.top, 1, area.width - 40, INK_STRONG, title);
-	screen_text(area.top, x + 2, 20, INK_PLAIN, now.size ? now.data : "-");
-	screen_text(area.top, area.width - (int)strlen(span), area.width, INK_FAINT, span);
+	x = screen_text(area.top, 1, area.width / 2, INK_STRONG, title);
+	x = screen_text(area.top, x + 2, 24, INK_PLAIN, now.size ? now.data : "-");
+	if (x < area.width - (int)strlen(span))
+		screen_text(area.top, area.width - (int)strlen(span), area.width, INK_FAINT, span);
 	for (int y = bars.top; y < bars.top + bars.height; y++)
 		screen_fill(y, AXIS_COLUMNS - 1, 1, INK_FAINT, screen_sign(SIGN_AXIS));
 	if (isnan(most))

@@ -86,7 +86,7 @@ void top_draw_collectors(const struct sight *sight, struct area area)
 	gauge_width -= gauge_width % 2 == 0;
 	screen_print(area.top, 3, area.width, INK_FAINT, "%-*s%s", NAME_COLUMNS, "collector",
 		     "status");
-	screen_text(area.top, gauge, gauge_width, INK_FAINT, "early");
+	screen_text(area.top, gauge, gauge_width > 9 ? gauge_width : 0, INK_FAINT, "early");
 	screen_print(area.top, gauge + gauge_width - 4, area.width, INK_FAINT, "late%10s%10s%8s%7s",
 		     "error", "lead", "samples", "missed");
 	for (int i = first; i < count && i < first + room; i++)

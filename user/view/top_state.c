@@ -84,11 +84,21 @@ static void act_on(struct choices *choices, const struct line *line)
 	}
 }
 
+/* Its last name, as a user would type it: %util. */
+static char *name_of(const char *path)
+{
+	char *name = xstrdup(basename(path));
+
+	for (char *at = name; (at = strstr(at, "%25")); at++)
+		memmove(at + 1, at + 3, strlen(at + 3) + 1);
+	return name;
+}
+
 static void draw_line(const struct sight *sight, const struct line *line, int y, int width,
 		      bool is_chosen)
 {
 	AUTO_FREE char *path = xstrndup(line->attribute->path, line->length);
-	const char *slash = strrchr(path, '/');
+	AUTO_FREE char *name = name_of(path);
 	AUTO_BUFFER struct buffer value = {0};
 	enum ink ink = is_chosen ? INK_CHOSEN : INK_PLAIN;
 	int x = 1 + 2 * line->depth;
@@ -97,7 +107,7 @@ static void draw_line(const struct sight *sight, const struct line *line, int y,
 	if (line->is_branch)
 		screen_text(y, x, 1, ink, screen_sign(line->is_open ? SIGN_UNFOLDED : SIGN_FOLDED));
 	x = screen_text(y, x + 2, width / 2, line->is_branch && !is_chosen ? INK_STRONG : ink,
-			slash ? slash + 1 : path);
+			name);
 	if (line->attribute->path[line->length])
 		return;
 	if (strings_find(&sight->choices->columns, path) >= 0)

@@ -173,6 +173,11 @@ static void draw_legend(const struct timeline *timeline)
 
 	screen_print(y, cursor - (int)strlen(time.text) - 1, timeline->area.width, INK_STRONG,
 		     "%s ^", time.text);
+	if (timeline->rows < (int)sight->collectors.count)
+		screen_print(y + 1, 1, timeline->area.width, INK_FAINT,
+			     "collectors %d to %d of %zu; up and down scroll",
+			     timeline->first_collector + 1,
+			     timeline->first_collector + timeline->rows, sight->collectors.count);
 	for (size_t i = 0; i < COUNT_OF(activities); i++) {
 		x = screen_text(y + 2, x, 1, activities[i].ink, screen_sign(activities[i].sign));
 		x = screen_print(y + 2, x, 20, INK_FAINT, " %s  ", activities[i].name);
