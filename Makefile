@@ -12,9 +12,10 @@ CFLAGS ?= -O2 -g
 # Symbols are bound at the start, so that the timing thread never waits for the dynamic linker.
 LDFLAGS ?= -Wl,-z,relro,-z,now
 WERROR ?= -Werror
-# clang also counts enums as unsigned, and minds a short initializer; gcc's reading is the rule.
+# clang counts enums as unsigned, and minds a short initializer and a variable kept for its cleanup.
 WARNINGS := -Wall -Wextra -Wconversion $(WERROR) \
-	$(if $(findstring clang,$(CC)),-Wno-sign-conversion -Wno-missing-field-initializers)
+	$(if $(findstring clang,$(CC)),-Wno-sign-conversion -Wno-missing-field-initializers \
+	-Wno-unused-variable)
 DEFINES := -D_GNU_SOURCE -DLOCKSTEP_VERSION='"$(VERSION)"'
 INCLUDES := -Iuser -Ibpf -isystem $(BUILD)/generated
 COMPILE = $(CC) -std=gnu11 -pthread $(WARNINGS) $(DEFINES) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
@@ -59,5 +60,5 @@ clean:
 	rm -rf $(BUILD)
 
 # Only the compiler's own lists: build/ also holds unpacked packages, and builds of other kinds.
-FOREIGN := apt arm64 deb dstat kernels sysroots
+FOREIGN := apt arm64 deb dstat kernels pcp-programs sysroots
 -include $(shell find $(BUILD)/ $(FOREIGN:%=-path $(BUILD)/% -prune -o) -type f -name '*.d' -print 2>/dev/null)

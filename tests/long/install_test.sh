@@ -3,6 +3,7 @@
 # shellcheck disable=SC2317 # run_tests calls the functions
 # shellcheck source=tests/e2e/lib.sh
 . "$(dirname "$0")/../e2e/lib.sh"
+PCP_PROGRAMS=$("$ROOT/tools/unpack-pcp") || exit 1
 # Nothing may be found in the checkout's build, or built there.
 PATH=/usr/sbin:/usr/bin:/sbin:/bin
 unset BUILD MAKEFLAGS
@@ -22,7 +23,7 @@ does_its_job() {
 	lockstep export run --format perfetto -o trace.json
 	json trace.json 'any(.traceEvents[]; .ph == "C")'
 	lockstep export run --format pcp -o archive
-	pminfo -a archive >metrics
+	"$PCP_PROGRAMS/pminfo" -a archive >metrics
 	has '^lockstep.vmstat.cs$' metrics
 	man lockstep-run >page
 	has '--interval' page
