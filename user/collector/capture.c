@@ -173,6 +173,13 @@ static void pass_sample(struct intake *intake, struct event event)
 	send_sample(intake, event);
 }
 
+static bool keeps_its_time(const struct event *event)
+{
+	return event->type == EVENT_WRITE || event->type == EVENT_HOLD ||
+	       event->type == EVENT_RELEASE || event->type == EVENT_LAUNCH ||
+	       event->type == EVENT_CLOCK;
+}
+
 static void pass_events(struct capture *capture)
 {
 	int64_t drops = event_ring_take_drops(capture->ring);
@@ -185,15 +192,14 @@ static void pass_events(struct capture *capture)
 			intake->is_mixed = event.time_ns < intake->drained_ns;
 		if (event.type == EVENT_EXIT)
 			drain(intake);
-		/* The times of these three are moved up, so that sorting leaves them after the
-		 * output. */
+		/* The others are stamped anew, so that sorting leaves them after the output before
+		 * them. */
 		if (event.type == EVENT_SAMPLE)
 			pass_sample(intake, event);
-		else if (event.type == EVENT_BARRIER || event.type == EVENT_EXIT ||
-			 (event.type == EVENT_MEASURE && event.measure.edge == EDGE_END))
-			event_send_now(capture->output, event);
-		else
+		else if (keeps_its_time(&event))
 			event_queue_push(capture->output, &event);
+		else
+			event_send_now(capture->output, event);
 	}
 	if (drops > 0)
 		event_send_now(capture->output, (struct event){.type = EVENT_LOST,

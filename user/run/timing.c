@@ -133,11 +133,11 @@ static void note_exit(struct timing *timing, int collector, pid_t pid, int statu
 		(actor->is_held || clock_now_ns() - actor->released_ns < HOLD_AFTERMATH_NS);
 	bool is_redriven = actor->launches == 0 && pid != 0;
 
-	sync_exited(timing->sync, collector, status);
-	note_launch(timing, collector, 0, -1);
 	if (actor->drive != DRIVE_POLL && !is_redriven)
 		send_now(timing, collector,
 			 (struct event){.type = EVENT_EXIT, .exit = {pid, status, while_held}});
+	sync_exited(timing->sync, collector, status);
+	note_launch(timing, collector, 0, -1);
 }
 
 /* A process's writes come before its exit and after its launch, so they are taken in between. */
