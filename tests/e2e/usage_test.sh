@@ -26,6 +26,7 @@ test_bad_collectors() {
 	refuses 'two collectors have this name' a=vmstat a=iostat
 	refuses 'iostat exited at once with status 1; it said: Usage: iostat' 'iostat --nonsense 1' vmstat
 	refuses 'date exited at once with status 0; it said: .*poll:' cmd:date
+	refuses 'false exited at once with status 1' cmd:false poll:date
 	refuses 'it said: \\x1b\[2J' 'printf "\033[2J"; exit 1'
 	refuses 'every collector stayed silent .*buffering' --lock-timeout 500ms 'ticker -b 90 >/dev/null'
 }

@@ -1,0 +1,83 @@
+#!/bin/sh
+# The recipes of docs/recipes.md, taken from the page itself, and a BMC that goes away.
+# shellcheck source=tests/e2e/lib.sh
+. "$(dirname "$0")/../e2e/lib.sh"
+# shellcheck source=tests/bmc/lib.sh
+. "$ROOT/tests/bmc/lib.sh"
+
+# cook HEADING: runs the block under it. The tests are root already, so sudo has nothing to do.
+cook() {
+	{
+		echo 'sudo() { "$@"; }'
+		awk -v heading="## $1" '/^## / { here = $0 == heading } here && /^```$/ { exit }
+			inside { print } here && /^```sh$/ { inside = 1 }' "$ROOT/docs/recipes.md"
+	} >recipe
+	has lockstep recipe
+	printf 'all:\n\tsleep 2\ncheck:\n\tsleep 2\n' >Makefile
+	exits 0 env -u MAKEFLAGS -u MAKELEVEL sh -e recipe
+}
+
+test_profile_a_build() {
+	cook 'Profile a build'
+	has 'vmstat.cs,.*iostat.*perf' build1.csv
+	holds "$(wc -l <build1.csv) >= 3"
+	has 'vmstat' build1.html
+}
+
+test_power_for_each_phase() {
+	bmc_start
+	export BMC
+	cook 'Power for each phase'
+	lockstep table --json power1 | jq -s . >rows
+	json rows 'map(select(.["bmc.Pwr Consumption"] == 100).phase) | contains(["compile", "test"])'
+	has 'lockstep report' power1.html
+}
+
+test_add_your_own_tool() {
+	cook 'Add your own tool'
+	has 'files.open,procs.count' out
+	holds "$(grep -Ec ',[0-9]+,[0-9]+$' out) >= 7"
+}
+
+test_catch_a_rare_fault() {
+	printf '#!/bin/sh\nsleep 1.5\nstress-ng --cpu 6 --timeout 2 --quiet\n' >service
+	chmod +x service
+	cook 'Catch a rare fault'
+	json watch1/snapshots/0001/run.json '.snapshot.reason == "trigger"'
+	has 'stress' fault.csv
+}
+
+test_a_cluster_job() {
+	printf '#!/bin/sh\nsleep 2\n' >solver
+	chmod +x solver
+	export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+	cook 'A cluster job'
+	json "job1/$(hostname)/run.json" '.period_ns == 1e9'
+	has 'mpstat.all' job1.csv
+}
+
+test_a_bmc_that_stops_and_starts_again_leaves_gaps_for_itself_alone() {
+	bmc_start
+	simulator=$PID
+	printf '[run]\ntolerance = 20ms\n[collector %s]\n' vmstat >node.ini
+	printf '[collector %s]\n' iostat perf ipmi >>node.ini
+	echo "args = $BMC" >>node.ini
+	background lockstep run -o r -c node.ini -- \
+		sh -c 'sleep 1.5; touch midway; until [ -e back ]; do sleep 0.1; done; sleep 3' 2>err
+	run=$PID
+	within 40 test -e midway
+	kill "$simulator"
+	sleep 3
+	bmc_start
+	touch back
+	wait "$run"
+	has 'the poll ipmi (timed out|failed)' err
+	has 'ipmi is sampling again' err
+	has 'awake around each barrier' err
+	lacks ' -P sim' r/run.json
+	lockstep table --json r | jq -s . >rows
+	json rows 'all(.["vmstat.cs"] != null and .["iostat.%idle"] != null and .["perf.context-switches"] != null)'
+	json rows 'map(if .["ipmi.Pwr Consumption"] == 100 then "+" else "-" end) | add | test("^\\++--+\\++$")'
+}
+
+run_tests "$@"
