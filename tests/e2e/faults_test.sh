@@ -1,5 +1,6 @@
 #!/bin/sh
 # Timing goes on through faults, and each loss is counted and shown.
+# alone
 # shellcheck disable=SC2086 # $QUICK is a list of options
 # shellcheck source=tests/e2e/lib.sh
 . "$(dirname "$0")/../e2e/lib.sh"
