@@ -86,7 +86,7 @@ test_help_and_version() {
 
 test_a_config_file_as_people_save_it() {
 	long=$(printf '%0300d' 0)
-	printf '\357\273\277; saved on another system\r\n[ RUN ]\r\n  Interval=2s  ; slow\r\nlock_timeout : 1m\r\nHOLD = Freezer\r\n' >c.ini
+	printf '\357\273\277; saved on another system\r\n[ RUN ]\r\n  Interval=2s  ; slow\r\nlock_timeout : 1m\r\nHOLD = "Freezer"\r\n' >c.ini
 	printf '\r\n[Collector  Loop]\r\n\tcommand = while :; do echo %s ; sleep 1 ; done\r\n[collector vmstat]\r\n' "$long" >>c.ini
 	exits 0 lockstep run -c c.ini --dry-run --hold none vmstat 'cmd:/bin/true' 'x=poll:date'
 	has '^interval = 2s$' out
@@ -115,6 +115,7 @@ test_an_error_in_a_config_file_names_its_line() {
 	bad_config 'c.ini:1: a: command, poll and pid exclude' '[collector a]\ncommand = x 1\npoll = y\n'
 	bad_config 'c.ini:1: a: kick: .KILL. is not a signal' '[collector a]\npreset = iostat\nkick = KILL\n'
 	bad_config 'c.ini:2: the line is longer than' "[collector a]\ncommand = echo $(printf '%09000d' 0)\n"
+	bad_config 'c.ini:2: .*no-break space' '[collector ipmi]\nargs = -P\0302\0240secret\n'
 	bad_config 'UTF-16' '[\0r\0u\0n\0]\0'
 	bad_config 'lockstep itself runs under it' "[collector a]\npid = $$\n"
 }

@@ -15,6 +15,7 @@
 #define FILE_BYTES_MAX (4 << 20)
 #define LINE_BYTES_MAX 8192
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 /* inih takes " ;" for the start of a comment, also in a shell command. It sees this instead. */
 #define HIDDEN_SEMICOLON '\x01'
 
@@ -115,6 +116,11 @@ static char *next_line(char *out, int room, void *context)
 		return NULL;
 	if (strchr("[;#", *line))
 		*line = '\0';
+	if (strstr(line, NO_BREAK_SPACE)) {
+		refuse(reader,
+		       "the line has a no-break space, which parts no words; type a plain one");
+		return NULL;
+	}
 	if (strlen(line) + 3 > (size_t)room) {
 		refuse(reader, "the line is longer than %d bytes; put a long command in a script",
 		       room - 3);
@@ -146,6 +152,22 @@ static bool is_shell_text(const struct option_spec *spec)
 	       !strcmp(spec->name, "args");
 }
 
+/* Shell text stays as it is, and a list's quotes part its words. */
+static const char *clean_value(const struct option_spec *spec, char *value)
+{
+	size_t length;
+
+	if (is_shell_text(spec))
+		return value;
+	value = cut_comment(value);
+	length = strlen(value);
+	if (spec->kind == OPTION_LIST || length < 2 || !strchr("'\"", *value) ||
+	    value[length - 1] != *value)
+		return value;
+	value[length - 1] = '\0';
+	return value + 1;
+}
+
 static int set_key(void *context, const char *section, const char *key, const char *given)
 {
 	struct reader *reader = context;
@@ -174,7 +196,7 @@ static int set_key(void *context, const char *section, const char *key, const ch
 		*at = ';';
 	if (option_set(spec,
 		       in_run ? (void *)config : &config->collectors[config->collector_count - 1],
-		       is_shell_text(spec) ? value : cut_comment(value), &why) < 0)
+		       clean_value(spec, value), &why) < 0)
 		return refuse(reader, "%s: %s", spec->name, why.data);
 	return true;
 }
