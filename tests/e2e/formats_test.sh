@@ -5,8 +5,8 @@
 
 test_format_1() {
 	cp -r "$ROOT/tests/runs/format-1" r
-	lockstep events r --json >events
-	same "$(wc -l <events)" "$(babeltrace2 r/trace | wc -l)"
+	lockstep events r --json >listed
+	same "$(wc -l <listed)" "$(babeltrace2 r/trace | wc -l)"
 	lockstep table --raw --json r | jq -r '"\(.phase) \(.["vmstat.cs"]) \(.["load.one"])"' >rows
 	same "$(cat rows)" "$(tail -n 3 r/raw/vmstat.log | awk '{ print "nap", $12, "10.54" }')"
 	exits 0 lockstep report r -o r.html

@@ -89,7 +89,7 @@ test_int_term_and_hup_end_a_run_cleanly() {
 		json $signal/run.json '.ending == "interrupted" and .barriers > 0 and .barriers == .complete_barriers'
 		reads_cleanly $signal
 		nothing_left $signal "$PID"
-		same "$(ls -A $signal | xargs)" 'raw run.json trace'
+		same "$(cd $signal && find . -mindepth 1 -maxdepth 1 -printf "%P\n" | sort | xargs)" 'raw run.json trace'
 	done
 }
 
@@ -131,6 +131,7 @@ test_a_killed_run_leaves_no_gated_tool_spinning() {
 }
 
 test_collectors_are_real_time_only_around_the_barrier_and_only_if_allowed() {
+	# shellcheck disable=SC2016 # for the workload
 	exits 0 lockstep run -o r $QUICK 'ticker -P -p 25 65' -- \
 		sh -c 'for i in $(seq 40); do ps -o cls= -p "$(jq ".collectors[0].process[0]" r/held.json)"; done; :'
 	tail -n 6 r/raw/ticker.log >last

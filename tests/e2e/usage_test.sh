@@ -36,7 +36,7 @@ test_a_missing_tool_is_named_with_its_package() {
 	has 'iostat is not installed; install the package sysstat' err
 	exits 125 env PATH=/nowhere "$BUILD/lockstep" run 'perf stat -I 1000'
 	has 'install the package linux-perf' err
-	same "$(ls | xargs)" 'err out'
+	same "$(echo *)" 'err out'
 }
 
 test_bad_options() {
@@ -94,7 +94,7 @@ test_a_config_file_as_people_save_it() {
 	has '^hold = none$' out
 	has "^command = while :; do echo $long ; sleep 1 ; done$" out
 	same "$(sed -n 's/^\[collector \(.*\)\]/\1/p' out | xargs)" 'loop vmstat vmstat-2 true x'
-	same "$(ls | xargs)" 'c.ini err out'
+	same "$(echo *)" 'c.ini err out'
 }
 
 # bad_config PATTERN TEXT

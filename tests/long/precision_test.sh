@@ -20,11 +20,11 @@ test_four_real_tools_by_a_witness() {
 test_small_collectors_with_each_observer_and_hold() {
 	for observer in ebpf inotify; do
 		for hold in signal freezer; do
-			exits 0 lockstep run -o $observer-$hold -i 100ms -n 50 --observe $observer --hold $hold \
+			exits 0 lockstep run -o "$observer-$hold" -i 100ms -n 50 --observe "$observer" --hold "$hold" \
 				'ticker 100' 'ticker -s 25 100' 'ticker -s 50 100' 'ticker -s 75 100'
-			judge $observer-$hold
-			measured "$observer, $hold: $(jq -c . $observer-$hold.witness)"
-			json $observer-$hold.witness '.skew.p50 < 500 and .error.p50 < 500'
+			judge "$observer-$hold"
+			measured "$observer, $hold: $(jq -c . "$observer-$hold.witness")"
+			json "$observer-$hold.witness" '.skew.p50 < 500 and .error.p50 < 500'
 		done
 	done
 }
@@ -32,7 +32,7 @@ test_small_collectors_with_each_observer_and_hold() {
 test_mixed_company_with_each_hold() {
 	for hold in signal freezer; do
 		rm -rf r
-		mixed_company -n 40 --hold $hold
+		mixed_company -n 40 --hold "$hold"
 		json r.witness '.skew.p90 < 2000'
 	done
 }
