@@ -27,7 +27,7 @@ struct lane {
 struct lanes {
 	DIR *directory;
 	struct strings names;
-	struct lane *all;
+	struct lane all[LANES_MAX];
 };
 
 static int add_lane(struct lanes *lanes, const char *name)
@@ -44,7 +44,6 @@ static int add_lane(struct lanes *lanes, const char *name)
 		return -EBADMSG;
 	if (count == LANES_MAX)
 		return -EMFILE;
-	lanes->all = xreallocarray(lanes->all, count + 1, sizeof(*lanes->all));
 	lanes->all[count] = (struct lane){.fd = take_fd(&fd)};
 	strings_add(&lanes->names, name);
 	return 0;
@@ -81,7 +80,7 @@ int lanes_open(const char *run, const struct source_options *options, struct lan
 	lanes = xcalloc(1, sizeof(*lanes));
 	lanes->directory = directory;
 	error = add_lane(lanes, basename(TRACE_STREAM));
-	if (lanes->all) {
+	if (error == 0) {
 		lanes->all[0].offset = options->offset;
 		lanes->all[0].end_offset = options->end_offset;
 		error = lanes_scan(lanes);
@@ -103,7 +102,6 @@ void lanes_close(struct lanes *lanes)
 	}
 	cleanup_closedir(&lanes->directory);
 	strings_free(&lanes->names);
-	free(lanes->all);
 	free(lanes);
 }
 
