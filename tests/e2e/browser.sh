@@ -9,6 +9,7 @@ browser_ask() {
 
 browser_start() {
 	BROWSER_HOME=$(mktemp -d)
+	: >"$BROWSER_HOME/log"
 	HOME=$BROWSER_HOME chromedriver --port=0 >"$BROWSER_HOME/log" 2>&1 3>&- &
 	BROWSER_PID=$!
 	until port=$(sed -n 's/.*started successfully on port \([0-9]*\).*/\1/p' "$BROWSER_HOME/log") &&

@@ -52,6 +52,11 @@ test_every_value_is_the_tables() {
 		}
 		return columns;
 	}' >page.json
+	same "$(page '{
+		const words = ["0.1", "-3", "", "1e+300", "-1.2345678901234567e-7", "9007199254740993", "4.35"];
+		const numbers = parseNumbers(new TextEncoder().encode(words + ",").buffer);
+		return words.every((word, i) => Object.is(numbers[i], word ? Number(word) : NaN));
+	}')" true
 	jq -e --slurpfile rows "$RUNS/real.json" 'length > 8 and
 		all(to_entries[]; .key as $key | .value == ($rows[0] | map(.[$key])))' page.json ||
 		fail "the page's values are not the table's"
@@ -147,6 +152,7 @@ test_states_follow_the_events() {
 		"$(lockstep events run --filter 'type == "hold" && collector == "steady"' | wc -l)"
 	same "$(page "$lane === 'steady').episodes.sampling.length / 2")" \
 		"$(lockstep events run --filter 'type == "sample" && collector == "steady"' | wc -l)"
+	same "$(page "$lane === 'steady').episodes.learning.map(edge => edge < 0).join()")" 1,1
 	same "$(page "stateAt($lane === 'mortal'), report.runs[0].last)")" dead
 	same "$(page '{
 		const canvas = document.querySelector("#states canvas");

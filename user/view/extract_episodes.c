@@ -19,6 +19,8 @@ struct episodes {
 	int64_t now_ns;
 	int64_t wall_offset_ns;
 	bool in_checkpoint;
+	bool has_barrier;
+	bool is_declared[COLLECTORS_MAX];
 	struct going holds[COLLECTORS_MAX];
 	struct going statuses[COLLECTORS_MAX];
 	struct going unlocked;
@@ -76,7 +78,8 @@ static void stop(struct episodes *episodes, struct going *going, int collector)
 		.command = episodes->command,
 	};
 
-	if (going->is_on)
+	/* A stream that starts in the middle has no record of the time that it restates. */
+	if (going->is_on && (episodes->has_barrier || !episodes->in_checkpoint))
 		episodes->tell(episodes->context, &episode);
 	going->is_on = false;
 }
@@ -121,6 +124,15 @@ static void feed_collector(struct episodes *episodes, const struct event *event)
 {
 	struct going *hold = &episodes->holds[event->collector];
 
+	/* A collector starts out learning, with no event to say so. */
+	if (event->type == EVENT_COLLECTOR && !episodes->is_declared[event->collector]) {
+		episodes->is_declared[event->collector] = true;
+		change_status(episodes, event->collector, STATUS_LEARNING);
+	}
+	if (event->type == EVENT_SAMPLE && event->sample.role == ROLE_BARRIER &&
+	    episodes->statuses[event->collector].kind == EPISODE_LEARNING)
+		change_status(episodes, event->collector, STATUS_LIVE);
+
 	if (event->type == EVENT_STATUS)
 		change_status(episodes, event->collector, event->status.status);
 	else if (event->type == EVENT_HOLD)
@@ -129,6 +141,16 @@ static void feed_collector(struct episodes *episodes, const struct event *event)
 		stop(episodes, hold, event->collector);
 	else if (event->type == EVENT_SAMPLE && !episodes->in_checkpoint)
 		tell_sample(episodes, event);
+}
+
+static void cross_checkpoint(struct episodes *episodes, const struct event *event)
+{
+	episodes->in_checkpoint = event->checkpoint.edge == EDGE_BEGIN;
+	if (episodes->in_checkpoint || episodes->has_barrier)
+		return;
+	episodes->unlocked.begin_ns = episodes->now_ns;
+	for (int i = 0; i < COLLECTORS_MAX; i++)
+		episodes->statuses[i].begin_ns = episodes->holds[i].begin_ns = episodes->now_ns;
 }
 
 void episodes_feed(struct episodes *episodes, const struct event *event)
@@ -141,7 +163,9 @@ void episodes_feed(struct episodes *episodes, const struct event *event)
 		feed_collector(episodes, event);
 
 	if (event->type == EVENT_CHECKPOINT) {
-		episodes->in_checkpoint = event->checkpoint.edge == EDGE_BEGIN;
+		cross_checkpoint(episodes, event);
+	} else if (event->type == EVENT_BARRIER) {
+		episodes->has_barrier |= !episodes->in_checkpoint;
 	} else if (event->type == EVENT_RUN || (event->type == EVENT_LOCK && !event->lock.locked)) {
 		start(episodes, &episodes->unlocked, EPISODE_UNLOCKED);
 	} else if (event->type == EVENT_LOCK) {

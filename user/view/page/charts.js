@@ -55,10 +55,6 @@ function makeGraph(chart, rows, options) {
 	return new Dygraph(chart.plot, rows, {
 		...options,
 		labels: ['time', ...chart.lines.map((_, i) => `line${i}`)],
-		series: Object.fromEntries(chart.lines.map((line, i) => [`line${i}`, {
-			color: line.colour,
-			strokePattern: line.isDashed ? [4, 3] : null,
-		}])),
 		legend: 'never',
 		interactionModel: {},
 		highlightCircleSize: 0,
@@ -88,13 +84,20 @@ function paintChart(chart) {
 		Object.assign(line, line.isOff ? {points: [], gaps: []} :
 			thin(line.series.line, view.begin - shift, view.end - shift, plotWidth()));
 	}
-	const rows = mergePoints(chart.lines);
+	const rows = mergePoints(chart.lines), isDense = rows.length > plotWidth();
 	const options = {
 		dateWindow: [view.begin, view.end],
 		valueRange: valueRange(chart.lines),
-		strokeWidth: chart.lines[0].points.length > plotWidth() / 2 ? 1 : 1.5,
+		strokeWidth: isDense ? 1 : 1.5,
+		/* A dense line is a band, which must not cover the others. */
+		series: Object.fromEntries(chart.lines.map((line, i) => [`line${i}`, {
+			color: line.colour + (isDense && chart.lines.length > 1 ? 'a0' : ''),
+			strokePattern: line.isDashed ? [4, 3] : null,
+		}])),
 	};
 
+	if (chart.graph && chart.graph.getArea().w !== plotWidth())
+		chart.graph.resize();
 	if (chart.graph)
 		chart.graph.updateOptions({...options, file: rows});
 	else
@@ -134,12 +137,12 @@ function removeChart(chart) {
 	rememberCharts();
 }
 
-/* One column on several sides has a colour for each side; several have one each, and dashes. */
+/* The colours tell a chart's columns apart, or else its sides. Only the first side is solid. */
 function linesOf(columns) {
 	return columns.flatMap((column, i) => column.series.filter(Boolean).map(series => ({
 		series,
 		colour: COLOURS[(columns.length > 1 ? i : series.run.side.index) % COLOURS.length],
-		isDashed: columns.length > 1 && series.run.side.index > 0,
+		isDashed: series.run.side.index > 0,
 	})));
 }
 

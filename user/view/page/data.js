@@ -7,20 +7,48 @@
 const report = {sides: [], columns: [], series: []};
 const unpacked = new Map();
 
-async function unpack(id) {
-	const packed = atob(byId(id).textContent), bytes = new Uint8Array(packed.length);
+const fromBase64 = Uint8Array.fromBase64 ?? (text => {
+	const packed = atob(text), bytes = new Uint8Array(packed.length);
 
 	for (let i = 0; i < packed.length; i++)
 		bytes[i] = packed.charCodeAt(i);
-	return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream('gzip')))
-		.text();
+	return bytes;
+});
+
+function unpack(id) {
+	return new Response(new Response(fromBase64(byId(id).textContent)).body
+		.pipeThrough(new DecompressionStream('gzip')));
 }
 
-function parseNumbers(text) {
-	const words = text.split(','), numbers = new Float64Array(words.length - 1);
+/*
+ * Splitting a string would take most of the time that a long run takes to open. Up to 15 digits, a
+ * whole number divided by a power of ten is exactly what Number() gives.
+ */
+function parseNumbers(buffer) {
+	const [COMMA, MINUS, POINT, ZERO] = [...',-.0'].map(letter => letter.charCodeAt(0));
+	const bytes = new Uint8Array(buffer), decoder = new TextDecoder();
+	let count = 0;
 
-	for (let i = 0; i < numbers.length; i++)
-		numbers[i] = words[i] ? Number(words[i]) : NaN;
+	for (let at = 0; at < bytes.length; at++)
+		count += bytes[at] === COMMA ? 1 : 0;
+	const numbers = new Float64Array(count);
+
+	for (let i = 0, at = 0; i < count; i++, at++) {
+		const start = at, sign = bytes[at] === MINUS ? -1 : 1;
+		let digits = 0, scale = 0, isPlain = true;
+
+		for (at += sign < 0 ? 1 : 0; bytes[at] !== COMMA; at++) {
+			if (bytes[at] === POINT) {
+				scale = 1;
+				continue;
+			}
+			isPlain &&= bytes[at] >= ZERO && bytes[at] <= ZERO + 9;
+			digits = digits * 10 + (bytes[at] - ZERO);
+			scale *= 10;
+		}
+		numbers[i] = at === start ? NaN : isPlain && at - start <= 15 ?
+			sign * digits / (scale || 1) : Number(decoder.decode(bytes.subarray(start, at)));
+	}
 	return numbers;
 }
 
@@ -32,7 +60,7 @@ function addUp(steps) {
 
 function loadBlock(id, finish = numbers => numbers) {
 	if (!unpacked.has(id))
-		unpacked.set(id, unpack(id).then(parseNumbers).then(finish));
+		unpacked.set(id, unpack(id).arrayBuffer().then(parseNumbers).then(finish));
 	return unpacked.get(id);
 }
 
@@ -104,7 +132,7 @@ function addColumns(run, columns) {
 }
 
 async function loadReport() {
-	const model = JSON.parse(await unpack('model')), columns = new Map();
+	const model = await unpack('model').json(), columns = new Map();
 	const count = Math.max(...model.runs.map(run => run.side)) + 1;
 
 	Object.assign(report, model);

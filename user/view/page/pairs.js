@@ -12,13 +12,21 @@ function phasesOf(series) {
 	return phases;
 }
 
+function paintDot(context, x, y, isDense) {
+	if (isDense)
+		return context.fillRect(x - 1, y - 1, 2, 2);
+	context.beginPath();
+	context.arc(x, y, 2.6, 0, 2 * Math.PI);
+	context.fill();
+}
+
 async function paintScatter(canvas, one, other) {
 	await Promise.all([loadSeries(one), loadSeries(other)]);
 	const context = prepareCanvas(canvas, TILE_HEIGHT), phases = phasesOf(one);
 	const [left, width, height] = [44, canvas.clientWidth - 50, TILE_HEIGHT - 26];
 	const [x, y] = [one.stats.all, other.stats.all], near = one.run.period / 2;
-	const {times, values} = other.line, painted = new Set();
-	const radius = times.length > 2000 ? 1.2 : 2.6;
+	const {times, values} = other.line, painted = new Uint8Array(canvas.clientWidth * TILE_HEIGHT);
+	const dots = new Map(), isDense = times.length > 2000;
 
 	context.fillStyle = LINE;
 	context.fillRect(left - 4, 4, 1, height + 7);
@@ -34,15 +42,19 @@ async function paintScatter(canvas, one, other) {
 			j++;
 		const across = Math.round(left + (one.line.values[i] - x.min) / (x.max - x.min) * width);
 		const down = Math.round(7 + height - (values[j] - y.min) / (y.max - y.min) * height);
-		const place = across * 1000 + down;
+		const place = across * TILE_HEIGHT + down;
 
-		if (times[j] > one.line.times[i] + near || Number.isNaN(place) || painted.has(place))
+		if (times[j] > one.line.times[i] + near || painted[place] !== 0)
 			continue;
-		painted.add(place);
-		context.fillStyle = (report.phases.length ? phaseColour(phases[i]) : COLOURS[0]) + 'cc';
-		context.beginPath();
-		context.arc(across, down, radius, 0, 2 * Math.PI);
-		context.fill();
+		painted[place] = 1;
+		if (!dots.has(phases[i]))
+			dots.set(phases[i], []);
+		dots.get(phases[i]).push(place);
+	}
+	for (const [phase, places] of dots) {
+		context.fillStyle = (report.phases.length ? phaseColour(phase) : COLOURS[0]) + 'cc';
+		for (const place of places)
+			paintDot(context, Math.floor(place / TILE_HEIGHT), place % TILE_HEIGHT, isDense);
 	}
 }
 

@@ -4,9 +4,9 @@ const STATE_LANE = 20, STATE_BAR = 14, LANES_AT_FIRST = 24;
 /* Later ones are painted over earlier ones. */
 const STATES = {
 	running: '#d5e8da',
+	learning: '#d9c9f0',
 	held: '#7f93b5',
 	sampling: '#12733f',
-	learning: '#d9c9f0',
 	unlocked: '#f6d9a8',
 	silent: '#eda12c',
 	dead: BAD,

@@ -4,9 +4,9 @@
 const LEFT = 96, RIGHT = 16;
 const SPAN_LEAST = 1e-4;
 
-const view = {begin: 0, end: 1, cursor: null, isUtc: false, painters: [], followers: []};
+const view = {begin: 0, end: 1, width: 0, cursor: null, isUtc: false, painters: [], followers: []};
 
-const plotWidth = () => Math.max(byId('stack').clientWidth - LEFT - RIGHT, 50);
+const plotWidth = () => Math.max(view.width - LEFT - RIGHT, 50);
 const toPixel = time => LEFT + (time - view.begin) / (view.end - view.begin) * plotWidth();
 const clampedPixel = time => Math.min(Math.max(toPixel(time), LEFT), LEFT + plotWidth());
 
@@ -25,6 +25,7 @@ function wholeRange() {
 function redraw() {
 	const [begin, end] = wholeRange();
 
+	view.width = byId('stack').clientWidth;
 	byId('reset').disabled = view.begin === begin && view.end === end;
 	view.painters.forEach(paint => paint());
 	setCursor(view.cursor);
@@ -172,5 +173,7 @@ function startView() {
 		lineUp(target.value === 'all' ? 'all' : Number(target.value));
 		reset();
 	};
-	addEventListener('resize', redraw);
+	/* A scroll bar that appears changes the width too, with no resize event. */
+	new ResizeObserver(() => view.width === stack.clientWidth || requestAnimationFrame(redraw))
+		.observe(stack);
 }
