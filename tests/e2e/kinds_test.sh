@@ -179,6 +179,16 @@ test_exact_says_what_would_fit_where_nothing_can() {
 	[ ! -e r ]
 }
 
+test_a_gate_ends_the_right_sleep_or_fails() {
+	exits 0 lockstep run -o r $QUICK -n 8 --exact 'loop=ticker 5000 >/dev/null & exec ticker -w 25 75'
+	judge r
+	json r.witness '.complete >= 7 and .error.p50 < 5000'
+	for command in 'ticker 90 >/dev/null & exec ticker 100' 'ticker -w 50 50'; do
+		exits 125 lockstep run -o "r$((runs += 1))" $QUICK -n 8 --exact "two=$command"
+		has 'two has more than one long sleep' err
+	done
+}
+
 test_the_lock_timeout_names_the_culprit() {
 	exits 0 lockstep run -o r -i 100ms -n 3 --tolerance 500us --align write 'wild=ticker -w 1 -j 40 40'
 	has 'wild kept the run from locking' err

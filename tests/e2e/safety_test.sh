@@ -130,6 +130,26 @@ test_a_killed_run_leaves_no_gated_tool_spinning() {
 	holds "$(wc -l <own.log) <= $lines + 3"
 }
 
+test_the_child_of_an_attached_process_that_exits_is_not_left_real_time() {
+	# shellcheck disable=SC2016 # for the inner shell
+	background sh -c 'sleep 60 & echo $! >child; exec ticker -n 25 80' >own.log
+	printf '[collector own]\npid = %s\n' "$PID" >c.ini
+	exits 0 lockstep run -o r $QUICK -c c.ini
+	at_exit "kill $(cat child)"
+	json r/run.json '.collectors[0].holds > 0'
+	same "$(ps -o cls=,s= -p "$(cat child)" | xargs)" 'TS S'
+}
+
+test_a_process_that_is_only_watched_is_not_touched() {
+	# shellcheck disable=SC2016 # for the inner shell
+	background chrt -f 44 sh -c 'sleep 60 & echo $! >child; kill -STOP $!; exec ticker 80' >own.log
+	printf '[collector own]\npid = %s\n' "$PID" >c.ini
+	within 2 test -s child
+	at_exit "kill -KILL $(cat child)"
+	exits 0 lockstep run -o r $QUICK -n 2 --hold none -c c.ini
+	same "$(ps -o cls= -p "$PID" | xargs) $(state_of "$(cat child)")" 'FF T'
+}
+
 test_collectors_are_real_time_only_around_the_barrier_and_only_if_allowed() {
 	# shellcheck disable=SC2016 # for the workload
 	exits 0 lockstep run -o r $QUICK 'ticker -P -p 25 65' -- \

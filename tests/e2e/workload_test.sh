@@ -65,7 +65,8 @@ test_it_keeps_the_terminal_and_ctrl_c_ends_both() {
 }
 
 test_a_count_or_a_signal_ends_it() {
-	exits 143 around -n 2 -- sleep 100
+	exits 143 around -n 2 -- sh -c 'sleep 100; :'
+	within 2 nothing_left r1 0
 	has 'the workload is sent SIGTERM' err
 	start_run r $QUICK poll:date -- sh -c 'trap "exit 9" TERM; touch ready; while :; do sleep 0.02; done'
 	within 5 test -e ready
@@ -74,7 +75,7 @@ test_a_count_or_a_signal_ends_it() {
 }
 
 wraps() {
-	exits 0 lockstep run -o r $QUICK -n 10 --hold "$1" "perf stat -I 70 -x, -e task-clock -- ticker -P -o own.log 10$2"
+	exits 0 lockstep run -o r $QUICK -n 10 --hold "$1" "$2 perf stat -I 70 -x, -e task-clock -- ticker -P -o own.log 10"
 	json r/run.json '.collectors[0] | .samples >= 9 and .status == "live" and .holds >= 9'
 	lacks 'policy=1' own.log
 	reads_cleanly r
@@ -88,7 +89,7 @@ test_perf_is_held_and_its_command_is_not() {
 }
 
 test_perf_is_held_and_its_command_is_not_under_a_shell_and_the_freezer() {
-	wraps freezer ' 2>&1'
+	wraps freezer 'cd . && timeout 100'
 }
 
 run_tests "$@"

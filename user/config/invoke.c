@@ -19,7 +19,7 @@
 	" ! . : { case cd command eval exec exit export for if read set source time trap ulimit " \
 	"umask until wait while "
 /* Programs that run the command which follows their own options. */
-#define WRAPPERS " chrt env exec ionice nice nohup setsid stdbuf sudo taskset "
+#define WRAPPERS " chrt env exec ionice nice nohup numactl setsid stdbuf sudo taskset time timeout "
 
 static bool is_among(const char *word, const char *words)
 {
@@ -71,6 +71,7 @@ int invoke_preset(struct collector_spec *spec, const struct preset *preset, cons
 	*found = (struct recognition){
 		.tool = preset, .is_simple = true, .program = xstrdup(preset->name)};
 	preset->recognise(&spec->first.argv, &found->match);
+	found->workload_runner = found->match.wraps_workload ? preset->program : NULL;
 	spec->first.nominal_ns = found->match.nominal_ns;
 	set_line(&spec->first, &spec->first.argv, mask_words(&spec->first.argv));
 	strings_add(&spec->environment, "LC_ALL=C");
@@ -115,6 +116,23 @@ static void recognise(const struct strings *words, size_t start, struct strings 
 			break;
 	}
 	strings_free(tool_words);
+}
+
+static const char *find_workload_runner(const struct strings *words)
+{
+	for (size_t at = 0; at < words->count; at++) {
+		AUTO_STRINGS struct strings command = {0};
+		struct preset_match match;
+		const struct preset *tool;
+
+		if (!preset_find(basename(words->items[at])))
+			continue;
+		take_command(words, at, &command);
+		tool = preset_recognise(&command, &match);
+		if (tool && match.wraps_workload)
+			return tool->program;
+	}
+	return NULL;
 }
 
 static bool is_mawk(const char *program)
@@ -167,13 +185,15 @@ int invoke_line(struct collector_spec *spec, const char *line, struct recognitio
 	simple = shell_split(line, &words);
 	while (start < words.count && shell_is_assignment(words.items[start]))
 		start++;
-	if (start == words.count) {
+	/* In a comment, a here-document or a substitution, only the shell can tell. */
+	if (start == words.count || (simple < 0 && !strpbrk(line, "#<(`"))) {
 		buffer_add_text(why, simple < 0 ? "the command has a quote that is not closed"
 						: "the command is empty");
 		return -EINVAL;
 	}
 	recognise(&words, start, &tool_words, found);
 	found->is_simple = simple > 0 && !is_among(words.items[start], SHELL_WORDS);
+	found->workload_runner = find_workload_runner(&words);
 	found->is_pipeline = strings_find(&words, "|") >= 0;
 	spec->first.nominal_ns = found->match.nominal_ns;
 	set_line(&spec->first, &tool_words, mask_line(line));
@@ -200,6 +220,7 @@ int invoke_pid(struct collector_spec *spec, struct recognition *found, struct bu
 		return -ESRCH;
 	}
 	found->tool = preset_recognise(&words, &found->match);
+	found->workload_runner = find_workload_runner(&words);
 	found->program = xstrdup(basename(words.items[0]));
 	spec->first.nominal_ns = found->match.nominal_ns;
 	set_line(&spec->first, &words, mask_words(&words));

@@ -10,7 +10,8 @@ struct recognition {
 	struct preset_match match;
 	bool is_simple;   /* it runs without a shell, so match.interval_word indexes its argv */
 	bool is_pipeline; /* so its output is not the tool's own */
-	char *program;    /* to name it after */
+	const char *workload_runner; /* the tool, anywhere in it, that wraps a workload; or NULL */
+	char *program;               /* to name it after */
 };
 
 /* Each fills in spec->first and spec->environment. On failure, the reason is added to `why`. */

@@ -29,7 +29,7 @@ static const struct {
 	{AFTER("redis-cli") "-a[ \t]*", 0, ""},
 	{AFTER("snmp[a-z]+") "-[cAX][ \t]*", 0, ""},
 	{AFTER("curl") "(-[a-zA-Z]*u[ \t]*|--user[ \t=]+)['\"]?[^: \t]*:", 0, ""},
-	{"(authorization: *[a-z]+ +|x-auth-token: *)", REG_ICASE, ""},
+	{"(authorization: *[a-z]+ +|x-(auth-token|api-key): *)", REG_ICASE, ""},
 	{"://[^/:@ \t]*:([^/@ \t]*@)", 0, "@"},
 };
 

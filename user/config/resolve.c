@@ -180,7 +180,9 @@ static int choose_drive(struct work *work)
 				    "with a workload or scope = leader");
 	if (takes_own_kick(work)) {
 		spec->kick_signal = work->found.tool->kick_signal;
-		spec->kick_target = work->found.tool->kick_target;
+		/* By name, since a wrapper such as timeout has a handler for SIGALRM too. */
+		spec->kick_target = work->found.tool->kick_target ? work->found.tool->kick_target
+								  : work->found.tool->program;
 	}
 	if (asked->gate == true)
 		spec->first.drive = DRIVE_GATE;
@@ -224,9 +226,9 @@ static int resolve_one(struct work *work, int64_t interval_ns)
 	spec->restart = asked->restart;
 	spec->align = (enum align)(asked->align == UNSET ? work->config->align : asked->align);
 	spec->tolerance_ns = asked->tolerance_ns ? asked->tolerance_ns : work->config->tolerance_ns;
-	spec->leader_only = asked->scope == UNSET ? work->found.match.wraps_workload : asked->scope;
-	if (work->found.match.wraps_workload && !spec->pid)
-		spec->leader_name = work->found.tool->program;
+	spec->leader_only =
+		asked->scope == UNSET ? work->found.workload_runner != NULL : asked->scope;
+	spec->leader_name = work->found.workload_runner;
 	/* A stranger may sample on either, and a shell may have sent one to the other. */
 	spec->samples_on_stdout = spec->watch.count == 0 &&
 				  !(tool && tool->samples_on_stderr && work->found.is_simple);

@@ -25,6 +25,7 @@ enum notice_code {
 	NOTICE_REDRIVEN, /* a: its cycle. b: its new enum drive */
 	NOTICE_GUARDIAN_DIED,
 	NOTICE_STALLED, /* a: for how long. b: the barriers that were skipped */
+	NOTICE_TWO_SLEEPS,
 };
 
 /* Stamps an event with the present, and queues it. */

@@ -1,4 +1,5 @@
-/* How the guardian ends the collectors. */
+#include "hold/ending.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -9,7 +10,6 @@
 #include "base/number.h"
 #include "base/proc.h"
 #include "hold/boost.h"
-#include "hold/ward.h"
 
 /* SIGINT comes first because tools finish their output on it: SIGTERM leaves iostat's JSON open. */
 static const struct {
@@ -26,11 +26,11 @@ static enum walk list_descendant(void *pids, pid_t pid)
 }
 
 /* All are found before any is signalled, since a child moves in the tree when its parent dies. */
-static void signal_descendants(int signal)
+void ending_signal_tree(pid_t root, int signal)
 {
 	AUTO_BUFFER struct buffer pids = {0};
 
-	proc_walk(getpid(), &(struct proc_walker){list_descendant, boost_undo, &pids});
+	proc_walk(root, &(struct proc_walker){list_descendant, boost_undo, &pids});
 	for (size_t i = 0; i < pids.size / sizeof(pid_t); i++) {
 		kill(((pid_t *)pids.data)[i], signal);
 		kill(((pid_t *)pids.data)[i], SIGCONT);
@@ -47,7 +47,7 @@ static bool reap_all(void)
 	return reaped == 0;
 }
 
-void ward_end_descendants(const struct holdings *holdings)
+void ending_sweep_descendants(const struct holdings *holdings)
 {
 	for (size_t stage = 0; stage < COUNT_OF(stages) && reap_all(); stage++) {
 		int64_t until_ns = clock_now_ns() + stages[stage].patience_ns;
@@ -61,12 +61,12 @@ void ward_end_descendants(const struct holdings *holdings)
 			    proc_lives(item->process.pid, item->process.started))
 				kill(-item->process.pid, SIGKILL);
 		}
-		signal_descendants(signal);
+		ending_signal_tree(getpid(), signal);
 		while (reap_all() && clock_now_ns() < until_ns) {
 			clock_sleep(2 * MS);
 			/* The children of those that died are ours now. */
 			if (signal == SIGKILL)
-				signal_descendants(signal);
+				ending_signal_tree(getpid(), signal);
 		}
 	}
 }

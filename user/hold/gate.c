@@ -92,25 +92,28 @@ static int answer(const struct gate *gate, uint64_t call, uint32_t flags)
 	return ioctl(gate->listener, SECCOMP_IOCTL_NOTIF_SEND, &response) < 0 ? -errno : 0;
 }
 
-bool gate_receive(struct gate *gate, int64_t long_sleep_ns)
+enum gate_call gate_receive(struct gate *gate, int64_t least_ns, int64_t most_ns)
 {
 	struct seccomp_notif request = {0};
+	int64_t sleep_ns = 0;
+	bool is_long;
 
 	if (ioctl(gate->listener, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
-		return false;
+		return GATE_PASSED;
 	/* A signal withdraws a parked call, and the tool then makes it anew. */
 	if (gate->parked && seccomp_notify_id_valid(gate->listener, gate->call) != 0)
 		gate->parked = false;
-	for (size_t i = 0; i < COUNT_OF(sleep_calls) && !gate->parked; i++) {
-		if (sleep_calls[i].number == request.data.nr &&
-		    length_ns(&request, &sleep_calls[i]) >= long_sleep_ns) {
-			gate->parked = true;
-			gate->call = request.id;
-			return true;
-		}
+	for (size_t i = 0; i < COUNT_OF(sleep_calls); i++)
+		if (sleep_calls[i].number == request.data.nr)
+			sleep_ns = length_ns(&request, &sleep_calls[i]);
+	is_long = sleep_ns >= least_ns && sleep_ns <= most_ns;
+	if (is_long && !gate->parked) {
+		gate->parked = true;
+		gate->call = request.id;
+		return GATE_PARKED;
 	}
 	answer(gate, request.id, SECCOMP_USER_NOTIF_FLAG_CONTINUE);
-	return false;
+	return is_long ? GATE_RIVAL : GATE_PASSED;
 }
 
 int gate_open(struct gate *gate)

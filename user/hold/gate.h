@@ -16,7 +16,14 @@ struct gate {
 bool gate_is_supported(void);
 /* In a child that is about to exec. Returns the listener, or a negative errno. */
 int gate_install(void);
-/* Takes one call from a listener that is readable. Returns true if it parked a long sleep. */
-bool gate_receive(struct gate *gate, int64_t long_sleep_ns);
+/* A rival is a second long sleep beside the parked one. It goes through. */
+enum gate_call {
+	GATE_PASSED,
+	GATE_PARKED,
+	GATE_RIVAL
+};
+
+/* Takes one call from a listener that is readable. A sleep within the bounds is a long one. */
+enum gate_call gate_receive(struct gate *gate, int64_t least_ns, int64_t most_ns);
 /* Ends the parked sleep as if its time had passed. */
 int gate_open(struct gate *gate);

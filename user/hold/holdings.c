@@ -46,10 +46,12 @@ static json_t *pack(const struct holdings *holdings)
 
 	for (const struct holding *item = holdings->items; item < holdings->items + holdings->count;
 	     item++)
-		json_array_append_new(items, json_pack("{sosbsbss*}", "process",
-						       pack_identity(item->process), "attached",
-						       item->attached, "leader_only",
-						       item->leader_only, "cgroup", item->cgroup));
+		json_array_append_new(
+			items,
+			json_pack("{sosbsbsbsbss*}", "process", pack_identity(item->process),
+				  "attached", item->attached, "leader_only", item->leader_only,
+				  "never_stopped", item->never_stopped, "never_boosted",
+				  item->never_boosted, "cgroup", item->cgroup));
 	for (size_t i = 0; i < holdings->pins.count; i++)
 		json_array_append_new(pins, json_string(holdings->pins.items[i]));
 	return json_pack("{sssssosososo}", "world", world, "id", holdings->id, "owner",
@@ -90,6 +92,8 @@ static bool unpack_item(json_t *json, struct holding *item)
 
 	item->attached = json_is_true(json_object_get(json, "attached"));
 	item->leader_only = json_is_true(json_object_get(json, "leader_only"));
+	item->never_stopped = json_is_true(json_object_get(json, "never_stopped"));
+	item->never_boosted = json_is_true(json_object_get(json, "never_boosted"));
 	item->cgroup = cgroup ? xstrdup(cgroup) : NULL;
 	return unpack_identity(json_object_get(json, "process"), &item->process) &&
 	       (!cgroup || text_starts_with(basename(cgroup), "lockstep-"));

@@ -24,6 +24,8 @@ struct holding {
 	struct identity process;
 	bool attached; /* it is not ours to end */
 	bool leader_only;
+	bool never_stopped; /* by a signal, so a stop is somebody else's */
+	bool never_boosted;
 	char *cgroup; /* or NULL */
 };
 

@@ -21,8 +21,8 @@ static enum walk resume(void *context, pid_t pid)
 	struct proc_stat stat;
 
 	/* A stop that was just sent shows as running. One that sleeps might sample on a SIGCONT. */
-	if (proc_stat(pid, &stat) == 0 &&
-	    (stat.state == 'T' || (!item->cgroup && stat.state == 'R') || !item->attached))
+	if (!item->never_stopped && proc_stat(pid, &stat) == 0 &&
+	    (strchr("TRD", stat.state) || !item->attached))
 		proc_signal_if(pid, stat.started, SIGCONT);
 	return item->attached && item->leader_only ? WALK_THREADS : WALK_ALL;
 }
@@ -33,8 +33,9 @@ void holdings_release(const struct holdings *holdings)
 	     item++) {
 		if (item->process.pid && proc_lives(item->process.pid, item->process.started)) {
 			proc_walk(item->process.pid,
-				  &(struct proc_walker){resume, boost_undo, item});
-			if (!item->attached)
+				  &(struct proc_walker){
+					  resume, item->never_boosted ? NULL : boost_undo, item});
+			if (!item->attached && !item->never_stopped)
 				kill(-item->process.pid, SIGCONT);
 		}
 		if (item->cgroup)

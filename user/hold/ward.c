@@ -16,6 +16,7 @@
 #include "base/parcel.h"
 #include "base/proc.h"
 #include "hold/boost.h"
+#include "hold/ending.h"
 
 #define PATROL_NS (250 * MS)
 /* A poll ends near a barrier, where a fork at real-time priority would delay the others. */
@@ -237,6 +238,6 @@ void ward_serve(const struct guardian_setup *setup, int socket)
 		poll(sources, 2, clock_timeout_ms(min64(launch_one_due(&ward), patrol_ns)));
 	}
 	holdings_release(ward.holdings);
-	ward_end_descendants(ward.holdings);
+	ending_sweep_descendants(ward.holdings);
 	_exit(holdings_remove(ward.holdings) < 0);
 }

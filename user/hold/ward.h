@@ -8,5 +8,3 @@
 
 /* The guardian's life, from just after the fork. */
 void ward_serve(const struct guardian_setup *setup, int socket) __attribute__((noreturn));
-/* Ends every descendant of the calling subreaper: politely at first, and within a second or so. */
-void ward_end_descendants(const struct holdings *holdings);

@@ -63,6 +63,11 @@ static int plan_holding(const struct crew *crew, const struct collector_spec *sp
 {
 	holding->attached = spec->pid != 0;
 	holding->leader_only = spec->leader_only;
+	holding->never_stopped = crew->config->hold == HOLD_NONE ||
+				 spec->first.drive != DRIVE_HOLD ||
+				 (crew->config->hold == HOLD_FREEZER && !spec->leader_only);
+	holding->never_boosted = crew->config->no_realtime || (crew->config->hold == HOLD_NONE &&
+							       spec->first.drive == DRIVE_HOLD);
 	if (spec->pid)
 		holding->process = identity_of(spec->pid);
 	if (crew->config->hold != HOLD_FREEZER || spec->first.drive != DRIVE_HOLD)

@@ -109,6 +109,10 @@ static int release(struct actor *actor)
 
 static int obey(struct actor *actor, enum order order, int64_t boost_budget_ns)
 {
+	/* A child whose parent has exited since the boost is in the last scan, and in no new one.
+	 */
+	for (int i = 0; order == ORDER_UNBOOST && i < actor->tree.thread_count; i++)
+		boost_undo(NULL, actor->tree.threads[i]);
 	if (!(order == ORDER_RELEASE && actor->drive == DRIVE_HOLD) && is_gone(actor))
 		return -ESRCH;
 	switch (order) {
@@ -125,8 +129,10 @@ static int obey(struct actor *actor, enum order order, int64_t boost_budget_ns)
 	case ORDER_HOLD_IF_ASLEEP:
 		if (tree_is_asleep(&actor->tree))
 			return hold(actor);
-		/* What it is busy with may be a fork. */
-		tree_scan(&actor->tree, NULL, NULL);
+		/* What it is busy with may be a fork. An attached tree's scan is kept for the
+		 * unboost. */
+		if (actor->tree.is_launched)
+			tree_scan(&actor->tree, NULL, NULL);
 		return -EBUSY;
 	case ORDER_RELEASE:
 		return release(actor);

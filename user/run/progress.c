@@ -25,6 +25,7 @@ struct tracked {
 	struct buffer said; /* the end of its output since its last sample on a barrier */
 	int64_t cycle_ns;
 	int64_t status;
+	bool is_uneven;
 	bool has_been_held;
 	bool was_silent;
 	int told;
@@ -141,7 +142,8 @@ static bool tell_exit(struct progress *progress, const struct event *event)
 				 : "");
 	else if (tracked->told++ < REPEATS_TOLD)
 		log_line("%s exited%s%s%s%s", spec->name, status,
-			 event->exit.while_held ? " right after a hold, which it may not survive"
+			 event->exit.while_held ? " right after a hold (if it runs a command of "
+						  "yours, set scope = leader)"
 						: "",
 			 said,
 			 spec->restart ? "; starting it again"
@@ -201,12 +203,15 @@ static void tell_period(struct progress *progress, const struct event *event)
 	if (event->collector == NO_COLLECTOR)
 		log_line("the period is %s", units_duration(period_ns).text);
 	else
-		log_line("the period is %s, since %s needs %s a sample and a hold can only delay; "
-			 "--exact would keep %s",
-			 units_duration(period_ns).text,
-			 progress->roster->specs[event->collector].name,
-			 units_measured(progress->tracked[event->collector].cycle_ns).text,
-			 units_duration(event->period.interval_ns).text);
+		log_line(
+			"the period is %s, since %s needs %s%s a sample and a hold can only delay; "
+			"--exact would keep %s",
+			units_duration(period_ns).text,
+			progress->roster->specs[event->collector].name,
+			progress->tracked[event->collector].is_uneven ? "an estimated worst of "
+								      : "",
+			units_measured(progress->tracked[event->collector].cycle_ns).text,
+			units_duration(event->period.interval_ns).text);
 }
 
 static void tell_loss(struct progress *progress, const struct event *event)
@@ -284,6 +289,8 @@ static void show(struct progress *progress, const struct event *event)
 	case EVENT_LEARNED:
 		progress->learned += tracked->cycle_ns == 0;
 		tracked->cycle_ns = event->learned.longest_ns;
+		tracked->is_uneven =
+			event->learned.longest_ns > event->learned.cycle_ns * 101 / 100;
 		break;
 	case EVENT_EXIT:
 		progress->failed = tell_exit(progress, event);

@@ -187,12 +187,12 @@ void supervise_end_workload(struct supervisor *supervisor)
 		return;
 	if (is_due && !await_workload(supervisor, 0)) {
 		log_line("the measured part is over, so the workload is sent SIGTERM");
-		workload_signal(supervisor->workload, SIGTERM);
+		workload_signal_tree(supervisor->workload, SIGTERM);
 	}
 	/* That the measuring failed is no reason to lose the user's work. */
 	if (!await_workload(supervisor, is_due || supervisor->ended_by
 						? clock_now_ns() + WORKLOAD_PATIENCE_NS
 						: NEVER))
-		workload_signal(supervisor->workload, SIGKILL);
+		workload_signal_tree(supervisor->workload, SIGKILL);
 	reap_workload(supervisor);
 }

@@ -173,8 +173,14 @@ static void take_ready(struct timing *timing, const struct epoll_event *ready)
 		note_exit(timing, collector, actor->tree.leader, NO_STATUS);
 	} else if (!(ready->events & EPOLLIN)) {
 		epoll_ctl(timing->pace.epoll, EPOLL_CTL_DEL, actor->gate.listener, NULL);
-	} else if (gate_receive(&actor->gate, sync_long_sleep_ns(timing->sync, collector))) {
-		sync_parked(timing->sync, collector);
+	} else {
+		struct sleep_bounds bounds = sync_long_sleep(timing->sync, collector);
+		enum gate_call call = gate_receive(&actor->gate, bounds.least_ns, bounds.most_ns);
+
+		if (call == GATE_PARKED)
+			sync_parked(timing->sync, collector);
+		if (call == GATE_RIVAL)
+			sync_slept_twice(timing->sync, collector);
 	}
 }
 

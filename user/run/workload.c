@@ -12,6 +12,7 @@
 #include "base/proc.h"
 #include "base/shell.h"
 #include "collector/launch.h"
+#include "hold/ending.h"
 
 int workload_check(const struct strings *argv)
 {
@@ -85,6 +86,12 @@ void workload_signal(const struct workload *workload, int signal)
 {
 	if (workload->pid && workload->started)
 		kill(workload->pid, signal);
+}
+
+void workload_signal_tree(const struct workload *workload, int signal)
+{
+	if (workload->pid && workload->started)
+		ending_signal_tree(workload->pid, signal);
 }
 
 void workload_reap(struct workload *workload)

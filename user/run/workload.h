@@ -33,5 +33,7 @@ int workload_check(const struct strings *argv);
 int workload_prepare(struct workload *workload, const struct workload_setup *setup);
 void workload_start(struct workload *workload);
 void workload_signal(const struct workload *workload, int signal);
+/* The same, to all its descendants too. */
+void workload_signal_tree(const struct workload *workload, int signal);
 /* Waits for it. One that has not been started ends without running. */
 void workload_reap(struct workload *workload);

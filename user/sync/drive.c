@@ -183,3 +183,13 @@ void drive_cancel(struct sync *sync, struct member *member)
 	unboost(sync, member);
 	member->boost_ns = NEVER;
 }
+
+void drive_distrust_gate(struct sync *sync, struct member *member)
+{
+	/* Its release may have nothing to do with its sample, so only its write can be believed. */
+	member->by_wake = false;
+	member->setup.align = ALIGN_WRITE;
+	emit_notice(sync, member, NOTICE_TWO_SLEEPS, 0, 0);
+	if (sync->ledger.first_measured == NEVER)
+		ledger_end(sync, SYNC_FAILED);
+}

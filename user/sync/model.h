@@ -92,6 +92,7 @@ struct member {
 	int64_t recent_faults; /* a bit for each recent verdict, set if it was bad */
 	bool is_aligned;       /* by its latest verdict */
 	int misses_in_a_row;
+	int empty_gates; /* openings after which it slept again with no sample */
 };
 
 /* A barrier that has not been reported yet. */
@@ -216,6 +217,8 @@ int64_t drive_due_ns(const struct member *member);
 void drive_act(struct sync *sync, struct member *member);
 /* Releases and unboosts. */
 void drive_cancel(struct sync *sync, struct member *member);
+/* For a collector with more than one long sleep. Fails a run that is not measuring yet. */
+void drive_distrust_gate(struct sync *sync, struct member *member);
 void drive_ease(struct sync *sync, struct member *member);
 
 /* sample.c: turns writes into samples, and gives each to a barrier. */

@@ -2,6 +2,7 @@
 #include "sync/place.h"
 
 #define SILENT_AFTER_MISSES 2
+#define EMPTY_GATES_MAX 3
 /* Output that never pauses is cut into pieces, so that each can be stored and counted. */
 #define ENDLESS_NS (30 * SECOND)
 
@@ -172,7 +173,9 @@ static int64_t miss_due_ns(const struct sync *sync, const struct member *member)
 		return NEVER;
 	if (plan->step == STEP_RELEASED && plan->barrier == member->owed)
 		return barrier_ns(sync, member->owed) + stride * 9 / 10;
-	return barrier_ns(sync, member->owed) + stride / 2;
+	/* Barriers are reported in order, so waiting for one that is not live would hold up all. */
+	return barrier_ns(sync, member->owed) +
+	       (member->status == STATUS_LIVE ? stride : sync->period_ns) / 2;
 }
 
 int64_t sample_due_ns(const struct sync *sync, const struct member *member)
@@ -210,6 +213,9 @@ static void time_out(struct sync *sync, struct member *member)
 	    quiet_ns > 2 * max64(stride_ns(sync, member), member->rhythm.longest_ns) &&
 	    member->plan.step != STEP_HELD)
 		emit_status(sync, member, STATUS_SILENT);
+	if (member->setup.drive == DRIVE_GATE && member->plan.step == STEP_RELEASED &&
+	    member->parked && ++member->empty_gates == EMPTY_GATES_MAX)
+		drive_distrust_gate(sync, member);
 	miss(sync, member, why_missed(member));
 	/* One that is held waits for its own timer: only its next sample tells when that is. */
 	if (member->setup.drive != DRIVE_HOLD && !member->sampling &&

@@ -182,6 +182,12 @@ void sync_parked(struct sync *sync, int collector)
 	refresh(sync, member);
 }
 
+void sync_slept_twice(struct sync *sync, int collector)
+{
+	if (!is_over(sync))
+		drive_distrust_gate(sync, &sync->members[collector]);
+}
+
 void sync_exited(struct sync *sync, int collector, int64_t status)
 {
 	struct member *exited = &sync->members[collector];
@@ -331,10 +337,14 @@ int64_t sync_boost_budget_ns(const struct sync *sync)
 		     likely_period_ns(sync) / 4);
 }
 
-int64_t sync_long_sleep_ns(const struct sync *sync, int collector)
+struct sleep_bounds sync_long_sleep(const struct sync *sync, int collector)
 {
 	const struct member *member = &sync->members[collector];
+	const struct rhythm *rhythm = &member->rhythm;
 
-	return max64(stride_ns(sync, member) / 4,
-		     member->rhythm.pause_ns + member->rhythm.pause_ns / 8);
+	return (struct sleep_bounds){
+		max64(stride_ns(sync, member) / 4,
+		      max64(rhythm->pause_ns * 9 / 8, rhythm->shortest_rest_ns / 3)),
+		rhythm->cycles > 0 ? rhythm->longest_ns * 9 / 8 : NEVER,
+	};
 }

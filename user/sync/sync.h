@@ -77,6 +77,8 @@ void sync_launched(struct sync *sync, int collector);
 void sync_wrote(struct sync *sync, int collector, int64_t time_ns, int64_t pid, int64_t size);
 /* A gated collector has begun its long sleep, or a poll is ready to be started. */
 void sync_parked(struct sync *sync, int collector);
+/* It has begun a second one beside the first, so the gate may have the wrong one. */
+void sync_slept_twice(struct sync *sync, int collector);
 void sync_exited(struct sync *sync, int collector, int64_t status);
 /* Carries out what is due, and returns when to call again. */
 int64_t sync_act(struct sync *sync);
@@ -97,5 +99,11 @@ int64_t sync_undisturbed_until_ns(const struct sync *sync);
 int64_t sync_barrier_after(const struct sync *sync, int64_t time_ns);
 /* How long a boost lasts past the moment for which it is needed. */
 int64_t sync_boost_budget_ns(const struct sync *sync);
-/* The shortest sleep of a gated collector that counts as its wait for the next sample. */
-int64_t sync_long_sleep_ns(const struct sync *sync, int collector);
+
+struct sleep_bounds {
+	int64_t least_ns;
+	int64_t most_ns;
+};
+
+/* Which sleeps of a gated collector can be its wait for the next sample. */
+struct sleep_bounds sync_long_sleep(const struct sync *sync, int collector);
