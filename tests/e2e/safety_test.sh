@@ -61,6 +61,12 @@ test_a_crash_loses_less_than_a_second_and_a_torn_trace_is_mended() {
 	json r/run.json '.locked and .barriers >= 3'
 }
 
+test_a_run_that_was_killed_as_it_began_is_mended() {
+	mkdir -p r/trace
+	exits 0 lockstep recover r
+	reads_cleanly r
+}
+
 test_recover_spares_a_process_that_has_a_recorded_pid() {
 	start_run r $QUICK 'ticker 90'
 	kill -KILL "$PID"

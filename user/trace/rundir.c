@@ -161,6 +161,9 @@ static int reopen_files(struct rundir *rundir)
 	if (rundir->trace_directory < 0)
 		return -errno;
 	rundir->stream = openat(rundir->trace_directory, basename(TRACE_STREAM), O_RDWR | flags);
+	/* The writer may have died between making the directory and the file. */
+	if (rundir->stream < 0 && errno == ENOENT)
+		rundir->stream = file_create_in(rundir->trace_directory, basename(TRACE_STREAM));
 	if (rundir->stream < 0 || fstat(rundir->stream, &status) < 0)
 		return -errno;
 	if (!S_ISREG(status.st_mode))
