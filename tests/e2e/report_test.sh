@@ -176,8 +176,9 @@ test_hosts_are_joined() {
 
 test_hosts_share_phases_and_add_up_their_energy() {
 	for host in 1 2; do
-		[ $host = 1 ] && job='lockstep mark --begin solve; sleep 1' || job='sleep 1'
-		background unshare --uts sh -c "hostname node$host && exec \"\$@\"" - lockstep run -o $host \
+		job='sleep 1'
+		[ "$host" = 2 ] || job="lockstep mark --begin solve; $job"
+		background unshare --uts sh -c "hostname node$host && exec \"\$@\"" - lockstep run -o "$host" \
 			-i 100ms --hold none --stay-awake never "m=poll:echo board=${host}00W" -- sh -c "$job"
 	done
 	wait
