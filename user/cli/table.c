@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "cli/command.h"
 #include "state/seek.h"
+#include "table/choice.h"
 #include "table/saved.h"
 #include "table/writer.h"
 
@@ -69,17 +70,6 @@ static const struct option_spec specs[] = {
 
 static const struct option_spec *const tables[] = {specs, NULL};
 
-static int read_bound(const char *option, const char *text, struct bound *bound)
-{
-	if (text && bound_parse(text, bound) < 0)
-		return log_fail(
-			-EINVAL,
-			"--%s: '%s' is neither a duration, such as 90s, nor a time, such as "
-			"2026-01-31T14:05:00Z",
-			option, text);
-	return 0;
-}
-
 static int read_options(const struct settings *settings, struct strings *globs,
 			struct writer_options *options)
 {
@@ -87,25 +77,8 @@ static int read_options(const struct settings *settings, struct strings *globs,
 					   .is_json = settings->is_json,
 					   .is_following = settings->source.follow,
 					   .columns = globs};
-	for (size_t i = 0; i < settings->columns.count; i++) {
-		const char *at = settings->columns.items[i];
-
-		do {
-			size_t length = 0;
-
-			while (at[length] && at[length] != ',')
-				length += at[length] == '\\' && at[length + 1] ? 2 : 1;
-			strings_adopt(globs, xstrndup(at, length));
-			at += length;
-		} while (*at++);
-	}
-	if (read_bound("from", settings->from, &options->from) < 0 ||
-	    read_bound("to", settings->to, &options->to) < 0)
-		return -EINVAL;
-	if (options->from.kind == options->to.kind && options->from.ns > options->to.ns)
-		return log_fail(-EINVAL, "--from %s is later than --to %s", settings->from,
-				settings->to);
-	return 0;
+	choice_split_globs(&settings->columns, globs);
+	return choice_read_range(settings->from, settings->to, &options->from, &options->to);
 }
 
 static int read_saved(const struct settings *settings, const char *path,

@@ -9,6 +9,7 @@
 #include "base/shell.h"
 #include "collector/attach.h"
 #include "config/mask.h"
+#include "preset/words.h"
 
 #define LINE_BYTES_MAX 16384
 /* Each kick sets the tool's own timer back, so this never runs out between two of them. */
@@ -18,15 +19,6 @@
 #define SHELL_WORDS                                                                               \
 	" ! . : { case cd command eval exec exit export for if read set source time trap ulimit " \
 	"umask until wait while "
-/* Programs that run the command which follows their own options. */
-#define WRAPPERS " chrt env exec ionice nice nohup numactl setsid stdbuf sudo taskset time timeout "
-
-static bool is_among(const char *word, const char *words)
-{
-	AUTO_FREE char *padded = xasprintf(" %s ", word);
-
-	return !strchr(word, ' ') && strstr(words, padded);
-}
 
 static void set_line(struct invocation *invocation, const struct strings *tool_words,
 		     char *masked_line)
@@ -96,9 +88,9 @@ static void take_command(const struct strings *words, size_t start, struct strin
 static void recognise(const struct strings *words, size_t start, struct strings *tool_words,
 		      struct recognition *found)
 {
-	bool wrapped = is_among(basename(words->items[start]), WRAPPERS);
+	bool wrapped = preset_is_wrapper(words->items[start]);
 
-	found->program = xstrdup(is_among(words->items[start], SHELL_WORDS) ||
+	found->program = xstrdup(word_in(words->items[start], SHELL_WORDS) ||
 						 shell_is_operator(words->items[start])
 					 ? "sh"
 					 : basename(words->items[start]));
@@ -112,7 +104,10 @@ static void recognise(const struct strings *words, size_t start, struct strings 
 				found->match.interval_word ? (int)(at - start) : 0;
 			return;
 		}
-		if (!wrapped)
+		/* A wrapper's own arguments are options, numbers and assignments. */
+		if (!wrapped || !(preset_is_wrapper(words->items[at]) ||
+				  shell_is_assignment(words->items[at]) ||
+				  strchr("-0123456789", *words->items[at])))
 			break;
 	}
 	strings_free(tool_words);
@@ -192,7 +187,7 @@ int invoke_line(struct collector_spec *spec, const char *line, struct recognitio
 		return -EINVAL;
 	}
 	recognise(&words, start, &tool_words, found);
-	found->is_simple = simple > 0 && !is_among(words.items[start], SHELL_WORDS);
+	found->is_simple = simple > 0 && !word_in(words.items[start], SHELL_WORDS);
 	found->workload_runner = find_workload_runner(&words);
 	found->is_pipeline = strings_find(&words, "|") >= 0;
 	spec->first.nominal_ns = found->match.nominal_ns;

@@ -6,7 +6,9 @@
 #include "preset/words.h"
 
 /* They run a command on this host, in step with themselves, and leave its output alone. */
-#define WRAPPERS " env exec stdbuf unbuffer nice ionice chrt taskset numactl timeout sudo python3 "
+#define WRAPPERS                                                                            \
+	" chrt env exec ionice nice nohup numactl python3 setsid stdbuf sudo taskset time " \
+	"timeout unbuffer "
 
 extern const struct preset preset_vmstat, preset_free, preset_top, preset_iostat, preset_mpstat,
 	preset_pidstat, preset_sar, preset_perf, preset_dstat, preset_atop, preset_collectl,
@@ -39,6 +41,11 @@ const struct preset *preset_recognise(const struct strings *argv, struct preset_
 	return NULL;
 }
 
+bool preset_is_wrapper(const char *program)
+{
+	return word_in(basename(program), WRAPPERS);
+}
+
 const struct preset *preset_recognise_line(const char *line, struct strings *argv,
 					   struct preset_match *match)
 {
@@ -60,7 +67,7 @@ const struct preset *preset_recognise_line(const char *line, struct strings *arg
 			return preset;
 		}
 		/* A wrapper's own arguments are options and numbers. */
-		if (word_in(basename(word), WRAPPERS))
+		if (preset_is_wrapper(word))
 			is_wrapped = true;
 		else if (!shell_is_assignment(word) &&
 			 !(is_wrapped && strchr("-0123456789", *word)))

@@ -43,6 +43,8 @@ struct preset {
 extern const struct preset *const presets[];
 
 const struct preset *preset_find(const char *name);
+/* Whether a program only runs the command that follows its own options. */
+bool preset_is_wrapper(const char *program);
 /* The preset that covers a command, or NULL. */
 const struct preset *preset_recognise(const struct strings *argv, struct preset_match *match);
 /*

@@ -14,6 +14,7 @@
 #include "base/number.h"
 #include "event/notice.h"
 #include "hold/awake.h"
+#include "run/method.h"
 #include "run/orders.h"
 #include "run/pace.h"
 
@@ -279,57 +280,6 @@ static void *run(void *context)
 	return NULL;
 }
 
-static int count_cpus(void)
-{
-	cpu_set_t allowed;
-
-	return sched_getaffinity(0, sizeof(allowed), &allowed) < 0 ? CPU_SETSIZE
-								   : CPU_COUNT(&allowed);
-}
-
-static struct sync *new_sync(struct timing *timing)
-{
-	const struct crew *crew = timing->setup.crew;
-	const struct config *config = crew->config;
-	AUTO_FREE struct sync_collector *collectors =
-		xcalloc((size_t)crew->count, sizeof(*collectors));
-	struct sync_setup setup = {
-		.collectors = collectors,
-		.count = crew->count,
-		.cpus = count_cpus(),
-		.interval_ns = config->interval_ns,
-		.assumed_ns = timing->setup.assumed_ns,
-		.exact = config->exact,
-		.watch_only = config->hold == HOLD_NONE,
-		.offset_ns = config->offset_ns,
-		.first_barrier_ns = config->first_barrier_ns,
-		.lock_timeout_ns = config->lock_timeout_ns,
-		.require_lock = config->require_lock,
-		.resync_every = config->resync_every,
-		.resync_drift_ns = config->resync_drift_ns,
-		.max_delay_ns = config->max_delay_ns,
-		.measure_count = config->count,
-		.measure_ns = config->duration_ns,
-	};
-
-	for (int i = 0; i < crew->count; i++) {
-		const struct collector_spec *spec = crew->hands[i].spec;
-
-		collectors[i] = (struct sync_collector){
-			.drive = spec->first.drive,
-			.fallback = spec->fallback.drive,
-			.align = spec->align,
-			.every = spec->every,
-			.tolerance_ns = spec->tolerance_ns,
-			.nominal_ns = spec->first.drive == DRIVE_KICK ? 0 : spec->first.nominal_ns,
-			.timeout_ns = spec->timeout_ns,
-			.restarts = spec->restart,
-		};
-	}
-	return sync_new(&setup, &(struct sync_output){timing, take_order, send_event},
-			clock_now_ns(), clock_wall_offset_ns());
-}
-
 static void release_timing(struct timing *timing)
 {
 	for (int i = 0; i < timing->setup.crew->count; i++)
@@ -363,7 +313,8 @@ int timing_start(const struct timing_setup *setup, struct timing **out)
 			listen_to(timing, crew->hands[i].attachment.pidfd, EPOLLIN,
 				  TOKEN_ATTACHED + (uint32_t)i);
 	}
-	timing->sync = new_sync(timing);
+	timing->sync = method_new(crew, setup->assumed_ns,
+				  &(struct sync_output){timing, take_order, send_event});
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_BYTES);
 	if (error == 0)

@@ -1,7 +1,6 @@
 #include "table/writer.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -12,6 +11,7 @@
 #include "base/units.h"
 #include "preset/stamp.h"
 #include "table/cell.h"
+#include "table/choice.h"
 #include "table/wide.h"
 
 #define LONG_HEADER "barrier,time,host,collector,instance,column,value,unit\n"
@@ -86,22 +86,6 @@ void writer_free(struct writer *writer)
 	free(writer);
 }
 
-/* A name matches itself, whatever brackets it has. The host may be left out. */
-static bool is_chosen(struct writer *writer, const char *name, const char *path)
-{
-	const struct strings *globs = writer->options->columns;
-	bool chosen = globs->count == 0;
-
-	for (size_t i = 0; i < globs->count; i++) {
-		const char *glob = globs->items[i];
-
-		if (strcmp(glob, name) == 0 || strcmp(glob, path) == 0 ||
-		    fnmatch(glob, name, 0) == 0 || fnmatch(glob, path, 0) == 0)
-			chosen = writer->matched[i] = true;
-	}
-	return chosen;
-}
-
 /* Adds a cell of text after another; `key` is its name in JSON. */
 static void add_text(const struct writer *writer, struct buffer *out, const char *key,
 		     const char *text)
@@ -148,7 +132,8 @@ static struct known *learn(struct writer *writer, const struct join_row *row, si
 	if (known->next)
 		known->next->link = &known->next;
 	column->user = writer->known = known;
-	known->is_chosen = is_chosen(writer, name, column->path);
+	known->is_chosen =
+		choice_has(writer->options->columns, writer->matched, name, column->path);
 	if (known->is_chosen && writer->wide)
 		known->place = wide_column(writer->wide, run, column, name);
 	else if (known->is_chosen)

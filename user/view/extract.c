@@ -1,13 +1,13 @@
 #include "view/extract.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "source/source.h"
+#include "table/choice.h"
 
 struct extract {
 	struct extract_choice *choice;
@@ -31,37 +31,11 @@ const struct option_spec extract_options[] = {
 	{0},
 };
 
-static void split_globs(const char *list, struct strings *globs)
-{
-	const char *start = list;
-
-	for (const char *at = list;; at++) {
-		if (*at == '\\' && at[1]) {
-			at++;
-		} else if (*at == ',' || !*at) {
-			strings_adopt(globs, xstrndup(start, (size_t)(at - start)));
-			start = at + 1;
-		}
-		if (!*at)
-			return;
-	}
-}
-
 int extract_choice_read(struct extract_choice *choice)
 {
-	bool is_bad_from = choice->from && bound_parse(choice->from, &choice->earliest) < 0;
-
-	if (is_bad_from || (choice->to && bound_parse(choice->to, &choice->latest) < 0))
-		return log_fail(-EINVAL,
-				"%s takes a duration, such as 90s, or a time, such as "
-				"2026-01-31T14:05:00Z, and '%s' is neither",
-				is_bad_from ? "--from" : "--to",
-				is_bad_from ? choice->from : choice->to);
-	if (choice->earliest.kind == choice->latest.kind && choice->earliest.ns > choice->latest.ns)
-		return log_fail(-EINVAL, "--from %s is later than --to %s", choice->from,
-				choice->to);
-	for (size_t i = 0; i < choice->columns.count; i++)
-		split_globs(choice->columns.items[i], &choice->globs);
+	if (choice_read_range(choice->from, choice->to, &choice->earliest, &choice->latest) < 0)
+		return -EINVAL;
+	choice_split_globs(&choice->columns, &choice->globs);
 	choice->matched = xcalloc(choice->globs.count + 1, sizeof(*choice->matched));
 	return 0;
 }
@@ -90,13 +64,8 @@ static void offer_column(void *context, struct table_column *column)
 	const struct extract *extract = context;
 	const struct strings *globs = &extract->choice->globs;
 	AUTO_FREE char *name = xasprintf("%s.%s", table_host(extract->table), column->path);
-	bool is_chosen = globs->count == 0;
+	bool is_chosen = choice_has(globs, extract->choice->matched, name, column->path);
 
-	for (size_t i = 0; i < globs->count; i++)
-		if (strcmp(globs->items[i], column->path) == 0 ||
-		    fnmatch(globs->items[i], column->path, 0) == 0 ||
-		    fnmatch(globs->items[i], name, 0) == 0)
-			is_chosen = extract->choice->matched[i] = true;
 	if (is_chosen && extract->handlers->column)
 		extract->handlers->column(extract->handlers->context, column);
 }
