@@ -4,8 +4,11 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/units.h"
+#include "preset/stamp.h"
 
 void choice_split_globs(const struct strings *lists, struct strings *globs)
 {
@@ -21,6 +24,20 @@ void choice_split_globs(const struct strings *lists, struct strings *globs)
 			at += length;
 		} while (*at++);
 	}
+}
+
+int bound_parse(const char *text, struct bound *bound)
+{
+	struct stamp stamp;
+
+	if (stamp_read_iso(text, &stamp) == 0) {
+		*bound = (struct bound){BOUND_WALL, stamp.ns};
+		return 0;
+	}
+	bound->kind = BOUND_ELAPSED;
+	if (strcmp(text, "0") == 0)
+		text = "0s";
+	return units_parse_duration(text, &bound->ns) < 0 || bound->ns < 0 ? -EINVAL : 0;
 }
 
 static int read_bound(const char *option, const char *text, struct bound *bound)

@@ -9,9 +9,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/units.h"
-#include "preset/stamp.h"
 #include "table/cell.h"
-#include "table/choice.h"
 #include "table/wide.h"
 
 #define LONG_HEADER "barrier,time,host,collector,instance,column,value,unit\n"
@@ -37,20 +35,6 @@ struct writer {
 	struct buffer start;
 	struct buffer lines;
 };
-
-int bound_parse(const char *text, struct bound *bound)
-{
-	struct stamp stamp;
-
-	if (stamp_read_iso(text, &stamp) == 0) {
-		*bound = (struct bound){BOUND_WALL, stamp.ns};
-		return 0;
-	}
-	bound->kind = BOUND_ELAPSED;
-	if (strcmp(text, "0") == 0)
-		text = "0s";
-	return units_parse_duration(text, &bound->ns) < 0 || bound->ns < 0 ? -EINVAL : 0;
-}
 
 struct writer *writer_new(const struct writer_options *options, FILE *out)
 {

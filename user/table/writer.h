@@ -3,17 +3,8 @@
 
 #include <stdio.h>
 
+#include "table/choice.h"
 #include "table/join.h"
-
-/* A time as the user gave it. A zeroed struct is no bound. */
-struct bound {
-	enum {
-		BOUND_NONE,
-		BOUND_ELAPSED,
-		BOUND_WALL,
-	} kind;
-	int64_t ns;
-};
 
 struct writer_options {
 	bool is_long;
@@ -30,8 +21,6 @@ struct writer_options {
 
 struct writer;
 
-/* ISO 8601, in UTC unless it names a zone, or a duration from the first row. Logs nothing. */
-int bound_parse(const char *text, struct bound *bound);
 /* The options are only lent, and must outlive the writer. */
 struct writer *writer_new(const struct writer_options *options, FILE *out);
 void writer_free(struct writer *writer);
