@@ -4,8 +4,8 @@
 # shellcheck source=tests/e2e/lib.sh
 . "$(dirname "$0")/../e2e/lib.sh"
 
-# Emulation is slow. With one CPU the guest's time is counted in instructions: see tests/vm/boot.
-TOLERANCE_MS=$(($(nproc) == 1 ? 10 : 40))
+# Wide, since a guest has one slow CPU.
+TOLERANCE_MS=10
 OPTIONS="-o run --tolerance ${TOLERANCE_MS}ms"
 # Left alone, these two drift apart by far more than that at every sample.
 PLAIN='plain=ticker write 350'
