@@ -169,7 +169,7 @@ reuses_pid() {
 	lockstep events run >events.txt
 	has " exit collector=attached pid=$victim" events.txt
 	sed '1,/ exit collector=attached/d' events.txt >later
-	lacks ' hold collector=attached| sample collector=attached role=barrier' later
+	lacks ' (hold|write) collector=attached' later
 	has ' sample collector=vector role=barrier' later
 	awk -F= 'NR > 1 && $2 - last > 0.1 { held = 1 } { last = $2 } END { exit held || NR < 150 }' other ||
 		fail "the new owner of the pid was held"
