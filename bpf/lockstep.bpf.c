@@ -54,6 +54,10 @@ struct {
 __u32 locate_fd;
 __u64 locate_address;
 
+/* Set while the reader will look anyway. A wake-up is an interrupt on a CPU that collectors need.
+ */
+volatile __u32 hushed;
+
 enum pass {
 	PASS_ONLY,
 	PASS_ENTRY,
@@ -121,8 +125,8 @@ static __always_inline void send(void *record, __u64 size, int begins_burst,
 				 struct lockstep_stats *stats)
 {
 	__u64 used = bpf_ringbuf_query(&lockstep_writes, BPF_RB_AVAIL_DATA);
-	__u64 flags =
-		begins_burst || used > RING_BYTES / 8 ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
+	int wakes = (begins_burst && !hushed) || used > RING_BYTES / 8;
+	__u64 flags = wakes ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
 
 	if ((!begins_burst && used > RING_BYTES / 2) ||
 	    bpf_ringbuf_output(&lockstep_writes, record, size, flags) != 0)

@@ -8,9 +8,9 @@ real() {
 	contender=$1 count=$2 case=$3
 	shift 3
 	rm -rf r w
-	mkdir -p r/raw
 	case $contender in
 	free | plain)
+		mkdir -p r/raw
 		# shellcheck disable=SC2016 # for the inner shell
 		[ "$contender" = plain ] || awake "$ROOT/tools/witness" w sh -c \
 			'n=$1; shift; for tool; do timeout $n $tool & done >/dev/null 2>&1; wait' - $((count + 3)) "$@"

@@ -35,6 +35,7 @@ struct backend {
 	void (*remove)(struct observer *observer, const struct target *target);
 	int64_t (*drain)(struct observer *observer, observer_visit *visit, void *context);
 	int64_t (*take_drops)(struct observer *observer, int collector);
+	void (*hush)(struct observer *observer, bool hushed); /* NULL if it has to hear at once */
 };
 
 int ebpf_open(struct observer *observer, enum hook hook, const struct strings *names,

@@ -121,6 +121,13 @@ static int64_t drain(struct observer *observer, observer_visit *visit, void *con
 	return ring_buffer__consume(state->ring) == -EAGAIN ? 0 : NEVER;
 }
 
+static void hush(struct observer *observer, bool hushed)
+{
+	const struct state *state = observer->state;
+
+	__atomic_store_n(&state->skeleton->bss->hushed, hushed, __ATOMIC_SEQ_CST);
+}
+
 static int64_t take_drops(struct observer *observer, int collector)
 {
 	struct state *state = observer->state;
@@ -204,8 +211,8 @@ static int map_buffers(struct observer *observer, const struct strings *names)
 int ebpf_open(struct observer *observer, enum hook hook, const struct strings *names,
 	      struct buffer *why)
 {
-	static const struct backend backend = {"ebpf",        close_ebpf, add,
-					       remove_target, drain,      take_drops};
+	static const struct backend backend = {"ebpf", close_ebpf, add, remove_target,
+					       drain,  take_drops, hush};
 	struct state *state = xcalloc(1, sizeof(*state));
 	int error = -EPERM;
 

@@ -146,6 +146,13 @@ int64_t observer_drain(struct observer *observer, observer_visit *visit, void *c
 	return observer->backend->drain(observer, visit, context);
 }
 
+bool observer_hush(struct observer *observer, bool hushed)
+{
+	if (observer->backend->hush)
+		observer->backend->hush(observer, hushed);
+	return hushed && observer->backend->hush;
+}
+
 int64_t observer_take_drops(struct observer *observer, int collector)
 {
 	return observer->backend->take_drops(observer, collector);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/buffer.h"
@@ -65,5 +66,10 @@ void observer_remove(struct observer *observer, int handle);
 int observer_fd(const struct observer *observer);
 /* Shows the writes so far, and returns when to drain again even without a signal, or NEVER. */
 int64_t observer_drain(struct observer *observer, observer_visit *visit, void *context);
+/*
+ * While hushed, writes are timed but not signalled: drain once more afterwards. Returns whether it
+ * is now hushed, which an observer that times a write by hearing of it never is.
+ */
+bool observer_hush(struct observer *observer, bool hushed);
 /* How many of a collector's writes were lost since the last call. */
 int64_t observer_take_drops(struct observer *observer, int collector);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <libgen.h>
 #include <linux/magic.h>
+#include <malloc.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/vfs.h>
@@ -37,6 +38,9 @@ static int open_observer(struct crew *crew)
 		return log_fail(error, "%s; %s", why.data,
 				geteuid() != 0 ? "run lockstep with sudo, or use --observe inotify"
 					       : "lockstep check shows what this machine allows");
+	/* libbpf has read and freed the kernel's BTF, some megabytes for each hook that it tried.
+	 */
+	malloc_trim(0);
 	if (why.size > 0)
 		log_line("%s, so timestamps come from inotify", why.data);
 	return 0;

@@ -48,7 +48,7 @@ struct timing {
 	atomic_bool paused;
 	bool guardian_died;
 	bool awake;
-	bool stamps_in_kernel; /* so that a write can be heard of later */
+	bool hushed; /* at some time in this turn */
 	int64_t drops_due_ns;
 	struct actor actors[];
 };
@@ -71,6 +71,12 @@ static void send_notice(struct timing *timing, int collector, enum notice_code c
 	send_now(timing, collector, (struct event){.type = EVENT_NOTICE, .notice = {code, a, 0}});
 }
 
+static void hush_if_undisturbed(struct timing *timing, int64_t now_ns)
+{
+	timing->hushed |= observer_hush(timing->setup.crew->observer,
+					sync_undisturbed_until_ns(timing->sync) > now_ns);
+}
+
 static int64_t take_order(void *context, int collector, enum order order)
 {
 	struct timing *timing = context;
@@ -83,6 +89,8 @@ static int64_t take_order(void *context, int collector, enum order order)
 		actor->launches = 0;
 		return guardian_redrive(timing->setup.crew->guardian, collector);
 	}
+	if (order == ORDER_RELEASE)
+		hush_if_undisturbed(timing, clock_now_ns());
 	done_ns = actor_obey(actor, order, budget_ns);
 	if (actor->has_overrun)
 		send_notice(timing, collector, NOTICE_BOOST_OVERRUN, budget_ns);
@@ -225,6 +233,22 @@ static int64_t keep_awake(struct timing *timing, int64_t now_ns)
 	return awake ? barrier_ns + AWAKE_AFTER_NS : barrier_ns - AWAKE_BEFORE_NS;
 }
 
+/* Sleeps through brief samples. Returns whether there may be writes that were not signalled. */
+static bool leave_undisturbed(struct timing *timing, int64_t next_ns)
+{
+	int64_t until_ns = sync_undisturbed_until_ns(timing->sync);
+	int64_t now_ns = clock_now_ns();
+
+	if (until_ns < next_ns - MS / 4)
+		hush_if_undisturbed(timing, now_ns);
+	if (!timing->hushed)
+		return false;
+	if (until_ns > now_ns && until_ns < next_ns - MS / 4)
+		clock_sleep(until_ns - now_ns);
+	timing->hushed = observer_hush(timing->setup.crew->observer, false);
+	return true;
+}
+
 /* Returns how many descriptors are ready for the next turn. */
 static int take_turn(struct timing *timing, struct epoll_event *ready, int count, int room)
 {
@@ -250,9 +274,8 @@ static int take_turn(struct timing *timing, struct epoll_event *ready, int count
 		return -1;
 	if (pace_limit(&timing->pace, now_ns))
 		send_notice(timing, NO_COLLECTOR, NOTICE_TIMING_BUSY, 0);
-	if (timing->stamps_in_kernel && sync_undisturbed_until_ns(timing->sync) > now_ns &&
-	    sync_undisturbed_until_ns(timing->sync) < sync_ns - MS / 4)
-		clock_sleep(sync_undisturbed_until_ns(timing->sync) - clock_now_ns());
+	if (leave_undisturbed(timing, sync_ns))
+		other_ns = 0;
 	else if (!sync_next_is_release(timing->sync) || sync_ns - now_ns > MS)
 		capture_flush(timing->setup.capture);
 	return pace_wait(&timing->pace, min64(sync_ns, other_ns),
@@ -301,7 +324,6 @@ int timing_start(const struct timing_setup *setup, struct timing **out)
 
 	timing->setup = *setup;
 	timing->finish_ns = NEVER;
-	timing->stamps_in_kernel = observer_hook_name(crew->observer) != NULL;
 	timing->command_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	timing->done_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	listen_to(timing, timing->command_fd, EPOLLIN | EPOLLET, TOKEN_OTHER);
