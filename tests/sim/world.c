@@ -1,7 +1,11 @@
 #include "world.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+#include "event/schema.h"
 
 #define PENDING 8192
 #define STEPS_WITHOUT_TIME_MAX 100000
@@ -55,9 +59,27 @@ void world_check(bool holds, const char *what, int64_t value, const char *file, 
 	fail();
 }
 
+/* With SIM_LOG=FILE, every order and event goes there, so that two builds can be compared. */
+static FILE *log_file;
+
+static void log_event(const struct event *event)
+{
+	const struct event_schema *schema = event_schema(event->type);
+
+	fprintf(log_file, "%" PRId64 " %" PRId64 " %d %s", event->time_ns, event->wall_ns,
+		event->collector, schema->name);
+	for (int i = 0; schema->fields[i].name; i++)
+		fprintf(log_file, " %" PRId64, event->values[i]);
+	if (event->type == EVENT_NOTICE)
+		fprintf(log_file, " %" PRId64 " %" PRId64, event->notice.a, event->notice.b);
+	fputc('\n', log_file);
+}
+
 static int64_t obey(void *context, int collector, enum order order)
 {
 	(void)context;
+	if (log_file)
+		fprintf(log_file, "%" PRId64 " %d order %d\n", world.now_ns, collector, order);
 	return tool_obey(&world.outcome.accounts[collector].tool, order, world.now_ns, &world.seed)
 		       ? world.base_ns + world.now_ns
 		       : -1;
@@ -137,6 +159,8 @@ static void take_event(void *context, const struct event *event)
 	struct account *account = &outcome->accounts[max64(event->collector, 0)];
 
 	(void)context;
+	if (log_file)
+		log_event(event);
 	switch (event->type) {
 	case EVENT_WRITE:
 		world.seen[event->collector].first_write_ns = account->tool.first_write_ns;
@@ -196,6 +220,10 @@ static void begin(const struct scenario *scenario, uint64_t seed)
 	struct sync_collector collectors[TOOLS_MAX];
 	struct sync_setup setup = scenario->setup;
 
+	if (!log_file && getenv("SIM_LOG"))
+		assert_non_null(log_file = fopen(getenv("SIM_LOG"), "we"));
+	if (log_file)
+		fprintf(log_file, "seed %" PRIu64 "\n", seed);
 	memset(&world, 0, sizeof(world));
 	world.scenario = scenario;
 	world.first_seed = world.seed = seed;
