@@ -17,11 +17,12 @@ WARNINGS := -Wall -Wextra -Wconversion $(WERROR) \
 	$(if $(findstring clang,$(CC)),-Wno-sign-conversion -Wno-missing-field-initializers \
 	-Wno-unused-variable)
 DEFINES := -D_GNU_SOURCE -DLOCKSTEP_VERSION='"$(VERSION)"'
-INCLUDES := -Iuser -Ibpf -isystem $(BUILD)/generated
+INCLUDES := -Iuser -Ibpf -Itests -isystem $(BUILD)/generated
 COMPILE = $(CC) -std=gnu11 -pthread $(WARNINGS) $(DEFINES) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -pthread -lm
 
-SOURCES := $(wildcard user/*/*.c)
+# What needs PCP is in a folder of that name, and tools/make/pcp.mk adds it.
+SOURCES := $(sort $(shell find user -name pcp -prune -o -name "*.c" -print))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 # Headers that a tool writes, and that the compiler and the linter both need.
 GENERATED := $(if $(wildcard bpf/*.c),$(BUILD)/generated/lockstep.skel.h)
@@ -54,7 +55,7 @@ $(BUILD)/generated/lockstep.skel.h: $(BUILD)/bpf/lockstep.bpf.o
 	$(BPFTOOL) gen skeleton $< name lockstep_bpf >$@
 
 # The compiler's dependency lists leave out system headers, as which the skeleton counts.
-$(BUILD)/user/observe/ebpf.o $(BUILD)/sanitized/user/observe/ebpf.o: $(GENERATED)
+$(BUILD)/user/control/observe/ebpf.o $(BUILD)/sanitized/user/control/observe/ebpf.o: $(GENERATED)
 
 clean:
 	rm -rf $(BUILD)

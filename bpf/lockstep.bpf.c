@@ -56,7 +56,7 @@ __u64 locate_address;
 
 /* Set while the reader will look anyway. A wake-up is an interrupt on a CPU that collectors need.
  */
-volatile __u32 hushed;
+volatile __u32 muted;
 
 enum pass {
 	PASS_ONLY,
@@ -125,7 +125,7 @@ static __always_inline void send(void *record, __u64 size, int begins_burst,
 				 struct lockstep_stats *stats)
 {
 	__u64 used = bpf_ringbuf_query(&lockstep_writes, BPF_RB_AVAIL_DATA);
-	int wakes = (begins_burst && !hushed) || used > RING_BYTES / 8;
+	int wakes = (begins_burst && !muted) || used > RING_BYTES / 8;
 	__u64 flags = wakes ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
 
 	if ((!begins_burst && used > RING_BYTES / 2) ||

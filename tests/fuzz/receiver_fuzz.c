@@ -4,8 +4,8 @@
 #include <limits.h>
 
 #include "base/clock.h"
-#include "net/intake.h"
-#include "trace/sweep.h"
+#include "base/remove_tree.h"
+#include "net/ship/upload.h"
 #include "wire.h"
 
 static bool claim(void *context, const char *name)
@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		abort();
 	for (int connection = 0; connection < 2; connection++) {
 		AUTO_CLOSE int sender = -1;
-		struct intake intake = {
+		struct upload upload = {
 			.link = wire_open(data, size, &sender),
 			.peer = "fuzzer",
 			.directory = directory,
@@ -34,9 +34,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			.claim = claim,
 		};
 
-		intake_serve(&intake);
-		link_free(intake.link);
+		upload_serve(&upload);
+		link_free(upload.link);
 	}
-	sweep_away(AT_FDCWD, path);
+	remove_tree(AT_FDCWD, path);
 	return 0;
 }

@@ -3,8 +3,8 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "state/history.h"
-#include "state/model.h"
+#include "read/state/history.h"
+#include "read/state/model.h"
 
 static void tell_run(struct model *model)
 {
@@ -43,28 +43,28 @@ static void tell_run(struct model *model)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_FREE char *text = xstrndup(size ? (const char *)data : "", size);
-	AUTO_STRINGS struct strings troubles = {0};
+	AUTO_STRINGS struct strings warnings = {0};
 	AUTO_BUFFER struct buffer why = {0};
 	AUTO_RULES struct rules rules = {0};
 	const struct attribute *each;
 	struct history *history;
 	struct model *model;
-	struct tree *last;
+	struct attributes *last;
 
 	if (rules_parse(&rules, "file", text, &why) < 0) {
 		if (strncmp(why.data, "file:", 5) != 0)
 			abort();
 		return 0;
 	}
-	history = history_new(shelf_new(-1));
-	model = model_new(&rules, history_tree(history), NULL, NULL);
+	history = history_new(block_store_new(-1));
+	model = model_new(&rules, history_attributes(history), NULL, NULL);
 	tell_run(model);
-	model_troubles(model, &troubles);
-	last = history_tree_at(history, WHEN_END);
-	for (size_t i = 0; (each = tree_at(history_tree(history), i)); i++)
-		if (tree_get(last, each->path).kind != each->value.kind)
+	model_warnings(model, &warnings);
+	last = history_attributes_at(history, WHEN_END);
+	for (size_t i = 0; (each = attributes_at(history_attributes(history), i)); i++)
+		if (attributes_get(last, each->path).kind != each->value.kind)
 			abort();
-	tree_free(last);
+	attributes_free(last);
 	model_free(model);
 	history_free(history);
 	return 0;

@@ -3,8 +3,8 @@
 
 #include "base/number.h"
 #include "event/codec.h"
-#include "state/history.h"
-#include "state/model.h"
+#include "read/state/history.h"
+#include "read/state/model.h"
 
 static void check_order(void *context, const struct facts *facts)
 {
@@ -26,7 +26,7 @@ static bool take_interval(void *context, const struct interval *interval)
 int LLVMFuzzerTestOneInput(const char *data, size_t size)
 {
 	static struct rules rules;
-	struct history *history = history_new(shelf_new(-1));
+	struct history *history = history_new(block_store_new(-1));
 	int64_t read_ns = 0, step_ns = 0;
 	struct model *model;
 	struct event event;
@@ -34,7 +34,7 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
 
 	if (!rules.first)
 		rules_load(&rules, NULL);
-	model = model_new(&rules, history_tree(history), check_order, &step_ns);
+	model = model_new(&rules, history_attributes(history), check_order, &step_ns);
 	for (size_t at = 0; at < size && (used = event_decode(data + at, size - at, &event)) > 0;
 	     at += (size_t)used) {
 		event.time_ns = read_ns = max64(event.time_ns, read_ns);

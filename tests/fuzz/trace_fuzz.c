@@ -8,8 +8,8 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "source/source.h"
-#include "table/writer.h"
+#include "read/source/source.h"
+#include "read/table/writer.h"
 #include "trace/packet.h"
 #include "trace/summary.h"
 
@@ -67,7 +67,7 @@ static void summarize(void)
 
 static void tabulate(size_t choice)
 {
-	AUTO_STRINGS struct strings names = {0}, troubles = {0};
+	AUTO_STRINGS struct strings names = {0}, warnings = {0};
 	struct writer_options options = {
 		.is_long = choice & 1, .is_json = choice & 2, .columns = &(struct strings){0}};
 	AUTO_FCLOSE FILE *out = fopen("/dev/null", "w");
@@ -80,7 +80,7 @@ static void tabulate(size_t choice)
 		strings_add(&names, run);
 	join = join_new(&names, &handlers, false);
 	join_read(join);
-	join_troubles(join, &troubles);
+	join_warnings(join, &warnings);
 	join_free(join);
 	writer_finish(writer);
 	writer_free(writer);

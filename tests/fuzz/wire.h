@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 
 #include "base/memory.h"
-#include "net/link.h"
+#include "net/wire/link.h"
 
 /*
  * Sizes are hard for a fuzzer to keep right, so each line of the input becomes a frame: a message

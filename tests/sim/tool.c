@@ -1,8 +1,8 @@
 #include "tool.h"
 
-#include "../unit/unit.h"
 #include "base/clock.h"
 #include "base/number.h"
+#include "unit/unit.h"
 
 #define WRITE_SPACING_NS (8 * US)
 #define RESTART_NS (100 * MS)

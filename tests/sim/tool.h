@@ -1,7 +1,7 @@
 /* A modelled collector. It knows the truth about its own samples, which the method does not. */
 #pragma once
 
-#include "sync/sync.h"
+#include "control/sync/sync.h"
 
 enum kind {
 	SLEEPS,      /* starts its timer after each sample, like vmstat */

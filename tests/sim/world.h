@@ -4,12 +4,12 @@
  */
 #pragma once
 
-#include "../unit/unit.h"
 #include "base/clock.h"
 #include "base/histogram.h"
 #include "base/number.h"
 #include "event/notice.h"
 #include "tool.h"
+#include "unit/unit.h"
 
 #define TOOLS_MAX 256
 /* Each scenario runs with this many seeds. */

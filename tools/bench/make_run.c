@@ -10,12 +10,12 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#include "../../tests/unit/scene.h"
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "trace/rundir.h"
+#include "unit/fake_run.h"
 
 #define CPUS 4
 #define BANNER "Linux 6.1.0 (bench) \t01/15/27 \t_x86_64_\t(4 CPU)\n\n"
@@ -129,63 +129,63 @@ static void write_event(void *rundir, const struct event *event)
 	rundir_write(rundir, event);
 }
 
-static void tell_barrier(struct scene *scene, const struct moment *moment)
+static void tell_barrier(struct fake_run *fake, const struct moment *moment)
 {
 	AUTO_BUFFER struct buffer text = {0};
 	int64_t error_ns = 0;
 
 	for (int i = 0; i < (int)COUNT_OF(tools); i++) {
-		scene_event(scene, (struct event){.type = EVENT_HOLD,
-						  .collector = i,
-						  .hold = {scene->barrier}});
-		scene_event(scene, (struct event){.type = EVENT_RELEASE,
-						  .collector = i,
-						  .release = {scene->barrier}});
+		fake_run_event(fake, (struct event){.type = EVENT_HOLD,
+						    .collector = i,
+						    .hold = {fake->barrier}});
+		fake_run_event(fake, (struct event){.type = EVENT_RELEASE,
+						    .collector = i,
+						    .release = {fake->barrier}});
 	}
 	for (int i = 0; i < (int)COUNT_OF(tools); i++) {
 		error_ns += i > 0 ? random() % (80 * US) : 0;
 		buffer_resize(&text, 0);
 		tools[i].print(&text, moment);
-		scene_event(
-			scene,
+		fake_run_event(
+			fake,
 			(struct event){.type = EVENT_WRITE, .collector = i, .write = {100 + i, 1}});
-		scene_sample(scene, i, error_ns, text.data);
+		fake_run_sample(fake, i, error_ns, text.data);
 	}
-	scene_barrier(scene, error_ns);
+	fake_run_barrier(fake, error_ns);
 }
 
-static void tell_run(struct scene *scene, int64_t first, int64_t barriers)
+static void tell_run(struct fake_run *fake, int64_t first, int64_t barriers)
 {
 	static const char *const phases[] = {"idle", "build", "test"};
 	static const int loads[] = {5, 100, 40};
 
-	scene->barrier += first;
-	scene->now_ns += first * scene->period_ns;
+	fake->barrier += first;
+	fake->now_ns += first * fake->period_ns;
 	for (int i = 0; i < (int)COUNT_OF(tools); i++) {
 		AUTO_BUFFER struct buffer text = {0};
 
-		scene_collector(scene, i, tools[i].name, tools[i].command, DRIVE_HOLD, NULL);
+		fake_run_collector(fake, i, tools[i].name, tools[i].command, DRIVE_HOLD, NULL);
 		tools[i].print(&text, &(struct moment){-1, 10});
-		scene_startup(scene, i, text.data);
+		fake_run_startup(fake, i, text.data);
 	}
 	for (int64_t i = 0; i < barriers; i++) {
 		if (i % 100 == 0 && i > 0)
-			scene_mark(scene, 1, EDGE_END, phases[(i / 100 - 1) % 3]);
+			fake_run_mark(fake, 1, EDGE_END, phases[(i / 100 - 1) % 3]);
 		if (i % 100 == 0)
-			scene_mark(scene, 1, EDGE_BEGIN, phases[i / 100 % 3]);
-		tell_barrier(scene, &(struct moment){first + i, loads[i / 100 % 3]});
+			fake_run_mark(fake, 1, EDGE_BEGIN, phases[i / 100 % 3]);
+		tell_barrier(fake, &(struct moment){first + i, loads[i / 100 % 3]});
 	}
-	scene_event(scene, (struct event){.type = EVENT_END, .collector = NO_COLLECTOR});
+	fake_run_event(fake, (struct event){.type = EVENT_END, .collector = NO_COLLECTOR});
 }
 
 int main(int argc, char **argv)
 {
-	struct scene scene = {.tell = write_event,
-			      .period_ns = (argc > 5 ? atoll(argv[5]) : 1000) * MS};
+	struct fake_run fake = {.tell = write_event,
+				.period_ns = (argc > 5 ? atoll(argv[5]) : 1000) * MS};
 	AUTO_CLOSE int directory = -1;
 	struct rundir *rundir;
 
-	if (argc < 3 || scene.period_ns <= 0) {
+	if (argc < 3 || fake.period_ns <= 0) {
 		fprintf(stderr, "usage: make_run DIR BARRIERS [HOST [FIRST [PERIOD_MS]]]\n");
 		return 2;
 	}
@@ -195,8 +195,8 @@ int main(int argc, char **argv)
 	}
 	if (rundir_create(directory, &rundir) < 0)
 		return 1;
-	scene.context = rundir;
-	scene_begin(&scene, argc > 3 ? argv[3] : "bench");
-	tell_run(&scene, argc > 4 ? atoll(argv[4]) : 0, atoll(argv[2]));
+	fake.context = rundir;
+	fake_run_begin(&fake, argc > 3 ? argv[3] : "bench");
+	tell_run(&fake, argc > 4 ? atoll(argv[4]) : 0, atoll(argv[2]));
 	return rundir_close(rundir, NULL) < 0;
 }

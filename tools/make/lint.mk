@@ -3,7 +3,7 @@
 C_FILES := $(shell find bpf vmlinux user tests tools -name '*.[ch]')
 SHELL_FILES = .ci/run $(shell grep -rlE '^.!/bin/(ba)?sh|^. shellcheck shell=' tests tools)
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
-TIDY_FLAGS = -std=gnu11 $(DEFINES) $(INCLUDES) -Itests
+TIDY_FLAGS = -std=gnu11 $(DEFINES) $(INCLUDES)
 
 .PHONY: lint lint-format lint-tidy lint-shell lint-layers format
 lint: lint-format lint-tidy lint-shell lint-layers

@@ -1,4 +1,4 @@
 LIBRARIES += ncursesw
 
 # The assembler reads the built-in rules, so the compiler does not list them.
-$(BUILD)/user/state/rules.o $(BUILD)/sanitized/user/state/rules.o: user/state/builtin.rules
+$(BUILD)/user/read/state/rules.o $(BUILD)/sanitized/user/read/state/rules.o: user/read/state/builtin.rules

@@ -20,7 +20,7 @@ uninstall-pcp-agent:
 	[ ! -d "$(DESTDIR)$(PMDADIR)" ] || rmdir --ignore-fail-on-non-empty "$(DESTDIR)$(PMDADIR)"
 
 ifeq ($(PCP),yes)
-$(BUILD)/lockstep: $(BUILD)/user/view/pcp/archive.o
+$(BUILD)/lockstep: $(BUILD)/user/view/export/pcp/archive.o
 $(BUILD)/lockstep: private LIBRARIES += libpcp_import
 
 pcp-agent: $(AGENT)
@@ -36,10 +36,10 @@ $(PCP_BUILD)/%.o: %.c
 	$(COMPILE) -fPIC -fvisibility=hidden -c -o $@ $<
 
 AGENT_SOURCES := $(filter-out %/main.c,$(wildcard tools/pcp/*.c))
-AGENT_LAYERS := base event expr net trace preset source table
+AGENT_LAYERS := base event expr parse preset trace net read/source read/table
 
-$(PCP_BUILD)/layers.a: $(patsubst %.c,$(PCP_BUILD)/%.o,user/view/export_metrics.c \
-		user/view/export_names.c $(wildcard $(AGENT_LAYERS:%=user/%/*.c)))
+$(PCP_BUILD)/layers.a: $(patsubst %.c,$(PCP_BUILD)/%.o,user/view/export/metrics.c \
+		user/view/export/names.c $(filter $(AGENT_LAYERS:%=user/%/%),$(SOURCES)))
 	@rm -f $@
 	@$(AR) rcs $@ $^
 

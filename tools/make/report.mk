@@ -5,9 +5,9 @@ DYGRAPHS_LICENCE ?= /usr/share/doc/libjs-dygraphs/copyright
 REPORT_PAGE := $(BUILD)/generated/report.html
 DEFINES += -DREPORT_PAGE='"$(REPORT_PAGE)"'
 
-$(REPORT_PAGE): tools/inline-page $(wildcard user/view/page/*) \
+$(REPORT_PAGE): tools/inline-page $(wildcard user/view/report/page/*) \
 		$(wildcard $(DYGRAPHS)/dygraph.min.js)
 	@mkdir -p $(@D)
-	tools/inline-page user/view/page/report.html $(DYGRAPHS) $(DYGRAPHS_LICENCE) >$@
+	tools/inline-page user/view/report/page/report.html $(DYGRAPHS) $(DYGRAPHS_LICENCE) >$@
 
 $(BUILD)/user/cli/report.o $(BUILD)/sanitized/user/cli/report.o: $(REPORT_PAGE)

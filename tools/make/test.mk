@@ -1,11 +1,11 @@
-# Each tests/unit/*_test.c and tests/sim/*_test.c is a cmocka program, built plain and under ASan
-# and UBSan. The other C files beside them are shared by those programs. Each tests/helpers/*.c is
-# a program of its own that links nothing of lockstep's.
+# Each *_test.c under tests/unit and tests/sim is a cmocka program, built plain and under ASan and
+# UBSan. The other C files there are shared by those programs. Each tests/helpers/*.c is a program
+# of its own that links nothing of lockstep's.
 
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-TEST_SOURCES := $(wildcard tests/unit/*_test.c tests/sim/*_test.c)
-TESTED_SOURCES := $(filter-out user/cli/%,$(SOURCES)) \
-	$(filter-out $(TEST_SOURCES),$(wildcard tests/unit/*.c tests/sim/*.c))
+TEST_FILES := $(sort $(shell find tests/unit tests/sim -name '*.c'))
+TEST_SOURCES := $(filter %_test.c,$(TEST_FILES))
+TESTED_SOURCES := $(filter-out user/cli/% %_test.c,$(SOURCES) $(TEST_FILES))
 UNIT_TESTS := $(TEST_SOURCES:%.c=$(BUILD)/%) $(TEST_SOURCES:%.c=$(BUILD)/sanitized/%)
 HELPERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/helpers/*.c))
 

@@ -3,8 +3,8 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "follow.h"
-#include "net/hub.h"
-#include "view/pcp/describe.h"
+#include "net/serve/subscribers.h"
+#include "view/export/pcp/describe.h"
 
 /* The agent's own metrics. These are the items of their PMIDs: add at the end. */
 enum item {

@@ -9,7 +9,7 @@
 #include "event/codec.h"
 #include "event/filter.h"
 #include "event/schema.h"
-#include "net/hub.h"
+#include "net/serve/subscribers.h"
 
 #define QUEUE_BYTES_MAX (64 << 20)
 /* The rest waits for the next fetch. */
@@ -28,7 +28,7 @@ struct client {
 struct clients {
 	struct parameters parameters;
 	size_t depth;
-	struct hub *hub;
+	struct subscribers *hub;
 	struct client all[SUBSCRIBERS_MAX];
 	size_t count;
 };
@@ -39,13 +39,13 @@ struct clients *clients_new(struct parameters parameters, size_t depth)
 
 	clients->parameters = parameters;
 	clients->depth = depth;
-	clients->hub = hub_new(QUEUE_BYTES_MAX);
+	clients->hub = subscribers_new(QUEUE_BYTES_MAX);
 	return clients;
 }
 
 void clients_publish(struct clients *clients, const struct event *event)
 {
-	hub_publish(clients->hub, event);
+	subscribers_publish(clients->hub, event);
 }
 
 static struct client *find(struct clients *clients, int context)
@@ -60,7 +60,7 @@ static struct client *find(struct clients *clients, int context)
 static struct client *admit(struct clients *clients, int context)
 {
 	struct client *client = find(clients, context);
-	struct subscriber *subscriber = client ? NULL : hub_subscribe(clients->hub);
+	struct subscriber *subscriber = client ? NULL : subscribers_add(clients->hub);
 
 	if (!subscriber)
 		return client;

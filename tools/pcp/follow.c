@@ -6,10 +6,10 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/number.h"
-#include "net/client.h"
-#include "net/control.h"
-#include "net/hub.h"
-#include "source/source.h"
+#include "net/serve/subscribers.h"
+#include "net/wire/client.h"
+#include "net/wire/local_socket.h"
+#include "read/source/source.h"
 
 #define FIRST_ROW_NS (2500 * MS)
 #define RETRY_NS (250 * MS)
@@ -74,7 +74,7 @@ static bool may_be_live(const char *source)
 
 	if (client_is_remote(source))
 		return true;
-	fd = control_connect(source);
+	fd = local_socket_connect(source);
 	return fd >= 0 || fd == -EACCES;
 }
 

@@ -2,7 +2,7 @@
 #include "agent.h"
 #include "base/log.h"
 #include "base/units.h"
-#include "net/hub.h"
+#include "net/serve/subscribers.h"
 
 static pmLongOptions long_options[] = {
 	PMDA_OPTIONS_HEADER("Options"),

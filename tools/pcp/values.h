@@ -3,7 +3,7 @@
 
 #include <pcp/pmapi.h>
 
-#include "view/export_metrics.h"
+#include "view/export/metrics.h"
 
 /* After pmapi.h. */
 #include <pcp/pmda.h>

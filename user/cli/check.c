@@ -6,10 +6,10 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "cli/command.h"
-#include "hold/awake.h"
-#include "hold/boost.h"
-#include "hold/gate.h"
-#include "observe/observer.h"
+#include "control/drive/gate.h"
+#include "control/observe/observer.h"
+#include "control/process/boost.h"
+#include "control/timing/stay_awake.h"
 #include "run/about.h"
 
 static void print(const char *what, bool works, const char *remark)
@@ -62,7 +62,7 @@ static void check_freezer(void)
 
 static void check_scheduling(void)
 {
-	AUTO_CLOSE int awake = awake_open();
+	AUTO_CLOSE int awake = stay_awake_open();
 	int error = boost_self(PRIORITY_TIMING);
 
 	boost_self(0);

@@ -6,8 +6,8 @@
 #include "cli/command.h"
 #include "event/checkpoint.h"
 #include "event/filter.h"
-#include "net/hub.h"
-#include "state/seek.h"
+#include "net/serve/subscribers.h"
+#include "read/index/time_index.h"
 
 struct settings {
 	struct source_options source;

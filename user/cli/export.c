@@ -1,10 +1,10 @@
-#include "view/export.h"
+#include "view/export/export.h"
 
 #include <string.h>
 
 #include "base/log.h"
 #include "cli/command.h"
-#include "view/extract_output.h"
+#include "view/extract/output_file.h"
 
 /* It is NULL in a build without PCP. */
 #pragma weak export_pcp
@@ -16,7 +16,7 @@ enum format {
 };
 
 struct settings {
-	struct extract_choice choice;
+	struct extract_selection selection;
 	int format;
 	char *output;
 };
@@ -43,25 +43,25 @@ static int write_archive(struct settings *settings, const struct strings *source
 	if (strcmp(settings->output, "-") == 0)
 		return log_fail(EXIT_USAGE,
 				"a PCP archive is three files; give -o a name for them");
-	return export_pcp(sources->items[0], &settings->choice, settings->output) < 0
+	return export_pcp(sources->items[0], &settings->selection, settings->output) < 0
 		       ? EXIT_FAILURE
 		       : EXIT_SUCCESS;
 }
 
 static int write_export(struct settings *settings, const struct strings *sources)
 {
-	struct extract_output output;
+	struct output_file output;
 
 	if (settings->format == FORMAT_UNSET || !settings->output)
 		return log_fail(EXIT_USAGE, "export needs %s",
 				settings->output ? "--format perfetto or --format pcp" : "-o PATH");
-	if (extract_choice_read(&settings->choice) < 0)
+	if (extract_selection_read(&settings->selection) < 0)
 		return EXIT_USAGE;
 	if (settings->format == FORMAT_PCP)
 		return write_archive(settings, sources);
-	if (extract_output_open(&output, settings->output) < 0 ||
-	    extract_output_close(&output,
-				 export_perfetto(sources, &settings->choice, output.file)) < 0)
+	if (output_file_open(&output, settings->output) < 0 ||
+	    output_file_close(&output,
+			      export_perfetto(sources, &settings->selection, output.file)) < 0)
 		return EXIT_FAILURE;
 	return EXIT_SUCCESS;
 }
@@ -76,7 +76,7 @@ static int export(const struct arguments *arguments)
 	status = arguments_apply(arguments, &settings) < 0
 			 ? EXIT_USAGE
 			 : write_export(&settings, &arguments->operands);
-	extract_choice_free(&settings.choice);
+	extract_selection_free(&settings.selection);
 	options_free(tables, &settings);
 	return status;
 }

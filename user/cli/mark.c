@@ -6,8 +6,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "net/client.h"
-#include "net/marks.h"
+#include "net/serve/marks.h"
+#include "net/wire/client.h"
 
 #define PATIENCE_NS (10 * SECOND)
 

@@ -8,9 +8,9 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "cli/command.h"
-#include "net/receiver.h"
-#include "net/tcp.h"
-#include "run/directory.h"
+#include "net/ship/receiver.h"
+#include "net/wire/tcp.h"
+#include "record/directory.h"
 
 struct settings {
 	char *listen;

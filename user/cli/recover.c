@@ -7,10 +7,10 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/proc.h"
+#include "base/remove_tree.h"
 #include "cli/command.h"
-#include "hold/holdings.h"
+#include "control/guardian/held_record.h"
 #include "trace/rundir.h"
-#include "trace/sweep.h"
 
 #define GUARDIAN_PATIENCE_NS (2 * SECOND)
 
@@ -25,23 +25,23 @@ static void await_guardian(struct identity guardian)
 	proc_signal_if(guardian.pid, guardian.started, SIGKILL);
 }
 
-static int release(const struct holdings *holdings, const char *name)
+static int release(const struct held_record *held, const char *name)
 {
 	int ended, error;
 
 	/* One that was killed a moment ago may still be on its way out. */
-	for (int waited = 0; proc_lives(holdings->owner.pid, holdings->owner.started); waited++) {
+	for (int waited = 0; proc_lives(held->owner.pid, held->owner.started); waited++) {
 		if (waited == 30)
 			return log_fail(
 				-EBUSY,
 				"%s is still running, as process %d; end it with Ctrl-C or kill",
-				name, holdings->owner.pid);
+				name, held->owner.pid);
 		clock_sleep(10 * MS);
 	}
-	await_guardian(holdings->guardian);
-	holdings_release(holdings);
-	ended = holdings_kill(holdings);
-	error = holdings_remove(holdings);
+	await_guardian(held->guardian);
+	release_all(held);
+	ended = release_by_killing(held);
+	error = release_cgroups_and_pins(held);
 	if (ended > 0)
 		log_line("ended %d process%s that the run had left", ended, ended == 1 ? "" : "es");
 	return error < 0 ? log_fail(error, "can't remove a cgroup of the run: %s", strerror(-error))
@@ -51,15 +51,15 @@ static int release(const struct holdings *holdings, const char *name)
 /* Returns 1 if there was anything to release. */
 static int release_recorded(int directory, const char *name)
 {
-	struct holdings holdings;
-	int error = holdings_load(&holdings, directory);
+	struct held_record held;
+	int error = held_record_load(&held, directory);
 
 	if (error == 0)
-		error = release(&holdings, name);
-	holdings_free(&holdings);
+		error = release(&held, name);
+	held_record_free(&held);
 	if (error < 0 && error != -ENOENT)
 		return error;
-	return unlinkat(directory, HOLDINGS_FILE, 0) == 0;
+	return unlinkat(directory, HELD_RECORD_FILE, 0) == 0;
 }
 
 /* Returns 1 if the trace had no end. */
@@ -95,8 +95,8 @@ static int mend(int directory, const char *name)
 
 static bool is_run(int directory)
 {
-	for (const char *const *part =
-		     (const char *const[]){"trace", "run.json", "snapshots", HOLDINGS_FILE, NULL};
+	for (const char *const *part = (const char *const[]){"trace", "run.json", "snapshots",
+							     HELD_RECORD_FILE, NULL};
 	     *part; part++)
 		if (faccessat(directory, *part, F_OK, 0) == 0)
 			return true;
@@ -119,7 +119,7 @@ static int recover(const struct arguments *arguments)
 	if (mended < 0)
 		return EXIT_FAILURE;
 	unlinkat(directory, "control.sock", 0);
-	sweep_away(directory, "snapshots/.saving");
+	remove_tree(directory, "snapshots/.saving");
 
 	log_line(released || mended ? "%s is recovered: nothing is held, and its trace is whole"
 				    : "%s needs no recovery",

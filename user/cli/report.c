@@ -1,9 +1,9 @@
 #include "base/log.h"
 #include "cli/command.h"
-#include "view/extract_output.h"
-#include "view/report_load.h"
-#include "view/report_page.h"
-#include "view/report_sides.h"
+#include "view/analysis/load.h"
+#include "view/analysis/sides.h"
+#include "view/extract/output_file.h"
+#include "view/report/page.h"
 
 /* tools/make/report.mk puts the page together, from user/view/page and dygraphs. */
 __asm__(".pushsection .rodata\n"
@@ -14,7 +14,7 @@ __asm__(".pushsection .rodata\n"
 extern const char report_page_text[] __attribute__((visibility("hidden")));
 
 struct settings {
-	struct extract_choice choice;
+	struct extract_selection selection;
 	char *output;
 	char *title;
 	bool compare;
@@ -40,9 +40,9 @@ static int make_report(struct report *report, struct settings *settings,
 	int result = 0;
 
 	for (size_t i = 0; i < sources->count && result == 0; i++)
-		result = report_load(report, sources->items[i], &settings->choice);
+		result = report_load(report, sources->items[i], &settings->selection);
 	if (result == 0)
-		result = extract_choice_check(&settings->choice);
+		result = extract_selection_check(&settings->selection);
 	if (result == 0)
 		result = report_find_sides(report, settings->compare);
 	if (result < 0)
@@ -51,8 +51,8 @@ static int make_report(struct report *report, struct settings *settings,
 	report_write(report, report_page_text, settings->title, out);
 	for (const struct report_run *run = report->runs; run < report->runs + report->run_count;
 	     run++)
-		for (size_t i = 0; i < run->troubles.count; i++)
-			log_line("%s: %s", run->name, run->troubles.items[i]);
+		for (size_t i = 0; i < run->warnings.count; i++)
+			log_line("%s: %s", run->name, run->warnings.items[i]);
 	for (size_t i = 0; i < report->notes.count; i++)
 		log_line("%s", report->notes.items[i]);
 	return 0;
@@ -60,18 +60,17 @@ static int make_report(struct report *report, struct settings *settings,
 
 static int write_report(struct settings *settings, const struct strings *sources)
 {
-	struct extract_output output;
+	struct output_file output;
 	struct report report = {0};
 	int result;
 
 	if (!settings->output)
 		return log_fail(EXIT_USAGE, "report needs a file to write: add -o FILE.html");
-	if (extract_choice_read(&settings->choice) < 0)
+	if (extract_selection_read(&settings->selection) < 0)
 		return EXIT_USAGE;
-	if (extract_output_open(&output, settings->output) < 0)
+	if (output_file_open(&output, settings->output) < 0)
 		return EXIT_FAILURE;
-	result =
-		extract_output_close(&output, make_report(&report, settings, sources, output.file));
+	result = output_file_close(&output, make_report(&report, settings, sources, output.file));
 	report_free(&report);
 	return result < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
@@ -84,7 +83,7 @@ static int report(const struct arguments *arguments)
 	options_init(tables, &settings);
 	if (arguments_apply(arguments, &settings) == 0)
 		status = write_report(&settings, &arguments->operands);
-	extract_choice_free(&settings.choice);
+	extract_selection_free(&settings.selection);
 	options_free(tables, &settings);
 	return status;
 }

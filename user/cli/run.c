@@ -34,7 +34,7 @@ static void print_options(option_tables tables, const void *target, bool mask)
 	}
 }
 
-static void print_plan(const struct config *config, const struct roster *roster)
+static void print_plan(const struct config *config, const struct collector_specs *specs)
 {
 	puts("[run]");
 	print_options(run_options, config, false);
@@ -43,8 +43,8 @@ static void print_plan(const struct config *config, const struct roster *roster)
 
 		print_line("# workload", workload);
 	}
-	for (int i = 0; i < roster->count; i++) {
-		const struct collector_spec *spec = &roster->specs[i];
+	for (int i = 0; i < specs->count; i++) {
+		const struct collector_spec *spec = &specs->at[i];
 		struct collector_config shown = config->collectors[i];
 
 		/* With its args in it, the command is what a mask can tell a password in. */
@@ -84,17 +84,17 @@ static int read_config(const struct arguments *arguments, struct config *config)
 
 static int run(const struct arguments *arguments)
 {
-	struct roster roster = {0};
+	struct collector_specs specs = {0};
 	struct config config;
 	int status = EXIT_RUN_FAILED;
 
 	config_init(&config);
-	if (read_config(arguments, &config) == 0 && roster_resolve(&roster, &config) == 0) {
+	if (read_config(arguments, &config) == 0 && collector_specs_resolve(&specs, &config) == 0) {
 		if (config.dry_run)
-			print_plan(&config, &roster);
-		status = config.dry_run ? EXIT_SUCCESS : run_execute(&config, &roster);
+			print_plan(&config, &specs);
+		status = config.dry_run ? EXIT_SUCCESS : run_execute(&config, &specs);
 	}
-	roster_free(&roster);
+	collector_specs_free(&specs);
 	config_free(&config);
 	return status;
 }

@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "cli/command.h"
-#include "net/client.h"
+#include "net/wire/client.h"
 
 /* A ring of gigabytes, to a slow disk. */
 #define PATIENCE_NS (600 * SECOND)

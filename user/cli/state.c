@@ -4,9 +4,9 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "cli/command.h"
-#include "source/source.h"
-#include "state/chronicle.h"
-#include "state/listing.h"
+#include "read/source/source.h"
+#include "read/state/listing.h"
+#include "read/state/source_history.h"
 
 struct settings {
 	char *at;
@@ -41,44 +41,44 @@ static const struct option_spec options[] = {
 
 static const struct option_spec *const tables[] = {options, NULL};
 
-static void tell(const struct strings *troubles)
+static void tell(const struct strings *warnings)
 {
-	for (size_t i = 0; i < troubles->count; i++)
-		log_line("%s", troubles->items[i]);
+	for (size_t i = 0; i < warnings->count; i++)
+		log_line("%s", warnings->items[i]);
 }
 
-static int follow(const struct chronicle_request *request, struct listing *listing)
+static int follow(const struct source_history_request *request, struct listing *listing)
 {
 	struct source_options source_options = {.key = request->key, .follow = true};
-	AUTO_STRINGS struct strings troubles = {0};
+	AUTO_STRINGS struct strings warnings = {0};
 	struct source *source;
 	struct model *model;
 	struct event event;
-	struct tree *tree;
+	struct attributes *attributes;
 	int got = source_open_with(request->where, &source_options, &source);
 
 	if (got < 0)
 		return got;
 	source_stop_on_signals();
-	tree = tree_new(listing_print_change, listing);
-	model = model_new(request->rules, tree, NULL, NULL);
+	attributes = attributes_new(listing_print_change, listing);
+	model = model_new(request->rules, attributes, NULL, NULL);
 	while ((got = source_await(source, &event, stdout)) == SOURCE_EVENT && !ferror(stdout))
 		model_feed(model, &event);
 	model_finish(model);
-	model_troubles(model, &troubles);
-	tell(&troubles);
+	model_warnings(model, &warnings);
+	tell(&warnings);
 	model_free(model);
-	tree_free(tree);
+	attributes_free(attributes);
 	source_close(source);
 	return got;
 }
 
 /* An instant that the run does not reach has no state, and the nearest would pass for it. */
-static int check_reach(const struct chronicle *chronicle, const char *option, struct when first,
+static int check_reach(const struct source_history *loaded, const char *option, struct when first,
 		       struct when last)
 {
-	struct moment begin = chronicle->extent.first, end = chronicle->extent.last;
-	int64_t origin_ns = chronicle->extent.grid.origin_ns;
+	struct moment begin = loaded->extent.first, end = loaded->extent.last;
+	int64_t origin_ns = loaded->extent.grid.origin_ns;
 
 	if (moment_is_after(begin, last))
 		return log_fail(-ERANGE, "%s is before what the run holds, which begins at %s",
@@ -86,16 +86,16 @@ static int check_reach(const struct chronicle *chronicle, const char *option, st
 	if (moment_is_after(end, first))
 		return 0;
 	return log_fail(-ERANGE, "%s is after the run, which %s %s%s%s%s", option,
-			chronicle->extent.is_growing ? "so far reaches" : "ends at",
+			loaded->extent.is_growing ? "so far reaches" : "ends at",
 			units_instant(end.wall_ns).text, first.is_wall ? "" : ", ",
 			first.is_wall ? "" : units_measured(end.time_ns - origin_ns).text,
 			first.is_wall ? "" : " after its first row");
 }
 
-static int answer(const struct chronicle *chronicle, const struct chronicle_request *request,
+static int answer(const struct source_history *loaded, const struct source_history_request *request,
 		  struct listing *listing)
 {
-	const struct grid *grid = &chronicle->extent.grid;
+	const struct grid *grid = &loaded->extent.grid;
 	struct history_query query = {
 		.wants = listing_wants, .visit = listing_print_interval, .context = listing};
 	struct when before;
@@ -106,36 +106,35 @@ static int answer(const struct chronicle *chronicle, const struct chronicle_requ
 		return log_fail(-ENODATA,
 				"the run has no row to count a duration from; give a time "
 				"in ISO 8601");
-	if (check_reach(chronicle, listing->has_times ? "the range" : "--at", before, query.to) < 0)
+	if (check_reach(loaded, listing->has_times ? "the range" : "--at", before, query.to) < 0)
 		return -ERANGE;
-	if (moment_is_after(chronicle->extent.first, query.from))
-		query.from = (struct when){false, chronicle->extent.first.time_ns};
-	if (history_ask(chronicle->history, &query) < 0)
+	if (moment_is_after(loaded->extent.first, query.from))
+		query.from = (struct when){false, loaded->extent.first.time_ns};
+	if (history_ask(loaded->history, &query) < 0)
 		return log_fail(-EIO, "can't read the history of %s back from the disk",
 				request->where);
 	return listing_check(listing);
 }
 
-static int ask(struct chronicle_request *request, struct listing *listing)
+static int ask(struct source_history_request *request, struct listing *listing)
 {
-	AUTO_CHRONICLE struct chronicle chronicle = {0};
+	AUTO_SOURCE_HISTORY struct source_history loaded = {0};
 	int error;
 
 	/* 1970 is before any run. */
 	if (listing->has_times && request->from.kind == BOUND_NONE)
 		request->from = (struct bound){BOUND_WALL, 0};
-	error = chronicle_open(&chronicle, request);
+	error = source_history_open(&loaded, request);
 	if (error < 0)
 		return error;
-	if (chronicle.extent.last.time_ns == 0)
-		return chronicle.error
-			       ?: log_fail(-ENODATA, "%s has no events yet", request->where);
-	error = answer(&chronicle, request, listing);
-	tell(&chronicle.troubles);
-	return chronicle.error ?: error;
+	if (loaded.extent.last.time_ns == 0)
+		return loaded.error ?: log_fail(-ENODATA, "%s has no events yet", request->where);
+	error = answer(&loaded, request, listing);
+	tell(&loaded.warnings);
+	return loaded.error ?: error;
 }
 
-static int read_times(const struct settings *settings, struct chronicle_request *request)
+static int read_times(const struct settings *settings, struct source_history_request *request)
 {
 	struct bound range[2];
 
@@ -152,7 +151,7 @@ static int read_times(const struct settings *settings, struct chronicle_request 
 static int show_state(const struct settings *settings, const struct strings *operands)
 {
 	AUTO_RULES struct rules rules = {0};
-	struct chronicle_request request = {.key = settings->key, .rules = &rules};
+	struct source_history_request request = {.key = settings->key, .rules = &rules};
 	struct listing listing = {.is_json = settings->json,
 				  .has_times = settings->from || settings->to};
 	int error;

@@ -6,10 +6,10 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "cli/command.h"
-#include "state/seek.h"
-#include "table/choice.h"
-#include "table/saved.h"
-#include "table/writer.h"
+#include "read/index/time_index.h"
+#include "read/table/saved.h"
+#include "read/table/selection.h"
+#include "read/table/writer.h"
 
 struct settings {
 	bool is_long;
@@ -77,12 +77,12 @@ static int read_options(const struct settings *settings, struct strings *globs,
 					   .is_json = settings->is_json,
 					   .is_following = settings->source.follow,
 					   .columns = globs};
-	choice_split_globs(&settings->columns, globs);
-	return choice_read_range(settings->from, settings->to, &options->from, &options->to);
+	selection_split_globs(&settings->columns, globs);
+	return selection_read_range(settings->from, settings->to, &options->from, &options->to);
 }
 
 static int read_saved(const struct settings *settings, const char *path,
-		      const struct join_handlers *handlers, struct strings *troubles)
+		      const struct join_handlers *handlers, struct strings *warnings)
 {
 	bool is_input = strcmp(path, "-") == 0;
 	AUTO_CLOSE int fd = is_input ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
@@ -90,12 +90,12 @@ static int read_saved(const struct settings *settings, const char *path,
 	if (fd < 0)
 		return log_fail(-errno, "can't open %s: %s", path, strerror(errno));
 	return saved_read(settings->as, fd, is_input ? "standard input" : path, handlers,
-			  settings->raw, troubles);
+			  settings->raw, warnings);
 }
 
 static int read_runs(const struct settings *settings, const struct strings *names,
 		     struct writer_options *options, const struct join_handlers *handlers,
-		     struct strings *troubles)
+		     struct strings *warnings)
 {
 	struct source_options source = settings->source;
 	AUTO_SEEK struct seek seek = {0};
@@ -118,7 +118,7 @@ static int read_runs(const struct settings *settings, const struct strings *name
 		source_stop_on_signals();
 	result = join_read_with(join, &source, stdout);
 
-	join_troubles(join, troubles);
+	join_warnings(join, warnings);
 	join_free(join);
 	return result;
 }
@@ -126,7 +126,7 @@ static int read_runs(const struct settings *settings, const struct strings *name
 static int write_table(const struct settings *settings, const struct strings *operands)
 {
 	static char output_buffer[1 << 16];
-	AUTO_STRINGS struct strings globs = {0}, troubles = {0};
+	AUTO_STRINGS struct strings globs = {0}, warnings = {0};
 	struct writer_options options;
 	struct join_handlers handlers;
 	struct writer *writer;
@@ -146,13 +146,13 @@ static int write_table(const struct settings *settings, const struct strings *op
 	setvbuf(stdout, output_buffer, _IOFBF, sizeof(output_buffer));
 	writer = writer_new(&options, stdout);
 	handlers = writer_handlers(writer);
-	result = settings->as ? read_saved(settings, operands->items[0], &handlers, &troubles)
-			      : read_runs(settings, operands, &options, &handlers, &troubles);
+	result = settings->as ? read_saved(settings, operands->items[0], &handlers, &warnings)
+			      : read_runs(settings, operands, &options, &handlers, &warnings);
 	/* The rows before the damage, or before a run broke off, are good. */
 	if (result >= 0 || result == -EBADMSG || result == -EPIPE)
 		result = writer_finish(writer) < 0 ? -EIO : result;
-	for (size_t i = 0; i < troubles.count; i++)
-		log_line("%s", troubles.items[i]);
+	for (size_t i = 0; i < warnings.count; i++)
+		log_line("%s", warnings.items[i]);
 	writer_free(writer);
 	if (result == -EINVAL && settings->as)
 		return EXIT_USAGE;

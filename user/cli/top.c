@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "cli/command.h"
-#include "view/top_loop.h"
+#include "view/top/loop.h"
 
 struct settings {
 	struct strings columns;
@@ -67,7 +67,7 @@ static int watch(const char *where, const struct settings *settings)
 {
 	AUTO_RULES struct rules rules = {0};
 	struct monitor_setup setup = {where, settings->key, &rules, 0};
-	AUTO_STRINGS struct strings troubles = {0};
+	AUTO_STRINGS struct strings warnings = {0};
 	struct session session = {0};
 	int status = EXIT_USAGE;
 
@@ -79,9 +79,9 @@ static int watch(const char *where, const struct settings *settings)
 	if (preset(&session, settings) == 0)
 		status = top_run(&session) < 0 || session.monitor.status < 0 ? EXIT_FAILURE
 									     : EXIT_SUCCESS;
-	model_troubles(session.monitor.model, &troubles);
-	for (size_t i = 0; i < troubles.count; i++)
-		log_line("%s", troubles.items[i]);
+	model_warnings(session.monitor.model, &warnings);
+	for (size_t i = 0; i < warnings.count; i++)
+		log_line("%s", warnings.items[i]);
 	session_free(&session);
 	return status;
 }

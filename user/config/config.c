@@ -8,9 +8,9 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "control/drive/hold.h"
+#include "control/observe/observer.h"
 #include "event/event.h"
-#include "hold/hold.h"
-#include "observe/observer.h"
 
 void config_init(struct config *config)
 {

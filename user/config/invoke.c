@@ -7,9 +7,9 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/shell.h"
-#include "collector/attach.h"
 #include "config/mask.h"
-#include "preset/words.h"
+#include "control/collector/attach.h"
+#include "parse/words.h"
 
 #define LINE_BYTES_MAX 16384
 /* Each kick sets the tool's own timer back, so this never runs out between two of them. */
@@ -117,7 +117,7 @@ static const char *find_workload_runner(const struct strings *words)
 {
 	for (size_t at = 0; at < words->count; at++) {
 		AUTO_STRINGS struct strings command = {0};
-		struct preset_match match;
+		struct command_match match;
 		const struct preset *tool;
 
 		if (!preset_find(basename(words->items[at])))

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "collector/spec.h"
+#include "control/collector/spec.h"
 
 /* What the command turned out to be. */
 struct recognition {
 	const struct preset *tool; /* of its first command, even in a pipeline; or NULL */
-	struct preset_match match;
+	struct command_match match;
 	bool is_simple;   /* it runs without a shell, so match.interval_word indexes its argv */
 	bool is_pipeline; /* so its output is not the tool's own */
 	const char *workload_runner; /* the tool, anywhere in it, that wraps a workload; or NULL */

@@ -1,9 +1,9 @@
 /* Every option of `run` and every key of a collector, but for those of config/stream.c. */
 #include "base/clock.h"
 #include "config/config.h"
-#include "hold/hold.h"
-#include "observe/observer.h"
-#include "sync/sync.h"
+#include "control/drive/hold.h"
+#include "control/observe/observer.h"
+#include "control/sync/sync.h"
 
 #define DAY (86400 * SECOND)
 #define RUN(name) offsetof(struct config, name)

@@ -13,15 +13,15 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "config/invoke.h"
-#include "hold/gate.h"
-#include "hold/hold.h"
-#include "sync/period.h"
+#include "control/drive/gate.h"
+#include "control/drive/hold.h"
+#include "control/sync/period.h"
 #include "trace/rundir.h"
 
 #define NAME_STEM_MAX 26
 
 /* One collector on its way from what was asked to what is decided. */
-struct work {
+struct resolution {
 	const struct config *config;
 	const struct collector_config *asked;
 	struct collector_spec *spec;
@@ -29,9 +29,9 @@ struct work {
 	struct buffer why;
 };
 
-static int refuse(struct work *work, const char *reason)
+static int refuse(struct resolution *resolution, const char *reason)
 {
-	buffer_add_text(&work->why, reason);
+	buffer_add_text(&resolution->why, reason);
 	return -EINVAL;
 }
 
@@ -40,9 +40,9 @@ static bool runs_preset(const struct collector_config *asked)
 	return !asked->command && !asked->poll && !asked->pid;
 }
 
-static int find_preset(struct work *work)
+static int find_preset(struct resolution *resolution)
 {
-	const struct collector_config *asked = work->asked;
+	const struct collector_config *asked = resolution->asked;
 	/* A section with nothing to run, such as [collector vmstat], means the preset of its name.
 	 */
 	AUTO_FREE char *name = xstrdup(asked->preset ? asked->preset : asked->name);
@@ -50,24 +50,24 @@ static int find_preset(struct work *work)
 
 	for (char *at = name; *at && asked->origin; at++)
 		*at = (char)tolower((unsigned char)*at);
-	work->spec->preset = preset_find(name);
-	if (work->spec->preset)
+	resolution->spec->preset = preset_find(name);
+	if (resolution->spec->preset)
 		return 0;
 	if (!asked->preset)
-		return refuse(work, "give it a command, a preset, a poll or a pid");
+		return refuse(resolution, "give it a command, a preset, a poll or a pid");
 	for (const struct preset *const *each = presets; *each; each++)
 		text_offer_nearest(&search, (*each)->name);
-	buffer_printf(&work->why, "there is no preset '%s'; ", name);
+	buffer_printf(&resolution->why, "there is no preset '%s'; ", name);
 	if (search.best)
-		buffer_printf(&work->why, "did you mean '%s'? ", search.best);
-	buffer_printf(&work->why, "%see lockstep presets, or write cmd:%s for a command",
+		buffer_printf(&resolution->why, "did you mean '%s'? ", search.best);
+	buffer_printf(&resolution->why, "%see lockstep presets, or write cmd:%s for a command",
 		      search.best ? "S" : "s", name);
 	return -ENOENT;
 }
 
-static int parse_signal(struct work *work)
+static int parse_signal(struct resolution *resolution)
 {
-	const char *text = work->asked->kick;
+	const char *text = resolution->asked->kick;
 	int64_t number = 0;
 
 	if (strncasecmp(text, "SIG", 3) == 0)
@@ -78,50 +78,52 @@ static int parse_signal(struct work *work)
 			number = each;
 	if (number < 1 || number >= NSIG || number == SIGKILL || number == SIGSTOP ||
 	    number == SIGTSTP || number == SIGTTIN || number == SIGTTOU) {
-		buffer_printf(&work->why,
+		buffer_printf(&resolution->why,
 			      "kick: '%s' is not a signal that a tool can sample on; name one such "
 			      "as SIGALRM or USR1",
-			      work->asked->kick);
+			      resolution->asked->kick);
 		return -EINVAL;
 	}
-	work->spec->kick_signal = (int)number;
-	work->spec->kick_is_users = true;
+	resolution->spec->kick_signal = (int)number;
+	resolution->spec->kick_is_users = true;
 	return 0;
 }
 
-static int check_keys(struct work *work)
+static int check_keys(struct resolution *resolution)
 {
-	const struct collector_config *asked = work->asked;
+	const struct collector_config *asked = resolution->asked;
 
 	if (!!asked->command + !!asked->poll + !!asked->pid > 1)
-		return refuse(work, "command, poll and pid exclude each other");
+		return refuse(resolution, "command, poll and pid exclude each other");
 	if (asked->args && !runs_preset(asked))
-		return refuse(work,
+		return refuse(resolution,
 			      "args is for a preset; put the arguments in the command itself");
 	if (asked->pid && (asked->restart || asked->gate == true || asked->user))
-		return refuse(work, "restart, gate and user are for a collector that lockstep "
-				    "launches, not for a pid");
+		return refuse(resolution,
+			      "restart, gate and user are for a collector that lockstep "
+			      "launches, not for a pid");
 	if (asked->kick && asked->gate == true)
-		return refuse(work, "kick and gate exclude each other");
+		return refuse(resolution, "kick and gate exclude each other");
 	if (asked->gate == true && !gate_is_supported())
-		return refuse(work, "this kernel's seccomp can't notify, which a gate needs");
-	if (asked->user && user_find(asked->user, &work->spec->user) < 0) {
-		buffer_printf(&work->why, "there is no user '%s'", asked->user);
+		return refuse(resolution, "this kernel's seccomp can't notify, which a gate needs");
+	if (asked->user && user_find(asked->user, &resolution->spec->user) < 0) {
+		buffer_printf(&resolution->why, "there is no user '%s'", asked->user);
 		return -ENOENT;
 	}
-	if (asked->user && geteuid() != 0 && work->spec->user.uid != geteuid())
-		return refuse(work, "only root can run a collector as another user; use sudo");
+	if (asked->user && geteuid() != 0 && resolution->spec->user.uid != geteuid())
+		return refuse(resolution,
+			      "only root can run a collector as another user; use sudo");
 	for (size_t i = 0; i < asked->watch.count; i++)
-		if (shell_split(asked->watch.items[i], &work->spec->watch) < 0)
-			return refuse(work, "watch has a quote that is not closed");
-	return asked->kick ? parse_signal(work) : 0;
+		if (shell_split(asked->watch.items[i], &resolution->spec->watch) < 0)
+			return refuse(resolution, "watch has a quote that is not closed");
+	return asked->kick ? parse_signal(resolution) : 0;
 }
 
-static int invoke(struct work *work, int64_t interval_ns)
+static int invoke(struct resolution *resolution, int64_t interval_ns)
 {
-	const struct collector_config *asked = work->asked;
-	struct collector_spec *spec = work->spec;
-	int error = asked->preset || runs_preset(asked) ? find_preset(work) : 0;
+	const struct collector_config *asked = resolution->asked;
+	struct collector_spec *spec = resolution->spec;
+	int error = asked->preset || runs_preset(asked) ? find_preset(resolution) : 0;
 
 	if (error < 0)
 		return error;
@@ -131,118 +133,125 @@ static int invoke(struct work *work, int64_t interval_ns)
 	spec->first.drive = asked->poll ? DRIVE_POLL : DRIVE_HOLD;
 	if (runs_preset(asked))
 		error = invoke_preset(spec, spec->preset, asked->args, interval_ns * asked->every,
-				      &work->found, &work->why);
+				      &resolution->found, &resolution->why);
 	else if (asked->pid)
-		error = invoke_pid(spec, &work->found, &work->why);
+		error = invoke_pid(spec, &resolution->found, &resolution->why);
 	else
-		error = invoke_line(spec, asked->poll ? asked->poll : asked->command, &work->found,
-				    &work->why);
-	if (!spec->preset && !work->found.is_pipeline)
-		spec->preset = work->found.tool;
+		error = invoke_line(spec, asked->poll ? asked->poll : asked->command,
+				    &resolution->found, &resolution->why);
+	if (!spec->preset && !resolution->found.is_pipeline)
+		spec->preset = resolution->found.tool;
 	/* `ipmitool sdr` prints once, however it was asked for. */
-	if (work->found.tool && work->found.tool->is_poll && work->found.is_simple &&
-	    !spec->first.nominal_ns)
+	if (resolution->found.tool && resolution->found.tool->is_poll &&
+	    resolution->found.is_simple && !spec->first.nominal_ns)
 		spec->first.drive = DRIVE_POLL;
 	return error;
 }
 
-static void switch_drive(struct work *work, enum drive drive)
+static void switch_drive(struct resolution *resolution, enum drive drive)
 {
-	struct collector_spec *spec = work->spec;
+	struct collector_spec *spec = resolution->spec;
 	struct collector_spec replaced = {.first = spec->first};
 
-	invoke_redriven(&replaced.first, drive, &work->found, &spec->first);
+	invoke_redriven(&replaced.first, drive, &resolution->found, &spec->first);
 	collector_spec_free(&replaced);
 }
 
-static bool takes_own_kick(const struct work *work)
+static bool takes_own_kick(const struct resolution *resolution)
 {
-	const struct recognition *found = &work->found;
+	const struct recognition *found = &resolution->found;
 
 	return found->tool && found->tool->kick_signal && found->is_simple &&
 	       found->match.interval_word &&
-	       (!work->spec->kick_is_users || work->spec->kick_signal == found->tool->kick_signal);
+	       (!resolution->spec->kick_is_users ||
+		resolution->spec->kick_signal == found->tool->kick_signal);
 }
 
-static int choose_drive(struct work *work)
+static int choose_drive(struct resolution *resolution)
 {
-	const struct collector_config *asked = work->asked;
-	struct collector_spec *spec = work->spec;
+	const struct collector_config *asked = resolution->asked;
+	struct collector_spec *spec = resolution->spec;
 
 	if (spec->first.drive == DRIVE_POLL &&
 	    (asked->kick || asked->gate == true || asked->restart))
-		return refuse(work, "a poll is started at each barrier, so kick, gate and restart "
-				    "do not apply");
+		return refuse(resolution,
+			      "a poll is started at each barrier, so kick, gate and restart "
+			      "do not apply");
 	if (spec->first.drive != DRIVE_POLL && asked->timeout_ns)
-		return refuse(work, "timeout is for a poll");
+		return refuse(resolution, "timeout is for a poll");
 	if (asked->gate == true && spec->leader_only)
-		return refuse(work, "a gate can't be kept from a tool's children, so it can't go "
-				    "with a workload or scope = leader");
-	if (takes_own_kick(work)) {
-		spec->kick_signal = work->found.tool->kick_signal;
+		return refuse(resolution,
+			      "a gate can't be kept from a tool's children, so it can't go "
+			      "with a workload or scope = leader");
+	if (takes_own_kick(resolution)) {
+		spec->kick_signal = resolution->found.tool->kick_signal;
 		/* By name, since a wrapper such as timeout has a handler for SIGALRM too. */
-		spec->kick_target = work->found.tool->kick_target ? work->found.tool->kick_target
-								  : work->found.tool->program;
+		spec->kick_target = resolution->found.tool->kick_target
+					    ? resolution->found.tool->kick_target
+					    : resolution->found.tool->program;
 	}
 	if (asked->gate == true)
 		spec->first.drive = DRIVE_GATE;
-	else if (asked->kick && takes_own_kick(work))
-		switch_drive(work, DRIVE_KICK);
+	else if (asked->kick && takes_own_kick(resolution))
+		switch_drive(resolution, DRIVE_KICK);
 	else if (asked->kick)
 		spec->first.drive = DRIVE_KICK;
 	return 0;
 }
 
 /* A tool that is known to be too slow is driven so from the start. Any other is watched first. */
-static void prepare_exact(struct work *work, int64_t interval_ns)
+static void prepare_exact(struct resolution *resolution, int64_t interval_ns)
 {
-	struct collector_spec *spec = work->spec;
+	struct collector_spec *spec = resolution->spec;
 	int64_t nominal_ns = spec->first.nominal_ns;
-	enum drive drive = takes_own_kick(work) ? DRIVE_KICK : DRIVE_GATE;
+	enum drive drive = takes_own_kick(resolution) ? DRIVE_KICK : DRIVE_GATE;
 
 	if (spec->first.drive != DRIVE_HOLD || spec->pid ||
 	    (drive == DRIVE_GATE &&
-	     (work->asked->gate == false || spec->leader_only || !gate_is_supported())))
+	     (resolution->asked->gate == false || spec->leader_only || !gate_is_supported())))
 		return;
 	if (drive == DRIVE_KICK &&
 	    nominal_ns + period_spare_ns(nominal_ns) > interval_ns * spec->every)
-		switch_drive(work, drive);
+		switch_drive(resolution, drive);
 	else
-		invoke_redriven(&spec->first, drive, &work->found, &spec->fallback);
+		invoke_redriven(&spec->first, drive, &resolution->found, &spec->fallback);
 }
 
-static int resolve_one(struct work *work, int64_t interval_ns)
+static int resolve_one(struct resolution *resolution, int64_t interval_ns)
 {
-	const struct collector_config *asked = work->asked;
-	struct collector_spec *spec = work->spec;
+	const struct collector_config *asked = resolution->asked;
+	struct collector_spec *spec = resolution->spec;
 	const struct preset *tool;
-	int error = check_keys(work);
+	int error = check_keys(resolution);
 
-	if (error < 0 || (error = invoke(work, interval_ns)) < 0)
+	if (error < 0 || (error = invoke(resolution, interval_ns)) < 0)
 		return error;
-	tool = work->found.is_pipeline ? NULL : spec->preset;
+	tool = resolution->found.is_pipeline ? NULL : spec->preset;
 	spec->every = asked->every;
 	spec->timeout_ns = asked->timeout_ns;
 	spec->restart = asked->restart;
-	spec->align = (enum align)(asked->align == UNSET ? work->config->align : asked->align);
-	spec->tolerance_ns = asked->tolerance_ns ? asked->tolerance_ns : work->config->tolerance_ns;
+	spec->align =
+		(enum align)(asked->align == UNSET ? resolution->config->align : asked->align);
+	spec->tolerance_ns =
+		asked->tolerance_ns ? asked->tolerance_ns : resolution->config->tolerance_ns;
 	spec->leader_only =
-		asked->scope == UNSET ? work->found.workload_runner != NULL : asked->scope;
-	spec->leader_name = work->found.workload_runner;
+		asked->scope == UNSET ? resolution->found.workload_runner != NULL : asked->scope;
+	spec->leader_name = resolution->found.workload_runner;
 	/* A stranger may sample on either, and a shell may have sent one to the other. */
 	spec->samples_on_stdout = spec->watch.count == 0 &&
-				  !(tool && tool->samples_on_stderr && work->found.is_simple);
+				  !(tool && tool->samples_on_stderr && resolution->found.is_simple);
 	spec->samples_on_stderr =
 		spec->watch.count == 0 &&
 		(tool ? tool->samples_on_stderr : spec->first.drive != DRIVE_POLL);
-	return choose_drive(work);
+	return choose_drive(resolution);
 }
 
-static bool is_taken(const struct config *config, const struct roster *roster, const char *name)
+static bool is_taken(const struct config *config, const struct collector_specs *specs,
+		     const char *name)
 {
-	for (int i = 0; i < roster->count; i++) {
+	for (int i = 0; i < specs->count; i++) {
 		const char *other =
-			roster->specs[i].name ? roster->specs[i].name : config->collectors[i].name;
+			specs->at[i].name ? specs->at[i].name : config->collectors[i].name;
 
 		if (other && strcmp(other, name) == 0)
 			return true;
@@ -250,7 +259,7 @@ static bool is_taken(const struct config *config, const struct roster *roster, c
 	return false;
 }
 
-static char *name_after(const struct config *config, const struct roster *roster,
+static char *name_after(const struct config *config, const struct collector_specs *specs,
 			const char *program)
 {
 	const char *start = program + strspn(program, ".-");
@@ -263,89 +272,93 @@ static char *name_after(const struct config *config, const struct roster *roster
 	for (int number = 1;; number++) {
 		char *name = number == 1 ? xstrdup(stem) : xasprintf("%s-%d", stem, number);
 
-		if (!is_taken(config, roster, name))
+		if (!is_taken(config, specs, name))
 			return name;
 		free(name);
 	}
 }
 
-static int check_name(struct work *work)
+static int check_name(struct resolution *resolution)
 {
-	const struct collector_config *asked = work->asked;
+	const struct collector_config *asked = resolution->asked;
 
 	if (asked->name && !rundir_is_name(asked->name))
-		return refuse(work, "a name is up to 31 lower-case letters, digits, _ and -");
-	for (const struct collector_config *other = work->config->collectors; other < asked;
+		return refuse(resolution, "a name is up to 31 lower-case letters, digits, _ and -");
+	for (const struct collector_config *other = resolution->config->collectors; other < asked;
 	     other++) {
 		if (asked->name && other->name && strcmp(asked->name, other->name) == 0)
-			return refuse(work, "two collectors have this name");
+			return refuse(resolution, "two collectors have this name");
 		if (asked->pid && asked->pid == other->pid)
-			return refuse(work, "two collectors have this pid");
+			return refuse(resolution, "two collectors have this pid");
 	}
 	return 0;
 }
 
-static int complain(const struct work *work)
+static int complain(const struct resolution *resolution)
 {
-	const struct collector_config *asked = work->asked;
+	const struct collector_config *asked = resolution->asked;
 
 	return log_fail(-EINVAL, "%s%s%.60s%s%s", asked->origin ? asked->origin : "",
 			asked->origin ? ": " : "", asked->name ? asked->name : "",
-			asked->name ? ": " : "", work->why.data);
+			asked->name ? ": " : "", resolution->why.data);
 }
 
 /* Typed commands go first: with no --interval, the presets take theirs. */
-static int resolve_all(struct roster *roster, const struct config *config, struct work *works)
+static int resolve_all(struct collector_specs *specs, const struct config *config,
+		       struct resolution *resolutions)
 {
 	for (int presets_turn = 0; presets_turn <= 1; presets_turn++) {
 		int64_t interval_ns = config->interval_ns ? config->interval_ns
-							  : max64(roster->assumed_ns, SECOND);
+							  : max64(specs->assumed_ns, SECOND);
 
-		for (struct work *work = works; work < works + roster->count; work++) {
-			if (runs_preset(work->asked) != presets_turn)
+		for (struct resolution *resolution = resolutions;
+		     resolution < resolutions + specs->count; resolution++) {
+			if (runs_preset(resolution->asked) != presets_turn)
 				continue;
-			if (check_name(work) < 0 || resolve_one(work, interval_ns) < 0)
-				return complain(work);
-			roster->assumed_ns =
-				max64(roster->assumed_ns,
-				      presets_turn ? interval_ns
-				      : work->asked->kick
-					      ? 0
-					      : work->spec->first.nominal_ns / work->spec->every);
+			if (check_name(resolution) < 0 || resolve_one(resolution, interval_ns) < 0)
+				return complain(resolution);
+			specs->assumed_ns = max64(specs->assumed_ns,
+						  presets_turn ? interval_ns
+						  : resolution->asked->kick
+							  ? 0
+							  : resolution->spec->first.nominal_ns /
+								    resolution->spec->every);
 		}
 	}
 	return 0;
 }
 
-int roster_resolve(struct roster *roster, const struct config *config)
+int collector_specs_resolve(struct collector_specs *specs, const struct config *config)
 {
-	AUTO_FREE struct work *works = xcalloc(config->collector_count, sizeof(*works));
+	AUTO_FREE struct resolution *resolutions =
+		xcalloc(config->collector_count, sizeof(*resolutions));
 	int error;
 
-	*roster = (struct roster){xcalloc(config->collector_count, sizeof(*roster->specs)),
-				  (int)config->collector_count, 0};
-	for (int i = 0; i < roster->count; i++)
-		works[i] = (struct work){.config = config,
-					 .asked = &config->collectors[i],
-					 .spec = &roster->specs[i]};
-	error = resolve_all(roster, config, works);
-	for (struct work *work = works; work < works + roster->count; work++) {
+	*specs = (struct collector_specs){xcalloc(config->collector_count, sizeof(*specs->at)),
+					  (int)config->collector_count, 0};
+	for (int i = 0; i < specs->count; i++)
+		resolutions[i] = (struct resolution){
+			.config = config, .asked = &config->collectors[i], .spec = &specs->at[i]};
+	error = resolve_all(specs, config, resolutions);
+	for (struct resolution *resolution = resolutions; resolution < resolutions + specs->count;
+	     resolution++) {
 		if (error == 0)
-			work->spec->name =
-				work->asked->name ? xstrdup(work->asked->name)
-						  : name_after(config, roster, work->found.program);
+			resolution->spec->name =
+				resolution->asked->name
+					? xstrdup(resolution->asked->name)
+					: name_after(config, specs, resolution->found.program);
 		if (error == 0 && config->exact && config->hold != HOLD_NONE)
-			prepare_exact(work, config->interval_ns ? config->interval_ns
-								: roster->assumed_ns);
-		free(work->found.program);
-		buffer_free(&work->why);
+			prepare_exact(resolution, config->interval_ns ? config->interval_ns
+								      : specs->assumed_ns);
+		free(resolution->found.program);
+		buffer_free(&resolution->why);
 	}
 	return error;
 }
 
-void roster_free(struct roster *roster)
+void collector_specs_free(struct collector_specs *specs)
 {
-	for (int i = 0; i < roster->count; i++)
-		collector_spec_free(&roster->specs[i]);
-	free(roster->specs);
+	for (int i = 0; i < specs->count; i++)
+		collector_spec_free(&specs->at[i]);
+	free(specs->at);
 }

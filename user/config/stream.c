@@ -7,7 +7,7 @@
 #include "base/log.h"
 #include "config/config.h"
 #include "expr/expr.h"
-#include "net/tcp.h"
+#include "net/wire/tcp.h"
 
 #define FIELD(name) offsetof(struct config, stream.name)
 

@@ -6,8 +6,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/units.h"
-#include "preset/argv.h"
-#include "preset/format.h"
+#include "preset/preset.h"
 
 #define VALUED " P J L w b e "
 
@@ -18,7 +17,7 @@ static void command(int64_t interval_ns, const struct strings *args, struct stri
 	argv_add_fewer_seconds(argv, interval_ns);
 }
 
-static bool recognise(const struct strings *argv, struct preset_match *match)
+static bool recognise(const struct strings *argv, struct command_match *match)
 {
 	argv_find_interval(argv, VALUED, match);
 	return argv_find(argv, VALUED, " P ") != NULL;

@@ -3,8 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "preset/argv.h"
-#include "preset/format.h"
+#include "preset/preset.h"
 
 #define VALUED " c count f filename i interval o options p playback s subsys R runtime sep "
 
@@ -16,7 +15,7 @@ static void command(int64_t interval_ns, const struct strings *args, struct stri
 	strings_extend(argv, args);
 }
 
-static bool recognise(const struct strings *argv, struct preset_match *match)
+static bool recognise(const struct strings *argv, struct command_match *match)
 {
 	struct argv_scan scan = {.argv = argv, .valued = VALUED};
 

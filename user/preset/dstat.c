@@ -3,8 +3,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "preset/argv.h"
-#include "preset/format.h"
+#include "preset/preset.h"
 
 #define VALUED " C D I N S M o output "
 
@@ -15,7 +14,7 @@ static void command(int64_t interval_ns, const struct strings *args, struct stri
 	argv_add_whole_seconds(argv, interval_ns);
 }
 
-static bool recognise(const struct strings *argv, struct preset_match *match)
+static bool recognise(const struct strings *argv, struct command_match *match)
 {
 	match->nominal_ns = SECOND;
 	argv_find_interval(argv, VALUED, match);
@@ -49,7 +48,7 @@ static void start(struct parser *parser)
 {
 	struct dstat *dstat = parser->state;
 	const char *version = parser->setup.version;
-	struct preset_match match = {0};
+	struct command_match match = {0};
 
 	recognise(parser->setup.argv, &match);
 	dstat->interval_ns = match.nominal_ns;

@@ -1,7 +1,6 @@
 #include <signal.h>
 
-#include "preset/argv.h"
-#include "preset/format.h"
+#include "preset/preset.h"
 #include "preset/sysstat.h"
 
 #define VALUED " f g j o "
@@ -13,7 +12,7 @@ static void command(int64_t interval_ns, const struct strings *args, struct stri
 	argv_add_fewer_seconds(argv, interval_ns);
 }
 
-static bool recognise(const struct strings *argv, struct preset_match *match)
+static bool recognise(const struct strings *argv, struct command_match *match)
 {
 	argv_find_interval(argv, VALUED, match);
 	return true;

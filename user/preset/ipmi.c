@@ -5,8 +5,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "preset/argv.h"
-#include "preset/format.h"
+#include "preset/preset.h"
 
 #define VALUED " d I H p U f z S D e C k y L A P m b t B T l o O N R "
 
@@ -29,7 +28,7 @@ static void command(int64_t interval_ns, const struct strings *args, struct stri
 		strings_add(argv, "sdr");
 }
 
-static bool recognise(const struct strings *argv, struct preset_match *match)
+static bool recognise(const struct strings *argv, struct command_match *match)
 {
 	const char *name = subcommand(argv);
 

@@ -6,8 +6,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "preset/argv.h"
-#include "preset/format.h"
+#include "preset/preset.h"
 
 static void command(int64_t interval_ns, const struct strings *args, struct strings *argv)
 {
@@ -19,7 +18,7 @@ static void command(int64_t interval_ns, const struct strings *args, struct stri
 	strings_extend(argv, args);
 }
 
-static bool recognise(const struct strings *argv, struct preset_match *match)
+static bool recognise(const struct strings *argv, struct command_match *match)
 {
 	struct argv_scan scan = {.argv = argv, .valued = " l loop loop-ms i id f d s c o "};
 	bool is_dmon = strings_find(argv, "dmon") == 1;

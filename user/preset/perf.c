@@ -3,8 +3,8 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "preset/argv.h"
 #include "preset/perf.h"
+#include "preset/preset.h"
 
 #define VALUED                                                                                \
 	" C cpu D delay e event G cgroup I interval-print M metrics o output p pid r repeat " \
@@ -19,7 +19,7 @@ static void command(int64_t interval_ns, const struct strings *args, struct stri
 	strings_extend(argv, args);
 }
 
-static bool recognise(const struct strings *argv, struct preset_match *match)
+static bool recognise(const struct strings *argv, struct command_match *match)
 {
 	struct argv_scan scan = {.argv = argv, .valued = VALUED};
 

@@ -1,6 +1,6 @@
 /* The output of perf stat -I: plain, separated by any character, or JSON. */
 #pragma once
 
-#include "preset/format.h"
+#include "parse/format.h"
 
 extern const struct format format_perf;

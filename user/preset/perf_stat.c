@@ -10,7 +10,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "preset/token.h"
+#include "parse/token.h"
 
 #define TEXT_MAX 120
 

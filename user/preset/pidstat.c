@@ -1,7 +1,6 @@
 #include <signal.h>
 
-#include "preset/argv.h"
-#include "preset/format.h"
+#include "preset/preset.h"
 #include "preset/sysstat.h"
 
 #define VALUED " C G p T "
@@ -13,7 +12,7 @@ static void command(int64_t interval_ns, const struct strings *args, struct stri
 	strings_extend(argv, args);
 }
 
-static bool recognise(const struct strings *argv, struct preset_match *match)
+static bool recognise(const struct strings *argv, struct command_match *match)
 {
 	struct argv_scan scan = {.argv = argv, .valued = VALUED};
 

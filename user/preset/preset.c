@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/shell.h"
-#include "preset/words.h"
+#include "parse/words.h"
 
 /* They run a command on this host, in step with themselves, and leave its output alone. */
 #define WRAPPERS                                                                            \
@@ -29,15 +29,20 @@ const struct preset *preset_find(const char *name)
 	return NULL;
 }
 
-const struct preset *preset_recognise(const struct strings *argv, struct preset_match *match)
+const struct format *preset_format(const struct preset *preset)
+{
+	return preset ? preset->format : NULL;
+}
+
+const struct preset *preset_recognise(const struct strings *argv, struct command_match *match)
 {
 	for (const struct preset *const *each = presets; *each && argv->count > 0; each++) {
-		*match = (struct preset_match){0};
+		*match = (struct command_match){0};
 		if (strcmp((*each)->program, basename(argv->items[0])) == 0 &&
 		    (*each)->recognise(argv, match))
 			return *each;
 	}
-	*match = (struct preset_match){0};
+	*match = (struct command_match){0};
 	return NULL;
 }
 
@@ -47,7 +52,7 @@ bool preset_is_wrapper(const char *program)
 }
 
 const struct preset *preset_recognise_line(const char *line, struct strings *argv,
-					   struct preset_match *match)
+					   struct command_match *match)
 {
 	AUTO_STRINGS struct strings words = {0};
 	bool is_wrapped = false;

@@ -4,16 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/strings.h"
-
-/* What a command line says about how the tool will run. */
-struct preset_match {
-	int64_t nominal_ns;  /* the interval that it is given; 0 if none */
-	int interval_word;   /* the index of the word that is just that interval; 0 if none is */
-	bool wraps_workload; /* it runs a command of the user's, which must not be held */
-};
-
-struct format;
+#include "parse/argv.h"
+#include "parse/format.h"
 
 struct preset {
 	const char *name;
@@ -35,7 +27,7 @@ struct preset {
 	 */
 	void (*command)(int64_t interval_ns, const struct strings *args, struct strings *argv);
 	/* Whether `argv`, whose first word names the program, is a use that this preset covers. */
-	bool (*recognise)(const struct strings *argv, struct preset_match *match);
+	bool (*recognise)(const struct strings *argv, struct command_match *match);
 	const struct format *format; /* of its output */
 };
 
@@ -43,13 +35,15 @@ struct preset {
 extern const struct preset *const presets[];
 
 const struct preset *preset_find(const char *name);
+/* For a parser's setup. NULL, the generic format, if there is no preset. */
+const struct format *preset_format(const struct preset *preset);
 /* Whether a program only runs the command that follows its own options. */
 bool preset_is_wrapper(const char *program);
 /* The preset that covers a command, or NULL. */
-const struct preset *preset_recognise(const struct strings *argv, struct preset_match *match);
+const struct preset *preset_recognise(const struct strings *argv, struct command_match *match);
 /*
  * The same for a shell command line, which may start with assignments and with programs that only
  * run another, such as stdbuf or taskset. Sets `argv` to the tool's words. NULL for a pipeline.
  */
 const struct preset *preset_recognise_line(const char *line, struct strings *argv,
-					   struct preset_match *match);
+					   struct command_match *match);

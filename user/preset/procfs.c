@@ -6,8 +6,7 @@
 #include "base/memory.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "preset/argv.h"
-#include "preset/format.h"
+#include "preset/preset.h"
 
 /* Prints each file whole, under its name. */
 #define READER "tail -v -n +1 --"
@@ -28,7 +27,7 @@ static void command(int64_t interval_ns, const struct strings *args, struct stri
 	}
 }
 
-static bool recognise(const struct strings *argv, struct preset_match *match)
+static bool recognise(const struct strings *argv, struct command_match *match)
 {
 	AUTO_FREE char *line = shell_join(argv);
 

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "preset/preset.h"
 
 /* What a column of a table is for. */
 enum {
@@ -51,7 +52,7 @@ const struct meaning sysstat_meanings[] = {
 void sysstat_start_timed(struct parser *parser)
 {
 	struct sysstat *sysstat = parser->state;
-	struct preset_match match;
+	struct command_match match;
 
 	sysstat->is_timed = true;
 	sysstat->since_boot = preset_recognise(parser->setup.argv, &match) && !match.nominal_ns &&

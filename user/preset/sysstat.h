@@ -1,7 +1,7 @@
 /* The output that iostat, mpstat, pidstat and sar have in common, as text and as JSON. */
 #pragma once
 
-#include "preset/format.h"
+#include "parse/format.h"
 
 #define SYSSTAT_TABLES_MAX 64
 #define SYSSTAT_DEPTH_MAX 8

@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "parse/token.h"
 #include "preset/sysstat.h"
-#include "preset/token.h"
 
 #define PAIRS_BYTES_MAX (64 << 10)
 

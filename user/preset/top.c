@@ -6,8 +6,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "preset/argv.h"
-#include "preset/format.h"
+#include "preset/preset.h"
 
 #define VALUED                                                                              \
 	" d delay E scale-summary-mem e scale-task-mem n iterations o sort-override p pid " \
@@ -22,7 +21,7 @@ static void command(int64_t interval_ns, const struct strings *args, struct stri
 	strings_extend(argv, args);
 }
 
-static bool recognise(const struct strings *argv, struct preset_match *match)
+static bool recognise(const struct strings *argv, struct command_match *match)
 {
 	struct argv_scan scan = {.argv = argv, .valued = VALUED};
 

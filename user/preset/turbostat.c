@@ -2,8 +2,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "preset/argv.h"
-#include "preset/format.h"
+#include "preset/preset.h"
 
 #define VALUED                                                                                \
 	" a add c cpu e enable H hide i interval n num_iterations N header_iterations o out " \
@@ -16,7 +15,7 @@ static void command(int64_t interval_ns, const struct strings *args, struct stri
 	strings_extend(argv, args);
 }
 
-static bool recognise(const struct strings *argv, struct preset_match *match)
+static bool recognise(const struct strings *argv, struct command_match *match)
 {
 	struct argv_scan scan = {.argv = argv, .valued = VALUED};
 

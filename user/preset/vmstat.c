@@ -3,8 +3,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "preset/argv.h"
-#include "preset/format.h"
+#include "preset/preset.h"
 
 #define VALUED " S unit p partition "
 
@@ -15,7 +14,7 @@ static void command(int64_t interval_ns, const struct strings *args, struct stri
 	argv_add_whole_seconds(argv, interval_ns);
 }
 
-static bool recognise(const struct strings *argv, struct preset_match *match)
+static bool recognise(const struct strings *argv, struct command_match *match)
 {
 	argv_find_interval(argv, VALUED, match);
 	return true;

@@ -55,7 +55,7 @@ void about_send_run(struct event_queue *queue, const struct crew *crew, bool rea
 		    const char *awake)
 {
 	json_auto_t *json = json_pack("{sissss}", "format", TRACE_FORMAT, "version",
-				      LOCKSTEP_VERSION, "id", crew->holdings.id);
+				      LOCKSTEP_VERSION, "id", crew->held.id);
 	AUTO_BUFFER struct buffer hold = {0};
 	AUTO_FREE char *text = NULL;
 	struct utsname system;

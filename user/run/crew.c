@@ -11,7 +11,7 @@
 #include "base/cgroup.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "collector/launch.h"
+#include "control/collector/launch.h"
 
 static void make_id(char *id)
 {
@@ -63,7 +63,7 @@ static int observe(struct crew *crew, struct hand *hand)
 }
 
 static int plan_holding(const struct crew *crew, const struct collector_spec *spec,
-			struct holding *holding)
+			struct held_collector *holding)
 {
 	holding->attached = spec->pid != 0;
 	holding->leader_only = spec->leader_only;
@@ -108,9 +108,9 @@ static int plan_pins(struct crew *crew)
 			return log_fail(-EEXIST,
 					"--pin: %s exists; give each run a directory of its own",
 					pins.items[i]);
-	strings_extend(&crew->holdings.pins, &pins);
+	strings_extend(&crew->held.pins, &pins);
 	if (!exists)
-		strings_add(&crew->holdings.pins, path);
+		strings_add(&crew->held.pins, path);
 	return 0;
 }
 
@@ -126,29 +126,29 @@ static void warn_of_systemd(const struct crew *crew)
 			 "with systemd-run --scope -p Delegate=yes");
 }
 
-int crew_open(struct crew *crew, const struct config *config, struct roster *roster)
+int crew_open(struct crew *crew, const struct config *config, struct collector_specs *specs)
 {
 	int error = 0;
 
 	*crew = (struct crew){
-		.config = config, .count = roster->count, .guardian = -1, .run_directory = -1};
+		.config = config, .count = specs->count, .guardian = -1, .run_directory = -1};
 	getrlimit(RLIMIT_NOFILE, &crew->open_files);
 	setrlimit(RLIMIT_NOFILE,
 		  &(struct rlimit){crew->open_files.rlim_max, crew->open_files.rlim_max});
-	crew->hands = xcalloc((size_t)roster->count, sizeof(struct hand));
-	crew->holdings.items = xcalloc((size_t)roster->count, sizeof(struct holding));
-	crew->holdings.count = (size_t)roster->count;
-	crew->holdings.owner = identity_of(getpid());
-	make_id(crew->holdings.id);
+	crew->hands = xcalloc((size_t)specs->count, sizeof(struct hand));
+	crew->held.collectors = xcalloc((size_t)specs->count, sizeof(struct held_collector));
+	crew->held.count = (size_t)specs->count;
+	crew->held.owner = identity_of(getpid());
+	make_id(crew->held.id);
 	for (int i = 0; i < crew->count; i++)
 		crew->hands[i] =
-			(struct hand){&roster->specs[i], CHANNELS_NONE, {-1, -1}, NULL, {-1, 0}};
+			(struct hand){&specs->at[i], CHANNELS_NONE, {-1, -1}, NULL, {-1, 0}};
 
 	for (int i = 0; i < crew->count && error == 0; i++) {
-		if (roster->specs[i].pid)
-			error = attach_open(&crew->hands[i].attachment, &roster->specs[i]);
+		if (specs->at[i].pid)
+			error = attach_open(&crew->hands[i].attachment, &specs->at[i]);
 		if (error == 0)
-			error = plan_holding(crew, &roster->specs[i], &crew->holdings.items[i]);
+			error = plan_holding(crew, &specs->at[i], &crew->held.collectors[i]);
 	}
 	if (error == 0 && config->pin)
 		error = plan_pins(crew);
@@ -184,8 +184,8 @@ static pid_t guardian_launches(void *context, int collector, bool fallback, int 
 		.spec = hand->spec,
 		.invocation = fallback ? &hand->spec->fallback : &hand->spec->first,
 		.channels = &hand->channels,
-		.cgroup = crew->holdings.items[collector].cgroup,
-		.run_id = crew->holdings.id,
+		.cgroup = crew->held.collectors[collector].cgroup,
+		.run_id = crew->held.id,
 		.run_path = crew->run_path,
 		.open_files = crew->open_files,
 	};
@@ -197,7 +197,7 @@ static int start_guardian(struct crew *crew)
 {
 	AUTO_FREE enum relaunch *relaunch = xcalloc((size_t)crew->count, sizeof(*relaunch));
 	struct guardian_setup setup = {
-		.holdings = &crew->holdings,
+		.held = &crew->held,
 		.relaunch = relaunch,
 		.realtime = !crew->config->no_realtime,
 		.context = crew,
@@ -221,7 +221,7 @@ static int start_guardian(struct crew *crew)
 
 static int make_cgroup(struct hand *hand, const char *path)
 {
-	struct tree tree = {.leader = hand->spec->pid};
+	struct process_tree tree = {.leader = hand->spec->pid};
 	int error = freezer_create(&hand->freezer, path);
 
 	return error < 0 || !hand->spec->pid ? error : freezer_adopt(path, &tree);
@@ -238,8 +238,8 @@ int crew_guard(struct crew *crew, int run_directory, const char *run_path)
 		return error;
 	crew_save(crew);
 	for (int i = 0; i < crew->count && error == 0; i++)
-		if (crew->holdings.items[i].cgroup)
-			error = make_cgroup(&crew->hands[i], crew->holdings.items[i].cgroup);
+		if (crew->held.collectors[i].cgroup)
+			error = make_cgroup(&crew->hands[i], crew->held.collectors[i].cgroup);
 	if (error < 0 || !crew->config->pin)
 		return error;
 	mkdir(crew->config->pin, 0700);
@@ -254,23 +254,23 @@ void crew_note_launch(struct crew *crew, int collector, pid_t pid)
 	struct proc_stat stat;
 
 	/* The news may be old, and the pid another's by now. */
-	if (proc_stat(pid, &stat) == 0 && stat.parent == crew->holdings.guardian.pid)
-		crew->holdings.items[collector].process = (struct identity){pid, stat.started};
+	if (proc_stat(pid, &stat) == 0 && stat.parent == crew->held.guardian.pid)
+		crew->held.collectors[collector].process = (struct identity){pid, stat.started};
 }
 
 void crew_save(const struct crew *crew)
 {
 	if (crew->run_directory >= 0)
-		holdings_save(&crew->holdings, crew->run_directory);
+		held_record_save(&crew->held, crew->run_directory);
 }
 
 void crew_dismiss(struct crew *crew)
 {
 	if (crew->guardian < 0)
 		return;
-	guardian_finish(take_fd(&crew->guardian), &crew->holdings);
+	guardian_finish(take_fd(&crew->guardian), &crew->held);
 	if (crew->run_directory >= 0)
-		unlinkat(crew->run_directory, HOLDINGS_FILE, 0);
+		unlinkat(crew->run_directory, HELD_RECORD_FILE, 0);
 }
 
 void crew_close(struct crew *crew)
@@ -282,6 +282,6 @@ void crew_close(struct crew *crew)
 		close_fd(&hand->freezer.fd);
 	}
 	observer_close(crew->observer);
-	holdings_free(&crew->holdings);
+	held_record_free(&crew->held);
 	free(crew->hands);
 }

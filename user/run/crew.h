@@ -1,12 +1,12 @@
 /* A run's collectors, with all that it takes to launch, observe and hold them. */
 #pragma once
 
-#include "collector/attach.h"
-#include "collector/channels.h"
-#include "collector/watch.h"
 #include "config/resolve.h"
-#include "hold/guardian.h"
-#include "hold/hold.h"
+#include "control/collector/attach.h"
+#include "control/collector/channels.h"
+#include "control/collector/watch.h"
+#include "control/drive/hold.h"
+#include "control/guardian/guardian.h"
 
 #include <sys/resource.h>
 
@@ -23,7 +23,7 @@ struct crew {
 	struct hand *hands;
 	int count;
 	struct observer *observer;
-	struct holdings holdings;
+	struct held_record held;
 	int guardian;      /* the socket to it; -1 until it has started */
 	int run_directory; /* lent; -1 if there is none */
 	const char *run_path;
@@ -31,7 +31,7 @@ struct crew {
 };
 
 /* Opens all that leaves nothing behind if lockstep dies. Logs why it fails; close it either way. */
-int crew_open(struct crew *crew, const struct config *config, struct roster *roster);
+int crew_open(struct crew *crew, const struct config *config, struct collector_specs *specs);
 /* Starts the guardian, and only then makes what would outlast lockstep. Call it before any thread
  * starts. */
 int crew_guard(struct crew *crew, int run_directory, const char *run_path);

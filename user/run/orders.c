@@ -44,7 +44,7 @@ static bool is_gone(const struct actor *actor)
 	return actor->tree.leader == 0 || (ended.fd >= 0 && poll(&ended, 1, 0) > 0);
 }
 
-static bool has_process(const struct tree *tree, pid_t pid)
+static bool has_process(const struct process_tree *tree, pid_t pid)
 {
 	for (int i = 0; i < tree->process_count; i++)
 		if (tree->processes[i] == pid)
@@ -70,7 +70,7 @@ static int prepare(struct actor *actor)
 	bool boosted = actor->may_boost && boost_begin(&actor->boost, &actor->tree);
 
 	if (!actor->may_boost)
-		tree_scan(&actor->tree, NULL, NULL);
+		process_tree_scan(&actor->tree, NULL, NULL);
 	if (actor->drive == DRIVE_KICK)
 		find_catcher(actor);
 	return boosted ? 0 : -EPERM;
@@ -127,17 +127,17 @@ static int obey(struct actor *actor, enum order order, int64_t boost_budget_ns)
 	case ORDER_HOLD:
 		return hold(actor);
 	case ORDER_HOLD_IF_ASLEEP:
-		if (tree_is_asleep(&actor->tree))
+		if (process_tree_is_asleep(&actor->tree))
 			return hold(actor);
 		/* What it is busy with may be a fork. An attached tree's scan is kept for the
 		 * unboost. */
 		if (actor->tree.is_launched)
-			tree_scan(&actor->tree, NULL, NULL);
+			process_tree_scan(&actor->tree, NULL, NULL);
 		return -EBUSY;
 	case ORDER_RELEASE:
 		return release(actor);
 	case ORDER_ABORT:
-		tree_scan(&actor->tree, boost_undo, NULL);
+		process_tree_scan(&actor->tree, boost_undo, NULL);
 		for (int i = 0; i < actor->tree.process_count; i++)
 			kill(actor->tree.processes[i], SIGKILL);
 		return 0;

@@ -1,15 +1,15 @@
 /* Carries out the method's orders on one collector's processes, in the timing thread. */
 #pragma once
 
-#include "hold/boost.h"
-#include "hold/gate.h"
+#include "control/drive/gate.h"
+#include "control/process/boost.h"
+#include "control/sync/sync.h"
 #include "run/crew.h"
-#include "sync/sync.h"
 
 struct actor {
 	const struct hand *hand;
 	enum drive drive;
-	struct tree tree;
+	struct process_tree tree;
 	struct signal_hold hold;
 	struct boost boost;
 	struct gate gate;

@@ -11,9 +11,9 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "config/mask.h"
+#include "control/drive/hold.h"
 #include "event/notice.h"
 #include "event/schema.h"
-#include "hold/hold.h"
 
 #define SAID_BYTES 400
 #define REDRAW_NS (100 * MS)
@@ -21,7 +21,7 @@
 /* News that can come again and again is told this often for each collector. */
 #define REPEATS_TOLD 5
 
-struct tracked {
+struct collector_progress {
 	struct buffer said; /* the end of its output since its last sample on a barrier */
 	int64_t cycle_ns;
 	int64_t status;
@@ -33,7 +33,7 @@ struct tracked {
 
 struct progress {
 	const struct config *config;
-	const struct roster *roster;
+	const struct collector_specs *specs;
 	bool on_terminal;
 	bool status_allowed;
 	bool failed;
@@ -42,17 +42,17 @@ struct progress {
 	int64_t began_ns, drawn_ns, plain_ns;
 	int64_t period_ns, skew_ns, barriers, total;
 	int learned;
-	struct tracked tracked[];
+	struct collector_progress shown[];
 };
 
-struct progress *progress_new(const struct config *config, const struct roster *roster)
+struct progress *progress_new(const struct config *config, const struct collector_specs *specs)
 {
-	struct progress *progress =
-		xcalloc(1, sizeof(*progress) + (size_t)roster->count * sizeof(struct tracked));
+	struct progress *progress = xcalloc(
+		1, sizeof(*progress) + (size_t)specs->count * sizeof(struct collector_progress));
 	const char *terminal = getenv("TERM");
 
 	progress->config = config;
-	progress->roster = roster;
+	progress->specs = specs;
 	progress->on_terminal =
 		isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
 	progress->status_allowed = true;
@@ -62,8 +62,8 @@ struct progress *progress_new(const struct config *config, const struct roster *
 
 void progress_free(struct progress *progress)
 {
-	for (int i = 0; i < progress->roster->count; i++)
-		buffer_free(&progress->tracked[i].said);
+	for (int i = 0; i < progress->specs->count; i++)
+		buffer_free(&progress->shown[i].said);
 	free(progress);
 }
 
@@ -71,7 +71,7 @@ static void describe_state(const struct progress *progress, struct buffer *line)
 {
 	if (!progress->period_ns) {
 		buffer_printf(line, "learning: %d of %d collectors", progress->learned,
-			      progress->roster->count);
+			      progress->specs->count);
 		return;
 	}
 	buffer_add_text(line, progress->config->hold == HOLD_NONE ? "watching"
@@ -110,27 +110,27 @@ void progress_allow_status(struct progress *progress, bool allowed)
 }
 
 /* As one line, for the caller to free. A tool may well repeat its own command line. */
-static char *quote_said(struct tracked *tracked)
+static char *quote_said(struct collector_progress *shown)
 {
 	AUTO_BUFFER struct buffer line = {0};
-	char *rest = tracked->said.data;
+	char *rest = shown->said.data;
 
 	for (char *part; (part = strsep(&rest, "\r\n"));)
 		if (*text_trim(part))
 			buffer_printf(&line, "%s%s",
 				      line.size ? " | " : "; it said: ", text_trim(part));
-	buffer_resize(&tracked->said, 0);
+	buffer_resize(&shown->said, 0);
 	return mask_line(buffer_text(&line));
 }
 
 static bool tell_exit(struct progress *progress, const struct event *event)
 {
-	const struct collector_spec *spec = &progress->roster->specs[event->collector];
-	struct tracked *tracked = &progress->tracked[event->collector];
+	const struct collector_spec *spec = &progress->specs->at[event->collector];
+	struct collector_progress *shown = &progress->shown[event->collector];
 	bool cant_run = event->exit.status == 126 || event->exit.status == 127;
 	bool at_once =
-		!progress->period_ns && !tracked->has_been_held && (!spec->restart || cant_run);
-	AUTO_FREE char *said = quote_said(tracked);
+		!progress->period_ns && !shown->has_been_held && (!spec->restart || cant_run);
+	AUTO_FREE char *said = quote_said(shown);
 	AUTO_FREE char *status = event->exit.status == NO_STATUS
 					 ? xstrdup("")
 					 : xasprintf(" with status %" PRId64, event->exit.status);
@@ -140,7 +140,7 @@ static bool tell_exit(struct progress *progress, const struct event *event)
 			 event->exit.status == 0
 				 ? "; if it samples once and ends, make it a poll with poll:"
 				 : "");
-	else if (tracked->told++ < REPEATS_TOLD)
+	else if (shown->told++ < REPEATS_TOLD)
 		log_line("%s exited%s%s%s%s", spec->name, status,
 			 event->exit.while_held ? " right after a hold (if it runs a command of "
 						  "yours, set scope = leader)"
@@ -154,37 +154,36 @@ static bool tell_exit(struct progress *progress, const struct event *event)
 
 static void tell_status(struct progress *progress, const struct event *event)
 {
-	const struct collector_spec *spec = &progress->roster->specs[event->collector];
-	struct tracked *tracked = &progress->tracked[event->collector];
-	int64_t before = tracked->status;
+	const struct collector_spec *spec = &progress->specs->at[event->collector];
+	struct collector_progress *shown = &progress->shown[event->collector];
+	int64_t before = shown->status;
 
-	tracked->status = event->status.status;
-	if (before == STATUS_LIVE && tracked->status == STATUS_SILENT &&
+	shown->status = event->status.status;
+	if (before == STATUS_LIVE && shown->status == STATUS_SILENT &&
 	    spec->first.drive != DRIVE_POLL) {
-		tracked->was_silent = true;
-		if (tracked->told++ < REPEATS_TOLD)
+		shown->was_silent = true;
+		if (shown->told++ < REPEATS_TOLD)
 			log_line("%s has gone silent; its rows are empty until it samples again",
 				 spec->name);
-	} else if (tracked->was_silent && tracked->status == STATUS_LIVE) {
-		tracked->was_silent = false;
-		if (tracked->told <= REPEATS_TOLD)
+	} else if (shown->was_silent && shown->status == STATUS_LIVE) {
+		shown->was_silent = false;
+		if (shown->told <= REPEATS_TOLD)
 			log_line("%s is sampling again", spec->name);
 	}
 }
 
 static void tell_miss(struct progress *progress, const struct event *event)
 {
-	const struct collector_spec *spec = &progress->roster->specs[event->collector];
-	struct tracked *tracked = &progress->tracked[event->collector];
+	const struct collector_spec *spec = &progress->specs->at[event->collector];
+	struct collector_progress *shown = &progress->shown[event->collector];
 	int64_t reason = event->miss.reason;
 	AUTO_FREE char *said = NULL;
 
-	if (spec->first.drive != DRIVE_POLL || tracked->status != STATUS_SILENT ||
-	    tracked->was_silent)
+	if (spec->first.drive != DRIVE_POLL || shown->status != STATUS_SILENT || shown->was_silent)
 		return;
-	tracked->was_silent = true;
-	said = quote_said(tracked);
-	if (tracked->told++ < REPEATS_TOLD)
+	shown->was_silent = true;
+	said = quote_said(shown);
+	if (shown->told++ < REPEATS_TOLD)
 		log_line("the poll %s %s%s; its rows are empty until it answers", spec->name,
 			 reason == MISS_TIMEOUT  ? "timed out"
 			 : reason == MISS_FAILED ? "failed"
@@ -206,11 +205,9 @@ static void tell_period(struct progress *progress, const struct event *event)
 		log_line(
 			"the period is %s, since %s needs %s%s a sample and a hold can only delay; "
 			"--exact would keep %s",
-			units_duration(period_ns).text,
-			progress->roster->specs[event->collector].name,
-			progress->tracked[event->collector].is_uneven ? "an estimated worst of "
-								      : "",
-			units_measured(progress->tracked[event->collector].cycle_ns).text,
+			units_duration(period_ns).text, progress->specs->at[event->collector].name,
+			progress->shown[event->collector].is_uneven ? "an estimated worst of " : "",
+			units_measured(progress->shown[event->collector].cycle_ns).text,
 			units_duration(event->period.interval_ns).text);
 }
 
@@ -218,7 +215,7 @@ static void tell_loss(struct progress *progress, const struct event *event)
 {
 	const char *name = event->collector == NO_COLLECTOR
 				   ? "a collector"
-				   : progress->roster->specs[event->collector].name;
+				   : progress->specs->at[event->collector].name;
 	uint32_t bit = 1U << (event->lost.where & 31);
 
 	if (progress->losses_told & bit)
@@ -251,21 +248,21 @@ static void note_barrier(struct progress *progress, const struct event *event)
 	log_line("%s", line.data);
 }
 
-static void note_output(struct tracked *tracked, const struct event *event)
+static void note_output(struct collector_progress *shown, const struct event *event)
 {
 	for (size_t i = 0; i < event->size; i++)
 		if (event->data[i])
-			buffer_add(&tracked->said, &event->data[i], 1);
+			buffer_add(&shown->said, &event->data[i], 1);
 	/* Of a usage message, the start says what was wrong; of anything later, the end does. */
-	if (tracked->said.size > SAID_BYTES && tracked->cycle_ns == 0)
-		buffer_resize(&tracked->said, SAID_BYTES);
-	else if (tracked->said.size > SAID_BYTES)
-		buffer_consume(&tracked->said, tracked->said.size - SAID_BYTES);
+	if (shown->said.size > SAID_BYTES && shown->cycle_ns == 0)
+		buffer_resize(&shown->said, SAID_BYTES);
+	else if (shown->said.size > SAID_BYTES)
+		buffer_consume(&shown->said, shown->said.size - SAID_BYTES);
 }
 
 static void show(struct progress *progress, const struct event *event)
 {
-	struct tracked *tracked = &progress->tracked[max64(event->collector, 0)];
+	struct collector_progress *shown = &progress->shown[max64(event->collector, 0)];
 
 	switch (event->type) {
 	case EVENT_RUN:
@@ -277,20 +274,19 @@ static void show(struct progress *progress, const struct event *event)
 				 units_measured(event->clock.step_ns).text);
 		break;
 	case EVENT_OUTPUT:
-		note_output(tracked, event);
+		note_output(shown, event);
 		break;
 	case EVENT_SAMPLE:
 		if (event->sample.role == ROLE_BARRIER)
-			buffer_resize(&tracked->said, 0);
+			buffer_resize(&shown->said, 0);
 		break;
 	case EVENT_HOLD:
-		tracked->has_been_held = true;
+		shown->has_been_held = true;
 		break;
 	case EVENT_LEARNED:
-		progress->learned += tracked->cycle_ns == 0;
-		tracked->cycle_ns = event->learned.longest_ns;
-		tracked->is_uneven =
-			event->learned.longest_ns > event->learned.cycle_ns * 101 / 100;
+		progress->learned += shown->cycle_ns == 0;
+		shown->cycle_ns = event->learned.longest_ns;
+		shown->is_uneven = event->learned.longest_ns > event->learned.cycle_ns * 101 / 100;
 		break;
 	case EVENT_EXIT:
 		progress->failed = tell_exit(progress, event);
@@ -325,7 +321,7 @@ static void show(struct progress *progress, const struct event *event)
 		if (event->notice.code == NOTICE_ALL_ENDED && !progress->period_ns)
 			break;
 		if (event->collector == NO_COLLECTOR || event->notice.code != NOTICE_HOLD_FAILED ||
-		    tracked->told++ < REPEATS_TOLD)
+		    shown->told++ < REPEATS_TOLD)
 			log_line("%s", event->text);
 		break;
 	default:

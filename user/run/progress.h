@@ -5,7 +5,7 @@
 
 struct progress;
 
-struct progress *progress_new(const struct config *config, const struct roster *roster);
+struct progress *progress_new(const struct config *config, const struct collector_specs *specs);
 void progress_free(struct progress *progress);
 /* Returns true if the event shows that the run can't work, which it has then said. */
 bool progress_show(struct progress *progress, const struct event *event);

@@ -7,20 +7,20 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "control/process/boost.h"
+#include "control/timing/stay_awake.h"
 #include "event/notice.h"
-#include "hold/awake.h"
-#include "hold/boost.h"
+#include "record/recorder.h"
 #include "run/about.h"
-#include "run/closing.h"
-#include "run/recorder.h"
-#include "run/supervise.h"
+#include "run/final_summary.h"
+#include "run/supervisor.h"
 
 #define INPUT_BYTES (128 << 20)
 #define NEWS_BYTES (8 << 20)
 
 struct run {
 	const struct config *config;
-	struct roster *roster;
+	struct collector_specs *specs;
 	struct user caller;
 	struct user workload_user;
 	sigset_t signal_mask; /* as lockstep got it */
@@ -87,15 +87,15 @@ static int stay_awake(struct run *run)
 	const struct config *config = run->config;
 	const char *reader = NULL;
 
-	for (int i = 0; i < run->roster->count; i++)
-		if (run->roster->specs[i].preset && run->roster->specs[i].preset->reads_power)
-			reader = run->roster->specs[i].name;
+	for (int i = 0; i < run->specs->count; i++)
+		if (run->specs->at[i].preset && run->specs->at[i].preset->reads_power)
+			reader = run->specs->at[i].name;
 	run->awake = (enum stay_awake)config->stay_awake;
 	if (run->awake == AWAKE_AUTO)
 		run->awake = config->hold == HOLD_NONE ? AWAKE_NEVER
 			     : reader                  ? AWAKE_BARRIER
 						       : AWAKE_ALWAYS;
-	run->awake_fd = run->awake == AWAKE_NEVER ? -1 : awake_open();
+	run->awake_fd = run->awake == AWAKE_NEVER ? -1 : stay_awake_open();
 	if (run->awake != AWAKE_NEVER && run->awake_fd < 0 && config->stay_awake != AWAKE_AUTO)
 		return log_fail(run->awake_fd,
 				"--stay-awake needs /dev/cpu_dma_latency: %s; run as root with "
@@ -104,7 +104,7 @@ static int stay_awake(struct run *run)
 	if (run->awake_fd < 0)
 		run->awake = AWAKE_NEVER;
 	if (run->awake == AWAKE_ALWAYS)
-		awake_set(run->awake_fd, true);
+		stay_awake_set(run->awake_fd, true);
 	return 0;
 }
 
@@ -119,8 +119,8 @@ static void announce(const struct run *run)
 	const char *hook = observer_hook_name(run->crew.observer);
 
 	notice_send(run->supervisor.input, NO_COLLECTOR,
-		    "learning %d collector%s, timed by %s%s and %s%s%s", run->roster->count,
-		    run->roster->count == 1 ? "" : "s", hook ? "eBPF on " : "inotify",
+		    "learning %d collector%s, timed by %s%s and %s%s%s", run->specs->count,
+		    run->specs->count == 1 ? "" : "s", hook ? "eBPF on " : "inotify",
 		    hook ? hook : "", holds[run->config->hold], awakes[run->awake],
 		    !run->realtime && !run->config->no_realtime
 			    ? "; real-time priority is not allowed, so load will add skew"
@@ -130,11 +130,11 @@ static void announce(const struct run *run)
 /* Collectors that run one program share one look at its version. */
 static void declare_collectors(struct run *run)
 {
-	const struct collector_spec *specs = run->roster->specs;
+	const struct collector_spec *specs = run->specs->at;
 	AUTO_FREE char *version = NULL;
 
-	run->redriven = xcalloc((size_t)run->roster->count, sizeof(struct event *));
-	for (int i = 0; i < run->roster->count; i++) {
+	run->redriven = xcalloc((size_t)run->specs->count, sizeof(struct event *));
+	for (int i = 0; i < run->specs->count; i++) {
 		AUTO_FREE struct event *declared = NULL;
 
 		if (i == 0 || strcmp(specs[i].first.line, specs[i - 1].first.line) != 0) {
@@ -189,7 +189,7 @@ static int start_threads(struct run *run)
 	about_send_run(supervisor->input, &run->crew, run->realtime, awakes[run->awake]);
 	declare_collectors(run);
 	announce(run);
-	error = recorder_start(&(struct recorder_setup){run->config, run->roster, supervisor->input,
+	error = recorder_start(&(struct recorder_setup){run->config, run->specs, supervisor->input,
 							supervisor->outlets, supervisor->news,
 							run->redriven},
 			       &run->recorder);
@@ -206,7 +206,7 @@ static int start_threads(struct run *run)
 	if (error < 0)
 		return log_fail(error, "can't start the capture thread: %s", strerror(-error));
 	return timing_start(
-		&(struct timing_setup){&run->crew, run->capture, run->roster->assumed_ns,
+		&(struct timing_setup){&run->crew, run->capture, run->specs->assumed_ns,
 				       run->realtime,
 				       run->awake == AWAKE_BARRIER ? run->awake_fd : -1},
 		&supervisor->timing);
@@ -214,7 +214,7 @@ static int start_threads(struct run *run)
 
 static int begin(struct run *run)
 {
-	int error = crew_open(&run->crew, run->config, run->roster);
+	int error = crew_open(&run->crew, run->config, run->specs);
 
 	run->realtime =
 		!run->config->no_realtime && boost_self(PRIORITY_TIMING) == 0 && boost_self(0) == 0;
@@ -239,14 +239,14 @@ static void end(struct run *run)
 	crew_dismiss(&run->crew);
 	close_fd(&run->awake_fd);
 	capture_finish(run->capture);
-	supervise_take_news(supervisor);
-	supervise_end_workload(supervisor);
+	supervisor_take_news(supervisor);
+	supervisor_end_workload(supervisor);
 	workload_reap(&run->workload);
 	if (run->recorder)
 		summary = recorder_finish(run->recorder, supervisor->failed     ? END_FAILED
 							 : supervisor->ended_by ? END_INTERRUPTED
 										: END_COMPLETE);
-	supervise_take_news(supervisor);
+	supervisor_take_news(supervisor);
 	if (!supervisor->outlets)
 		return;
 	discard = supervisor->failed && !supervisor->has_measured &&
@@ -255,7 +255,7 @@ static void end(struct run *run)
 						 : NULL;
 	supervisor->failed |= outlets_close(supervisor->outlets, discard) < 0;
 	if (!discard)
-		closing_print(summary, name);
+		final_summary_print(summary, name);
 }
 
 static int exit_status(const struct run *run)
@@ -273,7 +273,7 @@ static int exit_status(const struct run *run)
 
 static void release(struct run *run)
 {
-	for (int i = 0; run->redriven && i < run->roster->count; i++)
+	for (int i = 0; run->redriven && i < run->specs->count; i++)
 		free(run->redriven[i]);
 	free(run->redriven);
 	crew_close(&run->crew);
@@ -283,10 +283,10 @@ static void release(struct run *run)
 	close_fd(&run->supervisor.signals);
 }
 
-int run_execute(const struct config *config, struct roster *roster)
+int run_execute(const struct config *config, struct collector_specs *specs)
 {
 	struct run run = {
-		.config = config, .roster = roster, .awake_fd = -1, .workload = WORKLOAD_NONE};
+		.config = config, .specs = specs, .awake_fd = -1, .workload = WORKLOAD_NONE};
 	struct supervisor *supervisor = &run.supervisor;
 	int status = config->workload.count > 0 ? workload_check(&config->workload) : 0;
 
@@ -298,14 +298,14 @@ int run_execute(const struct config *config, struct roster *roster)
 			.config = config,
 			.crew = &run.crew,
 			.workload = &run.workload,
-			.progress = progress_new(config, roster),
+			.progress = progress_new(config, specs),
 			.input = event_queue_new(INPUT_BYTES, LOSS_RECORDER),
 			.news = event_queue_new(NEWS_BYTES, LOSS_READER),
 			.signals = take_over_signals(&run),
 		};
 		supervisor->failed = begin(&run) < 0;
 		if (!supervisor->failed) {
-			supervise_run(supervisor);
+			supervisor_run(supervisor);
 			supervisor->failed |= timing_join(supervisor->timing) == SYNC_FAILED;
 			supervisor->timing = NULL;
 		}

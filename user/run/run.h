@@ -7,4 +7,4 @@
 #define EXIT_RUN_FAILED 125
 
 /* Returns the exit status. */
-int run_execute(const struct config *config, struct roster *roster);
+int run_execute(const struct config *config, struct collector_specs *specs);

@@ -12,11 +12,11 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "control/timing/stay_awake.h"
+#include "control/timing/waiter.h"
 #include "event/notice.h"
-#include "hold/awake.h"
 #include "run/method.h"
 #include "run/orders.h"
-#include "run/pace.h"
 
 #define STACK_BYTES (512 << 10)
 #define NEWS_A_TURN 64
@@ -38,7 +38,7 @@ enum token {
 struct timing {
 	struct timing_setup setup;
 	struct sync *sync;
-	struct pace pace;
+	struct waiter waiter;
 	pthread_t thread;
 	int command_fd;
 	int done_fd;
@@ -48,7 +48,7 @@ struct timing {
 	atomic_bool paused;
 	bool guardian_died;
 	bool awake;
-	bool hushed; /* at some time in this turn */
+	bool muted; /* at some time in this turn */
 	int64_t drops_due_ns;
 	struct actor actors[];
 };
@@ -71,10 +71,10 @@ static void send_notice(struct timing *timing, int collector, enum notice_code c
 	send_now(timing, collector, (struct event){.type = EVENT_NOTICE, .notice = {code, a, 0}});
 }
 
-static void hush_if_undisturbed(struct timing *timing, int64_t now_ns)
+static void mute_if_undisturbed(struct timing *timing, int64_t now_ns)
 {
-	timing->hushed |= observer_hush(timing->setup.crew->observer,
-					sync_undisturbed_until_ns(timing->sync) > now_ns);
+	timing->muted |= observer_mute(timing->setup.crew->observer,
+				       sync_undisturbed_until_ns(timing->sync) > now_ns);
 }
 
 static int64_t take_order(void *context, int collector, enum order order)
@@ -90,7 +90,7 @@ static int64_t take_order(void *context, int collector, enum order order)
 		return guardian_redrive(timing->setup.crew->guardian, collector);
 	}
 	if (order == ORDER_RELEASE)
-		hush_if_undisturbed(timing, clock_now_ns());
+		mute_if_undisturbed(timing, clock_now_ns());
 	done_ns = actor_obey(actor, order, budget_ns);
 	if (actor->has_overrun)
 		send_notice(timing, collector, NOTICE_BOOST_OVERRUN, budget_ns);
@@ -109,7 +109,7 @@ static void take_write(void *context, const struct observed_write *write)
 
 static void listen_to(const struct timing *timing, int fd, uint32_t events, uint32_t token)
 {
-	epoll_ctl(timing->pace.epoll, EPOLL_CTL_ADD, fd,
+	epoll_ctl(timing->waiter.epoll, EPOLL_CTL_ADD, fd,
 		  &(struct epoll_event){events, {.u32 = token}});
 }
 
@@ -119,7 +119,7 @@ static void note_launch(struct timing *timing, int collector, pid_t pid, int lis
 
 	/* The guardian has a copy, so closing ours would not take it out of the set. */
 	if (actor->gate.listener >= 0)
-		epoll_ctl(timing->pace.epoll, EPOLL_CTL_DEL, actor->gate.listener, NULL);
+		epoll_ctl(timing->waiter.epoll, EPOLL_CTL_DEL, actor->gate.listener, NULL);
 	actor_set_process(actor, pid, listener);
 	if (listener >= 0)
 		listen_to(timing, listener, EPOLLIN, TOKEN_GATE + (uint32_t)collector);
@@ -152,13 +152,13 @@ static void note_exit(struct timing *timing, int collector, pid_t pid, int statu
 /* A process's writes come before its exit and after its launch, so they are taken in between. */
 static void take_news(struct timing *timing)
 {
-	struct guardian_news news;
+	struct guardian_message news;
 	int got = 1;
 
 	for (int i = 0;
 	     i < NEWS_A_TURN && (got = guardian_read(timing->setup.crew->guardian, &news)) > 0;
 	     i++) {
-		if (news.kind == NEWS_LAUNCHED) {
+		if (news.kind == COLLECTOR_LAUNCHED) {
 			note_launch(timing, news.collector, news.pid, news.listener);
 			continue;
 		}
@@ -167,7 +167,7 @@ static void take_news(struct timing *timing)
 	}
 	if (got < 0) {
 		timing->guardian_died = true;
-		epoll_ctl(timing->pace.epoll, EPOLL_CTL_DEL, timing->setup.crew->guardian, NULL);
+		epoll_ctl(timing->waiter.epoll, EPOLL_CTL_DEL, timing->setup.crew->guardian, NULL);
 		send_notice(timing, NO_COLLECTOR, NOTICE_GUARDIAN_DIED, 0);
 	}
 }
@@ -178,10 +178,10 @@ static void take_ready(struct timing *timing, const struct epoll_event *ready)
 	struct actor *actor = &timing->actors[collector];
 
 	if (ready->data.u32 >= TOKEN_ATTACHED) {
-		epoll_ctl(timing->pace.epoll, EPOLL_CTL_DEL, actor->hand->attachment.pidfd, NULL);
+		epoll_ctl(timing->waiter.epoll, EPOLL_CTL_DEL, actor->hand->attachment.pidfd, NULL);
 		note_exit(timing, collector, actor->tree.leader, NO_STATUS);
 	} else if (!(ready->events & EPOLLIN)) {
-		epoll_ctl(timing->pace.epoll, EPOLL_CTL_DEL, actor->gate.listener, NULL);
+		epoll_ctl(timing->waiter.epoll, EPOLL_CTL_DEL, actor->gate.listener, NULL);
 	} else {
 		struct sleep_bounds bounds = sync_long_sleep(timing->sync, collector);
 		enum gate_call call = gate_receive(&actor->gate, bounds.least_ns, bounds.most_ns);
@@ -228,7 +228,7 @@ static int64_t keep_awake(struct timing *timing, int64_t now_ns)
 	if (timing->setup.awake_fd < 0 || barrier_ns == NEVER)
 		return NEVER;
 	if (awake != timing->awake)
-		awake_set(timing->setup.awake_fd, awake);
+		stay_awake_set(timing->setup.awake_fd, awake);
 	timing->awake = awake;
 	return awake ? barrier_ns + AWAKE_AFTER_NS : barrier_ns - AWAKE_BEFORE_NS;
 }
@@ -240,12 +240,12 @@ static bool leave_undisturbed(struct timing *timing, int64_t next_ns)
 	int64_t now_ns = clock_now_ns();
 
 	if (until_ns < next_ns - MS / 4)
-		hush_if_undisturbed(timing, now_ns);
-	if (!timing->hushed)
+		mute_if_undisturbed(timing, now_ns);
+	if (!timing->muted)
 		return false;
 	if (until_ns > now_ns && until_ns < next_ns - MS / 4)
 		clock_sleep(until_ns - now_ns);
-	timing->hushed = observer_hush(timing->setup.crew->observer, false);
+	timing->muted = observer_mute(timing->setup.crew->observer, false);
 	return true;
 }
 
@@ -272,14 +272,14 @@ static int take_turn(struct timing *timing, struct epoll_event *ready, int count
 	other_ns = min64(other_ns, keep_awake(timing, now_ns));
 	if (sync_state(timing->sync) >= SYNC_DONE)
 		return -1;
-	if (pace_limit(&timing->pace, now_ns))
+	if (waiter_limit(&timing->waiter, now_ns))
 		send_notice(timing, NO_COLLECTOR, NOTICE_TIMING_BUSY, 0);
 	if (leave_undisturbed(timing, sync_ns))
 		other_ns = 0;
 	else if (!sync_next_is_release(timing->sync) || sync_ns - now_ns > MS)
 		capture_flush(timing->setup.capture);
-	return pace_wait(&timing->pace, min64(sync_ns, other_ns),
-			 sync_next_is_release(timing->sync) && sync_ns <= other_ns, ready, room);
+	return waiter_wait(&timing->waiter, min64(sync_ns, other_ns),
+			   sync_next_is_release(timing->sync) && sync_ns <= other_ns, ready, room);
 }
 
 static void *run(void *context)
@@ -288,7 +288,7 @@ static void *run(void *context)
 	struct epoll_event ready[64];
 
 	pthread_setname_np(pthread_self(), "timing");
-	pace_begin(&timing->pace, timing->setup.realtime);
+	waiter_begin(&timing->waiter, timing->setup.realtime);
 	for (int i = 0; i < timing->setup.crew->count; i++)
 		if (timing->actors[i].hand->spec->pid)
 			note_launch(timing, i, timing->actors[i].hand->spec->pid, -1);
@@ -308,7 +308,7 @@ static void release_timing(struct timing *timing)
 	for (int i = 0; i < timing->setup.crew->count; i++)
 		close_fd(&timing->actors[i].gate.listener);
 	sync_free(timing->sync);
-	pace_close(&timing->pace);
+	waiter_close(&timing->waiter);
 	close_fd(&timing->command_fd);
 	close_fd(&timing->done_fd);
 	free(timing);
@@ -320,7 +320,7 @@ int timing_start(const struct timing_setup *setup, struct timing **out)
 	struct timing *timing =
 		xcalloc(1, sizeof(*timing) + (size_t)crew->count * sizeof(struct actor));
 	pthread_attr_t attributes;
-	int error = pace_open(&timing->pace);
+	int error = waiter_open(&timing->waiter);
 
 	timing->setup = *setup;
 	timing->finish_ns = NEVER;

@@ -1,9 +1,9 @@
 /* The real-time thread: it feeds the method with what happens, and carries out its orders. */
 #pragma once
 
-#include "collector/capture.h"
+#include "control/collector/capture.h"
+#include "control/sync/sync.h"
 #include "run/crew.h"
-#include "sync/sync.h"
 
 struct timing;
 

@@ -11,8 +11,8 @@
 #include "base/memory.h"
 #include "base/proc.h"
 #include "base/shell.h"
-#include "collector/launch.h"
-#include "hold/ending.h"
+#include "control/collector/launch.h"
+#include "control/guardian/terminate.h"
 
 int workload_check(const struct strings *argv)
 {
@@ -91,7 +91,7 @@ void workload_signal(const struct workload *workload, int signal)
 void workload_signal_tree(const struct workload *workload, int signal)
 {
 	if (workload->pid && workload->started)
-		ending_signal_tree(workload->pid, signal);
+		terminate_signal_tree(workload->pid, signal);
 }
 
 void workload_reap(struct workload *workload)

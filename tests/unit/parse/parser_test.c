@@ -1,0 +1,224 @@
+/* Forms of output for which tests/samples has no file. */
+#include <string.h>
+
+#include "base/number.h"
+#include "parsed.h"
+#include "unit/unit.h"
+
+struct example {
+	const char *as;
+	const char *output;
+	const char *records;
+	int64_t refused; /* lines */
+};
+
+static void check(const struct example *examples, size_t count)
+{
+	for (const struct example *each = examples; each < examples + count; each++) {
+		AUTO_PARSED struct parsed parsed;
+
+		parsed_log(&parsed, each->as, each->output, strlen(each->output));
+		assert_string_equal(parsed.text.data, each->records);
+		if (parsed.warnings.lines != each->refused)
+			fail_msg("%d lines refused in %s", (int)parsed.warnings.lines,
+				 each->output);
+	}
+}
+
+TEST(generic_tables)
+{
+	static const struct example examples[] = {
+		{NULL, "a b\n1 2\n3 4\na b\n5 -\n", "a=1\tb=2\t\na=3\tb=4\t\na=5\tb=\t\n", 0},
+		{NULL, "My tool\n# time  ops/s\n------\n10:00:01  7.5\n", "ops/s=7.5 /s\t\n", 1},
+		{NULL, "disk r w\nsda 1 2\nsdb 3 4\nsda 5 6\n",
+		 "sda.r=1\tsda.w=2\tsdb.r=3\tsdb.w=4\t\nsda.r=5\tsda.w=6\t\n", 0},
+		{NULL, "pid n\n7 1\n9 2\n", "7.n=1\t9.n=2\t\n", 0},
+		{NULL, "t,\"a, b\",c\n2026-01-02T03:04:05Z,1.5,\n", "a, b=1.5\tc=\t\n", 0},
+		{NULL, "a;b\n1,5;2,25\n", "a=1.5\tb=2.25\t\n", 0},
+		{NULL, "a\tb c\n1\t2\n", "a=1\tb c=2\t\n", 0},
+		{NULL, "a b\n1,5 2\n", "a=1.5\tb=2\t\n", 0},
+		{NULL, "a b\n1 2\n\nc d\n3 4\n", "a=1\tb=2\tc=3\td=4\t\n", 0},
+		{NULL, "Filesystem Used Mounted on\ntmpfs 1 /run\ntmpfs 2 /tmp\n",
+		 "/run.Used=1\t/tmp.Used=2\t\n", 0},
+		{NULL, "PID RSS COMMAND\n7 12 sleep 9\n", "7.RSS=12\t\n", 0},
+		{NULL, "7\n8\n", "column1=7\t\ncolumn1=8\t\n", 0},
+		{NULL, "10:00:01 7 8\n", "column2=7\tcolumn3=8\t\n", 0},
+		{NULL, "Fan 1 | 4200 RPM | ok\n", "Fan 1=4200 RPM\t\n", 0},
+	};
+
+	check(examples, COUNT_OF(examples));
+}
+
+TEST(a_message_is_neither_a_header_nor_data)
+{
+	static const struct example examples[] = {
+		{NULL, "a b\n1 2\nconnection lost\n3 4\n", "a=1\tb=2\t\na=3\tb=4\t\n", 1},
+		{NULL, "a b\n1 2\nthe server is away\n3 4\n", "a=1\tb=2\t\na=3\tb=4\t\n", 1},
+		{NULL, "a b\n1 2\nretry 3\n3 4\n", "a=1\tb=2\t\na=3\tb=4\t\n", 1},
+		{NULL, "a b\n1 2\n3\n", "a=1\tb=2\t\n", 1},
+		{NULL, " 09:29:22 up 1:22, 0 user, load average: 3.08, 5.10\n", "", 1},
+		{NULL, "retrying in 5 seconds\n", "", 1},
+	};
+
+	check(examples, COUNT_OF(examples));
+}
+
+TEST(generic_pairs)
+{
+	static const struct example examples[] = {
+		{NULL, "a=1 b=2.5 state=ok\na=3 b=nan\n", "a=1\tb=2.5\t\na=3\tb=\t\n", 0},
+		{NULL, "a=1,b=2\n", "a=1\tb=2\t\n", 0},
+		{NULL, "12:00:00 INFO lat=3ms, cpu=40%\n", "lat=3 ms\tcpu=40 %\t\n", 0},
+		{NULL, "r=1 dev=sda\nr=2 dev=sdb\n", "sda.r=1\tsdb.r=2\t\n", 0},
+		{NULL, "Free memory: 12 kB\nqueue = 3\npgfault 9\n",
+		 "Free memory=12 kB\tqueue=3\tpgfault=9\t\n", 0},
+		{NULL, "n=900\nn=1.5k\n", "n=900\t\nn=1500\t\n", 0},
+		{NULL, "m=512MiB\nm=1GiB\n", "m=512 MiB\t\nm=1024 MiB\t\n", 0},
+		{NULL, "t=900ms\nt=1s\n", "t=900 ms\t\n", 1},
+		{NULL, "big=1e21 small=-2.5e-7\n", "big=1e+21\tsmall=-0.00000025\t\n", 0},
+	};
+
+	check(examples, COUNT_OF(examples));
+}
+
+TEST(generic_json)
+{
+	static const struct example examples[] = {
+		{NULL, "{\"a\":1,\"b\":null,\"c\":\"x\",\"d\":true}\n{\"a\":2}",
+		 "a=1\tb=\td=1\t\na=2\t\n", 0},
+		{NULL, "{\n \"mem\": {\"used\": \"7\"},\n \"load\": [1, 2]\n}\n",
+		 "mem.used=7\tload.0=1\tload.1=2\t\n", 0},
+		{NULL, "{\"disks\":[{\"r\":1,\"name\":\"sda\"}]}\n", "disks/sda.r=1\t\n", 0},
+		{NULL, "{\"a\":1}\n{\"a\":2", "a=1\t\n", 1},
+		{NULL, "{\"a\":1,5}\n{\"a\":2}\n", "a=2\t\n", 1},
+	};
+
+	check(examples, COUNT_OF(examples));
+}
+
+TEST(a_new_version_may_add_and_move_columns)
+{
+	static const struct example examples[] = {
+		{"iostat -y 1", "Device new/s tps\nvda 1.00 2.00\n",
+		 "vda.new/s=1 /s\tvda.tps=2 /s\t\n", 0},
+		{"sar", "10:00:00 CPU %new %idle\n10:00:01 all 1.00 2.00\n",
+		 "all.%new=1 %\tall.%idle=2 %\t\n", 0},
+		{"pidstat", "10:00:00 UID PID kB_rd/s Command\n10:00:01 0 7 -1.00 a b\n",
+		 "7:a b.kB_rd/s= kB/s\t\n", 0},
+		{"atop", "CPL h 1798178630 2026/12/25 06:03:50 1 2 0.1 0.2 0.3 4 5 6 7\nSEP\n",
+		 "CPL.cpus=2\tCPL.load1=0.1\tCPL.load5=0.2\tCPL.load15=0.3\tCPL.csw=4\tCPL.intr="
+		 "5\t\n",
+		 0},
+	};
+
+	check(examples, COUNT_OF(examples));
+}
+
+TEST(perf_with_hardware_counters)
+{
+	static const struct example examples[] = {
+		{"perf",
+		 "     1.000100000      2,000,000      instructions    #    0.50  insn per cycle  "
+		 "(66.67%)\n"
+		 "     1.000100000                                     #    1.25  stalled cycles "
+		 "per insn\n"
+		 "     1.000100000      1\xe2\x80\xaf"
+		 "234      branch-misses   #    2,50% of all branches\n"
+		 "     1.000100000          12.50 Joules power/energy-pkg/\n"
+		 "     1.000100000              7      cs              web\n",
+		 "instructions=2000000\tinstructions:insn per cycle=0.5\tinstructions:stalled "
+		 "cycles per insn=1.25\t"
+		 "branch-misses=1234\tbranch-misses:% of all branches=2.5 "
+		 "%\tpower/energy-pkg/=12.5 Joules\tweb.cs=7\t\n",
+		 0},
+		{"perf", "1.000100000;5;;cycles;999;100.00;2.400;GHz\n",
+		 "cycles=5\tcycles:GHz=2.4 GHz\t\n", 0},
+		{"perf", "1.000100000;5;;cycles;999;100,00;2;GHz\n", "cycles=5\t\n", 0},
+		{"perf", "1.000100000,sh-12,5,,cs,web,999,100.00,,\n", "sh-12:web.cs=5\t\n", 0},
+		{"perf", "make: 3 errors\n", "", 1},
+	};
+
+	check(examples, COUNT_OF(examples));
+}
+
+TEST(other_forms_of_the_presets)
+{
+	static const struct example examples[] = {
+		{"ipmi",
+		 "Inlet Temp | 04h | ok | 7.1 | 21 degrees C\nPSU | 05h | ok | 10.1 | Presence "
+		 "detected\n",
+		 "Inlet Temp=21 degrees C\tPSU=\t\n", 0},
+		{"ipmi",
+		 "    Instantaneous power reading:   220 Watts\n    Sampling period:   00000001 "
+		 "Seconds.\n",
+		 "Instantaneous power reading=220 Watts\t\n", 0},
+		{"ipmi", "P | 1 Watts | ok\nP | 2 Watts | ok\nP | 3 Watts | ok\n",
+		 "P=1 Watts\t\nP=2 Watts\t\nP=3 Watts\t\n", 0},
+		{"ipmi", "Fan,\"4,200\",RPM,ok\n", "", 1},
+		{"free --si -h", "   total used free shared cache\nMem: 2.0G 1.5M 0B\n",
+		 "Mem.total=2000000000 B\tMem.used=1500000 B\tMem.free=0 B\t\n", 0},
+		{"dstat", "---system--\n int   csw \n 1     2 \n  12k 3000  missed 2 ticks\n",
+		 "system.int=12000 /s\tsystem.csw=3000 /s\t\n", 0},
+		{"nvidia-smi --query-gpu=index,power.draw --format=csv,noheader,nounits",
+		 "0, 71.5\n", "0.power.draw=71.5 W\t\n", 0},
+		{"collectl", "#Date,Time,[CPU]User%\n20261225,09:29:25,50\n", "[CPU]User%=50 %\t\n",
+		 0},
+		{"collectl", "# PID User RSS Pct Command\n 7 root 2M 3 sleep 9\n",
+		 "7:sleep 9.RSS=2048 KB\t7:sleep 9.Pct=3 %\t\n", 0},
+		{"turbostat -S", "Busy%\tPkg_J\n1.50\t6.25\n2.50\t7.25\n",
+		 "Busy%=1.5 %\tPkg_J=6.25 J\t\nBusy%=2.5 %\tPkg_J=7.25 J\t\n", 0},
+		{"procfs", "==> /sys/class/powercap/intel-rapl:0/energy_uj <==\n123\n",
+		 "class/powercap/intel-rapl:0.energy_uj=123 uJ\t\n", 0},
+		{"top",
+		 "top - 10:00:00 up 1 min, load average: 1.00, 1.00, 1.00\n"
+		 "top - 10:00:01 up 1 min, load average: 1.00, 2.00, 3.00\nKiB Mem : "
+		 "26392182+total, 12 free\n",
+		 "load1=1\tload5=2\tload15=3\tMem.total= KiB\tMem.free=12 KiB\t\n", 0},
+	};
+
+	check(examples, COUNT_OF(examples));
+}
+
+TEST(dstat_on_a_terminal_ends_each_row_with_the_next)
+{
+	AUTO_PARSED struct parsed parsed;
+	static const char *const samples[] = {"---system--\n int   csw \n   1     2 ",
+					      "\n\033[2K\033[s   3     4 "};
+
+	parsed_begin(&parsed, "dstat -y 1", "C", false);
+	for (size_t i = 0; i < COUNT_OF(samples); i++) {
+		parser_feed(parsed.parser, samples[i], strlen(samples[i]));
+		parser_end_sample(parsed.parser);
+	}
+	assert_string_equal(parsed.text.data, "system.int=3 /s\tsystem.csw=4 /s\t\n");
+}
+
+TEST(a_line_past_the_limit_is_refused_and_the_next_is_read)
+{
+	AUTO_PARSED struct parsed parsed;
+
+	parsed_begin(&parsed, NULL, "C", true);
+	for (int i = 0; i < PARSER_LINE_MAX; i++)
+		parser_feed(parsed.parser, "a=1 ", 4);
+	parser_feed(parsed.parser, "\nb=2\n", 5);
+	parser_finish(parsed.parser, true);
+	assert_string_equal(parsed.text.data, "b=2\t\n");
+	assert_int_equal(parsed.warnings.lines, 1);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(generic_tables),
+		cmocka_unit_test(a_message_is_neither_a_header_nor_data),
+		cmocka_unit_test(generic_pairs),
+		cmocka_unit_test(generic_json),
+		cmocka_unit_test(a_new_version_may_add_and_move_columns),
+		cmocka_unit_test(perf_with_hardware_counters),
+		cmocka_unit_test(other_forms_of_the_presets),
+		cmocka_unit_test(dstat_on_a_terminal_ends_each_row_with_the_next),
+		cmocka_unit_test(a_line_past_the_limit_is_refused_and_the_next_is_read),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,293 @@
+#include "control/collector/capture.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "event/notice.h"
+#include "event/ring.h"
+
+#define CHUNK_BYTES 65536
+/* A pty holds about 16 KB. After less than this, there is time to let more gather. */
+#define SMALL_READ_BYTES 1024
+#define GATHER_NS (2 * MS)
+#define MESSAGE_BYTES_MAX (1 << 20)
+#define REFRESH_SOON_NS (100 * MS)
+#define REFRESH_NS SECOND
+#define WAKE_TOKEN UINT32_MAX
+
+struct intake {
+	struct capture *capture;
+	struct capture_source source;
+	int index;
+	int64_t bytes[STREAM_MESSAGES + 1]; /* since its last sample */
+	int64_t dropped;
+	_Atomic int64_t begun; /* samples that the timing thread has seen begin, and end */
+	int64_t closed;
+	int64_t drained_ns;
+	bool is_mixed; /* the coming sample */
+};
+
+struct capture {
+	struct event_queue *output;
+	struct event_ring *ring;
+	pthread_t thread;
+	bool has_thread;
+	bool has_news;
+	atomic_bool stopping;
+	int epoll;
+	int wake;
+	int count;
+	struct intake intakes[];
+};
+
+struct capture *capture_new(const struct capture_source *sources, int count,
+			    struct event_queue *output)
+{
+	struct capture *capture =
+		xcalloc(1, sizeof(*capture) + (size_t)count * sizeof(struct intake));
+
+	capture->output = output;
+	capture->ring = event_ring_new(2048 + 64 * (size_t)count);
+	capture->count = count;
+	capture->epoll = epoll_create1(EPOLL_CLOEXEC);
+	capture->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	epoll_ctl(capture->epoll, EPOLL_CTL_ADD, capture->wake,
+		  &(struct epoll_event){EPOLLIN | EPOLLET, {.u32 = WAKE_TOKEN}});
+	for (int i = 0; i < count; i++) {
+		capture->intakes[i] =
+			(struct intake){.capture = capture, .source = sources[i], .index = i};
+		for (int stream = 0; stream <= STREAM_MESSAGES; stream++)
+			if (sources[i].channels->readers[stream] >= 0)
+				epoll_ctl(capture->epoll, EPOLL_CTL_ADD,
+					  sources[i].channels->readers[stream],
+					  &(struct epoll_event){
+						  EPOLLIN, {.u32 = (uint32_t)(2 * i + stream)}});
+	}
+	return capture;
+}
+
+void capture_push(struct capture *capture, const struct event *event)
+{
+	struct event numbered = *event;
+
+	/* A sample's last value is unused, and carries its number to the other thread. */
+	if (event->type == EVENT_WRITE)
+		capture->intakes[event->collector].begun++;
+	if (event->type == EVENT_SAMPLE)
+		numbered.values[EVENT_VALUES_MAX - 1] = capture->intakes[event->collector].begun;
+	event_ring_push(capture->ring, &numbered);
+	capture->has_news = true;
+}
+
+void capture_flush(struct capture *capture)
+{
+	if (capture->has_news)
+		eventfd_write(capture->wake, 1);
+	capture->has_news = false;
+}
+
+static void take_output(struct intake *intake, enum stream stream, const char *file,
+			const char *data, size_t size)
+{
+	int64_t limit = stream == STREAM_SAMPLES ? SAMPLE_BYTES_MAX : MESSAGE_BYTES_MAX;
+	int64_t kept = min64((int64_t)size, limit - intake->bytes[stream]);
+
+	intake->bytes[stream] += kept;
+	intake->dropped += (int64_t)size - kept;
+	if (kept > 0)
+		event_send_now(intake->capture->output, (struct event){
+								.type = EVENT_OUTPUT,
+								.collector = intake->index,
+								.output = {stream},
+								.text = file,
+								.data = data,
+								.size = (size_t)kept,
+							});
+}
+
+static void take_file_output(void *intake, const char *file, const char *data, size_t size)
+{
+	take_output(intake, STREAM_SAMPLES, file, data, size);
+}
+
+/* A read that finds a pty empty first waits for the kernel to hand on what is under way. */
+static size_t read_pty(struct intake *intake, enum stream stream)
+{
+	int fd = intake->source.channels->readers[stream];
+	char data[CHUNK_BYTES];
+	size_t size = 0;
+	ssize_t got;
+
+	while (fd >= 0 && size < sizeof(data) &&
+	       (got = read(fd, data + size, sizeof(data) - size)) > 0)
+		size += (size_t)got;
+	if (size > 0)
+		take_output(intake, stream, NULL, data, size);
+	return size;
+}
+
+static void drain(struct intake *intake)
+{
+	/* What a pty still has after this much is being written now. */
+	for (int stream = 0; stream <= STREAM_MESSAGES; stream++)
+		if (read_pty(intake, stream) == CHUNK_BYTES)
+			read_pty(intake, stream);
+	if (intake->source.watch)
+		watch_read(intake->source.watch, take_file_output, intake);
+	intake->drained_ns = clock_now_ns();
+}
+
+static void send_sample(struct intake *intake, struct event event)
+{
+	event.sample.bytes = intake->bytes[STREAM_SAMPLES];
+	if (event.sample.bytes == SAMPLE_BYTES_MAX && intake->dropped > 0)
+		event.sample.damage = DAMAGE_CUT;
+	if (intake->dropped > 0)
+		event_send_now(intake->capture->output,
+			       (struct event){.type = EVENT_LOST,
+					      .collector = intake->index,
+					      .lost = {LOSS_OUTPUT, 1, intake->dropped}});
+	intake->bytes[STREAM_SAMPLES] = intake->bytes[STREAM_MESSAGES] = intake->dropped = 0;
+	event_send_now(intake->capture->output, event);
+}
+
+/* If the next sample has begun by now, nothing tells where one's bytes end and the other's start.
+ */
+static void pass_sample(struct intake *intake, struct event event)
+{
+	int64_t number = event.values[EVENT_VALUES_MAX - 1];
+	bool skipped = number != intake->closed + 1;
+
+	drain(intake);
+	event.values[EVENT_VALUES_MAX - 1] = 0;
+	if (intake->is_mixed || skipped || intake->begun != number)
+		event.sample.damage = DAMAGE_MIXED;
+	intake->closed = number;
+	intake->is_mixed = false;
+	send_sample(intake, event);
+}
+
+static bool keeps_its_time(const struct event *event)
+{
+	return event->type == EVENT_WRITE || event->type == EVENT_HOLD ||
+	       event->type == EVENT_RELEASE || event->type == EVENT_LAUNCH ||
+	       event->type == EVENT_CLOCK;
+}
+
+static void pass_events(struct capture *capture)
+{
+	int64_t drops = event_ring_take_drops(capture->ring);
+	struct event event;
+
+	while (event_ring_pop(capture->ring, &event)) {
+		struct intake *intake = &capture->intakes[max64(event.collector, 0)];
+
+		if (event.type == EVENT_WRITE)
+			intake->is_mixed = event.time_ns < intake->drained_ns;
+		if (event.type == EVENT_EXIT)
+			drain(intake);
+		/* The others are stamped anew, so that sorting leaves them after the output before
+		 * them. */
+		if (event.type == EVENT_SAMPLE)
+			pass_sample(intake, event);
+		else if (keeps_its_time(&event))
+			event_queue_push(capture->output, &event);
+		else
+			event_send_now(capture->output, event);
+	}
+	if (drops > 0)
+		event_send_now(capture->output, (struct event){.type = EVENT_LOST,
+							       .collector = NO_COLLECTOR,
+							       .lost = {LOSS_TIMING, drops, 0}});
+}
+
+static int64_t refresh_watches(struct capture *capture)
+{
+	int64_t wait_ns = NEVER;
+
+	for (int i = 0; i < capture->count; i++)
+		if (capture->intakes[i].source.watch)
+			wait_ns = min64(wait_ns, watch_refresh(capture->intakes[i].source.watch)
+							 ? REFRESH_NS
+							 : REFRESH_SOON_NS);
+	return min64(clock_now_ns() + wait_ns, NEVER);
+}
+
+static void *run(void *context)
+{
+	struct capture *capture = context;
+	int64_t refresh_ns = 0;
+
+	pthread_setname_np(pthread_self(), "capture");
+	/* Ahead of a busy workload, so that no collector waits on a full pty; but never real-time.
+	 */
+	setpriority(PRIO_PROCESS, (id_t)gettid(), -10);
+	for (int i = 0; i < capture->count; i++)
+		if (capture->intakes[i].source.watch && capture->intakes[i].source.is_attached)
+			watch_read_headers(capture->intakes[i].source.watch, take_file_output,
+					   &capture->intakes[i]);
+	while (!capture->stopping) {
+		struct epoll_event ready[256];
+		int count = epoll_wait(capture->epoll, ready, COUNT_OF(ready),
+				       clock_timeout_ms(refresh_ns));
+		size_t most = 0;
+
+		pass_events(capture);
+		for (int i = 0; i < count; i++) {
+			uint32_t token = ready[i].data.u32;
+			size_t size = token == WAKE_TOKEN
+					      ? 0
+					      : read_pty(&capture->intakes[token / 2], token % 2);
+
+			most = size > most ? size : most;
+		}
+		if (clock_now_ns() >= refresh_ns)
+			refresh_ns = refresh_watches(capture);
+		if (most > 0 && most < SMALL_READ_BYTES)
+			clock_sleep(GATHER_NS);
+	}
+	return NULL;
+}
+
+int capture_start(struct capture *capture)
+{
+	int error = -pthread_create(&capture->thread, NULL, run, capture);
+
+	capture->has_thread = error == 0;
+	return error;
+}
+
+void capture_finish(struct capture *capture)
+{
+	if (!capture)
+		return;
+	capture->stopping = true;
+	eventfd_write(capture->wake, 1);
+	if (capture->has_thread)
+		pthread_join(capture->thread, NULL);
+	pass_events(capture);
+	for (struct intake *intake = capture->intakes; intake < capture->intakes + capture->count;
+	     intake++) {
+		drain(intake);
+		if (intake->bytes[STREAM_SAMPLES] > 0 || intake->dropped > 0)
+			send_sample(intake, (struct event){
+						    .type = EVENT_SAMPLE,
+						    .collector = intake->index,
+						    .sample = {.role = ROLE_PARTING,
+							       .barrier = NO_BARRIER,
+							       .instant_ns = intake->drained_ns,
+							       .window_ns = NO_DURATION,
+							       .lag_ns = NO_DURATION},
+					    });
+	}
+	close(capture->epoll);
+	close(capture->wake);
+	event_ring_free(capture->ring);
+	free(capture);
+}

@@ -1,0 +1,20 @@
+#include "control/collector/spec.h"
+
+#include <stdlib.h>
+
+static void invocation_free(struct invocation *invocation)
+{
+	strings_free(&invocation->argv);
+	strings_free(&invocation->tool_argv);
+	free(invocation->line);
+}
+
+void collector_spec_free(struct collector_spec *spec)
+{
+	free(spec->name);
+	invocation_free(&spec->first);
+	invocation_free(&spec->fallback);
+	strings_free(&spec->environment);
+	strings_free(&spec->watch);
+	user_free(&spec->user);
+}

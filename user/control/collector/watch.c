@@ -1,0 +1,260 @@
+#include "control/collector/watch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <glob.h>
+#include <libgen.h>
+#include <string.h>
+#include <sys/inotify.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+
+/* Past this many, the file that was written longest ago is let go. */
+#define FILES_MAX 64
+
+/* The files of one directory that match one glob. */
+struct directory {
+	int watch;
+	int fd;
+	char *glob;
+};
+
+struct file {
+	struct tail tail;
+	int handle; /* the observer's, so that writes are still seen after a rename */
+};
+
+struct watch {
+	const struct strings *patterns;
+	struct observer *observer;
+	int collector;
+	int inotify; /* read only after a sample, for the names of the files that changed */
+	bool has_begun;
+	int error;
+	struct directory *directories;
+	size_t directory_count;
+	struct file files[FILES_MAX];
+	size_t file_count;
+};
+
+char *watch_escape(const char *path)
+{
+	struct buffer escaped = {0};
+
+	for (; *path; path++) {
+		if (strchr("*?[\\", *path))
+			buffer_add_text(&escaped, "\\");
+		buffer_add(&escaped, path, 1);
+	}
+	return buffer_take(&escaped);
+}
+
+static void forget(struct watch *watch, struct file *file)
+{
+	if (file->handle >= 0)
+		observer_remove(watch->observer, file->handle);
+	tail_close(&file->tail);
+	watch->file_count--;
+	memmove(file, file + 1, (size_t)(watch->files + watch->file_count - file) * sizeof(*file));
+}
+
+static void follow(struct watch *watch, const struct directory *directory, const char *name,
+		   bool from_end)
+{
+	struct file *oldest = watch->files;
+	struct file *file;
+	struct stat status;
+	int fd;
+
+	if (fnmatch(directory->glob, name, FNM_PERIOD) != 0 ||
+	    fstatat(directory->fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+	    !S_ISREG(status.st_mode))
+		return;
+	for (file = watch->files; file < watch->files + watch->file_count; file++) {
+		if (file->tail.status.st_ino == status.st_ino &&
+		    file->tail.status.st_dev == status.st_dev)
+			return;
+		if (file->tail.status.st_mtime < oldest->tail.status.st_mtime)
+			oldest = file;
+	}
+	if (watch->file_count == FILES_MAX && status.st_mtime < oldest->tail.status.st_mtime)
+		return;
+	fd = openat(directory->fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	if (fd < 0)
+		return;
+	if (watch->file_count == FILES_MAX)
+		forget(watch, oldest);
+	file = &watch->files[watch->file_count++];
+	tail_open(&file->tail, fd, name, from_end);
+	file->handle = observer_add(watch->observer, watch->collector, fd, NULL);
+}
+
+static void follow_all(struct watch *watch, const struct directory *directory)
+{
+	AUTO_CLOSEDIR DIR *entries = fdopendir(openat(directory->fd, ".", O_DIRECTORY | O_CLOEXEC));
+
+	for (struct dirent *entry; entries && (entry = readdir(entries));)
+		follow(watch, directory, entry->d_name, !watch->has_begun);
+}
+
+static void add_directory(struct watch *watch, const char *path, const char *glob)
+{
+	int descriptor = inotify_add_watch(watch->inotify, path,
+					   IN_MODIFY | IN_CREATE | IN_MOVED_TO | IN_ONLYDIR);
+	struct directory directory = {.watch = descriptor};
+	int handle;
+
+	for (size_t i = 0; i < watch->directory_count; i++)
+		if (watch->directories[i].watch == descriptor &&
+		    strcmp(watch->directories[i].glob, glob) == 0)
+			return;
+	directory.fd = descriptor < 0 ? -1 : open(path, O_DIRECTORY | O_CLOEXEC);
+	handle = directory.fd < 0
+			 ? -errno
+			 : observer_add(watch->observer, watch->collector, directory.fd, glob);
+	if (handle < 0) {
+		watch->error = handle;
+		close_fd(&directory.fd);
+		return;
+	}
+	directory.glob = xstrdup(glob);
+	watch->directories =
+		xreallocarray(watch->directories, watch->directory_count + 1, sizeof(directory));
+	watch->directories[watch->directory_count++] = directory;
+	follow_all(watch, &directory);
+}
+
+static bool is_directory(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* Something that a pattern names outright: a directory, or a link to a file somewhere else. */
+static void add_named(struct watch *watch, const char *path)
+{
+	AUTO_FREE char *real = realpath(path, NULL);
+	AUTO_FREE char *glob = real ? watch_escape(strrchr(real, '/') + 1) : NULL;
+
+	if (real && is_directory(real))
+		add_directory(watch, real, "*");
+	else if (real)
+		add_directory(watch, dirname(real), glob);
+}
+
+static bool refresh_pattern(struct watch *watch, const char *pattern)
+{
+	AUTO_FREE char *for_directory = xstrdup(pattern);
+	AUTO_FREE char *for_name = xstrdup(pattern);
+	const char *name = basename(for_name);
+	bool found = false;
+	glob_t paths;
+
+	if (glob(dirname(for_directory), GLOB_NOSORT, NULL, &paths) == 0) {
+		for (size_t i = 0; i < paths.gl_pathc; i++)
+			if (is_directory(paths.gl_pathv[i]))
+				add_directory(watch, paths.gl_pathv[i], name);
+		globfree(&paths);
+		found = true;
+	}
+	if (glob_pattern_p(name, 1))
+		return found;
+	if (glob(pattern, GLOB_NOSORT, NULL, &paths) != 0)
+		return false;
+	for (size_t i = 0; i < paths.gl_pathc; i++)
+		add_named(watch, paths.gl_pathv[i]);
+	globfree(&paths);
+	return true;
+}
+
+bool watch_refresh(struct watch *watch)
+{
+	bool complete = true;
+
+	for (size_t i = 0; i < watch->patterns->count; i++)
+		complete &= refresh_pattern(watch, watch->patterns->items[i]);
+	return complete;
+}
+
+int watch_open(const struct strings *patterns, struct observer *observer, int collector,
+	       struct watch **out)
+{
+	struct watch *watch = *out = xcalloc(1, sizeof(*watch));
+
+	watch->patterns = patterns;
+	watch->observer = observer;
+	watch->collector = collector;
+	watch->inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
+	if (watch->inotify < 0)
+		return log_fail(-errno,
+				"can't watch %s: %s; see the sysctl fs.inotify.max_user_instances",
+				patterns->items[0], strerror(errno));
+	watch_refresh(watch);
+	watch->has_begun = true;
+	if (watch->error < 0)
+		return log_fail(watch->error, "can't watch %s: %s", patterns->items[0],
+				watch->error == -EBUSY ? "another collector watches it"
+						       : strerror(-watch->error));
+	return 0;
+}
+
+void watch_close(struct watch *watch)
+{
+	if (!watch)
+		return;
+	for (size_t i = 0; i < watch->file_count; i++)
+		tail_close(&watch->files[i].tail);
+	for (size_t i = 0; i < watch->directory_count; i++) {
+		close(watch->directories[i].fd);
+		free(watch->directories[i].glob);
+	}
+	free(watch->directories);
+	close_fd(&watch->inotify);
+	free(watch);
+}
+
+static void read_files(struct watch *watch, tail_visit *visit, void *context)
+{
+	for (size_t i = 0; i < watch->file_count;) {
+		struct file *file = &watch->files[i];
+
+		if (!tail_read(&file->tail, visit, context) && file->tail.status.st_nlink == 0)
+			forget(watch, file);
+		else
+			i++;
+	}
+}
+
+void watch_read(struct watch *watch, tail_visit *visit, void *context)
+{
+	char events[8192] __attribute__((aligned(__alignof__(struct inotify_event))));
+	const struct inotify_event *event;
+	ssize_t size;
+
+	/* The known files first: the end of a rotated one comes before the start of its successor.
+	 */
+	read_files(watch, visit, context);
+	for (int reads = 0;
+	     reads < 256 && (size = read(watch->inotify, events, sizeof(events))) > 0; reads++) {
+		for (ssize_t at = 0; at < size; at += (ssize_t)(sizeof(*event) + event->len)) {
+			event = (const struct inotify_event *)(events + at);
+			for (size_t i = 0; i < watch->directory_count; i++) {
+				if (event->mask & IN_Q_OVERFLOW)
+					follow_all(watch, &watch->directories[i]);
+				else if (event->len && watch->directories[i].watch == event->wd)
+					follow(watch, &watch->directories[i], event->name,
+					       event->mask & IN_MODIFY);
+			}
+		}
+	}
+	read_files(watch, visit, context);
+}
+
+void watch_read_headers(struct watch *watch, tail_visit *visit, void *context)
+{
+	for (size_t i = 0; i < watch->file_count; i++)
+		tail_read_header(&watch->files[i].tail, visit, context);
+}

@@ -1,0 +1,73 @@
+/* lockstep's side of the guardian. */
+#include "control/guardian/guardian.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "base/fdpass.h"
+#include "base/memory.h"
+#include "base/proc.h"
+#include "control/guardian/guardian_process.h"
+
+#define FINISH_PATIENCE_MS 5000
+
+int guardian_start(const struct guardian_setup *setup)
+{
+	int sockets[2];
+	pid_t pid;
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) < 0)
+		return -errno;
+	pid = fork();
+	if (pid == 0)
+		guardian_serve(setup, sockets[1]);
+	close(sockets[1]);
+	if (pid < 0) {
+		close(sockets[0]);
+		return -EAGAIN;
+	}
+	setup->held->guardian = identity_of(pid);
+	return sockets[0];
+}
+
+int guardian_launch_all(int socket)
+{
+	return guardian_redrive(socket, REQUEST_LAUNCH_ALL);
+}
+
+int guardian_redrive(int socket, int collector)
+{
+	return send(socket, &collector, sizeof(collector), MSG_DONTWAIT | MSG_NOSIGNAL) < 0 ? -errno
+											    : 0;
+}
+
+int guardian_read(int socket, struct guardian_message *news)
+{
+	int listener;
+	int got = fdpass_receive(socket, news, sizeof(*news), &listener, MSG_DONTWAIT);
+
+	news->listener = listener;
+	return got > 0 ? 1 : got == -EAGAIN ? 0 : -EPIPE;
+}
+
+void guardian_finish(int socket, const struct held_record *held)
+{
+	AUTO_CLOSE int pidfd = proc_pidfd(held->guardian.pid);
+	struct pollfd ended = {.fd = pidfd, .events = POLLIN};
+	int status = 0;
+
+	/* The guardian does the same for a socket that is closed as for one whose owner has died.
+	 */
+	close(socket);
+	proc_signal(pidfd, SIGCONT);
+	if (poll(&ended, 1, FINISH_PATIENCE_MS) == 0)
+		proc_signal(pidfd, SIGKILL);
+	if (waitpid(held->guardian.pid, &status, 0) > 0 && status == 0)
+		return;
+	release_all(held);
+	release_by_killing(held);
+	release_cgroups_and_pins(held);
+}

@@ -1,0 +1,52 @@
+/*
+ * All that a run has a hand on, and how to let go of it. The guardian has a copy, and held.json
+ * keeps one for `recover`.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/strings.h"
+
+#define HELD_RECORD_FILE "held.json"
+/* In the environment of each launched collector: the run's id, by which strays are found. */
+#define HELD_RECORD_MARKER "LOCKSTEP_COLLECTOR_OF"
+
+/* The start time tells a process from a later one with the same pid. A pid of 0 is none. */
+struct identity {
+	pid_t pid;
+	int64_t started;
+};
+
+struct held_collector {
+	struct identity process;
+	bool attached; /* it is not ours to end */
+	bool leader_only;
+	bool never_stopped; /* by a signal, so a stop is somebody else's */
+	bool never_boosted;
+	char *cgroup; /* or NULL */
+};
+
+struct held_record {
+	char id[33];
+	struct identity owner;
+	struct identity guardian;
+	struct held_collector *collectors;
+	size_t count;
+	struct strings pins; /* files, and then the directory if the run made it */
+};
+
+struct identity identity_of(pid_t pid);
+int held_record_save(const struct held_record *held, int directory);
+/* -ENOENT if there is no record, or it is from before a reboot. Logs why else it fails. */
+int held_record_load(struct held_record *held, int directory);
+void held_record_free(struct held_record *held);
+
+/* Thaws, resumes and unboosts. */
+void release_all(const struct held_record *held);
+/* Kills the launched collectors without the help of their parent. Returns how many it found. */
+int release_by_killing(const struct held_record *held);
+/* Removes the cgroups, having put attached processes back, and the pinned maps. */
+int release_cgroups_and_pins(const struct held_record *held);

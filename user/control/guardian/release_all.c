@@ -1,0 +1,131 @@
+/* Letting go of a run's holdings from outside the timing thread. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+
+#include "base/cgroup.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/proc.h"
+#include "control/guardian/held_record.h"
+#include "control/process/boost.h"
+
+#define ENVIRONMENT_BYTES_MAX (4 << 20)
+#define KILL_ROUNDS 100
+
+static enum walk resume(void *context, pid_t pid)
+{
+	const struct held_collector *item = context;
+	struct proc_stat stat;
+
+	/* A stop that was just sent shows as running. One that sleeps might sample on a SIGCONT. */
+	if (!item->never_stopped && proc_stat(pid, &stat) == 0 &&
+	    (strchr("TRD", stat.state) || !item->attached))
+		proc_signal_if(pid, stat.started, SIGCONT);
+	return item->attached && item->leader_only ? WALK_THREADS : WALK_ALL;
+}
+
+void release_all(const struct held_record *held)
+{
+	for (struct held_collector *item = held->collectors; item < held->collectors + held->count;
+	     item++) {
+		if (item->process.pid && proc_lives(item->process.pid, item->process.started)) {
+			proc_walk(item->process.pid,
+				  &(struct proc_walker){
+					  resume, item->never_boosted ? NULL : boost_undo, item});
+			if (!item->attached && !item->never_stopped)
+				kill(-item->process.pid, SIGCONT);
+		}
+		if (item->cgroup)
+			cgroup_thaw(item->cgroup);
+	}
+}
+
+struct victims {
+	struct identity *items;
+	size_t count;
+};
+
+static enum walk note_victim(void *context, pid_t pid)
+{
+	struct victims *victims = context;
+	struct identity identity = identity_of(pid);
+
+	for (size_t i = 0; i < victims->count; i++)
+		if (victims->items[i].pid == pid)
+			return WALK_SKIP;
+	if (pid != getpid() && proc_lives(identity.pid, identity.started)) {
+		victims->items =
+			xreallocarray(victims->items, victims->count + 1, sizeof(identity));
+		victims->items[victims->count++] = identity;
+	}
+	return WALK_CHILDREN;
+}
+
+static void note_tree(void *victims, pid_t pid)
+{
+	proc_walk(pid, &(struct proc_walker){note_victim, NULL, victims});
+}
+
+static void note_marked(const struct held_record *held, struct victims *victims)
+{
+	AUTO_FREE char *marker = xasprintf(HELD_RECORD_MARKER "=%s", held->id);
+	AUTO_CLOSEDIR DIR *processes = opendir("/proc");
+
+	for (struct dirent *entry; processes && (entry = readdir(processes));) {
+		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+		AUTO_FREE char *path = xasprintf("/proc/%d/environ", pid);
+		AUTO_BUFFER struct buffer environment = {0};
+
+		if (pid > 0 && identity_of(pid).started >= held->owner.started &&
+		    file_read(AT_FDCWD, path, ENVIRONMENT_BYTES_MAX, &environment) == 0 &&
+		    memmem(buffer_text(&environment), environment.size, marker, strlen(marker)))
+			note_tree(victims, pid);
+	}
+}
+
+int release_by_killing(const struct held_record *held)
+{
+	size_t most = 0;
+
+	for (int round = 0; round < KILL_ROUNDS; round++) {
+		struct victims victims = {0};
+
+		/* All are found before any is killed, since a child is lost track of with its
+		 * parent. */
+		for (struct held_collector *item = held->collectors;
+		     item < held->collectors + held->count; item++) {
+			if (!item->attached && item->process.pid &&
+			    proc_lives(item->process.pid, item->process.started))
+				note_tree(&victims, item->process.pid);
+			if (!item->attached && item->cgroup)
+				cgroup_for_each(item->cgroup, note_tree, &victims);
+		}
+		note_marked(held, &victims);
+		for (size_t i = 0; i < victims.count; i++)
+			proc_signal_if(victims.items[i].pid, victims.items[i].started, SIGKILL);
+		free(victims.items);
+		if (victims.count == 0)
+			break;
+		most = victims.count > most ? victims.count : most;
+		clock_sleep(10 * MS);
+	}
+	return (int)most;
+}
+
+int release_cgroups_and_pins(const struct held_record *held)
+{
+	int first_error = 0;
+
+	for (size_t i = 0; i < held->count; i++) {
+		int error = held->collectors[i].cgroup ? cgroup_dissolve(held->collectors[i].cgroup)
+						       : 0;
+
+		first_error = first_error ? first_error : error;
+	}
+	for (size_t i = 0; i < held->pins.count; i++)
+		remove(held->pins.items[i]);
+	return first_error;
+}

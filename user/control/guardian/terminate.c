@@ -1,0 +1,72 @@
+#include "control/guardian/terminate.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/number.h"
+#include "base/proc.h"
+#include "control/process/boost.h"
+
+/* SIGINT comes first because tools finish their output on it: SIGTERM leaves iostat's JSON open. */
+static const struct {
+	int signal;
+	int64_t patience_ns;
+} stages[] = {{SIGINT, 500 * MS}, {SIGTERM, 250 * MS}, {SIGKILL, 3 * SECOND}};
+
+static enum walk list_descendant(void *pids, pid_t pid)
+{
+	if (pid == getpid())
+		return WALK_CHILDREN;
+	buffer_add(pids, &pid, sizeof(pid));
+	return WALK_ALL;
+}
+
+/* All are found before any is signalled, since a child moves in the tree when its parent dies. */
+void terminate_signal_tree(pid_t root, int signal)
+{
+	AUTO_BUFFER struct buffer pids = {0};
+
+	proc_walk(root, &(struct proc_walker){list_descendant, boost_undo, &pids});
+	for (size_t i = 0; i < pids.size / sizeof(pid_t); i++) {
+		kill(((pid_t *)pids.data)[i], signal);
+		kill(((pid_t *)pids.data)[i], SIGCONT);
+	}
+}
+
+/* Returns whether any child is left. */
+static bool reap_all(void)
+{
+	pid_t reaped;
+
+	while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0)
+		;
+	return reaped == 0;
+}
+
+void terminate_descendants(const struct held_record *held)
+{
+	for (size_t stage = 0; stage < COUNT_OF(stages) && reap_all(); stage++) {
+		int64_t until_ns = clock_now_ns() + stages[stage].patience_ns;
+		int signal = stages[stage].signal;
+
+		/* A whole group dies at once, however fast its members fork. */
+		for (size_t i = 0; i < held->count && signal == SIGKILL; i++) {
+			const struct held_collector *item = &held->collectors[i];
+
+			if (!item->attached && item->process.pid &&
+			    proc_lives(item->process.pid, item->process.started))
+				kill(-item->process.pid, SIGKILL);
+		}
+		terminate_signal_tree(getpid(), signal);
+		while (reap_all() && clock_now_ns() < until_ns) {
+			clock_sleep(2 * MS);
+			/* The children of those that died are ours now. */
+			if (signal == SIGKILL)
+				terminate_signal_tree(getpid(), signal);
+		}
+	}
+}

@@ -1,0 +1,48 @@
+/* What the two observers share. Nothing outside the folder includes this. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "control/observe/observer.h"
+
+#define TARGETS_MAX 4096
+
+/* Filled in first and published by `watch`, so that the draining thread needs no lock. */
+struct target {
+	atomic_int watch; /* inotify's descriptor for it; 0 while the slot is free */
+	int collector;
+	int fd;
+	char *pattern; /* NULL for a file */
+};
+
+struct observer {
+	const struct backend *backend;
+	enum hook hook;
+	/* eBPF needs the watches too: the kernel calls its fsnotify hooks only for watched files.
+	 */
+	int inotify;
+	int ready_fd;
+	atomic_int used; /* no slot from here on has ever been taken */
+	struct target targets[TARGETS_MAX];
+	void *state; /* the backend's */
+};
+
+struct backend {
+	const char *name;
+	void (*close)(struct observer *observer);
+	int (*add)(struct observer *observer, const struct target *target, int watch);
+	void (*remove)(struct observer *observer, const struct target *target);
+	int64_t (*drain)(struct observer *observer, observer_visit *visit, void *context);
+	int64_t (*take_drops)(struct observer *observer, int collector);
+	void (*mute)(struct observer *observer, bool muted); /* NULL if it has to hear at once */
+};
+
+int ebpf_open(struct observer *observer, enum hook hook, const struct strings *names,
+	      struct buffer *why);
+void inotify_open(struct observer *observer);
+
+/* The target that a write belongs to, or NULL. `name` is NULL unless it was in a directory. */
+struct target *target_find(struct observer *observer, int watch, const char *name);
+/* Adds or changes the inotify watch on an open file. */
+int target_watch(const struct observer *observer, int fd, uint32_t mask);

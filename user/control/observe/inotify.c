@@ -1,0 +1,125 @@
+/* The observer that needs no privilege. A write's time is when this thread hears of it. */
+#include <sys/inotify.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "control/observe/backend.h"
+
+/* Each write wakes a real-time thread, so a file that floods is looked at only now and then. */
+#define FLOOD_WRITES 256
+#define MUTE_NS (2 * MS)
+#define READS_MAX 16
+
+struct flow {
+	int64_t last_ns;
+	int64_t writes; /* with no pause of twice MUTE_NS among them */
+	bool muted;
+};
+
+struct state {
+	struct flow flows[TARGETS_MAX];
+	int64_t unmute_ns;
+	int64_t overflows;
+	int64_t echo_until_ns[TARGETS_MAX]; /* by collector */
+};
+
+static void close_inotify(struct observer *observer)
+{
+	free(observer->state);
+}
+
+static void limit_flow(struct observer *observer, const struct target *target, int64_t now_ns)
+{
+	struct state *state = observer->state;
+	struct flow *flow = &state->flows[target - observer->targets];
+
+	flow->writes = now_ns - flow->last_ns < 2 * MUTE_NS ? flow->writes + 1 : 1;
+	flow->last_ns = now_ns;
+	if (flow->writes < FLOOD_WRITES || flow->muted)
+		return;
+	flow->muted = target_watch(observer, target->fd, IN_DELETE_SELF) >= 0;
+	state->unmute_ns = min64(state->unmute_ns, now_ns + MUTE_NS);
+}
+
+static void unmute(struct observer *observer)
+{
+	struct state *state = observer->state;
+
+	for (int i = 0, used = observer->used; i < used; i++) {
+		if (state->flows[i].muted && observer->targets[i].watch)
+			target_watch(observer, observer->targets[i].fd, IN_MODIFY);
+		state->flows[i].muted = false;
+	}
+	state->unmute_ns = NEVER;
+}
+
+/* Where a file and its directory are both watched, a write gives the directory's event first. */
+static bool is_echo(struct state *state, const struct target *target, int64_t now_ns)
+{
+	int64_t *until_ns = &state->echo_until_ns[target->collector];
+	bool echoes = !target->pattern && now_ns < *until_ns;
+
+	*until_ns = target->pattern ? now_ns + MUTE_NS : 0;
+	return echoes;
+}
+
+static int64_t drain(struct observer *observer, observer_visit *visit, void *context)
+{
+	char events[8192] __attribute__((aligned(__alignof__(struct inotify_event))));
+	struct state *state = observer->state;
+
+	if (state->unmute_ns < NEVER && state->unmute_ns <= clock_now_ns())
+		unmute(observer);
+	for (int reads = 0; reads < READS_MAX; reads++) {
+		ssize_t size = read(observer->inotify, events, sizeof(events));
+		int64_t now_ns = clock_now_ns();
+		const struct inotify_event *event;
+
+		for (ssize_t at = 0; at < size; at += (ssize_t)(sizeof(*event) + event->len)) {
+			const struct target *target = NULL;
+
+			event = (const struct inotify_event *)(events + at);
+			state->overflows += (event->mask & IN_Q_OVERFLOW) != 0;
+			if (event->mask & IN_MODIFY)
+				target = target_find(observer, event->wd,
+						     event->len ? event->name : NULL);
+			if (!target)
+				continue;
+			if (!is_echo(state, target, now_ns))
+				visit(context,
+				      &(struct observed_write){target->collector, now_ns, -1, -1});
+			limit_flow(observer, target, now_ns);
+		}
+		if (size < (ssize_t)sizeof(events) / 2)
+			return state->unmute_ns;
+	}
+	return 0;
+}
+
+/* The kernel says that its queue overflowed, but not whose writes were lost or how many. */
+static int64_t take_drops(struct observer *observer, int collector)
+{
+	struct state *state = observer->state;
+	int64_t drops = state->overflows;
+
+	(void)collector;
+	state->overflows = 0;
+	return drops;
+}
+
+void inotify_open(struct observer *observer)
+{
+	static const struct backend backend = {
+		.name = "inotify",
+		.close = close_inotify,
+		.drain = drain,
+		.take_drops = take_drops,
+	};
+	struct state *state = xcalloc(1, sizeof(*state));
+
+	state->unmute_ns = NEVER;
+	observer->backend = &backend;
+	observer->state = state;
+	observer->ready_fd = observer->inotify;
+}

@@ -1,0 +1,95 @@
+#include "control/process/boost.h"
+
+#include <errno.h>
+#include <sched.h>
+
+#include "base/clock.h"
+#include "base/number.h"
+
+#define OVERRUNS_ALLOWED 3
+#define BOOSTS_FORFEITED 100
+
+static int set_policy(pid_t tid, int policy, int priority)
+{
+	struct sched_param param = {priority};
+
+	if (sched_setscheduler(tid, policy, &param) == 0)
+		return 0;
+	/* Without CAP_SYS_NICE, this flag can't be cleared once it is set. */
+	return errno == EPERM && sched_setscheduler(tid, policy | SCHED_RESET_ON_FORK, &param) == 0
+		       ? 0
+		       : -errno;
+}
+
+int boost_self(int priority)
+{
+	return set_policy(0, priority ? SCHED_FIFO | SCHED_RESET_ON_FORK : SCHED_OTHER, priority);
+}
+
+static bool is_boosted(pid_t tid)
+{
+	struct sched_param param;
+
+	return sched_getparam(tid, &param) == 0 &&
+	       (param.sched_priority == PRIORITY_BOOSTED || param.sched_priority == PRIORITY_EASED);
+}
+
+/* A script samples in its children, so they inherit; but a workload's, or a stranger's, must not.
+ */
+static int policy_for(const struct process_tree *tree)
+{
+	return SCHED_FIFO | (tree->is_launched && !tree->leader_only ? 0 : SCHED_RESET_ON_FORK);
+}
+
+static int64_t cpu_used_ns(const struct process_tree *tree)
+{
+	int64_t total_ns = 0;
+
+	for (int i = 0; i < tree->process_count; i++) {
+		clockid_t clock;
+
+		if (clock_getcpuclockid(tree->processes[i], &clock) == 0)
+			total_ns += max64(clock_read_ns(clock), 0);
+	}
+	return total_ns;
+}
+
+bool boost_begin(struct boost *boost, struct process_tree *tree)
+{
+	process_tree_scan(tree, NULL, NULL);
+	if (boost->forfeited > 0) {
+		boost->forfeited--;
+		return false;
+	}
+	boost->cpu_ns = cpu_used_ns(tree);
+	for (int i = 0; i < tree->thread_count; i++)
+		if ((sched_getscheduler(tree->threads[i]) & ~SCHED_RESET_ON_FORK) == SCHED_OTHER ||
+		    is_boosted(tree->threads[i]))
+			set_policy(tree->threads[i], policy_for(tree), PRIORITY_BOOSTED);
+	return tree->thread_count > 0;
+}
+
+void boost_ease(const struct process_tree *tree)
+{
+	for (int i = 0; i < tree->thread_count; i++)
+		if (is_boosted(tree->threads[i]))
+			set_policy(tree->threads[i], policy_for(tree), PRIORITY_EASED);
+}
+
+void boost_undo(void *context, pid_t tid)
+{
+	(void)context;
+	if (is_boosted(tid))
+		set_policy(tid, SCHED_OTHER, 0);
+}
+
+bool boost_end(struct boost *boost, struct process_tree *tree, int64_t budget_ns)
+{
+	process_tree_scan(tree, boost_undo, NULL);
+	boost->overruns =
+		cpu_used_ns(tree) - boost->cpu_ns > budget_ns * 9 / 10 ? boost->overruns + 1 : 0;
+	if (boost->overruns < OVERRUNS_ALLOWED)
+		return false;
+	boost->forfeited = BOOSTS_FORFEITED;
+	return true;
+}

@@ -1,0 +1,34 @@
+/*
+ * Real-time priority. Only threads of the ordinary policy are boosted, and only threads at these
+ * priorities are put back, so a collector's own choice of policy is kept. Nothing here allocates.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "control/process/process_tree.h"
+
+/* Below the kernel's interrupt threads, which run at 50. */
+enum priority {
+	PRIORITY_EASED = 43,
+	PRIORITY_BOOSTED = 44,
+	PRIORITY_GUARDIAN = 45,
+	PRIORITY_TIMING = 46,
+};
+
+/* A zeroed struct is a collector that has behaved. */
+struct boost {
+	int64_t cpu_ns; /* that the tree had used when the boost began */
+	int overruns;   /* in a row */
+	int forfeited;  /* boosts that it has yet to go without */
+};
+
+/* Makes the calling thread real-time, but not its children. Priority 0 undoes it. */
+int boost_self(int priority);
+/* Scans the tree and boosts it. Returns false, having only scanned, for one that has overrun. */
+bool boost_begin(struct boost *boost, struct process_tree *tree);
+void boost_ease(const struct process_tree *tree);
+/* Returns true if this was one overrun of the budget too many, so that the next are forfeited. */
+bool boost_end(struct boost *boost, struct process_tree *tree, int64_t budget_ns);
+/* Puts one thread back if it is boosted. The context is not used. */
+void boost_undo(void *context, pid_t tid);

@@ -1,0 +1,52 @@
+#include "control/sync/period.h"
+
+#include "base/clock.h"
+#include "base/number.h"
+
+/* The power of ten that leaves a value this many digits. */
+static int64_t unit_for(int64_t value, int digits)
+{
+	int64_t limit = 1;
+	int64_t unit = 1;
+
+	while (digits-- > 0)
+		limit *= 10;
+	while (value / unit >= limit)
+		unit *= 10;
+	return unit;
+}
+
+int64_t period_nominal_of(int64_t cycle_ns)
+{
+	int64_t raised_ns = cycle_ns + cycle_ns / 500;
+
+	return raised_ns - raised_ns % unit_for(raised_ns, 2);
+}
+
+int64_t period_snap(int64_t cycle_ns, int64_t interval_ns)
+{
+	int64_t unit_ns = unit_for(cycle_ns, 2);
+	int64_t round_ns = (cycle_ns + unit_ns / 2) / unit_ns * unit_ns;
+	int64_t near_ns = cycle_ns / 500 + 100 * US;
+
+	if (abs64(cycle_ns - interval_ns) <= near_ns)
+		return interval_ns;
+	return abs64(cycle_ns - round_ns) <= near_ns ? round_ns : cycle_ns;
+}
+
+int64_t period_spare_ns(int64_t cycle_ns)
+{
+	return min64(3 * MS, cycle_ns / 25);
+}
+
+int64_t period_stretch(int64_t interval_ns, int64_t needed_ns)
+{
+	static const int64_t percents[] = {100, 101, 102, 105, 110, 120, 150, 200};
+
+	/* Past twice the interval, the slow collector's own interval is the one to stretch. */
+	if (needed_ns > 2 * interval_ns)
+		interval_ns = period_nominal_of(needed_ns);
+	for (const int64_t *percent = percents;; percent++)
+		if (interval_ns * *percent / 100 >= needed_ns || *percent == 200)
+			return interval_ns * *percent / 100;
+}

@@ -1,0 +1,194 @@
+#include "control/sync/rhythm.h"
+
+#include "base/clock.h"
+#include "base/number.h"
+#include "control/sync/sort.h"
+
+#define FIRST_MERGE_NS (500 * US)
+#define SETTLED_CYCLES 4
+#define UNSTEADY_CYCLES 8
+#define SHAPELESS_CYCLES 12
+
+/* The log as it reads if every silence of at least some length parts two samples. */
+struct reading {
+	struct rhythm rhythm;
+	int64_t lead_in_ns; /* before the first whole cycle: start-up output, which is ignored */
+	int64_t trailing_ns;
+};
+
+static int64_t silence_before(const struct rhythm_log *log, int burst)
+{
+	return log->bursts[burst].first_ns - log->bursts[burst - 1].last_ns;
+}
+
+static void coarsen(struct rhythm_log *log)
+{
+	int kept = 1;
+
+	log->merge_ns *= 2;
+	for (int i = 1; i < log->count; i++) {
+		if (log->bursts[i].first_ns - log->bursts[kept - 1].last_ns < log->merge_ns)
+			log->bursts[kept - 1].last_ns = log->bursts[i].last_ns;
+		else
+			log->bursts[kept++] = log->bursts[i];
+	}
+	log->count = kept;
+}
+
+bool rhythm_log_add(struct rhythm_log *log, int64_t time_ns)
+{
+	log->merge_ns = max64(log->merge_ns, FIRST_MERGE_NS);
+	while (log->count == RHYTHM_BURSTS)
+		coarsen(log);
+	if (log->count > 0 && time_ns - log->bursts[log->count - 1].last_ns < log->merge_ns) {
+		struct burst *burst = &log->bursts[log->count - 1];
+
+		burst->last_ns = max64(burst->last_ns, time_ns);
+		return false;
+	}
+	log->bursts[log->count++] = (struct burst){time_ns, time_ns};
+	return true;
+}
+
+bool rhythm_is_nominal(int64_t cycle_ns, int64_t nominal_ns)
+{
+	return nominal_ns > 0 && abs64(cycle_ns - nominal_ns) <= nominal_ns / 64;
+}
+
+int64_t rhythm_steady_spread_ns(int64_t cycle_ns)
+{
+	return cycle_ns / 333 + 200 * US;
+}
+
+static void judge_cycles(const int64_t *sorted, int count, struct rhythm *rhythm)
+{
+	int64_t allowed_ns = rhythm_steady_spread_ns(sorted[(count - 1) / 2]);
+	/* A stall of the machine makes one long cycle, and on a fixed schedule one short one too.
+	 */
+	int outliers = count >= 5 ? 1 + count / 16 : 0;
+
+	rhythm->cycle_ns = sorted[(count - 1) / 2];
+	rhythm->steady = sorted[count - 1 - outliers] - sorted[outliers] <= allowed_ns;
+	if (!rhythm->steady)
+		outliers = 0;
+	rhythm->shortest_ns = sorted[outliers];
+	rhythm->longest_ns = sorted[count - 1 - outliers];
+}
+
+static bool agree(const int64_t *cycles)
+{
+	for (int i = 1; i < SETTLED_CYCLES; i++)
+		if (abs64(cycles[i] - cycles[0]) > rhythm_steady_spread_ns(cycles[0]) / 2)
+			return false;
+	return true;
+}
+
+static bool read_log(const struct rhythm_log *log, int64_t least_rest_ns, struct reading *out)
+{
+	int64_t cycles[RHYTHM_BURSTS], rests[RHYTHM_BURSTS];
+	struct rhythm *rhythm = &out->rhythm;
+	int previous = 0;
+	int count = 0;
+	int skipped;
+
+	*out = (struct reading){0};
+	for (int i = 1; i < log->count; i++) {
+		int64_t silence_ns = silence_before(log, i);
+
+		if (silence_ns < least_rest_ns) {
+			if (previous > 0)
+				rhythm->pause_ns = max64(rhythm->pause_ns, silence_ns);
+			continue;
+		}
+		if (previous > 0) {
+			cycles[count] = log->bursts[i].first_ns - log->bursts[previous].first_ns;
+			rests[count++] = silence_ns;
+		} else {
+			out->lead_in_ns = log->bursts[i - 1].last_ns - log->bursts[0].first_ns;
+		}
+		previous = i;
+	}
+	if (count == 0)
+		return false;
+	/* The first cycles ran with no boost. If the latest agree, those show the tool itself. */
+	skipped = count > SETTLED_CYCLES && agree(cycles + count - SETTLED_CYCLES)
+			  ? count - SETTLED_CYCLES
+			  : 0;
+	count -= skipped;
+	sort_times(cycles + skipped, count);
+	sort_times(rests + skipped, count);
+	judge_cycles(cycles + skipped, count, rhythm);
+	rhythm->cycles = skipped + count;
+	rhythm->rest_ns = rests[skipped + (count - 1) / 2];
+	rhythm->shortest_rest_ns = rests[skipped];
+	rhythm->began_ns = log->bursts[previous].first_ns;
+	out->trailing_ns = log->bursts[log->count - 1].last_ns - rhythm->began_ns;
+	rhythm->pause_ns = max64(rhythm->pause_ns, log->merge_ns);
+	rhythm->gap_ns = min64((rhythm->pause_ns + rhythm->shortest_rest_ns) / 2,
+			       max64(4 * rhythm->pause_ns + 3 * MS,
+				     min64(rhythm->shortest_rest_ns / 8, 250 * MS)));
+	return true;
+}
+
+/* Chance also makes some silences longer than the rest, but not clearly and not at even times. */
+static bool is_plausible(const struct reading *reading)
+{
+	const struct rhythm *rhythm = &reading->rhythm;
+	int64_t percent = rhythm->steady ? 104 : 130;
+
+	return rhythm->shortest_rest_ns * 100 >= rhythm->pause_ns * percent &&
+	       rhythm->longest_ns * 10 <= rhythm->shortest_ns * 19 &&
+	       reading->trailing_ns <= rhythm->longest_ns &&
+	       reading->lead_in_ns <= 3 * rhythm->longest_ns;
+}
+
+static bool is_certain(const struct rhythm_log *log, const struct rhythm_hints *hints,
+		       struct rhythm *rhythm)
+{
+	int64_t watched_ns = log->bursts[log->count - 1].last_ns - log->bursts[0].first_ns;
+	/* A long pause inside a sample may be work, whose time repeats only by chance. */
+	bool is_brief = rhythm->shortest_rest_ns >= 20 * rhythm->pause_ns;
+
+	/* What a known tool adds to its shortest cycle is waiting for a CPU, which a boost ends. */
+	if (!hints->wary && rhythm_is_nominal(rhythm->shortest_ns, hints->nominal_ns) &&
+	    rhythm_is_nominal(rhythm->longest_ns, hints->nominal_ns)) {
+		rhythm->steady = true;
+		rhythm->cycle_ns = rhythm->longest_ns = rhythm->shortest_ns;
+		rhythm->rest_ns = rhythm->shortest_rest_ns;
+		return true;
+	}
+	if (hints->hurried)
+		return true;
+	if (watched_ns < hints->least_watch_ns)
+		return false;
+	if (rhythm->steady && !hints->wary)
+		return rhythm->cycles >= (is_brief ? 2 : 4);
+	return rhythm->cycles >= UNSTEADY_CYCLES;
+}
+
+bool rhythm_find(const struct rhythm_log *log, const struct rhythm_hints *hints, struct rhythm *out)
+{
+	int64_t silences[RHYTHM_BURSTS];
+	int count = log->count - 1;
+	struct reading reading;
+
+	if (count < 2)
+		return false;
+	for (int i = 0; i < count; i++)
+		silences[i] = silence_before(log, i + 1);
+	sort_times(silences, count);
+
+	/* Longest silences first: of two readings that both fit, the finer one splits samples. */
+	for (int i = count - 2; i >= 0; i--) {
+		if (i > 0 && silences[i] * 100 < silences[i - 1] * 104)
+			continue;
+		if (read_log(log, silences[i], &reading) && is_plausible(&reading)) {
+			*out = reading.rhythm;
+			return is_certain(log, hints, out);
+		}
+	}
+	if (!read_log(log, silences[count - 2] / 8, &reading))
+		return false;
+	*out = reading.rhythm;
+	return hints->hurried || (out->cycles >= SHAPELESS_CYCLES && is_certain(log, hints, out));
+}

@@ -1,8 +1,0 @@
-/* Keeps the CPUs out of deep idle states, from which they wake late. */
-#pragma once
-
-#include <stdbool.h>
-
-/* Returns a descriptor, or a negative errno. Closing it, or dying, withdraws the request. */
-int awake_open(void);
-void awake_set(int fd, bool awake);

@@ -1,0 +1,260 @@
+/* Gathering values into records. */
+#include "parse/format.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+#define REPEATS_MAX 256
+#define PROCESS_NAME_MAX 64
+#define NOTES_MAX 16
+
+static void open_record(struct parser *parser)
+{
+	if (parser->record_is_open)
+		return;
+	parser->record_is_open = true;
+	parser->serial = ++parser->setup.fields->records;
+	parser->record.since_boot = parser->next_is_since_boot;
+	parser->record.is_whole = true;
+}
+
+void parser_open_record(struct parser *parser)
+{
+	open_record(parser);
+	parser->record_may_be_empty = true;
+}
+
+void parser_end_record(struct parser *parser)
+{
+	if (!parser->record_is_open)
+		return;
+	parser->record.values = parser->values;
+	parser->setup.record(parser->setup.context, &parser->record);
+	parser->next_is_since_boot = false;
+	parser->record = (struct record){0};
+	parser->record_is_open = false;
+	parser->record_may_be_empty = false;
+	parser->line_start = 0;
+	parser->records++;
+}
+
+void parser_stamp(struct parser *parser, struct stamp stamp)
+{
+	if (parser->record.stamp.base != STAMP_NONE && parser->record.stamp.ns != stamp.ns)
+		parser_end_record(parser);
+	parser->record.stamp = stamp;
+	parser->line_stamp = stamp;
+}
+
+static struct field *find(struct parser *parser, const char *instance, const char *name)
+{
+	char prefixed[FIELD_NAME_MAX];
+	struct field *field;
+
+	if (parser->prefix) {
+		snprintf(prefixed, sizeof(prefixed), "%.120s%s%.120s", parser->prefix,
+			 *instance ? "/" : "", instance);
+		instance = prefixed;
+	}
+	field = fields_get(parser->setup.fields, instance, name);
+	parser->line_is_crowded |= !field && parser->setup.fields->count >= FIELDS_MAX;
+	return field;
+}
+
+static bool is_taken(const struct parser *parser, const struct field *field)
+{
+	return field && parser->record_is_open && field->record == parser->serial;
+}
+
+bool parser_has(struct parser *parser, const char *instance, const char *name)
+{
+	return is_taken(parser, find(parser, instance, name));
+}
+
+bool parser_knows(struct parser *parser, const char *instance, const char *name)
+{
+	struct field *last = parser->setup.fields->last;
+	struct field *field = find(parser, instance, name);
+
+	/* It is about to be looked for again. */
+	parser->setup.fields->last = last;
+	return field && field->described && (!parser->marks_records || !is_taken(parser, field));
+}
+
+struct field *parser_field(struct parser *parser, const char *instance, const char *name,
+			   const struct meaning *meaning)
+{
+	struct field *field = find(parser, instance, name);
+
+	if (is_taken(parser, field) && !parser->marks_records &&
+	    parser->record.count == parser->line_start) {
+		parser_end_record(parser);
+	}
+	for (int repeat = 2; is_taken(parser, field); repeat++) {
+		char numbered[FIELD_NAME_MAX + 16];
+
+		snprintf(numbered, sizeof(numbered), "%s#%d", name, repeat);
+		field = repeat <= REPEATS_MAX ? find(parser, instance, numbered) : NULL;
+	}
+	if (!field || field->described)
+		return field;
+	/* At the end of a cut line, a new name is more likely to be part of an old one. */
+	if (parser->line_is_open && (parser->records > 0 || parser->format->ends_in_names))
+		return NULL;
+	field_describe(field, meaning ? meaning : meaning_find(parser->format->meanings, name));
+	return field;
+}
+
+bool parser_put_value(struct parser *parser, struct field *field, double value)
+{
+	if (!field || isinf(value))
+		return false;
+	open_record(parser);
+	if (parser->record.count == parser->capacity) {
+		parser->capacity = 2 * parser->capacity + 64;
+		parser->values =
+			xreallocarray(parser->values, parser->capacity, sizeof(struct field_value));
+	}
+	if (value < 0 && field->traits & TRAIT_NO_NEGATIVE)
+		value = NAN;
+	field->record = parser->serial;
+	parser->values[parser->record.count++] = (struct field_value){field, value};
+	return true;
+}
+
+/* What a suffix multiplies a number by, to give the field's unit; 0 if it makes no sense. */
+static double scale_of(const struct field *field, const char *suffix)
+{
+	bool is_size = field->unit_bytes > 0;
+	int power;
+
+	suffix += strspn(suffix, " ");
+	if (!*suffix || strcmp(suffix, field->unit) == 0)
+		return 1;
+	power = numeral_suffix_power(suffix);
+	if (power < 0 || (!is_size && strpbrk(suffix, "iB")))
+		return 0;
+	if (!is_size)
+		return pow(1000, power);
+	if (field->traits & TRAIT_RELATIVE)
+		return pow(1024, power);
+	return pow(field->traits & TRAIT_THOUSANDS ? 1000 : 1024, power) / field->unit_bytes;
+}
+
+/* Whether more of a number might have followed, judged by how the field was last written. */
+static bool may_be_cut(const struct parser *parser, const struct field *field,
+		       const struct numeral *numeral, size_t end_column)
+{
+	if (!parser->line_is_open || end_column != parser->line_length || *numeral->rest)
+		return false;
+	if (field->had_suffix)
+		return true;
+	if (field->decimals > 0)
+		return !parser->format->is_aligned || numeral->decimals != field->decimals;
+	/* No whole number but zero starts with 0. */
+	if (numeral->digits == 0 && parser->records > 0)
+		return false;
+	return !parser->format->is_aligned || end_column != field->end_column;
+}
+
+bool parser_put_word(struct parser *parser, struct field *field, const char *word)
+{
+	const struct buffer *line = &parser->words.text;
+	struct numeral numeral;
+	size_t end_column;
+	double scale;
+	int error;
+
+	if (!field)
+		return false;
+	error = numeral_read(&parser->numerals, word, &numeral);
+	parser->line_is_ambiguous |= error == -EDOM;
+	if (error < 0)
+		return numeral_is_missing(word) && parser_put_value(parser, field, NAN);
+	scale = *numeral.rest ? scale_of(field, numeral.rest) : 1;
+	if (scale == 0)
+		return false;
+	/* Meaningless, and so never the line's end, for a word that is not from parser->words. */
+	end_column = (uintptr_t)numeral.rest - (uintptr_t)line->data;
+	if (may_be_cut(parser, field, &numeral, end_column)) {
+		parser_note(parser, "the last line has no newline, so its last number may be cut "
+				    "short and is left out");
+		return parser_put_value(parser, field, NAN);
+	}
+	field->end_column = end_column;
+	field->decimals = numeral.decimals;
+	field->had_suffix = *numeral.rest;
+	return parser_put_value(parser, field, numeral.digits * scale / numeral.divisor);
+}
+
+bool parser_put(struct parser *parser, const char *instance, const char *name, const char *word)
+{
+	return parser_put_word(parser, parser_field(parser, instance, name, NULL), word);
+}
+
+void parser_undo_line(struct parser *parser)
+{
+	while (parser->record.count > parser->line_start)
+		parser->values[--parser->record.count].field->record = 0;
+	parser->record_is_open &= parser->record.count > 0 || parser->record_may_be_empty;
+}
+
+void parser_reject(struct parser *parser, const char *line)
+{
+	struct warnings *warnings = parser->setup.warnings;
+
+	if (warnings->lines++ > 0)
+		return;
+	snprintf(warnings->example, sizeof(warnings->example), "%s", line + strspn(line, " \t"));
+	warnings->example_line = parser->line_number;
+}
+
+void parser_note(struct parser *parser, const char *note)
+{
+	struct strings *notes = &parser->setup.warnings->notes;
+
+	if (notes->count < NOTES_MAX && strings_find(notes, note) < 0)
+		strings_add(notes, note);
+}
+
+bool parser_date(struct parser *parser, const char *word)
+{
+	int error = calendar_set_date(&parser->calendar, word);
+
+	if (error == -EDOM && parser->setup.is_saved)
+		parser_note(parser,
+			    "the order of day and month in its dates depends on the locale, "
+			    "so time is empty; S_TIME_FORMAT=ISO makes sysstat say");
+	return error != -EINVAL;
+}
+
+void parser_stamp_words(struct parser *parser, const char *date, const char *time)
+{
+	int64_t time_ns;
+
+	if (!stamp_read_time(time, NULL, &time_ns))
+		return;
+	if (date)
+		parser_date(parser, date);
+	parser->line_stamp = calendar_stamp(&parser->calendar, time_ns);
+}
+
+void parser_keep_titles(struct parser *parser, const char *line)
+{
+	buffer_resize(&parser->titles, 0);
+	buffer_add_text(&parser->titles, line);
+}
+
+void format_process(char instance[static FIELD_NAME_MAX], const char *pid, const char *name,
+		    size_t length)
+{
+	if (length > PROCESS_NAME_MAX)
+		length = PROCESS_NAME_MAX;
+	while (length > 0 && name[length - 1] == ' ')
+		length--;
+	snprintf(instance, FIELD_NAME_MAX, "%.20s%s%.*s", pid, length ? ":" : "", (int)length,
+		 name);
+}

@@ -1,0 +1,101 @@
+/* For the code that reads one tool's output. It gets clean lines, and puts values into records. */
+#pragma once
+
+#include "base/buffer.h"
+#include "parse/numeral.h"
+#include "parse/parser.h"
+#include "parse/words.h"
+
+struct format {
+	size_t state_size; /* of parser->state, which starts zeroed */
+	const struct meaning *meanings;
+	enum numeral_style numerals;
+	bool is_aligned;      /* numbers end in fixed columns */
+	bool ends_in_names;   /* a line may end in a name or a unit */
+	bool ends_lines_late; /* the newline comes with the next sample */
+	bool marks_records;   /* it ends each record itself; or else a repeated field does */
+	void (*start)(struct parser *parser);
+	/* Not called for a blank line. Returns false if it is not understood: its values go. */
+	bool (*line)(struct parser *parser, const char *line);
+	/* After each sample; `is_last` when no more will come. */
+	void (*pause)(struct parser *parser, bool is_last);
+	void (*skip)(struct parser *parser);
+	void (*stop)(struct parser *parser);
+};
+
+/* Formats use the members above the gap. */
+struct parser {
+	struct parser_setup setup;
+	void *state;
+	struct words words;  /* of the line, split at spaces; a format may split it again */
+	struct words header; /* these two are the format's own */
+	struct buffer titles;
+	struct numerals numerals;
+	struct calendar calendar;
+	struct record record;    /* being gathered: a format sets its stamp */
+	struct stamp line_stamp; /* for the record that this line goes to, unless that has one */
+	bool record_is_open;
+	bool next_is_since_boot;
+	bool marks_records;
+	bool line_is_open;     /* the last of a file, with no newline: it may be cut */
+	bool line_was_redrawn; /* the cursor was saved or put back in it */
+	int blank_lines;       /* just before this line */
+	int64_t records;       /* that have ended */
+
+	const struct format *format;
+	const char *prefix;
+	struct field_value *values;
+	size_t capacity;
+	bool record_may_be_empty;
+	int64_t serial;
+	size_t line_start; /* its first reading */
+	int64_t line_number;
+	size_t line_length;
+	bool line_is_ambiguous;
+	bool line_is_crowded;
+	struct buffer partial;
+	struct buffer clean;
+	bool partial_is_stale; /* it began in an earlier sample */
+	bool partial_is_lost;  /* its start is */
+	bool after_return;
+};
+
+extern const struct format format_generic;
+
+/* For a record that may have no values. Putting a value opens one too. */
+void parser_open_record(struct parser *parser);
+/* Does nothing unless one is open. */
+void parser_end_record(struct parser *parser);
+/* Ends the open record if it has another stamp, and stamps the one that is then open. */
+void parser_stamp(struct parser *parser, struct stamp stamp);
+/* Whether the open record has this field. */
+bool parser_has(struct parser *parser, const char *instance, const char *name);
+/* Whether a field has been described, so that its meaning need not be worked out again. */
+bool parser_knows(struct parser *parser, const char *instance, const char *name);
+/*
+ * The field for the next value. One that the record already has starts a new record, if it is the
+ * first of its line and the format does not mark records; or else it is numbered: `name#2`.
+ * `meaning` describes a new field; if NULL, the format's table does. Returns NULL past a limit,
+ * which the next two take for a failure.
+ */
+struct field *parser_field(struct parser *parser, const char *instance, const char *name,
+			   const struct meaning *meaning);
+bool parser_put_value(struct parser *parser, struct field *field, double value);
+/* A number with any suffix or the field's unit, or a word for a missing value. */
+bool parser_put_word(struct parser *parser, struct field *field, const char *word);
+/* The two steps in one, with the format's meanings. */
+bool parser_put(struct parser *parser, const char *instance, const char *name, const char *word);
+/* Takes back the values of this line. */
+void parser_undo_line(struct parser *parser);
+/* Counts a line as not understood, for a format that finds that out later. */
+void parser_reject(struct parser *parser, const char *line);
+void parser_note(struct parser *parser, const char *note);
+/* Reads a date into the calendar. Returns whether it was one. */
+bool parser_date(struct parser *parser, const char *word);
+/* Sets line_stamp. The date may be NULL. */
+void parser_stamp_words(struct parser *parser, const char *date, const char *time);
+/* Keeps a line of titles that stands over the header. */
+void parser_keep_titles(struct parser *parser, const char *line);
+/* The instance for a process: PID:NAME. */
+void format_process(char instance[static FIELD_NAME_MAX], const char *pid, const char *name,
+		    size_t length);

@@ -1,0 +1,357 @@
+/* For a collector that no preset covers: tables, CSV, key=value and `name: value`. */
+#include "parse/generic.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/text.h"
+
+#define UNIT_MAX 16
+
+static const struct meaning meanings[] = {
+	{"*/s|*/sec|*_per_s|*_per_sec|*_per_second", "/s", KIND_RATE, 0},
+	{"%*|*%|*_pct|*_percent", "%", KIND_GAUGE, 0},
+	{"*_total", "", KIND_TOTAL, 0},
+	{0},
+};
+
+bool generic_is_label(const char *name)
+{
+	char lower[16] = "";
+
+	for (size_t i = 0; name[i] && i + 1 < sizeof(lower); i++)
+		lower[i] = (char)tolower((unsigned char)name[i]);
+	return word_in(lower, " name pid dev device disk iface interface instance sensor mounted ");
+}
+
+/* As often a measurement as a label. */
+static bool may_be_label(const char *name)
+{
+	return strcasecmp(name, "id") == 0 || strcasecmp(name, "cpu") == 0 ||
+	       strcasecmp(name, "gpu") == 0 || strcasecmp(name, "core") == 0 ||
+	       strcasecmp(name, "node") == 0;
+}
+
+/* What follows the number in a word, if that is nothing or could be a unit; or else NULL. */
+static const char *unit_of(const char *word)
+{
+	struct numerals plain = {.style = NUMERALS_PLAIN};
+	struct numeral numeral;
+	const char *unit;
+
+	if (numeral_read(&plain, word, &numeral) < 0)
+		return NULL;
+	unit = numeral.rest + strspn(numeral.rest, " ");
+	return strlen(unit) <= UNIT_MAX && !strpbrk(unit, "0123456789:=,.-") ? unit : NULL;
+}
+
+static bool is_value(const char *word)
+{
+	return unit_of(word) || numeral_is_missing(word);
+}
+
+static bool is_stamp(const char *word)
+{
+	return word_in(word, " AM PM ") || (isdigit((unsigned char)*word) && strpbrk(word, ":-/") &&
+					    !word[strspn(word, "0123456789:-/.,+TZ ")]);
+}
+
+bool generic_put(struct parser *parser, const char *instance, const char *name, const char *word)
+{
+	struct field *field = parser_field(parser, instance, name, NULL);
+	const char *unit = unit_of(word);
+
+	if (!field || !unit || !*unit || strcmp(unit, field->unit) == 0)
+		return parser_put_word(parser, field, word);
+	if (word_in(unit, " k K M G T ") && !*field->unit) {
+		parser_note(
+			parser,
+			"k, M, G and T are read as powers of 1000, though the tool may mean 1024");
+		return parser_put_word(parser, field, word);
+	}
+	/* The first unit is the column's. Only KiB and its kin say exactly how they convert. */
+	if (!*field->unit)
+		field_describe(field, &(struct meaning){.unit = unit,
+							.kind = strstr(unit, "/s") ? KIND_RATE
+										   : field->kind});
+	else if (field->unit_bytes == 0 || !strchr(unit, 'i') ||
+		 !(strchr(field->unit, 'i') || field->unit_bytes == 1))
+		return false;
+	return parser_put_word(parser, field, word);
+}
+
+static bool read_assignments(struct parser *parser, const char *line)
+{
+	struct words *words = &parser->words;
+	const char *instance = "";
+	bool has_value = false;
+
+	if (words->count == 1 && strchr(line, '=') != strrchr(line, '='))
+		words_split_cells(words, line, strchr(line, ';') ? ';' : ',');
+	for (size_t i = 0; i < words->count; i++) {
+		char *word = words->at[i], *equals = strchr(word, '=');
+		size_t length = strlen(word);
+
+		if (length > 0 && strchr(",;", word[length - 1]))
+			word[length - 1] = '\0';
+		if (!equals)
+			continue;
+		*equals = '\0';
+		if (!*instance &&
+		    (generic_is_label(word) || (may_be_label(word) && !is_value(equals + 1))))
+			instance = equals + 1;
+		*equals = '=';
+	}
+	for (size_t i = 0; i < words->count; i++) {
+		char *value = strchr(words->at[i], '=');
+
+		if (!value || value + 1 == instance || !is_value(value + 1))
+			continue;
+		*value++ = '\0';
+		if (!generic_put(parser, instance, words->at[i], value))
+			return false;
+		has_value = true;
+	}
+	return has_value;
+}
+
+/* `name: value` and `name = value`, where the name may hold spaces. */
+static bool read_labelled(struct parser *parser, const char *line)
+{
+	struct words *words = &parser->words;
+
+	words_split_cells(words, line, strchr(line, '=') ? '=' : ':');
+	return words->count == 2 && !is_value(words->at[0]) && *words->at[1] &&
+	       is_value(words->at[1]) && generic_put(parser, "", words->at[0], words->at[1]);
+}
+
+static char find_delimiter(const struct parser *parser, const char *line)
+{
+	const char *strong = strpbrk(line, ";|");
+
+	if (strong)
+		return *strong;
+	if (strchr(line, '\t'))
+		return strchr(line, ' ') && strstr(line, "  ") ? 0 : '\t';
+	/* Between spaces, a comma is more likely to be part of a number. */
+	for (size_t i = 0; parser->words.count > 1 && i < parser->words.count; i++)
+		if (strchr(parser->words.at[i], ',') && numeral_is(parser->words.at[i]))
+			return 0;
+	return strchr(line, ',') ? ',' : 0;
+}
+
+static void split(struct words *words, const char *line, char delimiter)
+{
+	if (delimiter)
+		words_split_cells(words, line, delimiter);
+	else
+		words_split(words, line);
+}
+
+/* A header that no row has fitted was only a line of text. */
+static void drop_header(struct parser *parser)
+{
+	struct generic *generic = parser->state;
+
+	if (parser->header.count > 0 && !generic->header_is_used)
+		parser_reject(parser, buffer_text(&parser->titles));
+	parser->header.count = 0;
+}
+
+static void set_header(struct parser *parser, const char *line, char delimiter)
+{
+	struct generic *generic = parser->state;
+
+	parser_keep_titles(parser, line);
+	split(&parser->header, line, delimiter);
+	generic->delimiter = delimiter;
+	generic->header_is_used = false;
+}
+
+static bool read_header(struct parser *parser, const char *line, char delimiter)
+{
+	struct generic *generic = parser->state;
+
+	line += strspn(line, "# \t");
+	if (strcmp(line, buffer_text(&parser->titles)) == 0 && parser->header.count > 0)
+		return true;
+	/*
+	 * A message between rows must not rename their columns. Another table has a blank line
+	 * before it, or another width.
+	 */
+	if (parser->header.count == parser->words.count && generic->header_is_used &&
+	    parser->blank_lines == 0)
+		return false;
+	if (parser->header.count > 0 && generic->header_is_used) {
+		buffer_resize(&generic->former, 0);
+		buffer_add_text(&generic->former, buffer_text(&parser->titles));
+		generic->former_delimiter = generic->delimiter;
+	}
+	drop_header(parser);
+	set_header(parser, line, delimiter);
+	return true;
+}
+
+/* The index of the cell that names a row, or the number of cells. */
+static size_t find_label(const struct words *cells, const struct words *header)
+{
+	size_t first = 0;
+
+	for (size_t i = 0; header && i < cells->count; i++)
+		if (generic_is_label(header->at[i]))
+			return i;
+	while (first < cells->count && is_stamp(cells->at[first]))
+		first++;
+	if (first < cells->count && !is_value(cells->at[first]))
+		return first;
+	return cells->count;
+}
+
+static bool read_row(struct parser *parser)
+{
+	const struct words *cells = &parser->words, *header = &parser->header;
+	struct generic *generic = parser->state;
+	size_t label = find_label(cells, header);
+
+	if (generic->header_is_used && label != generic->label)
+		return false;
+	generic->header_is_used = true;
+	generic->label = label;
+	for (size_t i = 0; i < cells->count; i++)
+		if (i != label && *header->at[i] && is_value(cells->at[i]) &&
+		    !generic_put(parser, label < cells->count ? cells->at[label] : "",
+				 header->at[i], cells->at[i]))
+			return false;
+	return true;
+}
+
+/* With no header, a lone value is called after its label, and others after their places. */
+static bool read_bare_row(struct parser *parser, char delimiter)
+{
+	const struct words *cells = &parser->words;
+	size_t label = find_label(cells, NULL);
+	size_t values = 0;
+
+	for (size_t i = 0; i < cells->count; i++) {
+		values += is_value(cells->at[i]);
+		/* Text between spaces, or with a number in it, is more likely a sentence. */
+		if (i != label && !is_value(cells->at[i]) && !is_stamp(cells->at[i]) &&
+		    (!delimiter || strpbrk(cells->at[i], "0123456789")))
+			return false;
+	}
+	for (size_t i = 0; i < cells->count; i++) {
+		const char *instance = label < cells->count ? cells->at[label] : "";
+		bool is_lone = values == 1 && *instance;
+		char place[32];
+
+		snprintf(place, sizeof(place), "column%zu", i + 1);
+		if (is_value(cells->at[i]) &&
+		    !generic_put(parser, is_lone ? "" : instance, is_lone ? instance : place,
+				 cells->at[i]))
+			return false;
+	}
+	return true;
+}
+
+static bool has_number(const struct words *cells)
+{
+	for (size_t i = 0; i < cells->count; i++)
+		if (unit_of(cells->at[i]))
+			return true;
+	return false;
+}
+
+static bool has_only_gaps(const struct words *cells)
+{
+	for (size_t i = 0; i < cells->count; i++)
+		if (!numeral_is_missing(cells->at[i]) && !is_stamp(cells->at[i]) &&
+		    (i > 0 || cells->count == 1))
+			return false;
+	return true;
+}
+
+static bool fits_header(struct parser *parser, const char *line)
+{
+	const struct generic *generic = parser->state;
+	struct words *cells = &parser->words;
+	size_t count = parser->header.count;
+
+	if (count == 0)
+		return false;
+	split(cells, line, generic->delimiter);
+	/* The last column may be text of several words, as ps's is, and so may its name, as df's
+	 * is. */
+	if (!generic->delimiter && cells->count + 1 >= count && count > 2) {
+		size_t last = count - 1 - (strcmp(parser->header.at[count - 1], "on") == 0);
+
+		if (last < cells->count && !is_value(cells->at[last]) && !is_stamp(cells->at[last]))
+			count = cells->count = last + 1;
+	}
+	return cells->count == count && (has_number(cells) || has_only_gaps(cells));
+}
+
+static bool read_line(struct parser *parser, const char *line)
+{
+	struct generic *generic = parser->state;
+	struct words *words = &parser->words;
+	char delimiter = find_delimiter(parser, line);
+	const char *equals = strchr(line, '=');
+
+	if (generic->depth > 0 || words->at[0][0] == '{' || strcmp(words->at[0], "[") == 0 ||
+	    text_starts_with(words->at[0], "[{"))
+		return generic_json_line(parser, line);
+	if (!line[strspn(line, "-=+|_* \t")] && (strstr(line, "---") || strstr(line, "===")))
+		return true;
+	if (equals && equals > line && equals[-1] != ' ')
+		return read_assignments(parser, line);
+	if (fits_header(parser, line))
+		return read_row(parser);
+	if (read_labelled(parser, line))
+		return true;
+	if (parser->line_is_ambiguous)
+		return false;
+	split(words, line, delimiter);
+	if (!has_number(words))
+		return !is_stamp(words->at[0]) ? read_header(parser, line, delimiter)
+					       : words->count <= 3;
+	if (parser->header.count > 0 && generic->header_is_used)
+		return false;
+	if (generic->former.size > 0) {
+		drop_header(parser);
+		set_header(parser, generic->former.data, generic->former_delimiter);
+		generic->header_is_used = true;
+		return fits_header(parser, line) && read_row(parser);
+	}
+	/* 1,5 is one number or two. */
+	parser->line_is_ambiguous =
+		delimiter == ',' && parser->numerals.is_foreign && !strchr(line, '.');
+	drop_header(parser);
+	return !parser->line_is_ambiguous && read_bare_row(parser, delimiter);
+}
+
+static void take_pause(struct parser *parser, bool is_last)
+{
+	struct generic *generic = parser->state;
+
+	if (generic->depth > 0)
+		parser_reject(parser, buffer_text(&generic->json));
+	generic->depth = 0;
+	if (is_last)
+		drop_header(parser);
+}
+
+static void stop(struct parser *parser)
+{
+	struct generic *generic = parser->state;
+
+	buffer_free(&generic->former);
+	buffer_free(&generic->json);
+}
+
+const struct format format_generic = {
+	.state_size = sizeof(struct generic),
+	.meanings = meanings,
+	.line = read_line,
+	.pause = take_pause,
+	.stop = stop,
+};

@@ -1,0 +1,66 @@
+/* Turns a tool's output into records: what it measured at one instant. It logs nothing. */
+#pragma once
+
+#include "base/strings.h"
+#include "parse/field.h"
+
+#include "parse/stamp.h"
+
+#define PARSER_LINE_MAX (1 << 20)
+
+struct field_value {
+	struct field *field;
+	double value; /* NAN where the tool says that it has none */
+};
+
+struct record {
+	const struct field_value *values;
+	size_t count;
+	bool since_boot;
+	bool is_whole; /* no line of it was cut, lost or not understood */
+	struct stamp stamp;
+	int64_t window_ns; /* by the tool's own clock; 0 if it does not say */
+};
+
+/* What could not be read. A zeroed struct is empty. */
+struct warnings {
+	int64_t lines;         /* that were not understood, of which: */
+	int64_t locale_lines;  /* hold a number that can be read in two ways */
+	int64_t cut_lines;     /* end before their newline */
+	int64_t crowded_lines; /* have fields past FIELDS_MAX */
+	char example[100];     /* the start of the first */
+	int64_t example_line;
+	struct strings notes; /* sentences for the user, each once */
+};
+
+struct format;
+
+/* All that it points to must outlive the parser. */
+struct parser_setup {
+	const struct format *format; /* NULL for the generic one */
+	const struct strings *argv;  /* empty if the command line is not known */
+	const char *locale;          /* NULL if not known */
+	const char *version;         /* NULL if not known */
+	bool is_saved;               /* a whole file, with nothing to say where a sample ends */
+	bool raw;                    /* keep values that are known to be stale */
+	struct fields *fields;
+	struct warnings *warnings;
+	/* The record is lent. Its fields stay until they are swept, between samples. */
+	void (*record)(void *context, const struct record *record);
+	void *context;
+};
+
+struct parser;
+
+/* For output from its start. */
+struct parser *parser_new(const struct parser_setup *setup);
+void parser_free(struct parser *parser);
+/* Text to lead each instance, or NULL. It is only lent. */
+void parser_set_prefix(struct parser *parser, const char *prefix);
+void parser_feed(struct parser *parser, const char *data, size_t size);
+/* The tool has gone quiet, which ends a record. A line that it has not ended gives no values. */
+void parser_end_sample(struct parser *parser);
+/* Some output is lost here. */
+void parser_skip(struct parser *parser);
+/* No more will come. `is_whole` if the tool ended by itself, so that nothing is cut. */
+void parser_finish(struct parser *parser, bool is_whole);

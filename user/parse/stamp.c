@@ -1,0 +1,163 @@
+#include "parse/stamp.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/number.h"
+
+#define HOUR (3600 * SECOND)
+#define DAY (24 * HOUR)
+/* In 2189: nanoseconds still fit. */
+#define LAST_DAY 80000
+
+/* Reads at most `most` digits, and returns how many. */
+static int read_digits(const char **at, int most, int *value)
+{
+	int count = 0;
+
+	for (*value = 0; count < most && isdigit((unsigned char)**at); count++)
+		*value = 10 * *value + (*(*at)++ - '0');
+	return count;
+}
+
+/* Steps over one of `plain`, or over the characters for hour, month and the like in East Asia. */
+static bool skip_separator(const char **at, const char *plain)
+{
+	const char *start = *at;
+
+	if (**at && strchr(plain, **at))
+		return ++*at;
+	while (**at & 0x80)
+		++*at;
+	return *at > start;
+}
+
+int stamp_read_time(const char *word, const char *half, int64_t *time_of_day_ns)
+{
+	bool has_half = half && (strcasecmp(half, "AM") == 0 || strcasecmp(half, "PM") == 0);
+	int hour, minute, second, fraction = 0;
+
+	if (read_digits(&word, 2, &hour) == 0 || !skip_separator(&word, ":.") ||
+	    read_digits(&word, 2, &minute) != 2 || !skip_separator(&word, ":.") ||
+	    read_digits(&word, 2, &second) != 2)
+		return 0;
+	if (*word == '.') {
+		word++;
+		for (int count = read_digits(&word, 9, &fraction); count < 9; count++)
+			fraction *= 10;
+	}
+	skip_separator(&word, "");
+	if (*word || hour > 23 || minute > 59 || second > 60)
+		return 0;
+	if (has_half)
+		hour = hour % 12 + (toupper((unsigned char)*half) == 'P' ? 12 : 0);
+	*time_of_day_ns = ((hour * 60 + minute) * 60 + second) * SECOND + fraction;
+	return 1 + has_half;
+}
+
+static int set_date(struct calendar *calendar, int year, int month, int day)
+{
+	struct tm parts = {.tm_year = year < 100 ? year + 100 : year - 1900,
+			   .tm_mon = month - 1,
+			   .tm_mday = day};
+	int64_t days = timegm(&parts) / 86400;
+
+	if (parts.tm_mon != month - 1 || days < 0 || days > LAST_DAY)
+		return -EINVAL;
+	*calendar = (struct calendar){.has_date = true, .day = days};
+	return 0;
+}
+
+int calendar_set_date(struct calendar *calendar, const char *word)
+{
+	int first, second, third;
+	int digits = read_digits(&word, 8, &first);
+	char separator = *word;
+
+	if (digits == 8 && !separator)
+		return set_date(calendar, first / 10000, first / 100 % 100, first % 100);
+	if (digits == 0 || !skip_separator(&word, "/-.") || read_digits(&word, 2, &second) == 0 ||
+	    !skip_separator(&word, "/-.") || read_digits(&word, 4, &third) < 2)
+		return -EINVAL;
+	skip_separator(&word, "");
+	if (*word)
+		return -EINVAL;
+	if (digits == 4)
+		return set_date(calendar, first, second, third);
+	if (separator != '/' || first > 12 || first == second)
+		return set_date(calendar, third, second, first);
+	if (second > 12)
+		return set_date(calendar, third, first, second);
+	calendar->has_date = false;
+	return -EDOM;
+}
+
+struct stamp calendar_stamp(struct calendar *calendar, int64_t time_of_day_ns)
+{
+	/* Summer time ends with a step back of one hour. */
+	if (time_of_day_ns < calendar->time_of_day_ns - 2 * HOUR)
+		calendar->day = min64(calendar->day + 1, LAST_DAY);
+	calendar->time_of_day_ns = time_of_day_ns;
+	return (struct stamp){calendar->has_date ? STAMP_LOCAL : STAMP_RELATIVE,
+			      calendar->day * DAY + time_of_day_ns};
+}
+
+/* Z, +HH, +HHMM or +HH:MM. */
+static bool read_zone(const char *at, int64_t *offset_ns)
+{
+	int sign = *at++ == '-' ? -1 : 1;
+	int hours, minutes = 0;
+
+	*offset_ns = 0;
+	if (toupper((unsigned char)at[-1]) == 'Z')
+		return !*at;
+	if (read_digits(&at, 2, &hours) != 2)
+		return false;
+	at += *at == ':';
+	if (read_digits(&at, 2, &minutes) == 1 || *at || hours > 23 || minutes > 59)
+		return false;
+	*offset_ns = sign * (hours * HOUR + minutes * 60 * SECOND);
+	return true;
+}
+
+int stamp_read_iso(const char *text, struct stamp *stamp)
+{
+	struct calendar calendar = {0};
+	int64_t time_ns = 0, offset_ns = 0;
+	size_t length;
+	char part[32];
+
+	snprintf(part, sizeof(part), "%.10s", text);
+	if (strlen(part) != 10 || part[4] != '-' || calendar_set_date(&calendar, part) < 0)
+		return -EINVAL;
+	text += 10;
+	if (*text) {
+		if (!strchr("Tt ", *text++))
+			return -EINVAL;
+		length = strcspn(text, "Zz+-");
+		snprintf(part, sizeof(part), "%.*s%s", (int)min64((int64_t)length, 24), text,
+			 length == 5 ? ":00" : "");
+		text += length;
+		if (!stamp_read_time(part, NULL, &time_ns) ||
+		    (*text && !read_zone(text, &offset_ns)))
+			return -EINVAL;
+	}
+	*stamp = (struct stamp){*text ? STAMP_UTC : STAMP_LOCAL,
+				calendar.day * DAY + time_ns - offset_ns};
+	return 0;
+}
+
+int64_t stamp_wall_ns(struct stamp stamp)
+{
+	time_t seconds = stamp.ns / SECOND;
+	struct tm parts;
+
+	if (stamp.base != STAMP_LOCAL)
+		return stamp.ns;
+	gmtime_r(&seconds, &parts);
+	parts.tm_isdst = -1;
+	return mktime(&parts) * SECOND + stamp.ns % SECOND;
+}

@@ -1,0 +1,122 @@
+#include "parse/words.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "parse/numeral.h"
+
+/* A header that is wider is not searched for repeats, which takes quadratic time. */
+#define QUALIFIED_MAX 256
+
+static char *restart(struct words *words, const char *line)
+{
+	words->count = 0;
+	buffer_resize(&words->text, 0);
+	buffer_add_text(&words->text, line);
+	return words->text.data;
+}
+
+static void add(struct words *words, char *word)
+{
+	if (words->count == words->capacity) {
+		words->capacity = 2 * words->capacity + 32;
+		words->at = xreallocarray(words->at, words->capacity, sizeof(*words->at));
+	}
+	words->at[words->count++] = word;
+}
+
+void words_split(struct words *words, const char *line)
+{
+	for (char *at = restart(words, line);;) {
+		while (*at == ' ' || *at == '\t')
+			at++;
+		if (!*at)
+			return;
+		add(words, at);
+		while (*at && *at != ' ' && *at != '\t')
+			at++;
+		if (*at)
+			*at++ = '\0';
+	}
+}
+
+/* Removes the quotes in place. Returns what follows the closing one. */
+static char *unquote(char *cell)
+{
+	char *from = cell + 1;
+
+	for (; *from && (*from != '"' || *++from == '"'); from++)
+		*cell++ = *from;
+	*cell = '\0';
+	return from;
+}
+
+void words_split_cells(struct words *words, const char *line, char delimiter)
+{
+	for (char *at = restart(words, line); at;) {
+		char *cell = at + strspn(at, " ");
+
+		at = strchr(*cell == '"' ? unquote(cell) : cell, delimiter);
+		if (at)
+			*at++ = '\0';
+		add(words, text_trim(cell));
+	}
+}
+
+size_t words_offset(const struct words *words, size_t index)
+{
+	return (size_t)(words->at[index] - words->text.data);
+}
+
+int words_find(const struct words *words, const char *word)
+{
+	for (size_t i = 0; i < words->count; i++)
+		if (strcmp(words->at[i], word) == 0)
+			return (int)i;
+	return -1;
+}
+
+bool words_have_number(const struct words *words, size_t from)
+{
+	for (size_t i = from; i < words->count; i++)
+		if (numeral_is(words->at[i]))
+			return true;
+	return false;
+}
+
+bool word_in(const char *word, const char *list)
+{
+	size_t length = strlen(word);
+
+	for (const char *at = list; length > 0 && (at = strstr(at, word)); at++)
+		if (at > list && at[-1] == ' ' && at[length] == ' ')
+			return true;
+	return false;
+}
+
+const char *words_qualify(const struct words *header, size_t index, const char *titles, char *name,
+			  size_t size)
+{
+	const char *word = header->at[index];
+	const char *bounds = strchr(titles, '<') ? "<" : " ";
+	size_t at = words_offset(header, index) + strlen(word) / 2;
+	size_t repeats = 0;
+
+	for (size_t i = 0; i < header->count && header->count <= QUALIFIED_MAX; i++)
+		repeats += strcmp(header->at[i], word) == 0;
+	if (repeats < 2 || at >= strlen(titles))
+		return word;
+	while (at > 0 && titles[at] != *bounds)
+		at--;
+	at += strspn(titles + at, "<- ");
+	snprintf(name, size, "%.*s_%s", (int)strcspn(titles + at, "-> "), titles + at, word);
+	return name;
+}
+
+void words_free(struct words *words)
+{
+	free(words->at);
+	buffer_free(&words->text);
+	*words = (struct words){0};
+}

@@ -1,0 +1,215 @@
+#include "read/index/block_store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+
+#define BLOCK_BYTES_MAX (1 << 30)
+
+struct block {
+	struct moment start;
+	int64_t offset;
+	uint32_t size;
+	uint32_t checksum;
+};
+
+/* Before it lie the table, the key and the note, which its checksum covers. */
+struct trailer {
+	uint32_t blocks;
+	uint32_t key_size;
+	uint32_t note_size;
+	uint32_t checksum;
+};
+
+struct block_store {
+	int fd;
+	int error; /* of the first write that failed */
+	struct block *blocks;
+	char **kept; /* for each, its bytes if they are in memory */
+	size_t count;
+	size_t capacity;
+	size_t bytes;
+	int64_t file_size;
+};
+
+struct block_store *block_store_new(int fd)
+{
+	struct block_store *store = xcalloc(1, sizeof(*store));
+
+	store->fd = fd;
+	store->error = fd < 0 ? -EBADF : 0;
+	return store;
+}
+
+struct block_store *block_store_new_temporary(void)
+{
+	const char *directory = getenv("TMPDIR");
+
+	return block_store_new(open(directory && *directory ? directory : "/var/tmp",
+				    O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
+}
+
+void block_store_free(struct block_store *store)
+{
+	if (!store)
+		return;
+	for (size_t i = 0; i < store->count; i++)
+		free(store->kept[i]);
+	close_fd(&store->fd);
+	free(store->blocks);
+	free(store->kept);
+	free(store);
+}
+
+static uint32_t checksum(const char *bytes, size_t size)
+{
+	return (uint32_t)crc32_z(1, (const Bytef *)bytes, size);
+}
+
+static void append(struct block_store *store, struct block block, char *kept)
+{
+	if (store->count == store->capacity) {
+		store->capacity = 2 * store->capacity + 64;
+		store->blocks = xreallocarray(store->blocks, store->capacity, sizeof(block));
+		store->kept = xreallocarray(store->kept, store->capacity, sizeof(kept));
+	}
+	store->blocks[store->count] = block;
+	store->kept[store->count++] = kept;
+	store->bytes += block.size;
+}
+
+void block_store_add(struct block_store *store, struct moment start, const struct buffer *bytes)
+{
+	struct block block = {start, store->file_size, (uint32_t)bytes->size, 0};
+	char *kept = NULL;
+
+	if (store->error == 0)
+		store->error = file_write_all(store->fd, buffer_text(bytes), bytes->size);
+	if (store->error == 0) {
+		block.checksum = checksum(buffer_text(bytes), bytes->size);
+		store->file_size += block.size;
+	} else {
+		kept = memcpy(xreallocarray(NULL, 1, bytes->size + 1), buffer_text(bytes),
+			      bytes->size);
+	}
+	append(store, block, kept);
+}
+
+void block_store_drop_first(struct block_store *store)
+{
+	store->bytes -= store->blocks[0].size;
+	free(store->kept[0]);
+	store->count--;
+	memmove(store->blocks, store->blocks + 1, store->count * sizeof(*store->blocks));
+	memmove(store->kept, store->kept + 1, store->count * sizeof(*store->kept));
+}
+
+size_t block_store_count(const struct block_store *store)
+{
+	return store->count;
+}
+
+size_t block_store_bytes(const struct block_store *store)
+{
+	return store->bytes;
+}
+
+struct moment block_store_start(const struct block_store *store, size_t index)
+{
+	return store->blocks[index].start;
+}
+
+size_t block_store_find(const struct block_store *store, struct when when)
+{
+	size_t low = 0, high = store->count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (moment_is_after(store->blocks[middle].start, when))
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low > 0 ? low - 1 : 0;
+}
+
+static bool read_exactly(int fd, int64_t offset, size_t size, struct buffer *out)
+{
+	buffer_resize(out, 0);
+	if (size > BLOCK_BYTES_MAX || offset < 0 ||
+	    pread(fd, buffer_reserve(out, size), size, offset) != (ssize_t)size)
+		return false;
+	buffer_resize(out, size);
+	return true;
+}
+
+int block_store_read(const struct block_store *store, size_t index, struct buffer *out)
+{
+	const struct block *block = &store->blocks[index];
+
+	if (store->kept[index]) {
+		buffer_resize(out, 0);
+		buffer_add(out, store->kept[index], block->size);
+		return 0;
+	}
+	if (!read_exactly(store->fd, block->offset, block->size, out))
+		return -EBADMSG;
+	return checksum(buffer_text(out), out->size) == block->checksum ? 0 : -EBADMSG;
+}
+
+int block_store_seal(struct block_store *store, const struct buffer *key, const struct buffer *note)
+{
+	struct trailer trailer = {(uint32_t)store->count, (uint32_t)key->size, (uint32_t)note->size,
+				  0};
+	AUTO_BUFFER struct buffer end = {0};
+
+	if (store->count > 0)
+		buffer_add(&end, store->blocks, store->count * sizeof(*store->blocks));
+	buffer_add(&end, buffer_text(key), key->size);
+	buffer_add(&end, buffer_text(note), note->size);
+	trailer.checksum = checksum(buffer_text(&end), end.size);
+	buffer_add(&end, &trailer, sizeof(trailer));
+	return store->error ?: file_write_all(store->fd, end.data, end.size);
+}
+
+static bool read_end(struct block_store *store, const struct buffer *key, struct buffer *note)
+{
+	AUTO_BUFFER struct buffer end = {0};
+	struct trailer trailer;
+	struct stat status;
+	size_t table_size, size;
+
+	if (fstat(store->fd, &status) < 0 || !S_ISREG(status.st_mode) ||
+	    !read_exactly(store->fd, status.st_size - (off_t)sizeof(trailer), sizeof(trailer),
+			  &end))
+		return false;
+	memcpy(&trailer, end.data, sizeof(trailer));
+	table_size = trailer.blocks * sizeof(struct block);
+	size = table_size + trailer.key_size + trailer.note_size;
+	if (trailer.key_size != key->size ||
+	    !read_exactly(store->fd, status.st_size - (off_t)(sizeof(trailer) + size), size,
+			  &end) ||
+	    checksum(end.data, size) != trailer.checksum ||
+	    memcmp(end.data + table_size, key->data, key->size) != 0)
+		return false;
+	for (size_t i = 0; i < trailer.blocks; i++)
+		append(store, ((const struct block *)end.data)[i], NULL);
+	buffer_add(note, end.data + table_size + key->size, trailer.note_size);
+	return true;
+}
+
+struct block_store *block_store_unseal(int fd, const struct buffer *key, struct buffer *note)
+{
+	struct block_store *store = block_store_new(fd);
+
+	if (read_end(store, key, note))
+		return store;
+	block_store_free(store);
+	return NULL;
+}

@@ -1,0 +1,29 @@
+/* Blocks of bytes in time order, in memory or in a file, each with a checksum. Logs nothing. */
+#pragma once
+
+#include "base/buffer.h"
+#include "read/source/moment.h"
+
+struct block_store;
+
+/* Takes over an empty file; with -1, the blocks stay in memory. */
+struct block_store *block_store_new(int fd);
+/* In a file that has no name, or in memory if there can be none. */
+struct block_store *block_store_new_temporary(void);
+void block_store_free(struct block_store *store);
+/* A block that the file can't take stays in memory. `start` goes back on neither clock. */
+void block_store_add(struct block_store *store, struct moment start, const struct buffer *bytes);
+void block_store_drop_first(struct block_store *store);
+size_t block_store_count(const struct block_store *store);
+size_t block_store_bytes(const struct block_store *store);
+struct moment block_store_start(const struct block_store *store, size_t index);
+/* The last block that does not start after `when`, or else the first. */
+size_t block_store_find(const struct block_store *store, struct when when);
+/* Replaces the bytes in `out`. -EBADMSG if they are not those that were added. */
+int block_store_read(const struct block_store *store, size_t index, struct buffer *out);
+
+/* Ends the file with its table of blocks, the key that it is good for, and a note. */
+int block_store_seal(struct block_store *store, const struct buffer *key,
+		     const struct buffer *note);
+/* Takes over a file. NULL unless it is sealed, with this very key. */
+struct block_store *block_store_unseal(int fd, const struct buffer *key, struct buffer *note);

@@ -1,0 +1,312 @@
+#include "read/state/formula.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "event/filter.h"
+#include "event/schema.h"
+#include "read/state/path.h"
+
+/* One for each use of a name. */
+struct name {
+	const struct expr_use *use;
+	struct pattern *attribute;
+	bool is_column;
+	bool is_found;
+};
+
+struct formula {
+	struct expr *expr;
+	struct name *names;
+	size_t count;
+	bool has_seen_row;
+	struct buffer path;
+};
+
+/* Text, and then perhaps an expression. */
+struct pattern {
+	struct buffer text;
+	struct formula *formula;
+	struct pattern *next;
+};
+
+struct lookup {
+	struct formula *formula;
+	const struct facts *facts;
+};
+
+static const char *const common_names[] = {"type", "time", "time_ns", "wall_ns", NULL};
+static const char *const row_names[] = {"barrier", "elapsed_s", "phase", "skew_us", "marks", NULL};
+static const char *const cell_names[] = {"collector", "instance", "column", "value", "unit", NULL};
+
+const char *step_type_name(int type)
+{
+	static const char *const names[] = {"unknown", "quiet", "cell", "row"};
+
+	return type < EVENT_TYPES ? event_schema((enum event_type)type)->name
+				  : names[type - EVENT_TYPES];
+}
+
+static bool offer(struct nearest *search, const char *name)
+{
+	if (name)
+		text_offer_nearest(search, name);
+	return name && strcmp(search->word, name) == 0;
+}
+
+static bool offer_all(struct nearest *search, const char *const *names)
+{
+	while (*names && !offer(search, *names))
+		names++;
+	return *names;
+}
+
+static bool step_has(int type, struct nearest *search)
+{
+	const struct event_schema *schema = event_schema((enum event_type)type);
+	bool has = offer_all(search, common_names);
+
+	if (type >= STEP_CELL)
+		return has || offer_all(search, row_names) ||
+		       (type == STEP_CELL && offer_all(search, cell_names));
+	has |= offer(search, "collector");
+	if (!schema)
+		return has;
+	for (const struct field_schema *field = schema->fields; field->name; field++)
+		has |= offer(search, field->name);
+	return has || offer(search, schema->text_name) || offer(search, schema->data_name) ||
+	       (schema->data_name && type != EVENT_OUTPUT &&
+		text_starts_with(search->word, schema->data_name) &&
+		search->word[strlen(schema->data_name)] == '.');
+}
+
+static int check_name(const struct expr *expr, struct name *name, uint64_t types,
+		      struct buffer *why)
+{
+	const struct expr_use *use = name->use;
+	struct nearest search = {.word = use->name};
+	bool is_known = false;
+
+	if (*use->name == '/')
+		return pattern_parse(use->name + 1, types, &name->attribute, why);
+	for (int type = 0; type < STEP_TYPES; type++)
+		is_known |= (types & STEP_BIT(type)) && step_has(type, &search);
+	name->is_column = !is_known && types >= STEP_BIT(STEP_CELL) && strchr(use->name, '.');
+	if (name->is_column)
+		return 0;
+	if (!is_known)
+		return expr_refuse_name(expr, use, "field", search.best, why);
+	return types & ~STEPS_OF_EVENTS ? 0 : event_filter_check(expr, use, why);
+}
+
+int formula_parse(const char *text, uint64_t types, struct formula **out, struct buffer *why)
+{
+	struct formula *formula = xcalloc(1, sizeof(*formula));
+	int error = expr_parse(text, &formula->expr, why);
+	const struct expr_use *use;
+
+	while (error == 0 && (use = expr_use(formula->expr, formula->count))) {
+		formula->names =
+			xreallocarray(formula->names, formula->count + 1, sizeof(struct name));
+		formula->names[formula->count] = (struct name){.use = use};
+		error = check_name(formula->expr, &formula->names[formula->count++], types, why);
+	}
+	if (error < 0)
+		formula_free(formula);
+	else
+		*out = formula;
+	return error;
+}
+
+void formula_free(struct formula *formula)
+{
+	if (!formula)
+		return;
+	for (size_t i = 0; i < formula->count; i++)
+		pattern_free(formula->names[i].attribute);
+	expr_free(formula->expr);
+	buffer_free(&formula->path);
+	free(formula->names);
+	free(formula);
+}
+
+/* The brace that closes the one before `text`, or NULL. */
+static const char *find_closing(const char *text)
+{
+	for (char quote = 0; *text; text++) {
+		if (quote && *text == '\\' && text[1])
+			text++;
+		else if (quote ? *text == quote : strchr("\"'`", *text) != NULL)
+			quote = (char)(quote ? 0 : *text);
+		else if (!quote && *text == '}')
+			return text;
+	}
+	return NULL;
+}
+
+static int parse_piece(const char **at, uint64_t types, struct pattern *piece, struct buffer *why)
+{
+	size_t length = strcspn(*at, "{}");
+	AUTO_FREE char *inside = NULL;
+	const char *closing;
+
+	path_add_typed(&piece->text, *at, length);
+	*at += length;
+	if (!**at)
+		return 0;
+	closing = **at == '{' ? find_closing(*at + 1) : NULL;
+	if (!closing) {
+		buffer_add_text(why, "the braces in this path are not in pairs");
+		return -EINVAL;
+	}
+	inside = xstrndup(*at + 1, (size_t)(closing - *at - 1));
+	*at = closing + 1;
+	return formula_parse(inside, types, &piece->formula, why);
+}
+
+int pattern_parse(const char *text, uint64_t types, struct pattern **out, struct buffer *why)
+{
+	struct pattern *first = NULL, **link = &first;
+	int error = 0;
+
+	if (!text[strspn(text, "/")] || strlen(text) > PATH_SIZE_MAX) {
+		buffer_printf(why, "a path has a name, and at most %d bytes", PATH_SIZE_MAX);
+		return -EINVAL;
+	}
+	for (; *text && error == 0; link = &(*link)->next) {
+		*link = xcalloc(1, sizeof(**link));
+		error = parse_piece(&text, types, *link, why);
+	}
+	if (error < 0)
+		pattern_free(first);
+	else
+		*out = first;
+	return error;
+}
+
+void pattern_free(struct pattern *pattern)
+{
+	for (struct pattern *next; pattern; pattern = next) {
+		next = pattern->next;
+		formula_free(pattern->formula);
+		buffer_free(&pattern->text);
+		free(pattern);
+	}
+}
+
+bool pattern_fill(struct pattern *pattern, const struct facts *facts, struct buffer *out)
+{
+	size_t kept = 0;
+
+	buffer_resize(out, 0);
+	for (; pattern; pattern = pattern->next) {
+		struct value name;
+
+		buffer_add(out, buffer_text(&pattern->text), pattern->text.size);
+		if (!pattern->formula)
+			continue;
+		name = formula_value(pattern->formula, facts);
+		if (name.kind == VALUE_MISSING)
+			return false;
+		path_add_name(out, name);
+	}
+	for (size_t i = 0; i < out->size; i++)
+		if (out->data[i] != '/' || (kept > 0 && out->data[kept - 1] != '/'))
+			out->data[kept++] = out->data[i];
+	buffer_resize(out, kept - (kept > 0 && out->data[kept - 1] == '/'));
+	return out->size > 0;
+}
+
+static struct value in_units(int64_t duration_ns, int64_t unit_ns)
+{
+	return duration_ns < 0 ? (struct value){0}
+			       : value_real((double)duration_ns / (double)unit_ns);
+}
+
+static struct value get_of_row(const struct facts *facts, const char *name)
+{
+	const struct step_cell *cell = facts->step->cell;
+	const struct step_row *row = facts->step->row;
+
+	if (cell && strcmp(name, "value") == 0)
+		return value_real(cell->value);
+	if (cell && strcmp(name, "collector") == 0)
+		return value_text(cell->collector);
+	if (cell && strcmp(name, "instance") == 0)
+		return value_text(cell->instance);
+	if (cell && strcmp(name, "column") == 0)
+		return value_text(cell->column);
+	if (cell && strcmp(name, "unit") == 0)
+		return value_text(cell->unit);
+	if (strcmp(name, "barrier") == 0)
+		return value_integer(row->barrier);
+	if (strcmp(name, "elapsed_s") == 0)
+		return in_units(row->elapsed_ns, SECOND);
+	if (strcmp(name, "skew_us") == 0)
+		return in_units(row->skew_ns, US);
+	if (strcmp(name, "phase") == 0 || strcmp(name, "marks") == 0)
+		return value_text(*name == 'p' ? row->phase : row->marks);
+	for (size_t i = 0; i < row->count; i++)
+		if (strcmp(row->cells[i].path, name) == 0)
+			return value_real(row->cells[i].value);
+	return event_view_get(facts->view, name);
+}
+
+static struct value get(void *context, const char *name)
+{
+	const struct lookup *lookup = context;
+	const struct facts *facts = lookup->facts;
+	struct formula *formula = lookup->formula;
+
+	for (size_t i = 0; *name == '/' && i < formula->count; i++)
+		if (strcmp(formula->names[i].use->name, name) == 0)
+			return pattern_fill(formula->names[i].attribute, facts, &formula->path)
+				       ? attributes_get(facts->attributes, formula->path.data)
+				       : (struct value){0};
+	if (facts->step->type >= EVENT_TYPES && strcmp(name, "type") == 0)
+		return value_text(step_type_name(facts->step->type));
+	return facts->step->row ? get_of_row(facts, name) : event_view_get(facts->view, name);
+}
+
+static const char *list(void *context, size_t index, struct value *value)
+{
+	const struct step_row *row = ((const struct lookup *)context)->facts->step->row;
+
+	if (!row || index >= row->count)
+		return NULL;
+	*value = value_real(row->cells[index].value);
+	return row->cells[index].path;
+}
+
+static void look_for_columns(struct formula *formula, const struct step_row *row)
+{
+	formula->has_seen_row = true;
+	for (struct name *name = formula->names; name < formula->names + formula->count; name++)
+		for (size_t i = 0; name->is_column && !name->is_found && i < row->count; i++)
+			name->is_found =
+				(name->use->is_glob
+					 ? fnmatch(name->use->name, row->cells[i].path, 0)
+					 : strcmp(name->use->name, row->cells[i].path)) == 0;
+}
+
+struct value formula_value(struct formula *formula, const struct facts *facts)
+{
+	const struct step *step = facts->step;
+
+	if (step->row && formula->names)
+		look_for_columns(formula, step->row);
+	return expr_evaluate(formula->expr,
+			     &(struct expr_scope){get, list, &(struct lookup){formula, facts}});
+}
+
+const char *formula_unknown_column(const struct formula *formula)
+{
+	for (size_t i = 0; formula && formula->has_seen_row && i < formula->count; i++)
+		if (formula->names[i].is_column && !formula->names[i].is_found)
+			return formula->names[i].use->name;
+	return NULL;
+}

@@ -1,0 +1,268 @@
+#include "read/state/steps.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "event/sorter.h"
+
+/* The wait begins this much before a barrier, for the end of a sample that is early. */
+#define EARLY_NS (25 * MS)
+
+/* The sorter holds only events. A row waits as one, with its texts and cells packed in its data. */
+enum {
+	ROW_BARRIER,
+	ROW_ELAPSED,
+	ROW_SKEW,
+	ROW_CELLS
+};
+
+/* The columns of a collector's last row. Their `user` is set, which keeps the table from freeing.
+ */
+struct present {
+	struct table_column **columns;
+	size_t count;
+	int64_t write_ns;
+};
+
+struct step_queue {
+	step_visitor *visit;
+	void *context;
+	struct grid grid;
+	struct table *table;
+	struct event_sorter *waiting;
+	struct moment given; /* of the last step */
+	int64_t horizon_ns;  /* steps from here on wait */
+	struct moment instant;
+	struct present collectors[COLLECTORS_MAX];
+	int collector_count;
+	struct buffer packed;
+	int64_t packed_cells;
+	struct step_cell *cells;
+};
+
+bool step_ends_past(const struct step *step)
+{
+	return step->type == EVENT_CHECKPOINT && step->event->checkpoint.edge == EDGE_END;
+}
+
+static void add(struct step_queue *queue, struct event event, struct moment moment)
+{
+	if (moment.time_ns < queue->given.time_ns)
+		moment = queue->given;
+	event.time_ns = moment.time_ns;
+	event.wall_ns = moment.wall_ns;
+	event_sorter_add(queue->waiting, event_clone(&event));
+}
+
+static void pack_text(struct buffer *out, const char *text)
+{
+	buffer_add(out, text, strlen(text) + 1);
+}
+
+static void pack_cell(struct step_queue *queue, const struct table_column *column, double value)
+{
+	buffer_add(&queue->packed, &value, sizeof(value));
+	pack_text(&queue->packed, column->collector->name);
+	pack_text(&queue->packed, column->instance);
+	pack_text(&queue->packed, column->name);
+	pack_text(&queue->packed, column->unit);
+	pack_text(&queue->packed, column->path);
+	queue->packed_cells++;
+}
+
+static void pack_collector(struct step_queue *queue, struct present *present,
+			   const struct table_cell *cells, size_t count)
+{
+	for (size_t i = 0; i < present->count; i++)
+		present->columns[i]->user = NULL;
+	for (size_t i = 0; i < count; i++) {
+		cells[i].column->user = present;
+		pack_cell(queue, cells[i].column, cells[i].value);
+	}
+	for (size_t i = 0; i < present->count; i++)
+		if (!present->columns[i]->user)
+			pack_cell(queue, present->columns[i], NAN);
+	present->columns = xreallocarray(present->columns, count + 1, sizeof(*present->columns));
+	for (present->count = 0; present->count < count; present->count++)
+		present->columns[present->count] = cells[present->count].column;
+}
+
+static void take_row(void *context, const struct table_row *row)
+{
+	const struct table_sample *sample = row->samples, *end = sample + row->sample_count;
+	struct step_queue *queue = context;
+	struct event event = {.type = (enum event_type)STEP_ROW, .collector = NO_COLLECTOR};
+
+	buffer_resize(&queue->packed, 0);
+	queue->packed_cells = 0;
+	pack_text(&queue->packed, row->phase);
+	pack_text(&queue->packed, row->marks);
+	for (int i = 0; i < queue->collector_count; i++) {
+		const struct table_collector *collector = table_collector(queue->table, i);
+
+		if (sample < end && sample->collector->index == i) {
+			pack_collector(queue, &queue->collectors[i], sample->cells,
+				       sample->cell_count);
+			sample++;
+		} else if (collector && row->barrier % max64(collector->every, 1) == 0) {
+			pack_collector(queue, &queue->collectors[i], NULL, 0);
+		}
+	}
+	event.values[ROW_BARRIER] = row->barrier;
+	event.values[ROW_ELAPSED] = row->elapsed_ns;
+	event.values[ROW_SKEW] = row->skew_ns;
+	event.values[ROW_CELLS] = queue->packed_cells;
+	event.data = queue->packed.data;
+	event.size = queue->packed.size;
+	add(queue, event, queue->instant);
+}
+
+static bool forget_column(void *context, struct table_column *column)
+{
+	(void)context;
+	return !column->user;
+}
+
+struct step_queue *step_queue_new(step_visitor *visit, void *context)
+{
+	struct step_queue *queue = xcalloc(1, sizeof(*queue));
+	struct table_handlers handlers = {queue, .row = take_row, .forget = forget_column};
+
+	queue->visit = visit;
+	queue->context = context;
+	queue->table = table_new(&handlers, false);
+	queue->waiting = event_sorter_new();
+	queue->horizon_ns = INT64_MAX;
+	return queue;
+}
+
+void step_queue_free(struct step_queue *queue)
+{
+	for (int i = 0; i < queue->collector_count; i++)
+		free(queue->collectors[i].columns);
+	table_free(queue->table);
+	event_sorter_free(queue->waiting);
+	buffer_free(&queue->packed);
+	free(queue->cells);
+	free(queue);
+}
+
+static const char *unpack_text(const char **at)
+{
+	const char *text = *at;
+
+	*at += strlen(text) + 1;
+	return text;
+}
+
+static void give_row(struct step_queue *queue, const struct event *event)
+{
+	struct step_row row = {event->values[ROW_BARRIER], event->values[ROW_ELAPSED],
+			       event->values[ROW_SKEW], .count = (size_t)event->values[ROW_CELLS]};
+	const char *at = event->data;
+
+	row.phase = unpack_text(&at);
+	row.marks = unpack_text(&at);
+	row.cells = queue->cells = xreallocarray(queue->cells, row.count + 1, sizeof(*row.cells));
+	for (struct step_cell *cell = row.cells; cell < row.cells + row.count; cell++) {
+		memcpy(&cell->value, at, sizeof(cell->value));
+		at += sizeof(cell->value);
+		cell->collector = unpack_text(&at);
+		cell->instance = unpack_text(&at);
+		cell->column = unpack_text(&at);
+		cell->unit = unpack_text(&at);
+		cell->path = unpack_text(&at);
+	}
+	for (size_t i = 0; i < row.count; i++)
+		queue->visit(queue->context, &(struct step){STEP_CELL, event, &row, &row.cells[i]});
+	queue->visit(queue->context, &(struct step){STEP_ROW, event, &row, NULL});
+}
+
+static void give_until(struct step_queue *queue, int64_t until_ns)
+{
+	while (event_sorter_bytes(queue->waiting) > 0 &&
+	       (event_sorter_earliest_ns(queue->waiting) <= until_ns ||
+		event_sorter_bytes(queue->waiting) > STEP_QUEUE_BYTES_MAX)) {
+		AUTO_FREE struct event *event = event_sorter_pop(queue->waiting);
+
+		queue->given = moment_of(event);
+		if ((int)event->type == STEP_ROW)
+			give_row(queue, event);
+		else
+			queue->visit(queue->context,
+				     &(struct step){(int)event->type, event, NULL, NULL});
+	}
+}
+
+/* The sample's own event comes a quiet gap later. Even a single write takes a moment. */
+static void add_quiet(struct step_queue *queue, const struct event *event)
+{
+	const struct event_sample *sample = &event->sample;
+	int64_t lag_ns = sample->align == ALIGN_WAKE ? sample->lag_ns : 0;
+	int64_t last_ns = clamp64(sample->instant_ns, 0, NEVER) + clamp64(lag_ns, 0, NEVER / 4) +
+			  clamp64(sample->length_ns, 0, NEVER / 4);
+
+	last_ns = max64(last_ns, queue->collectors[event->collector].write_ns) + US;
+	add(queue,
+	    (struct event){.type = (enum event_type)STEP_QUIET, .collector = event->collector},
+	    grid_moment(&queue->grid, min64(last_ns, event->time_ns)));
+}
+
+static void note_collector(struct step_queue *queue, const struct event *event)
+{
+	queue->collector_count = (int)max64(queue->collector_count, event->collector + 1);
+	if (event->type == EVENT_WRITE)
+		queue->collectors[event->collector].write_ns = min64(event->time_ns, NEVER);
+	if (event->type == EVENT_SAMPLE && !queue->grid.in_checkpoint)
+		add_quiet(queue, event);
+}
+
+/* Until a barrier has closed on the present grid, the next may be at any time. */
+static void move_horizon(struct step_queue *queue, const struct event *event, bool has_barrier)
+{
+	if (event->type == EVENT_BARRIER && has_barrier)
+		queue->horizon_ns = queue->instant.time_ns + queue->grid.period_ns -
+				    min64(queue->grid.period_ns / 10, EARLY_NS);
+	else if (event->type == EVENT_CHECKPOINT && queue->grid.period_ns > 0)
+		queue->horizon_ns = min64(event->time_ns, NEVER) + 1;
+	else if (event->type == EVENT_PERIOD ||
+		 (event->type == EVENT_CLOCK && event->clock.step_ns && queue->grid.period_ns > 0))
+		queue->horizon_ns = min64(queue->horizon_ns, event->time_ns);
+}
+
+void step_queue_feed(struct step_queue *queue, const struct event *event)
+{
+	struct event step = *event;
+	bool has_barrier;
+
+	grid_feed(&queue->grid, event);
+	has_barrier = grid_barrier_of(&queue->grid, event, &queue->instant) &&
+		      queue->instant.time_ns - queue->grid.period_ns <= event->time_ns;
+	if (!has_barrier)
+		queue->instant = moment_of(event);
+	if (event->collector != NO_COLLECTOR)
+		note_collector(queue, event);
+	table_feed(queue->table, event);
+	if (event->type >= EVENT_TYPES)
+		step.type = (enum event_type)STEP_UNKNOWN;
+	add(queue, step, queue->instant);
+	move_horizon(queue, event, has_barrier);
+	if (event->type == EVENT_END)
+		step_queue_finish(queue);
+	else
+		give_until(queue, min64(max64(queue->horizon_ns, 0) - 1, event->time_ns));
+}
+
+void step_queue_finish(struct step_queue *queue)
+{
+	give_until(queue, INT64_MAX);
+}
+
+const struct grid *step_queue_grid(const struct step_queue *queue)
+{
+	return &queue->grid;
+}

@@ -1,0 +1,103 @@
+#include "read/table/cell.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+
+static size_t write_decimal(char *out, bool is_negative, uint64_t digits, int decimals)
+{
+	size_t length = (size_t)is_negative + (decimals > 0);
+	int places = 1;
+
+	for (uint64_t bound = 10; places < 19 && (digits >= bound || places <= decimals);
+	     bound *= 10)
+		places++;
+	length += (size_t)places;
+	*out = '-';
+	out += length;
+	for (int place = 0; place < places; place++, digits /= 10) {
+		if (place == decimals && place > 0)
+			*--out = '.';
+		*--out = (char)('0' + digits % 10);
+	}
+	return length;
+}
+
+size_t cell_write_number(char text[static CELL_NUMBER_MAX], double value)
+{
+	double magnitude = fabs(value), scale = 100;
+
+	if (!isfinite(value))
+		return 0;
+	/* printf would take most of the time that a table takes. */
+	for (int decimals = 2; decimals <= 9 && magnitude * scale < 1e15; decimals++, scale *= 10) {
+		int64_t digits = (int64_t)(magnitude * scale + 0.5);
+
+		if ((double)digits / scale != magnitude)
+			continue;
+		for (; decimals > 0 && digits % 10 == 0; decimals--)
+			digits /= 10;
+		return write_decimal(text, value < 0, (uint64_t)digits, decimals);
+	}
+	for (int precision = magnitude >= 1e15 && magnitude < 1e17 ? 17 : 15; precision <= 17;
+	     precision++) {
+		snprintf(text, CELL_NUMBER_MAX, "%.*g", precision, value);
+		if (strtod(text, NULL) == value)
+			break;
+	}
+	return strlen(text);
+}
+
+void cell_add_number(struct buffer *out, double value)
+{
+	size_t length = cell_write_number(buffer_reserve(out, CELL_NUMBER_MAX), value);
+
+	buffer_resize(out, out->size + length);
+}
+
+void cell_add_duration(struct buffer *out, int64_t duration_ns, int64_t unit_ns)
+{
+	int decimals = 0;
+	size_t length;
+
+	if (duration_ns < 0)
+		return;
+	for (; unit_ns > 1 && duration_ns % 10 == 0; unit_ns /= 10)
+		duration_ns /= 10;
+	for (; unit_ns > 1; unit_ns /= 10)
+		decimals++;
+	length = write_decimal(buffer_reserve(out, CELL_NUMBER_MAX), false, (uint64_t)duration_ns,
+			       decimals);
+	buffer_resize(out, out->size + length);
+}
+
+void cell_add_csv(struct buffer *out, const char *text)
+{
+	AUTO_BUFFER struct buffer plain = {0};
+	const char *first = text + strspn(text, " ");
+
+	if (!*text)
+		return;
+	if (*first && strchr("=+-@", *first))
+		buffer_add_text(&plain, "'");
+	text_add_printable(&plain, text, strlen(text));
+	/* Where commas are decimal marks, spreadsheets split at semicolons. */
+	if (!strpbrk(plain.data, ",;\"")) {
+		buffer_add(out, plain.data, plain.size);
+		return;
+	}
+	buffer_add_text(out, "\"");
+	for (const char *at = plain.data; *at; at++)
+		buffer_add(out, *at == '"' ? "\"\"" : at, *at == '"' ? 2 : 1);
+	buffer_add_text(out, "\"");
+}
+
+void cell_add_json(struct buffer *out, const char *text)
+{
+	json_auto_t *string = text_to_json(text, strlen(text));
+	AUTO_FREE char *quoted = json_dumps(string, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+
+	buffer_add_text(out, quoted);
+}

@@ -1,0 +1,44 @@
+/* One collector's columns, and the cells that its records become. For the table's own use. */
+#pragma once
+
+#include "base/buffer.h"
+#include "parse/parser.h"
+#include "read/table/table.h"
+
+/* A zeroed struct is empty. */
+struct cells {
+	struct table_cell *at;
+	size_t count;
+	size_t capacity;
+};
+
+/* Set `collector`, and leave the rest zero. */
+struct columns {
+	const struct table_collector *collector;
+	struct fields fields;
+	struct table_column *window;
+	struct field **hidden; /* those with TRAIT_ZERO_HIDDEN that have been in a row */
+	size_t hidden_count;
+	int64_t serial;    /* of the last record */
+	size_t sweep_size; /* the number of fields after the last sweep */
+};
+
+void cells_add(struct cells *cells, struct table_column *column, double value);
+/* Adds a record's cells. `rescale` multiplies the rates that have TRAIT_NOMINAL, and may be NAN. */
+void columns_take(struct columns *columns, const struct record *record, double rescale,
+		  struct cells *cells);
+/* Adds the zeros that the tool hid, after all of a whole sample's records. */
+void columns_fill_hidden(struct columns *columns, int64_t first_serial, struct cells *cells);
+void columns_take_window(struct columns *columns, int64_t window_ns, struct cells *cells);
+/* Tells the handler of the columns among the cells that are new, numbering them from `*count`. */
+void columns_announce(const struct cells *cells, const struct table_handlers *handlers,
+		      size_t *count);
+/* Frees unused columns, if there are many. Those used since `keep_serial` stay. */
+void columns_sweep(struct columns *columns, const struct table_handlers *handlers,
+		   int64_t keep_serial);
+void columns_free(struct columns *columns);
+/* Adds text with its dots and percent signs percent-encoded. */
+void columns_add_encoded(struct buffer *out, const char *text);
+/* Adds sentences about what a parser could not read, each led by `subject`. */
+void columns_tell_warnings(const struct warnings *warnings, const char *subject,
+			   struct strings *sentences);

@@ -1,0 +1,131 @@
+/*
+ * One host's events in, rows of true numbers out: a row for each measured barrier, as soon as its
+ * EVENT_BARRIER is fed. The stream may start with a checkpoint and may never end. It logs nothing.
+ */
+#pragma once
+
+#include "base/strings.h"
+#include "event/event.h"
+#include "parse/field.h"
+
+/* A wall-clock time that is not known. */
+#define NO_TIME INT64_MIN
+
+/* It lasts as long as its table. */
+struct table_collector {
+	int index;
+	const char *name;
+	const char *preset; /* NULL for one that the generic parser reads */
+	const char *command;
+	int64_t every;
+};
+
+/* It lasts as long as its table, unless the handler `forget` lets it go. */
+struct table_column {
+	size_t index; /* from 0, in the order in which the columns were announced */
+	const struct table_collector *collector;
+	const char *instance; /* "" if there is none. Not encoded */
+	const char *name;
+	const char *path; /* COLLECTOR.NAME or COLLECTOR.INSTANCE.NAME, as in the wide table */
+	const char *unit; /* "" if there is none, or it is not known */
+	enum kind kind;
+	bool is_window; /* COLLECTOR.window_ms, which is lockstep's and not the tool's */
+	/* It is zero in the whole samples from before it was announced: iostat -z hid it. */
+	bool was_zero;
+	void *user; /* the handlers' own; starts NULL */
+};
+
+struct table_cell {
+	struct table_column *column;
+	double value; /* NAN where the tool says that it has none */
+};
+
+enum table_outcome {
+	TABLE_SAMPLED,
+	TABLE_MISSED,     /* it was due, and gave no sample */
+	TABLE_DAMAGED,    /* bytes of its sample are lost, or mixed with another's */
+	TABLE_SINCE_BOOT, /* it had just been restarted */
+	TABLE_UNREAD,     /* its sample holds no record that can be tied to the barrier */
+};
+
+/* One collector's part of a row. */
+struct table_sample {
+	const struct table_collector *collector;
+	enum table_outcome outcome;
+	enum miss miss;    /* why, for TABLE_MISSED */
+	int64_t error_ns;  /* meaningless for TABLE_MISSED */
+	int64_t window_ns; /* or NO_DURATION */
+	enum align align;
+	bool is_whole;                  /* every line of it was understood */
+	const struct table_cell *cells; /* its part of the row's */
+	size_t cell_count;
+};
+
+struct table_row {
+	const char *host;
+	int64_t barrier;
+	int64_t epoch;
+	int64_t at_ns;      /* the barrier, on the wall clock; NO_TIME only for a saved log */
+	int64_t time_ns;    /* the barrier, on the host's CLOCK_MONOTONIC */
+	int64_t elapsed_ns; /* since the first row, whatever the wall clock did; or NO_DURATION */
+	int64_t period_ns;
+	int64_t offset_ns;
+	int64_t skew_ns; /* or NO_DURATION */
+	bool locked;
+	/* The spans that cover most of the period that ends here, outermost first: "build/link". */
+	const char *phase;
+	const char *marks; /* the instants in that period, and spans too short for a phase: "a;b" */
+	const struct table_sample *samples; /* of the collectors that were due, by index */
+	size_t sample_count;
+	const struct table_cell *cells; /* a column that has no cell is missing */
+	size_t cell_count;
+};
+
+/* A span is reported at its beginning and again at its end, with the same id. */
+struct table_mark {
+	enum edge edge;
+	int64_t id;
+	const char *name;
+	const char *path;   /* its name, after those of the spans that it began in: "build/link" */
+	int depth;          /* how many those are */
+	const char *fields; /* a JSON object: those of this edge */
+	int64_t begin_ns;   /* wall clock. For one that began before the stream did, as restated */
+	int64_t end_ns;     /* NO_TIME at EDGE_BEGIN */
+	bool never_ended;   /* EDGE_END, because the stream did */
+};
+
+/* Any may be NULL. Rows and marks are lent. */
+struct table_handlers {
+	void *context;
+	/* Called before the first row that has it. */
+	void (*column)(void *context, struct table_column *column);
+	void (*row)(void *context, const struct table_row *row);
+	void (*mark)(void *context, const struct table_mark *mark);
+	/*
+	 * Processes come and go, and their columns with them. Once a collector has thousands, this
+	 * is offered those that are long unused: true frees one, and it is new if it returns.
+	 * Without it, memory grows until a collector has FIELDS_MAX; later ones are then counted.
+	 */
+	bool (*forget)(void *context, struct table_column *column);
+};
+
+struct table;
+
+/* `raw` keeps values as the tools printed them: none is rescaled, or left out as stale. */
+struct table *table_new(const struct table_handlers *handlers, bool raw);
+void table_free(struct table *table);
+/* Takes every event, in order. */
+void table_feed(struct table *table, const struct event *event);
+/* Ends the spans that are open. EVENT_END does it too. */
+void table_finish(struct table *table);
+/* "" until EVENT_RUN. */
+const char *table_host(const struct table *table);
+/* The kernel's last estimate of its clock's error; NO_DURATION if it is not synchronized. */
+int64_t table_clock_error_ns(const struct table *table);
+/* NULL if no collector with this index has been declared. */
+const struct table_collector *table_collector(const struct table *table, int index);
+/* Adds a sentence for each kind of thing that was lost, left out or not understood so far. */
+void table_warnings(const struct table *table, struct strings *sentences);
+
+/* The value under a column's path; NAN if it is missing. It searches the row. */
+double table_row_find(const struct table_row *row, const char *path);

@@ -1,0 +1,318 @@
+#include "read/table/wide.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <search.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "read/table/cell.h"
+
+#define FIXED_COLUMNS "barrier,time,elapsed_s,phase,skew_us"
+
+struct column {
+	char *name;
+	size_t place;   /* in the order in which the columns came */
+	uint32_t owner; /* its run and its collector */
+	bool is_window;
+	bool was_zero;
+	char *key; /* what leads its value in JSON */
+};
+
+/*
+ * A row in the file: this, its start, its marks, the owners whose samples are whole, and its
+ * numbers in the order of their places, each after a byte that gives its length.
+ */
+struct waiting {
+	uint32_t start_size;
+	uint32_t marks_size;
+	uint32_t whole_count;
+	uint32_t numbers_size;
+};
+
+struct wide {
+	bool is_json;
+	struct column **columns;
+	double *values;
+	size_t count;
+	size_t capacity;
+	void *by_name;
+	bool has_marks;
+	size_t leads_size; /* room for a row's commas and keys */
+	FILE *file;
+	char file_buffer[1 << 16];
+	struct buffer bytes;  /* a row, as it is in the file */
+	size_t shown;         /* the columns in the last header */
+	const char **numbers; /* of that row, by place; NULL until there has been a header */
+	struct buffer line;
+};
+
+struct wide *wide_new(bool is_json)
+{
+	struct wide *wide = xcalloc(1, sizeof(*wide));
+
+	wide->is_json = is_json;
+	return wide;
+}
+
+static void free_column(void *column)
+{
+	free(((struct column *)column)->name);
+	free(((struct column *)column)->key);
+	free(column);
+}
+
+void wide_free(struct wide *wide)
+{
+	if (!wide)
+		return;
+	tdestroy(wide->by_name, free_column);
+	cleanup_fclose(&wide->file);
+	buffer_free(&wide->bytes);
+	buffer_free(&wide->line);
+	free(wide->numbers);
+	free(wide->columns);
+	free(wide->values);
+	free(wide);
+}
+
+static uint32_t owner_of(size_t run, const struct table_collector *collector)
+{
+	return (uint32_t)run * COLLECTORS_MAX + (uint32_t)collector->index;
+}
+
+static int compare_names(const void *one, const void *other)
+{
+	return strcmp(((const struct column *)one)->name, ((const struct column *)other)->name);
+}
+
+size_t wide_column(struct wide *wide, size_t run, const struct table_column *column,
+		   const char *name)
+{
+	struct column *added = xcalloc(1, sizeof(*added));
+
+	*added = (struct column){
+		xstrdup(name),     wide->count,      owner_of(run, column->collector),
+		column->is_window, column->was_zero, NULL};
+	/* A column `a.b` and the column `b` of an instance `a` must stay two. */
+	for (int number = 2; tfind(added, &wide->by_name, compare_names); number++) {
+		free(added->name);
+		added->name = xasprintf("%s#%d", name, number);
+	}
+	if (!tsearch(added, &wide->by_name, compare_names))
+		abort();
+	if (wide->count == wide->capacity) {
+		wide->capacity = 2 * wide->capacity + 64;
+		wide->columns =
+			xreallocarray(wide->columns, wide->capacity, sizeof(*wide->columns));
+		wide->values = xreallocarray(wide->values, wide->capacity, sizeof(*wide->values));
+	}
+	wide->columns[wide->count] = added;
+	wide->values[wide->count] = NAN;
+	return wide->count++;
+}
+
+void wide_set(struct wide *wide, size_t place, double value)
+{
+	wide->values[place] = value;
+}
+
+/* Not /tmp unless it must be, since that is often memory. */
+static const char *temporary_directory(void)
+{
+	const char *chosen = getenv("TMPDIR");
+
+	if (chosen && *chosen)
+		return chosen;
+	return access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
+}
+
+static int refuse_file(int error)
+{
+	return log_fail(-error, "can't keep the rows in %s: %s; set TMPDIR, or use --long",
+			temporary_directory(), strerror(error));
+}
+
+static int open_file(struct wide *wide)
+{
+	AUTO_FREE char *path = xasprintf("%s/lockstep-XXXXXX", temporary_directory());
+	int fd = mkostemp(path, O_CLOEXEC);
+
+	if (fd < 0)
+		return refuse_file(errno);
+	unlink(path);
+	wide->file = fdopen(fd, "w+");
+	if (!wide->file)
+		return refuse_file(errno);
+	setvbuf(wide->file, wide->file_buffer, _IOFBF, sizeof(wide->file_buffer));
+	return 0;
+}
+
+static void add_text(const struct wide *wide, struct buffer *out, const char *text)
+{
+	(wide->is_json ? cell_add_json : cell_add_csv)(out, text);
+}
+
+static struct waiting pack_row(struct wide *wide, const struct join_row *row, const char *start)
+{
+	struct waiting waiting = {.start_size = (uint32_t)strlen(start)};
+	struct buffer *bytes = &wide->bytes;
+	char *numbers, *at;
+
+	buffer_resize(bytes, 0);
+	buffer_add_text(bytes, start);
+	if (*row->marks)
+		add_text(wide, bytes, row->marks);
+	wide->has_marks |= *row->marks != '\0';
+	waiting.marks_size = (uint32_t)bytes->size - waiting.start_size;
+	for (size_t run = 0; run < row->count; run++) {
+		for (size_t i = 0; row->rows[run] && i < row->rows[run]->sample_count; i++) {
+			const struct table_sample *sample = &row->rows[run]->samples[i];
+
+			if (sample->is_whole)
+				buffer_add(bytes, &(uint32_t){owner_of(run, sample->collector)},
+					   sizeof(uint32_t));
+			waiting.whole_count += sample->is_whole;
+		}
+	}
+	at = numbers = buffer_reserve(bytes, wide->count * (CELL_NUMBER_MAX + 1));
+	for (size_t i = 0; i < wide->count; i++, at += 1 + *at) {
+		*at = (char)cell_write_number(at + 1, wide->values[i]);
+		wide->values[i] = NAN;
+	}
+	waiting.numbers_size = (uint32_t)(at - numbers);
+	buffer_resize(bytes, bytes->size + waiting.numbers_size);
+	return waiting;
+}
+
+/* By run and collector, with the window last. */
+static int compare_order(const void *first, const void *second)
+{
+	const struct column *one = *(struct column *const *)first,
+			    *other = *(struct column *const *)second;
+
+	if (one->owner != other->owner)
+		return one->owner < other->owner ? -1 : 1;
+	if (one->is_window != other->is_window)
+		return one->is_window ? 1 : -1;
+	return (one->place > other->place) - (one->place < other->place);
+}
+
+/* Columns that an earlier header showed keep their places. */
+static void write_header(struct wide *wide, FILE *out)
+{
+	AUTO_BUFFER struct buffer header = {0};
+
+	if (wide->count > wide->shown)
+		qsort(wide->columns + wide->shown, wide->count - wide->shown,
+		      sizeof(*wide->columns), compare_order);
+	wide->shown = wide->count;
+	wide->numbers = xreallocarray(wide->numbers, wide->count + 1, sizeof(*wide->numbers));
+
+	for (size_t i = 0; i < wide->count; i++) {
+		size_t at = header.size + 1;
+
+		buffer_add_text(&header, ",");
+		add_text(wide, &header, wide->columns[i]->name);
+		if (wide->is_json && !wide->columns[i]->key)
+			wide->columns[i]->key = xasprintf("%s:", header.data + at);
+	}
+	wide->leads_size = header.size + wide->count;
+	if (!wide->is_json)
+		fprintf(out, FIXED_COLUMNS "%s%s\n", buffer_text(&header),
+			wide->has_marks ? ",marks" : "");
+}
+
+static bool is_whole(const struct waiting *waiting, const char *whole, uint32_t owner)
+{
+	for (size_t i = 0; i < waiting->whole_count; i++)
+		if (memcmp(whole + i * sizeof(owner), &owner, sizeof(owner)) == 0)
+			return true;
+	return false;
+}
+
+static void format_row(const struct wide *wide, const struct waiting *waiting, const char **numbers,
+		       struct buffer *line)
+{
+	const char *marks = wide->bytes.data + waiting->start_size;
+	const char *whole = marks + waiting->marks_size;
+	const char *at = whole + waiting->whole_count * sizeof(uint32_t);
+	const char *end = at + waiting->numbers_size;
+	const char *missing = wide->is_json ? "\4null" : "";
+	size_t known = 0;
+	char *out;
+
+	for (; at < end; at += 1 + *at)
+		numbers[known++] = *at ? at : missing;
+	buffer_add(line, wide->bytes.data, waiting->start_size);
+	out = buffer_reserve(line, wide->leads_size + wide->count * CELL_NUMBER_MAX);
+	for (size_t i = 0; i < wide->count; i++) {
+		const struct column *column = wide->columns[i];
+		const char *number = column->place < known ? numbers[column->place] : missing;
+
+		if (column->place >= known && column->was_zero &&
+		    is_whole(waiting, whole, column->owner))
+			number = "\0010";
+		*out++ = ',';
+		if (column->key)
+			out = stpcpy(out, column->key);
+		for (char left = *number++; left > 0; left--)
+			*out++ = *number++;
+	}
+	buffer_resize(line, (size_t)(out - line->data));
+	if (wide->has_marks)
+		buffer_printf(line, "%s%.*s%s", wide->is_json ? ",\"marks\":" : ",",
+			      (int)waiting->marks_size, marks,
+			      wide->is_json && waiting->marks_size == 0 ? "\"\"" : "");
+	buffer_add_text(line, wide->is_json ? "}\n" : "\n");
+}
+
+static void write_row(struct wide *wide, const struct waiting *waiting, FILE *out)
+{
+	buffer_resize(&wide->line, 0);
+	format_row(wide, waiting, wide->numbers, &wide->line);
+	fwrite(wide->line.data, 1, wide->line.size, out);
+}
+
+void wide_write_row(struct wide *wide, const struct join_row *row, const char *start, FILE *out)
+{
+	bool had_marks = wide->has_marks;
+	struct waiting waiting = pack_row(wide, row, start);
+
+	if (!wide->numbers || wide->shown < wide->count || had_marks != wide->has_marks)
+		write_header(wide, out);
+	write_row(wide, &waiting, out);
+}
+
+int wide_add_row(struct wide *wide, const struct join_row *row, const char *start)
+{
+	struct waiting waiting = pack_row(wide, row, start);
+	int error = wide->file ? 0 : open_file(wide);
+
+	if (error == 0 && (fwrite(&waiting, sizeof(waiting), 1, wide->file) != 1 ||
+			   fwrite(wide->bytes.data, wide->bytes.size, 1, wide->file) != 1))
+		return refuse_file(errno);
+	return error;
+}
+
+int wide_write(struct wide *wide, FILE *out)
+{
+	struct waiting waiting;
+
+	if (wide->file && (fflush(wide->file) != 0 || fseek(wide->file, 0, SEEK_SET) != 0))
+		return refuse_file(errno);
+	if (!wide->numbers)
+		write_header(wide, out);
+	while (wide->file && !ferror(out) && fread(&waiting, sizeof(waiting), 1, wide->file) == 1) {
+		size_t size = (size_t)waiting.start_size + waiting.marks_size +
+			      waiting.numbers_size + waiting.whole_count * sizeof(uint32_t);
+
+		buffer_resize(&wide->bytes, 0);
+		if (fread(buffer_reserve(&wide->bytes, size), size, 1, wide->file) != 1)
+			return refuse_file(EIO);
+		write_row(wide, &waiting, out);
+	}
+	return wide->file && ferror(wide->file) ? refuse_file(EIO) : 0;
+}

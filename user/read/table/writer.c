@@ -1,0 +1,277 @@
+#include "read/table/writer.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/units.h"
+#include "read/table/cell.h"
+#include "read/table/wide.h"
+
+#define LONG_HEADER "barrier,time,host,collector,instance,column,value,unit\n"
+
+/* What is worked out once for a column. */
+struct known {
+	struct known *next, **link;
+	bool is_chosen;
+	size_t place; /* in the wide table */
+	char *before; /* its value in the long table, and after it */
+	char *after;
+};
+
+struct writer {
+	const struct writer_options *options;
+	FILE *out;
+	struct wide *wide; /* NULL for the long table */
+	struct known *known;
+	bool *matched; /* for each glob */
+	int64_t rows;
+	int64_t rows_seen;
+	int64_t rows_untimed;
+	struct buffer start;
+	struct buffer lines;
+};
+
+struct writer *writer_new(const struct writer_options *options, FILE *out)
+{
+	struct writer *writer = xcalloc(1, sizeof(*writer));
+
+	writer->options = options;
+	writer->out = out;
+	writer->wide = options->is_long ? NULL : wide_new(options->is_json);
+	writer->matched = xcalloc(options->columns->count + 1, sizeof(*writer->matched));
+	return writer;
+}
+
+static void free_known(struct known *known)
+{
+	*known->link = known->next;
+	if (known->next)
+		known->next->link = known->link;
+	free(known->before);
+	free(known->after);
+	free(known);
+}
+
+void writer_free(struct writer *writer)
+{
+	for (struct known *known = writer->known, *next; known; known = next) {
+		next = known->next;
+		free_known(known);
+	}
+	wide_free(writer->wide);
+	buffer_free(&writer->start);
+	buffer_free(&writer->lines);
+	free(writer->matched);
+	free(writer);
+}
+
+/* Adds a cell of text after another; `key` is its name in JSON. */
+static void add_text(const struct writer *writer, struct buffer *out, const char *key,
+		     const char *text)
+{
+	buffer_printf(out, writer->options->is_json ? ",\"%s\":" : ",", key);
+	(writer->options->is_json ? cell_add_json : cell_add_csv)(out, text);
+}
+
+static void add_duration(const struct writer *writer, struct buffer *out, const char *key,
+			 int64_t duration_ns, int64_t unit_ns)
+{
+	buffer_printf(out, writer->options->is_json ? ",\"%s\":%s" : ",", key,
+		      duration_ns < 0 ? "null" : "");
+	cell_add_duration(out, duration_ns, unit_ns);
+}
+
+static void describe_long(const struct writer *writer, const char *host,
+			  const struct table_column *column, struct known *known)
+{
+	bool is_json = writer->options->is_json;
+	struct buffer text = {0};
+
+	add_text(writer, &text, "host", host);
+	add_text(writer, &text, "collector", column->collector->name);
+	add_text(writer, &text, "instance", column->instance);
+	add_text(writer, &text, "column", column->name);
+	buffer_add_text(&text, is_json ? ",\"value\":" : ",");
+	known->before = buffer_take(&text);
+	add_text(writer, &text, "unit", column->unit);
+	if (is_json)
+		add_text(writer, &text, "kind", kind_name(column->kind));
+	buffer_add_text(&text, is_json ? "}\n" : "\n");
+	known->after = buffer_take(&text);
+}
+
+static struct known *learn(struct writer *writer, const struct join_row *row, size_t run,
+			   struct table_column *column)
+{
+	AUTO_FREE char *name = xasprintf("%s%s", row->prefixes[run], column->path);
+	struct known *known = xcalloc(1, sizeof(*known));
+
+	known->next = writer->known;
+	known->link = &writer->known;
+	if (known->next)
+		known->next->link = &known->next;
+	column->user = writer->known = known;
+	known->is_chosen =
+		selection_has(writer->options->columns, writer->matched, name, column->path);
+	if (known->is_chosen && writer->wide)
+		known->place = wide_column(writer->wide, run, column, name);
+	else if (known->is_chosen)
+		describe_long(writer, row->rows[run]->host, column, known);
+	return known;
+}
+
+static bool forget(void *context, size_t run, struct table_column *column)
+{
+	const struct writer *writer = context;
+	struct known *known = column->user;
+
+	(void)run;
+	if (known && known->is_chosen && writer->wide)
+		return false;
+	if (known)
+		free_known(known);
+	return true;
+}
+
+static void format_start(struct writer *writer, const struct join_row *row)
+{
+	bool is_json = writer->options->is_json;
+	struct buffer *start = &writer->start;
+
+	buffer_resize(start, 0);
+	buffer_printf(start, is_json ? "{\"barrier\":%" PRId64 ",\"time\":" : "%" PRId64 ",",
+		      row->barrier);
+	if (row->at_ns != NO_TIME)
+		buffer_printf(start, is_json ? "\"%s\"" : "%s", units_instant(row->at_ns).text);
+	else if (is_json)
+		buffer_add_text(start, "null");
+	if (!writer->wide)
+		return;
+	add_duration(writer, start, "elapsed_s", row->elapsed_ns, SECOND);
+	add_text(writer, start, "phase", row->phase);
+	add_duration(writer, start, "skew_us", row->skew_ns, US);
+}
+
+static void add_long_line(struct writer *writer, const struct known *known, double value)
+{
+	buffer_add(&writer->lines, writer->start.data, writer->start.size);
+	buffer_add_text(&writer->lines, known->before);
+	if (isnan(value) && writer->options->is_json)
+		buffer_add_text(&writer->lines, "null");
+	cell_add_number(&writer->lines, value);
+	buffer_add_text(&writer->lines, known->after);
+}
+
+static int check_output(const struct writer *writer)
+{
+	return ferror(writer->out) ? log_fail(-EIO, "can't write the table: %s", strerror(errno))
+				   : 0;
+}
+
+static void write_long_header(const struct writer *writer)
+{
+	if (writer->rows == 0 && !writer->wide && !writer->options->is_json)
+		fputs(LONG_HEADER, writer->out);
+}
+
+static int write_row(struct writer *writer, const struct join_row *row)
+{
+	write_long_header(writer);
+	writer->rows++;
+	format_start(writer, row);
+	buffer_resize(&writer->lines, 0);
+	for (size_t run = 0; run < row->count; run++) {
+		for (size_t i = 0; row->rows[run] && i < row->rows[run]->cell_count; i++) {
+			const struct table_cell *cell = &row->rows[run]->cells[i];
+			const struct known *known =
+				cell->column->user ?: learn(writer, row, run, cell->column);
+
+			if (known->is_chosen && writer->wide)
+				wide_set(writer->wide, known->place, cell->value);
+			else if (known->is_chosen)
+				add_long_line(writer, known, cell->value);
+		}
+	}
+	if (writer->wide && !writer->options->is_following)
+		return wide_add_row(writer->wide, row, writer->start.data);
+	if (writer->wide)
+		wide_write_row(writer->wide, row, writer->start.data, writer->out);
+	fwrite(buffer_text(&writer->lines), 1, writer->lines.size, writer->out);
+	return check_output(writer);
+}
+
+/* The row's time, of the bound's kind; NO_TIME if it has none. */
+static int64_t time_for(const struct bound *bound, const struct join_row *row)
+{
+	if (bound->kind == BOUND_ELAPSED)
+		return row->elapsed_ns < 0 ? NO_TIME : row->elapsed_ns;
+	/* As it is shown, so that a time copied from the table finds its row. */
+	if (bound->kind == BOUND_WALL)
+		return row->at_ns == NO_TIME ? NO_TIME : row->at_ns - row->at_ns % US;
+	return 0;
+}
+
+static int take_row(void *context, const struct join_row *given)
+{
+	struct writer *writer = context;
+	struct join_row shifted = *given, *row = &shifted;
+	const struct bound *from = &writer->options->from, *to = &writer->options->to;
+
+	shifted.elapsed_ns += writer->options->skipped_ns;
+	writer->rows_seen++;
+	if (time_for(from, row) == NO_TIME || time_for(to, row) == NO_TIME) {
+		writer->rows_untimed++;
+		return 0;
+	}
+	/* The wall clock may yet be stepped back. */
+	if (time_for(to, row) > to->ns)
+		return to->kind == BOUND_ELAPSED ? WRITER_DONE : 0;
+	return time_for(from, row) < from->ns ? 0 : write_row(writer, row);
+}
+
+struct join_handlers writer_handlers(struct writer *writer)
+{
+	return (struct join_handlers){.context = writer, .row = take_row, .forget = forget};
+}
+
+static int check_globs(const struct writer *writer)
+{
+	const struct strings *globs = writer->options->columns;
+	size_t unmatched = 0;
+
+	for (size_t i = 0; i < globs->count && writer->rows > 0; i++) {
+		if (writer->matched[i])
+			continue;
+		log_line("no column matches '%s'; names are like vmstat.cs and iostat.vda.w/s, and "
+			 "* is any text",
+			 globs->items[i]);
+		unmatched++;
+	}
+	return unmatched > 0 && unmatched == globs->count ? -ENOENT : 0;
+}
+
+int writer_finish(struct writer *writer)
+{
+	int error = check_globs(writer);
+
+	if (writer->rows_untimed > 0 && writer->rows_untimed == writer->rows_seen)
+		return log_fail(-ENODATA,
+				"the log has no times of the kind that --from and --to need; for "
+				"durations, give --as the command line with its interval");
+	if (writer->rows == 0)
+		log_line(writer->rows_seen > 0
+				 ? "no row lies between --from and --to"
+				 : "there are no rows: the measured part had no barrier");
+	if (error == 0 && writer->wide)
+		error = wide_write(writer->wide, writer->out);
+	if (error < 0)
+		return error;
+	write_long_header(writer);
+	fflush(writer->out);
+	return check_output(writer);
+}

@@ -1,0 +1,171 @@
+#include "record/recorder.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "event/notice.h"
+#include "event/sorter.h"
+#include "record/notice_text.h"
+#include "run/about.h"
+#include "trace/summary.h"
+
+/* An event waits at least the first of these for earlier ones, and at most the second. */
+#define SORT_LEAST_NS (12 * MS)
+#define SORT_MOST_NS (24 * MS)
+#define SORT_BYTES_MAX (16 << 20)
+#define CLOCK_REPORT_NS (60 * SECOND)
+
+struct recorder {
+	struct recorder_setup setup;
+	struct event_sorter *sorter;
+	struct summary *summary;
+	pthread_t thread;
+	int64_t last_ns;
+	int64_t epoch;
+	bool redriven[COLLECTORS_MAX]; /* and not yet declared so */
+};
+
+static bool concerns_user(const struct event *event)
+{
+	switch (event->type) {
+	case EVENT_WRITE:
+	case EVENT_RELEASE:
+	case EVENT_MARK:
+		return false;
+	case EVENT_HOLD:
+		return event->hold.barrier == NO_BARRIER;
+	default:
+		return true;
+	}
+}
+
+static void hand_on(struct recorder *recorder, struct event event)
+{
+	/* One that came too late to be sorted in keeps its true time on the wall clock. */
+	event.time_ns = recorder->last_ns = max64(event.time_ns, recorder->last_ns);
+	summary_add(recorder->summary, &event);
+	outlets_write(recorder->setup.outlets, &event);
+	if (!concerns_user(&event))
+		return;
+	/* The end of what a collector said is enough to show why it failed. */
+	if (event.type == EVENT_OUTPUT && event.size > 1024) {
+		event.data += event.size - 1024;
+		event.size = 1024;
+	}
+	event_queue_push(recorder->setup.progress, &event);
+}
+
+static void record(struct recorder *recorder, struct event event)
+{
+	AUTO_BUFFER struct buffer words = {0};
+
+	if (event.type == EVENT_NOTICE && event.notice.code != NOTICE_TEXT) {
+		notice_text_add(&event, recorder->setup.config, recorder->setup.specs, &words);
+		event.text = buffer_text(&words);
+	}
+	if (event.type == EVENT_NOTICE && event.notice.code == NOTICE_REDRIVEN)
+		recorder->redriven[event.collector] = true;
+	if (event.type == EVENT_LAUNCH && recorder->redriven[event.collector]) {
+		struct event declared = *recorder->setup.redriven[event.collector];
+
+		declared.time_ns = event.time_ns;
+		declared.wall_ns = event.wall_ns;
+		recorder->redriven[event.collector] = false;
+		hand_on(recorder, declared);
+	}
+	if (event.type == EVENT_CLOCK) {
+		recorder->epoch = event.clock.epoch = max64(event.clock.epoch, recorder->epoch);
+		event.clock.error_ns = about_clock_error_ns();
+	}
+	hand_on(recorder, event);
+}
+
+static void record_until(struct recorder *recorder, int64_t until_ns)
+{
+	while (event_sorter_earliest_ns(recorder->sorter) < until_ns ||
+	       event_sorter_bytes(recorder->sorter) > SORT_BYTES_MAX) {
+		AUTO_FREE struct event *event = event_sorter_pop(recorder->sorter);
+
+		record(recorder, *event);
+	}
+}
+
+static void *run(void *context)
+{
+	struct recorder *recorder = context;
+	struct pollfd ready = {.fd = event_queue_fd(recorder->setup.input), .events = POLLIN};
+	int64_t report_ns = clock_now_ns() + CLOCK_REPORT_NS;
+
+	pthread_setname_np(pthread_self(), "recorder");
+	for (;;) {
+		int64_t now_ns = clock_now_ns();
+		struct event *event;
+
+		if (now_ns >= report_ns) {
+			event_send_now(recorder->setup.input,
+				       (struct event){.type = EVENT_CLOCK,
+						      .collector = NO_COLLECTOR,
+						      .clock = {clock_wall_offset_ns()}});
+			report_ns = now_ns + CLOCK_REPORT_NS;
+		}
+		while ((event = event_queue_pop(recorder->setup.input))) {
+			if (event->type == EVENT_END) {
+				record_until(recorder, NEVER);
+				record(recorder, *event);
+				free(event);
+				return NULL;
+			}
+			event_sorter_add(recorder->sorter, event);
+			record_until(recorder, 0);
+		}
+		record_until(recorder, now_ns - SORT_LEAST_NS);
+		if (event_sorter_earliest_ns(recorder->sorter) == NEVER)
+			poll(&ready, 1, clock_timeout_ms(report_ns));
+		else
+			clock_sleep(clamp64(event_sorter_earliest_ns(recorder->sorter) +
+						    SORT_MOST_NS - clock_now_ns(),
+					    0, SORT_MOST_NS));
+	}
+}
+
+static void release(struct recorder *recorder)
+{
+	event_sorter_free(recorder->sorter);
+	summary_free(recorder->summary);
+	free(recorder);
+}
+
+int recorder_start(const struct recorder_setup *setup, struct recorder **out)
+{
+	struct recorder *recorder = xcalloc(1, sizeof(*recorder));
+	int error;
+
+	recorder->setup = *setup;
+	recorder->sorter = event_sorter_new();
+	recorder->summary = summary_new();
+	error = -pthread_create(&recorder->thread, NULL, run, recorder);
+	if (error < 0) {
+		release(recorder);
+		return log_fail(error, "can't start the recorder: %s", strerror(-error));
+	}
+	*out = recorder;
+	return 0;
+}
+
+json_t *recorder_finish(struct recorder *recorder, enum ending reason)
+{
+	json_t *summary;
+
+	event_send_now(
+		recorder->setup.input,
+		(struct event){.type = EVENT_END, .collector = NO_COLLECTOR, .end = {reason}});
+	pthread_join(recorder->thread, NULL);
+	summary = summary_json(recorder->summary);
+	release(recorder);
+	return summary;
+}

@@ -1,0 +1,106 @@
+#include "run/final_summary.h"
+
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "base/units.h"
+
+static long long number(const json_t *object, const char *key)
+{
+	return json_integer_value(json_object_get(object, key));
+}
+
+static const char *text(const json_t *object, const char *key)
+{
+	const char *value = json_string_value(json_object_get(object, key));
+
+	return value ? value : "";
+}
+
+static struct shown duration(const json_t *object, const char *key)
+{
+	return json_is_integer(json_object_get(object, key)) ? units_measured(number(object, key))
+							     : (struct shown){"-"};
+}
+
+static void describe_driving(const json_t *collector, struct buffer *out)
+{
+	const char *drive = text(collector, "drive");
+	const char *status = text(collector, "status");
+
+	if (strcmp(drive, "hold") != 0)
+		buffer_add_text(out, !strcmp(drive, "poll")   ? "polled"
+				     : !strcmp(drive, "kick") ? "kicked"
+							      : "gated");
+	else if (strcmp(text(collector, "timer"), "unknown") != 0)
+		buffer_printf(out, "%s timer", text(collector, "timer"));
+	else
+		buffer_add_text(out, "not held");
+	if (strcmp(text(collector, "align"), "wake") == 0)
+		buffer_add_text(out, ", wake-aligned (unverified)");
+	if (number(collector, "every") > 1)
+		buffer_printf(out, ", every %lld", number(collector, "every"));
+	if (number(collector, "restarts") > 0)
+		buffer_printf(out, ", %lld restarts", number(collector, "restarts"));
+	if (number(collector, "damaged") > 0)
+		buffer_printf(out, ", %lld damaged", number(collector, "damaged"));
+	if (strcmp(status, "dead") == 0 || strcmp(status, "silent") == 0)
+		buffer_printf(out, ", %s at the end", status);
+}
+
+static void print_collectors(const json_t *collectors)
+{
+	AUTO_BUFFER struct buffer out = {0};
+	int width = (int)strlen("collector");
+	const json_t *collector;
+	size_t i;
+
+	json_array_foreach (collectors, i, collector)
+		width = (int)max64(width, (int64_t)strlen(text(collector, "name")));
+	buffer_printf(&out, "  %-*s samples missed  extra  holds error p50       p99       max\n",
+		      width, "collector");
+	json_array_foreach (collectors, i, collector) {
+		const json_t *errors = json_object_get(collector, "error_ns");
+
+		buffer_printf(&out, "  %-*s %7lld %6lld %6lld %6lld %9s %9s %9s  ", width,
+			      text(collector, "name"), number(collector, "samples"),
+			      number(collector, "missed"), number(collector, "extra"),
+			      number(collector, "holds"), duration(errors, "p50").text,
+			      duration(errors, "p99").text, duration(errors, "max").text);
+		describe_driving(collector, &out);
+		buffer_add_text(&out, "\n");
+	}
+	file_write_all(STDERR_FILENO, out.data, out.size);
+}
+
+void final_summary_print(const json_t *summary, const char *where)
+{
+	const json_t *skew = json_object_get(summary, "skew_ns");
+	AUTO_FREE char *lock = NULL;
+
+	if (json_is_true(json_object_get(summary, "locked")))
+		lock = xasprintf("locked after %s", duration(summary, "time_to_lock_ns").text);
+	else
+		lock = xstrdup(strcmp(text(summary, "hold"), "none") == 0 ? "only watched"
+									  : "never locked");
+	if (number(summary, "barriers") == 0) {
+		log_line("the run ended before it measured a barrier");
+	} else {
+		log_line("%lld of %lld barriers complete, %s apart; %s",
+			 number(summary, "complete_barriers"), number(summary, "barriers"),
+			 units_duration(number(summary, "period_ns")).text, lock);
+		if (number(summary, "complete_barriers") > 0)
+			log_line("skew p50 %s, p99 %s, max %s", duration(skew, "p50").text,
+				 duration(skew, "p99").text, duration(skew, "max").text);
+		print_collectors(json_object_get(summary, "collectors"));
+	}
+	if (number(summary, "lost_events") > 0)
+		log_line("%lld events were lost, with %lld bytes; run.json says where",
+			 number(summary, "lost_events"), number(summary, "lost_bytes"));
+	if (where)
+		log_line("the run is in %s", where);
+}

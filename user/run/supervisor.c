@@ -1,0 +1,198 @@
+#include "run/supervisor.h"
+
+#include <poll.h>
+#include <sys/signalfd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "config/mask.h"
+#include "event/notice.h"
+
+#define WORKLOAD_PATIENCE_NS (5 * SECOND)
+
+static bool workload_runs(const struct supervisor *supervisor)
+{
+	return supervisor->workload->started && supervisor->workload->pid;
+}
+
+static void send_workload(const struct supervisor *supervisor, enum edge edge, pid_t pid)
+{
+	AUTO_FREE char *line = mask_words(&supervisor->config->workload);
+
+	event_send_now(
+		supervisor->input,
+		(struct event){
+			.type = EVENT_WORKLOAD,
+			.collector = NO_COLLECTOR,
+			.workload = {edge, pid,
+				     edge == EDGE_END ? supervisor->workload->status : NO_STATUS},
+			.text = line,
+		});
+}
+
+static void start_workload(struct supervisor *supervisor)
+{
+	supervisor->workload_due_ns = NEVER;
+	progress_allow_status(supervisor->progress, false);
+	send_workload(supervisor, EDGE_BEGIN, supervisor->workload->pid);
+	workload_start(supervisor->workload);
+}
+
+static void reap_workload(struct supervisor *supervisor)
+{
+	pid_t pid = supervisor->workload->pid;
+
+	workload_reap(supervisor->workload);
+	send_workload(supervisor, EDGE_END, pid);
+}
+
+void supervisor_take_news(struct supervisor *supervisor)
+{
+	bool launched = false;
+	struct event *event;
+
+	for (; (event = event_queue_pop(supervisor->news)); free(event)) {
+		/* This queue's own drops are lines not shown, and no loss to the run. */
+		if (event->type == EVENT_LOST && event->lost.where == LOSS_READER)
+			continue;
+		supervisor->failed |= progress_show(supervisor->progress, event);
+		if (event->type == EVENT_LAUNCH && supervisor->timing) {
+			crew_note_launch(supervisor->crew, event->collector,
+					 (pid_t)event->launch.pid);
+			launched = true;
+		}
+		if (event->type == EVENT_MEASURE && event->measure.edge == EDGE_BEGIN) {
+			supervisor->has_measured = true;
+			if (supervisor->workload->pid && !supervisor->ended_by)
+				supervisor->workload_due_ns =
+					event->time_ns + supervisor->config->before_ns;
+		}
+	}
+	if (launched)
+		crew_save(supervisor->crew);
+}
+
+static void suspend(struct supervisor *supervisor)
+{
+	timing_pause(supervisor->timing, true);
+	log_status("");
+	raise(SIGSTOP);
+	timing_pause(supervisor->timing, false);
+}
+
+static void take_signal(struct supervisor *supervisor)
+{
+	struct signalfd_siginfo info;
+	int number;
+
+	if (read(supervisor->signals, &info, sizeof(info)) != sizeof(info))
+		return;
+	number = (int)info.ssi_signo;
+	if (number == SIGUSR1) {
+		outlets_snapshot(supervisor->outlets);
+		return;
+	}
+	if (number == SIGTSTP) {
+		suspend(supervisor);
+		return;
+	}
+	supervisor->ended_by = number;
+	supervisor->workload_due_ns = NEVER;
+	/* The terminal sends its signals to the workload too. */
+	if (info.ssi_code != SI_KERNEL || number == SIGHUP)
+		workload_signal(supervisor->workload, number);
+	/* A workload may live with Ctrl-C, as a shell does, so the run ends when it does. */
+	if (!workload_runs(supervisor) || number == SIGTERM || number == SIGHUP)
+		timing_interrupt(supervisor->timing);
+}
+
+static void follow_workload_end(struct supervisor *supervisor)
+{
+	reap_workload(supervisor);
+	progress_allow_status(supervisor->progress, true);
+	if (supervisor->ended_by && supervisor->workload->status > 128)
+		timing_interrupt(supervisor->timing);
+	else
+		timing_finish(supervisor->timing, clock_now_ns() + supervisor->config->after_ns);
+}
+
+void supervisor_run(struct supervisor *supervisor)
+{
+	enum {
+		DONE,
+		SIGNALS,
+		NEWS,
+		WORKLOAD
+	};
+
+	supervisor->workload_due_ns = NEVER;
+	for (;;) {
+		struct pollfd sources[] = {
+			[DONE] = {.fd = timing_done_fd(supervisor->timing), .events = POLLIN},
+			[SIGNALS] = {.fd = supervisor->signals, .events = POLLIN},
+			[NEWS] = {.fd = event_queue_fd(supervisor->news), .events = POLLIN},
+			[WORKLOAD] = {.fd = workload_runs(supervisor) ? supervisor->workload->pidfd
+								      : -1,
+				      .events = POLLIN},
+		};
+
+		poll(sources, COUNT_OF(sources), clock_timeout_ms(supervisor->workload_due_ns));
+		if (sources[DONE].revents)
+			return;
+		if (sources[SIGNALS].revents)
+			take_signal(supervisor);
+		if (sources[NEWS].revents)
+			supervisor_take_news(supervisor);
+		if (supervisor->failed)
+			timing_interrupt(supervisor->timing);
+		else if (supervisor->workload_due_ns <= clock_now_ns())
+			start_workload(supervisor);
+		if (sources[WORKLOAD].revents)
+			follow_workload_end(supervisor);
+	}
+}
+
+/* Returns whether it has ended. A signal meanwhile goes to it, and starts the count-down. */
+static bool await_workload(struct supervisor *supervisor, int64_t until_ns)
+{
+	struct pollfd sources[] = {{.fd = supervisor->workload->pidfd, .events = POLLIN},
+				   {.fd = supervisor->signals, .events = POLLIN}};
+	struct signalfd_siginfo info;
+
+	while (poll(sources, COUNT_OF(sources), clock_timeout_ms(until_ns)) != 0 &&
+	       !sources[0].revents) {
+		if (read(supervisor->signals, &info, sizeof(info)) != sizeof(info) ||
+		    info.ssi_signo == SIGUSR1)
+			continue;
+		if (info.ssi_signo == SIGTSTP) {
+			raise(SIGSTOP);
+			continue;
+		}
+		if (info.ssi_code != SI_KERNEL)
+			workload_signal(supervisor->workload, (int)info.ssi_signo);
+		until_ns = min64(until_ns, clock_now_ns() + WORKLOAD_PATIENCE_NS);
+	}
+	return sources[0].revents;
+}
+
+void supervisor_end_workload(struct supervisor *supervisor)
+{
+	const struct config *config = supervisor->config;
+	bool is_due = (config->count || config->duration_ns) && !supervisor->failed &&
+		      !supervisor->ended_by;
+
+	if (!workload_runs(supervisor))
+		return;
+	if (is_due && !await_workload(supervisor, 0)) {
+		log_line("the measured part is over, so the workload is sent SIGTERM");
+		workload_signal_tree(supervisor->workload, SIGTERM);
+	}
+	/* That the measuring failed is no reason to lose the user's work. */
+	if (!await_workload(supervisor, is_due || supervisor->ended_by
+						? clock_now_ns() + WORKLOAD_PATIENCE_NS
+						: NEVER))
+		workload_signal_tree(supervisor->workload, SIGKILL);
+	reap_workload(supervisor);
+}

@@ -1,9 +1,0 @@
-/* Decides what a sample that has just begun is: its instant, its role and its barrier. */
-#pragma once
-
-#include "sync/model.h"
-
-/* Fills in member->sample, and feeds the lead. Reads the plan and the previous sample's times. */
-void place_sample(struct sync *sync, struct member *member, int64_t time_ns);
-/* Whether a write is the rest of the previous sample, after a pause longer than any seen before. */
-bool place_is_tail(const struct sync *sync, const struct member *member, int64_t time_ns);

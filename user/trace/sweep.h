@@ -1,5 +1,0 @@
-/* Taking away part of a run directory. */
-#pragma once
-
-/* Removes a file, or a directory and all that is in it, as far as it can. Follows no link. */
-void sweep_away(int parent, const char *name);

@@ -1,0 +1,214 @@
+#include "view/analysis/pairs.h"
+
+#include "base/memory.h"
+
+#define ROWS_LEAST 8
+/* Two idle columns that share one blip have an r of 1, and it means nothing. */
+#define MOVES_LEAST 3
+#define PARTNERS 5
+#define R_LEAST 0.5
+#define COLUMNS_MAX 1500
+/* Pairs times rows: a few seconds' work. */
+#define WORK_MAX 3e9
+#define BLOCK_ROWS 1024
+
+struct column {
+	const struct report_run *run;
+	const struct report_series *series;
+	size_t moves; /* rows in which it differs from the one before */
+	double mean;
+	size_t next; /* of its values, the first that no block has taken */
+	/* One block of its side's rows: the value less the mean, and 1; or 0 and 0 if missing. */
+	double values[BLOCK_ROWS];
+	double present[BLOCK_ROWS];
+};
+
+struct sums {
+	double n, x, y, xx, yy, xy;
+};
+
+struct pair {
+	size_t one, other;
+	double r, rows;
+};
+
+static struct column *describe(const struct report_run *run, const struct report_series *series)
+{
+	size_t moves = 0, count = 0;
+	double last = NAN, sum = 0;
+	struct column *column;
+
+	for (size_t i = 0; i < series->values.count && !series->is_own; i++) {
+		if (!isfinite(series->values.at[i]))
+			continue;
+		moves += count++ > 0 && series->values.at[i] != last;
+		last = series->values.at[i];
+		sum += last;
+	}
+	if (count < ROWS_LEAST || moves < MOVES_LEAST)
+		return NULL;
+	/* The blocks of a column that is not tried are never touched. */
+	column = xreallocarray(NULL, 1, sizeof(*column));
+	column->run = run;
+	column->series = series;
+	column->moves = moves;
+	column->mean = sum / (double)count;
+	column->next = 0;
+	return column;
+}
+
+static int by_moves(const void *a, const void *b)
+{
+	const struct column *one = *(struct column *const *)a, *other = *(struct column *const *)b;
+
+	if (one->moves != other->moves)
+		return one->moves > other->moves ? -1 : 1;
+	return one->series->id < other->series->id ? -1 : 1;
+}
+
+static int by_strength(const void *a, const void *b)
+{
+	const struct pair *one = a, *other = b;
+
+	if (fabs(one->r) != fabs(other->r))
+		return fabs(one->r) > fabs(other->r) ? -1 : 1;
+	if (one->one != other->one)
+		return one->one < other->one ? -1 : 1;
+	return one->other < other->other ? -1 : 1;
+}
+
+static void fill_block(struct column *column, size_t from, size_t rows)
+{
+	const struct report_series *series = column->series;
+
+	for (size_t i = 0; i < rows; i++)
+		column->values[i] = column->present[i] = 0;
+	for (; column->next < series->values.count; column->next++) {
+		size_t row = series->collector->samples[series->first + column->next].row;
+		size_t place = column->run->rows[row].place - from;
+
+		if (place >= rows)
+			return;
+		if (!isfinite(series->values.at[column->next]))
+			continue;
+		column->values[place] = series->values.at[column->next] - column->mean;
+		column->present[place] = 1;
+	}
+}
+
+static void add_block(struct sums *total, const struct column *one, const struct column *other,
+		      size_t rows)
+{
+	struct sums sums = *total;
+
+	for (size_t i = 0; i < rows; i++) {
+		double x = one->values[i] * other->present[i];
+		double y = other->values[i] * one->present[i];
+
+		sums.n += one->present[i] * other->present[i];
+		sums.x += x;
+		sums.y += y;
+		sums.xx += x * x;
+		sums.yy += y * y;
+		sums.xy += x * y;
+	}
+	*total = sums;
+}
+
+static double pearson(const struct sums *sums)
+{
+	double xx = sums->xx - sums->x * sums->x / sums->n;
+	double yy = sums->yy - sums->y * sums->y / sums->n;
+
+	/* One that is constant in the shared rows leaves only rounding here. */
+	if (sums->n < ROWS_LEAST || !(xx > sums->xx * 1e-9) || !(yy > sums->yy * 1e-9))
+		return 0;
+	return fmax(-1, fmin(1, (sums->xy - sums->x * sums->y / sums->n) / sqrt(xx) / sqrt(yy)));
+}
+
+static void keep_closest(struct column **columns, size_t count, const struct sums *sums,
+			 json_t *json)
+{
+	AUTO_FREE size_t *kept = xcalloc(count + 1, sizeof(*kept));
+	AUTO_FREE struct pair *pairs = NULL;
+	size_t pair_count = 0;
+
+	for (size_t i = 0; i < count; i++)
+		for (size_t j = 0; j < i; j++, sums++)
+			if (sums->n > 0 && fabs(pearson(sums)) >= R_LEAST)
+				*REPORT_APPEND(pairs, pair_count) =
+					(struct pair){j, i, pearson(sums), sums->n};
+	if (pairs)
+		qsort(pairs, pair_count, sizeof(*pairs), by_strength);
+	for (size_t i = 0; i < pair_count; i++) {
+		const struct pair *pair = &pairs[i];
+
+		if (kept[pair->one] >= PARTNERS && kept[pair->other] >= PARTNERS)
+			continue;
+		kept[pair->one]++;
+		kept[pair->other]++;
+		json_array_append_new(json, json_pack("[IIfI]",
+						      (json_int_t)columns[pair->one]->series->id,
+						      (json_int_t)columns[pair->other]->series->id,
+						      pair->r, (json_int_t)pair->rows));
+	}
+}
+
+static void try_pairs(struct column **columns, size_t count, size_t places, json_t *json)
+{
+	AUTO_FREE struct sums *sums = xcalloc(count * count / 2 + 1, sizeof(*sums));
+	bool is_one_collector = true;
+
+	for (size_t i = 1; i < count; i++)
+		is_one_collector &= columns[i]->series->collector == columns[0]->series->collector;
+	for (size_t from = 0; from < places; from += BLOCK_ROWS) {
+		size_t rows = places - from < BLOCK_ROWS ? places - from : BLOCK_ROWS;
+		struct sums *pair = sums;
+
+		for (size_t i = 0; i < count; i++)
+			fill_block(columns[i], from, rows);
+		for (size_t i = 0; i < count; i++)
+			for (size_t j = 0; j < i; j++, pair++)
+				if (is_one_collector ||
+				    columns[i]->series->collector != columns[j]->series->collector)
+					add_block(pair, columns[j], columns[i], rows);
+	}
+	keep_closest(columns, count, sums, json);
+}
+
+static void pair_side(struct report *report, size_t side, json_t *json)
+{
+	AUTO_FREE struct column **columns = xcalloc(report->series_count + 1, sizeof(*columns));
+	size_t count = 0, places = 0, tried;
+
+	for (const struct report_run *run = report->runs; run < report->runs + report->run_count;
+	     run++) {
+		if (run->side != side)
+			continue;
+		if (run->rows[run->row_count - 1].place >= places)
+			places = run->rows[run->row_count - 1].place + 1;
+		for (size_t i = 0; i < run->series_count; i++)
+			if ((columns[count] = describe(run, run->series[i])))
+				count++;
+	}
+	qsort(columns, count, sizeof(*columns), by_moves);
+	tried = (size_t)fmin(fmin((double)count, COLUMNS_MAX), sqrt(2 * WORK_MAX / (double)places));
+	if (tried < count)
+		strings_adopt(
+			&report->notes,
+			xasprintf("of %zu columns that change, the %zu that change most often "
+				  "were tried for moving together; --columns chooses others",
+				  count, tried));
+	try_pairs(columns, tried, places, json);
+	for (size_t i = 0; i < count; i++)
+		free(columns[i]);
+}
+
+json_t *report_pairs(struct report *report)
+{
+	json_t *json = json_array();
+
+	for (size_t side = 0; side < report->side_count; side++)
+		pair_side(report, side, json);
+	return json;
+}

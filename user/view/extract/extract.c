@@ -1,0 +1,168 @@
+#include "view/extract/extract.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "read/source/source.h"
+#include "read/table/selection.h"
+
+struct extract {
+	struct extract_selection *selection;
+	const struct extract_handlers *handlers;
+	struct table *table;
+	struct episodes *episodes;
+	int64_t first_ns; /* of the run's first row, on CLOCK_MONOTONIC; NEVER before it */
+	int64_t period_ns;
+	int error;
+};
+
+#define FIELD(name) offsetof(struct extract_selection, name)
+
+const struct option_spec extract_options[] = {
+	{"from", 0, OPTION_TEXT, "T", FIELD(from),
+	 .help = "the earliest row: a time in ISO 8601, or a duration from each run's first row"},
+	{"to", 0, OPTION_TEXT, "T", FIELD(to), .help = "the latest row"},
+	{"columns", 0, OPTION_LIST, "GLOB", FIELD(columns),
+	 .help = "only these columns; repeat it, or part globs with commas"},
+	{"key", 0, OPTION_TEXT, "FILE", FIELD(key), .help = "the key of a tcp:// source"},
+	{0},
+};
+
+int extract_selection_read(struct extract_selection *selection)
+{
+	if (selection_read_range(selection->from, selection->to, &selection->earliest,
+				 &selection->latest) < 0)
+		return -EINVAL;
+	selection_split_globs(&selection->columns, &selection->globs);
+	selection->matched = xcalloc(selection->globs.count + 1, sizeof(*selection->matched));
+	return 0;
+}
+
+int extract_selection_check(const struct extract_selection *selection)
+{
+	bool has_match = selection->globs.count == 0;
+
+	for (size_t i = 0; i < selection->globs.count; i++) {
+		has_match |= selection->matched[i];
+		if (!selection->matched[i])
+			log_line("no column matches '%s'; the header of lockstep table names them",
+				 selection->globs.items[i]);
+	}
+	return has_match ? 0 : -ENOENT;
+}
+
+void extract_selection_free(struct extract_selection *selection)
+{
+	strings_free(&selection->globs);
+	free(selection->matched);
+}
+
+static void offer_column(void *context, struct table_column *column)
+{
+	const struct extract *extract = context;
+	const struct strings *globs = &extract->selection->globs;
+	AUTO_FREE char *name = xasprintf("%s.%s", table_host(extract->table), column->path);
+	bool is_chosen = selection_has(globs, extract->selection->matched, name, column->path);
+
+	if (is_chosen && extract->handlers->column)
+		extract->handlers->column(extract->handlers->context, column);
+}
+
+static bool forget_column(void *context, struct table_column *column)
+{
+	(void)context;
+	return !column->user;
+}
+
+/* Below zero for a moment before the bound, above zero for one after it. */
+static int compare(const struct bound *bound, int64_t elapsed_ns, int64_t wall_ns)
+{
+	int64_t time_ns = bound->kind == BOUND_WALL ? wall_ns - wall_ns % US : elapsed_ns;
+
+	return bound->kind == BOUND_NONE ? 0 : (time_ns > bound->ns) - (time_ns < bound->ns);
+}
+
+static void offer_row(void *context, const struct table_row *row)
+{
+	struct extract *extract = context;
+
+	if (extract->first_ns == NEVER)
+		extract->first_ns = row->time_ns;
+	extract->period_ns = row->period_ns;
+	if (extract->error == 0 && extract->handlers->row &&
+	    compare(&extract->selection->earliest, row->elapsed_ns, row->at_ns) >= 0 &&
+	    compare(&extract->selection->latest, row->elapsed_ns, row->at_ns) <= 0)
+		extract->error = extract->handlers->row(extract->handlers->context, row);
+}
+
+static int compare_moment(const struct extract *extract, const struct bound *bound, int64_t time_ns)
+{
+	return compare(bound, time_ns - extract->first_ns,
+		       time_ns + episodes_wall_offset_ns(extract->episodes));
+}
+
+/* The earliest row covers the period before it, and the latest one's samples may be a bit late. */
+static void offer_episode(void *context, const struct episode *episode)
+{
+	struct extract *extract = context;
+	int64_t period_ns = extract->period_ns < NEVER / 8 ? extract->period_ns : 0;
+
+	if (extract->error == 0 && extract->handlers->episode &&
+	    compare_moment(extract, &extract->selection->earliest, episode->end_ns + period_ns) >=
+		    0 &&
+	    compare_moment(extract, &extract->selection->latest,
+			   episode->begin_ns - period_ns / 4) <= 0)
+		extract->error = extract->handlers->episode(extract->handlers->context, episode);
+}
+
+static void pass_mark(void *context, const struct table_mark *mark)
+{
+	episodes_mark(((struct extract *)context)->episodes, mark);
+}
+
+static int feed(struct extract *extract, struct source *source)
+{
+	struct event event;
+	int got;
+
+	while ((got = source_read(source, &event)) == SOURCE_EVENT) {
+		if (extract->handlers->event)
+			extract->error =
+				extract->handlers->event(extract->handlers->context, &event);
+		episodes_feed(extract->episodes, &event);
+		table_feed(extract->table, &event);
+		if (extract->error < 0)
+			return extract->error;
+	}
+	table_finish(extract->table);
+	episodes_finish(extract->episodes);
+	return got < 0 ? got : extract->error;
+}
+
+int extract_read(const char *where, struct extract_selection *selection,
+		 const struct extract_handlers *handlers, struct strings *warnings)
+{
+	struct extract extract = {.selection = selection, .handlers = handlers, .first_ns = NEVER};
+	struct table_handlers own = {.context = &extract,
+				     .column = offer_column,
+				     .row = offer_row,
+				     .mark = pass_mark,
+				     .forget = forget_column};
+	struct source *source;
+	int result =
+		source_open_with(where, &(struct source_options){.key = selection->key}, &source);
+
+	if (result < 0)
+		return result;
+	extract.table = table_new(&own, false);
+	extract.episodes = episodes_new(offer_episode, &extract);
+	result = feed(&extract, source);
+	table_warnings(extract.table, warnings);
+	episodes_free(extract.episodes);
+	table_free(extract.table);
+	source_close(source);
+	return result;
+}

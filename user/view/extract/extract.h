@@ -1,0 +1,44 @@
+/* Reads a run once, for a report or an export: the rows, columns and episodes that were chosen. */
+#pragma once
+
+#include "base/option.h"
+#include "read/table/writer.h"
+#include "view/extract/episodes.h"
+
+/* It must stand first in a command's settings. */
+struct extract_selection {
+	char *key;
+	char *from;
+	char *to;
+	struct strings columns;
+
+	/* Set by extract_selection_read(). */
+	struct bound earliest;
+	struct bound latest;
+	struct strings globs;
+	bool *matched;
+};
+
+extern const struct option_spec extract_options[];
+
+/* Logs why it fails. */
+int extract_selection_read(struct extract_selection *selection);
+/* After the last run: logs each glob that matched nothing, and fails if none matched. */
+int extract_selection_check(const struct extract_selection *selection);
+/* Frees what extract_selection_read() set. */
+void extract_selection_free(struct extract_selection *selection);
+
+/* Any may be NULL. A negative result, which the handler has logged, ends the reading. */
+struct extract_handlers {
+	void *context;
+	/* Every event, chosen or not, before anything that follows from it. */
+	int (*event)(void *context, const struct event *event);
+	/* Only those that were chosen. It sets `user`, which stays NULL in the others. */
+	void (*column)(void *context, struct table_column *column);
+	int (*row)(void *context, const struct table_row *row);
+	int (*episode)(void *context, const struct episode *episode);
+};
+
+/* Adds what the table left out to `troubles`. Logs why it fails. */
+int extract_read(const char *where, struct extract_selection *selection,
+		 const struct extract_handlers *handlers, struct strings *warnings);

@@ -1,0 +1,224 @@
+#include "view/report/page.h"
+
+#include <assert.h>
+#include <openssl/evp.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "read/table/cell.h"
+#include "view/analysis/pairs.h"
+#include "view/analysis/stats.h"
+
+#define DATA_LINE "<!-- data -->"
+#define GZIP_WINDOW_BITS (15 + 16)
+/* The default of 6 takes four times as long for a tenth less. */
+#define GZIP_LEVEL 4
+
+struct page {
+	struct report *report;
+	FILE *out;
+	z_stream zip;
+	struct buffer text; /* of the next block */
+	int blocks;
+};
+
+static void write_block(struct page *page, const char *id)
+{
+	z_stream *zip = &page->zip;
+	size_t room = deflateBound(zip, page->text.size) + 32;
+	AUTO_FREE unsigned char *packed = xreallocarray(NULL, room, 1);
+	AUTO_FREE unsigned char *encoded = xreallocarray(NULL, room / 3 + 2, 4);
+
+	zip->next_in = (unsigned char *)buffer_text(&page->text);
+	zip->avail_in = (unsigned)page->text.size;
+	zip->next_out = packed;
+	zip->avail_out = (unsigned)room;
+	deflate(zip, Z_FINISH);
+	EVP_EncodeBlock(encoded, packed, (int)zip->total_out);
+	fprintf(page->out, "<script type=\"application/gzip\" id=\"%s\">%s</script>\n", id,
+		encoded);
+	deflateReset(zip);
+	buffer_resize(&page->text, 0);
+}
+
+/* Each number ends in a comma, and a missing one is empty. */
+static void add_number(struct page *page, double value)
+{
+	cell_add_number(&page->text, value);
+	buffer_add(&page->text, ",", 1);
+}
+
+/* Returns the id of the block of the numbers that were added. */
+static json_t *end_numbers(struct page *page)
+{
+	char id[16];
+
+	snprintf(id, sizeof(id), "b%d", page->blocks++);
+	write_block(page, id);
+	return json_string(id);
+}
+
+static json_t *text_json(const char *text)
+{
+	return text ? text_to_json(text, strlen(text)) : json_null();
+}
+
+static json_t *texts_json(const struct strings *texts)
+{
+	json_t *json = json_array();
+
+	for (size_t i = 0; i < texts->count; i++)
+		json_array_append_new(json, text_json(texts->items[i]));
+	return json;
+}
+
+/* The page's time: seconds from the first row of the run's side. */
+static double seconds(const struct report_run *run, double monotonic_ns)
+{
+	return (monotonic_ns - (double)run->origin_ns + (double)run->shift_ns) / SECOND;
+}
+
+/* Times are in microseconds, each from the one before, since such steps pack well. */
+static json_t *collector_json(struct page *page, const struct report_run *run,
+			      const struct report_collector *collector)
+{
+	json_t *episodes = json_object();
+	double last_us = 0;
+
+	for (size_t kind = 0; kind < COUNT_OF(collector->episodes); kind++) {
+		const struct numbers *edges = &collector->episodes[kind];
+
+		last_us = round(-seconds(run, 0) * 1e6);
+		for (size_t i = 0; i < edges->count; last_us = edges->at[i++])
+			add_number(page, edges->at[i] - last_us);
+		if (edges->count > 0)
+			json_object_set_new(episodes, episode_name((enum episode_kind)kind),
+					    end_numbers(page));
+	}
+	last_us = 0;
+	for (size_t i = 0; i < collector->sample_count; i++) {
+		double time_us = round(((double)run->rows[collector->samples[i].row].elapsed_ns +
+					(double)run->shift_ns) /
+				       US);
+
+		add_number(page, time_us - last_us);
+		last_us = time_us;
+	}
+	return json_pack("{so so sI so so}", "name", text_json(collector->name), "preset",
+			 text_json(collector->preset), "every", (json_int_t)collector->every,
+			 "episodes", episodes, "times", end_numbers(page));
+}
+
+static json_t *series_json(struct page *page, const struct report_run *run,
+			   const struct report_series *series)
+{
+	for (size_t i = 0; i < series->values.count; i++)
+		add_number(page, series->values.at[i]);
+	return json_pack("{sI so so so so so ss sb sb sf sI so so}", "id", (json_int_t)series->id,
+			 "collector", text_json(series->collector->name), "path",
+			 text_json(series->path), "instance", text_json(series->instance), "name",
+			 text_json(series->name), "unit", text_json(series->unit), "kind",
+			 kind_name(series->kind), "own", series->is_own, "was_total",
+			 series->was_total, "watts", report_watts(series), "first",
+			 (json_int_t)series->first, "values", end_numbers(page), "stats",
+			 report_stats(page->report, run, series));
+}
+
+static json_t *marks_json(const struct report *report, const struct report_run *run)
+{
+	json_t *json = json_array();
+
+	for (const struct report_mark *mark = run->marks; mark < run->marks + run->mark_count;
+	     mark++) {
+		json_t *one = json_pack("{so sf si sO*}", "name", text_json(mark->name), "begin",
+					seconds(run, (double)mark->begin_ns), "depth", mark->depth,
+					"fields", mark->fields);
+
+		if (mark->phase != NO_PHASE)
+			json_object_update_new(one,
+					       json_pack("{sf si sb}", "end",
+							 seconds(run, (double)mark->end_ns),
+							 "phase", report->phases[mark->phase].shown,
+							 "never_ended", mark->never_ended));
+		json_array_append_new(json, one);
+	}
+	return json;
+}
+
+static json_t *run_json(struct page *page, const struct report_run *run)
+{
+	json_t *collectors = json_array(), *series = json_array(), *notices = json_array(), *notice;
+	double shift_s = (double)run->shift_ns / SECOND;
+	size_t index;
+
+	json_array_append_new(collectors, collector_json(page, run, run->own));
+	for (int i = 0; i < COLLECTORS_MAX; i++)
+		if (run->collectors[i])
+			json_array_append_new(collectors,
+					      collector_json(page, run, run->collectors[i]));
+	for (size_t i = 0; i < run->series_count; i++)
+		if (run->series[i]->values.count > 0 || run->series[i]->is_own)
+			json_array_append_new(series, series_json(page, run, run->series[i]));
+	json_array_foreach (run->notices, index, notice)
+		json_array_append_new(
+			notices,
+			json_pack("[fO]",
+				  seconds(run, json_number_value(json_array_get(notice, 0))),
+				  json_array_get(notice, 1)));
+	return json_pack("{so sI sI sf sf sf sI sO so so so so so}", "name", text_json(run->name),
+			 "side", (json_int_t)run->side, "origin_ms",
+			 (json_int_t)((run->origin_wall_ns - run->shift_ns) / MS), "period",
+			 (double)run->period_ns / SECOND, "first",
+			 (double)run->rows[0].elapsed_ns / SECOND + shift_s, "last",
+			 (double)run->rows[run->row_count - 1].elapsed_ns / SECOND + shift_s,
+			 "rows", (json_int_t)run->row_count, "summary", run->summary, "tracks",
+			 collectors, "series", series, "marks", marks_json(page->report, run),
+			 "notices", notices, "troubles", texts_json(&run->warnings));
+}
+
+static json_t *phases_json(const struct report *report)
+{
+	json_t *json = json_array();
+
+	for (int i = 0; i < report->shown_count; i++)
+		json_array_append_new(json, json_null());
+	for (size_t i = 0; i < report->phase_count; i++)
+		if (report->phases[i].shown != NO_PHASE)
+			json_array_set_new(json, (size_t)report->phases[i].shown,
+					   text_json(report->phases[i].path));
+	return json;
+}
+
+static int add_text(const char *text, size_t size, void *buffer)
+{
+	buffer_add(buffer, text, size);
+	return 0;
+}
+
+void report_write(struct report *report, const char *html, const char *title, FILE *out)
+{
+	const char *place = strstr(html, DATA_LINE);
+	struct page page = {.report = report, .out = out};
+	json_auto_t *model = json_pack("{ss so so so s[]}", "version", LOCKSTEP_VERSION, "title",
+				       text_json(title), "phases", phases_json(report), "pairs",
+				       report_pairs(report), "runs");
+
+	assert(place);
+	if (deflateInit2(&page.zip, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW_BITS, 8,
+			 Z_DEFAULT_STRATEGY) != Z_OK)
+		abort();
+	fwrite(html, 1, (size_t)(place - html), out);
+	for (size_t i = 0; i < report->run_count; i++)
+		json_array_append_new(json_object_get(model, "runs"),
+				      run_json(&page, &report->runs[i]));
+	json_object_set_new(model, "notes", texts_json(&report->notes));
+	json_dump_callback(model, add_text, &page.text, JSON_COMPACT | JSON_REAL_PRECISION(15));
+	write_block(&page, "model");
+	fputs(place + strlen(DATA_LINE), out);
+	deflateEnd(&page.zip);
+	buffer_free(&page.text);
+}
