@@ -273,8 +273,8 @@ TEST(exact_gates_or_kicks_only_what_does_not_fit)
 				    .models = {vmstat, script(900 * MS), iostat}};
 	const struct outcome *run;
 
-	scenario.models[0].setup.fallback = scenario.models[1].setup.fallback = DRIVE_GATE;
-	scenario.models[2].setup.fallback = DRIVE_KICK;
+	scenario.models[0].setup.fallback = scenario.models[1].setup.fallback = &drive_gate.traits;
+	scenario.models[2].setup.fallback = &drive_kick.traits;
 	FOR_EACH_SEED (run, &scenario) {
 		EXPECT(run->period_ns, ==, SECOND);
 		EXPECT(run->accounts[0].tool.gated, ==, true);
@@ -290,8 +290,8 @@ TEST(exact_fails_for_what_nothing_can_fit)
 	const struct outcome *run;
 
 	scenario.models[0].sleep_is_hidden = true;
-	for (enum drive drive = DRIVE_HOLD; drive <= DRIVE_GATE; drive += DRIVE_GATE) {
-		scenario.models[0].setup.fallback = drive;
+	for (int has_gate = false; has_gate <= true; has_gate++) {
+		scenario.models[0].setup.fallback = has_gate ? &drive_gate.traits : NULL;
 		FOR_EACH_SEED (run, &scenario) {
 			EXPECT(run->state, ==, SYNC_FAILED);
 			EXPECT(NOTICED(run->accounts[0].notices, NOTICE_CANT_BE_EXACT), ==, true);
@@ -372,7 +372,7 @@ static struct model random_model(uint64_t *seed)
 		.dies_ns = random_between(seed, 0, 4) ? 0 : random_between(seed, 1, 20 * SECOND),
 		.setup.every = random_between(seed, 0, 3) ? 1 : random_between(seed, 2, 5),
 		.setup.align = (enum align)random_between(seed, ALIGN_AUTO, ALIGN_WAKE),
-		.setup.fallback = DRIVE_GATE,
+		.setup.fallback = &drive_gate.traits,
 		.setup.timeout_ns = random_between(seed, 0, 1) * random_between(seed, MS, SECOND),
 	};
 

@@ -155,7 +155,7 @@ bool tool_obey(struct tool *tool, enum order order, int64_t now_ns, uint64_t *se
 		tool->due_ns = now_ns + 100 * US;
 		return true;
 	case ORDER_REDRIVE:
-		tool->gated = tool->model.setup.fallback == DRIVE_GATE;
+		tool->gated = tool->model.setup.fallback == &drive_gate.traits;
 		tool->model.kind = tool->gated ? tool->model.kind : KICKED;
 		tool->model.dies_ns = now_ns + 100 * US;
 		tool->model.setup.restarts = true;

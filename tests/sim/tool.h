@@ -1,7 +1,7 @@
 /* A modelled collector. It knows the truth about its own samples, which the method does not. */
 #pragma once
 
-#include "control/sync/sync.h"
+#include "control/drive/drive.h"
 
 enum kind {
 	SLEEPS,      /* starts its timer after each sample, like vmstat */
@@ -30,7 +30,7 @@ struct model {
 	int64_t changes_ns; /* from then on, these two apply */
 	int64_t later_sleep_ns;
 	int64_t later_pause_ns;
-	struct sync_collector setup;
+	struct sync_collector_setup setup;
 };
 
 struct tool {

@@ -217,7 +217,7 @@ static void take_event(void *context, const struct event *event)
 
 static void begin(const struct scenario *scenario, uint64_t seed)
 {
-	struct sync_collector collectors[TOOLS_MAX];
+	struct sync_collector_setup collectors[TOOLS_MAX];
 	struct sync_setup setup = scenario->setup;
 
 	if (!log_file && getenv("SIM_LOG"))
@@ -236,13 +236,14 @@ static void begin(const struct scenario *scenario, uint64_t seed)
 
 		tool->model = scenario->models[i];
 		tool->due_ns = tool->model.start_ns + random_between(&world.seed, 0, 5 * MS);
-		tool->gated = tool->model.setup.drive == DRIVE_GATE;
+
 		collectors[i] = tool->model.setup;
 		collectors[i].every = max64(collectors[i].every, 1);
 		collectors[i].tolerance_ns =
 			collectors[i].tolerance_ns ? collectors[i].tolerance_ns : MS;
-		if (tool->model.kind == POLLED || tool->model.kind == KICKED)
-			collectors[i].drive = tool->model.kind == POLLED ? DRIVE_POLL : DRIVE_KICK;
+		collectors[i].drive = tool->model.kind == POLLED   ? &drive_poll.traits
+				      : tool->model.kind == KICKED ? &drive_kick.traits
+								   : &drive_signal.traits;
 		setup.assumed_ns =
 			max64(setup.assumed_ns, collectors[i].nominal_ns / collectors[i].every);
 	}

@@ -52,7 +52,7 @@ void fake_run_begin(struct fake_run *fake, const char *host)
 }
 
 void fake_run_collector(struct fake_run *fake, int index, const char *name, const char *command,
-			enum drive drive, const char *version)
+			enum drive_kind drive, const char *version)
 {
 	json_auto_t *about =
 		json_pack("{ss ss ss*}", "command", command, "locale", "C", "version", version);

@@ -30,7 +30,7 @@ void fake_run_begin(struct fake_run *fake, const char *host);
 void fake_run_event(struct fake_run *fake, struct event event);
 /* Declares and launches a collector, as run would a typed command. `version` may be NULL. */
 void fake_run_collector(struct fake_run *fake, int index, const char *name, const char *command,
-			enum drive drive, const char *version);
+			enum drive_kind drive, const char *version);
 void fake_run_launch(struct fake_run *fake, int index);
 void fake_run_output(struct fake_run *fake, int index, const char *file, const char *text);
 /* A sound sample for the next barrier, `error_ns` from it, to be changed and sent. */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <sys/timex.h>
 
 #include "base/number.h"
 
@@ -36,6 +37,13 @@ int64_t clock_wall_offset_ns(void)
 		}
 	}
 	return offset_ns;
+}
+
+int64_t clock_error_ns(void)
+{
+	struct timex clock = {0};
+
+	return adjtimex(&clock) < 0 || clock.status & STA_UNSYNC ? -1 : clock.esterror * US;
 }
 
 struct timespec clock_timespec(int64_t time_ns)

@@ -15,6 +15,8 @@ int64_t clock_read_ns(clockid_t clock);
 int64_t clock_now_ns(void);
 /* The wall clock minus CLOCK_MONOTONIC. It changes only by a step or a suspend. */
 int64_t clock_wall_offset_ns(void);
+/* The kernel's estimate of the wall clock's error, or -1 if nothing synchronizes it. */
+int64_t clock_error_ns(void);
 struct timespec clock_timespec(int64_t time_ns);
 void clock_sleep(int64_t duration_ns);
 /* For poll() and its kin: rounded up, 0 when past, -1 for NEVER. */

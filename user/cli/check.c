@@ -3,14 +3,14 @@
 #include <sys/utsname.h>
 
 #include "base/cgroup.h"
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "cli/command.h"
-#include "control/drive/gate.h"
+#include "control/drive/drive.h"
 #include "control/observe/observer.h"
 #include "control/process/boost.h"
 #include "control/timing/stay_awake.h"
-#include "run/about.h"
 
 static void print(const char *what, bool works, const char *remark)
 {
@@ -72,7 +72,7 @@ static void check_scheduling(void)
 
 static void check_clock(void)
 {
-	int64_t error_ns = about_clock_error_ns();
+	int64_t error_ns = clock_error_ns();
 	AUTO_FREE char *remark = error_ns == NO_DURATION
 					 ? xstrdup("this matters only between hosts")
 					 : xasprintf("to about %s", units_measured(error_ns).text);

@@ -9,7 +9,8 @@
 #include "base/proc.h"
 #include "base/remove_tree.h"
 #include "cli/command.h"
-#include "control/guardian/held_record.h"
+#include "control/guardian/release_all.h"
+#include "event/notice.h"
 #include "trace/rundir.h"
 
 #define GUARDIAN_PATIENCE_NS (2 * SECOND)
@@ -81,10 +82,8 @@ static int mend(int directory, const char *name)
 					: strerror(-error));
 	end = *rundir_last(rundir);
 	had_end = end.type == EVENT_END;
-	if (end.time_ns == 0) {
-		end.time_ns = clock_now_ns();
-		end.wall_ns = end.time_ns + clock_wall_offset_ns();
-	}
+	if (end.time_ns == 0)
+		event_stamp(&end);
 	if (!had_end)
 		rundir_write(rundir, &(struct event){end.time_ns, end.wall_ns, EVENT_END,
 						     NO_COLLECTOR, .end = {END_RECOVERED}});

@@ -1,69 +1,9 @@
 #include "run/run.h"
 
-#include <string.h>
+#include <stdlib.h>
 
 #include "base/log.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "cli/command.h"
-#include "config/mask.h"
-#include "event/schema.h"
-
-static void print_line(const char *key, const char *value)
-{
-	AUTO_BUFFER struct buffer printable = {0};
-
-	text_add_printable(&printable, value, strlen(value));
-	printf("%s = %s\n", key, buffer_text(&printable));
-}
-
-/* `mask` is for what may hold a password. */
-static void print_options(option_tables tables, const void *target, bool mask)
-{
-	for (; *tables; tables++) {
-		for (const struct option_spec *spec = *tables; spec->name; spec++) {
-			AUTO_BUFFER struct buffer value = {0};
-			AUTO_FREE char *masked = NULL;
-
-			if (!strcmp(spec->name, "config") || !strcmp(spec->name, "dry-run") ||
-			    !strcmp(spec->name, "args") || !option_show(spec, target, &value))
-				continue;
-			masked = mask ? mask_line(value.data) : NULL;
-			print_line(spec->name, masked ? masked : value.data);
-		}
-	}
-}
-
-static void print_plan(const struct config *config, const struct collector_specs *specs)
-{
-	puts("[run]");
-	print_options(run_options, config, false);
-	if (config->workload.count > 0) {
-		AUTO_FREE char *workload = mask_words(&config->workload);
-
-		print_line("# workload", workload);
-	}
-	for (int i = 0; i < specs->count; i++) {
-		const struct collector_spec *spec = &specs->at[i];
-		struct collector_config shown = config->collectors[i];
-
-		/* With its args in it, the command is what a mask can tell a password in. */
-		if (!spec->pid)
-			*(spec->first.drive == DRIVE_POLL ? &shown.poll : &shown.command) =
-				spec->first.line;
-		if (spec->first.drive == DRIVE_POLL)
-			shown.command = NULL;
-		if (spec->first.drive == DRIVE_KICK && !shown.kick)
-			shown.kick = (char *)sigabbrev_np(spec->kick_signal);
-		shown.preset = spec->preset ? (char *)spec->preset->name : NULL;
-		shown.scope = spec->leader_only;
-		printf("\n[collector %s]\n", spec->name);
-		print_options(collector_options, &shown, true);
-		if (spec->fallback.drive != DRIVE_HOLD)
-			printf("# by a %s, if a hold can't fit it to the period\n",
-			       event_label(drive_labels, spec->fallback.drive));
-	}
-}
 
 /* The command line is read before the file to find it, and after it to win over it. */
 static int read_config(const struct arguments *arguments, struct config *config)
@@ -91,7 +31,7 @@ static int run(const struct arguments *arguments)
 	config_init(&config);
 	if (read_config(arguments, &config) == 0 && collector_specs_resolve(&specs, &config) == 0) {
 		if (config.dry_run)
-			print_plan(&config, &specs);
+			collector_specs_print(&config, &specs);
 		status = config.dry_run ? EXIT_SUCCESS : run_execute(&config, &specs);
 	}
 	collector_specs_free(&specs);

@@ -8,8 +8,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "control/drive/hold.h"
-#include "control/observe/observer.h"
 #include "event/event.h"
 
 void config_init(struct config *config)
@@ -76,11 +74,12 @@ static int check_resync(struct config *config)
 	const char *text = config->resync;
 
 	if (strncasecmp(text, "drift:", strlen("drift:")) == 0) {
-		if (units_parse_duration(text + strlen("drift:"), &config->resync_drift_ns) == 0 &&
-		    config->resync_drift_ns > 0)
+		if (units_parse_duration(text + strlen("drift:"), &config->sync.resync_drift_ns) ==
+			    0 &&
+		    config->sync.resync_drift_ns > 0)
 			return 0;
-	} else if (units_parse_integer(text, &config->resync_every) == 0 &&
-		   config->resync_every > 0) {
+	} else if (units_parse_integer(text, &config->sync.resync_every) == 0 &&
+		   config->sync.resync_every > 0) {
 		return 0;
 	}
 	return log_fail(-EINVAL,
@@ -135,9 +134,10 @@ static const char *find_contradiction(const struct config *config)
 	if (config->collector_count == 0)
 		return "name at least one collector, such as vmstat or 'iostat -x 1'; see lockstep "
 		       "run --help";
-	if (config->observe == OBSERVE_INOTIFY && (config->hook != HOOK_AUTO || config->pin))
+	if (config->control.observe == OBSERVE_INOTIFY &&
+	    (config->control.hook != HOOK_AUTO || config->control.pin))
 		return "--hook and --pin are for eBPF, so they can't go with --observe inotify";
-	if (config->hold == HOLD_NONE && config->require_lock)
+	if (config->control.hold == HOLD_NONE && config->sync.require_lock)
 		return "--hold none only watches and never locks, so it can't go with "
 		       "--require-lock";
 	if (config->workload.count == 0 && (config->before_ns || config->after_ns || config->user))
@@ -151,6 +151,7 @@ int config_check(struct config *config)
 
 	if (contradiction)
 		return log_fail(-EINVAL, "%s", contradiction);
+	config->sync.watch_only = config->control.hold == HOLD_NONE;
 	if (check_resync(config) < 0 || (config->cpus && check_cpus(config) < 0))
 		return -EINVAL;
 	return stream_config_check(&config->stream);

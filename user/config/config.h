@@ -6,6 +6,7 @@
 #include "base/option.h"
 #include "base/strings.h"
 #include "config/stream.h"
+#include "control/collector/collectors.h"
 
 enum stay_awake {
 	AWAKE_AUTO,
@@ -40,35 +41,20 @@ struct collector_config {
 /* A duration or a count of zero was not given. */
 struct config {
 	struct stream_config stream;
-	int64_t interval_ns;
-	bool exact;
-	int64_t offset_ns;
-	int64_t duration_ns;
-	int64_t count;
+	struct control_options control;
+	struct sync_setup sync; /* but for what is known only once the collectors are */
 	int64_t tolerance_ns;
-	int64_t lock_timeout_ns;
-	bool require_lock;
 	int64_t before_ns;
 	int64_t after_ns;
 	char *user;
-	int observe; /* enum observe_method */
-	int hook;    /* enum hook */
-	char *pin;
-	int hold;  /* enum hold_method */
 	int align; /* enum align */
 	char *resync;
-	int64_t max_delay_ns;
-	int64_t first_barrier_ns;
-	bool no_realtime;
 	char *cpus;
 	int stay_awake; /* enum stay_awake */
 	char *file;
 	bool dry_run;
 
-	/* Derived from `resync` and `cpus`. */
-	int64_t resync_every;
-	int64_t resync_drift_ns;
-	cpu_set_t cpu_set;
+	cpu_set_t cpu_set; /* from `cpus` */
 
 	struct collector_config *collectors;
 	size_t collector_count;

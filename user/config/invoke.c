@@ -194,7 +194,7 @@ int invoke_line(struct collector_spec *spec, const char *line, struct recognitio
 	set_line(&spec->first, &tool_words, mask_line(line));
 	if (!found->is_simple) {
 		invoke_shell(spec, line, &words,
-			     spec->first.drive != DRIVE_POLL &&
+			     !spec->first.drive->traits.ends_by_exiting &&
 				     (found->is_pipeline || strings_find(&words, ">") >= 0));
 		return found->tool ? check_installed(tool_words.items[0], why) : 0;
 	}
@@ -222,12 +222,12 @@ int invoke_pid(struct collector_spec *spec, struct recognition *found, struct bu
 	return 0;
 }
 
-void invoke_redriven(const struct invocation *first, enum drive drive,
+void invoke_redriven(const struct invocation *first, const struct drive_ops *drive,
 		     const struct recognition *found, struct invocation *out)
 {
 	*out = (struct invocation){.drive = drive, .nominal_ns = first->nominal_ns};
 	strings_extend(&out->argv, &first->argv);
-	if (drive != DRIVE_KICK) {
+	if (drive != &drive_kick) {
 		out->line = xstrdup(first->line);
 		strings_extend(&out->tool_argv, &first->tool_argv);
 		return;

@@ -21,5 +21,5 @@ int invoke_line(struct collector_spec *spec, const char *line, struct recognitio
 		struct buffer *why);
 int invoke_pid(struct collector_spec *spec, struct recognition *found, struct buffer *why);
 /* The same command under another drive. For a kick, the tool's own interval is put out of reach. */
-void invoke_redriven(const struct invocation *first, enum drive drive,
+void invoke_redriven(const struct invocation *first, const struct drive_ops *drive,
 		     const struct recognition *found, struct invocation *out);

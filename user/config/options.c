@@ -1,9 +1,6 @@
 /* Every option of `run` and every key of a collector, but for those of config/stream.c. */
 #include "base/clock.h"
 #include "config/config.h"
-#include "control/drive/hold.h"
-#include "control/observe/observer.h"
-#include "control/sync/sync.h"
 
 #define DAY (86400 * SECOND)
 #define RUN(name) offsetof(struct config, name)
@@ -11,44 +8,44 @@
 
 /* clang-format off */
 static const struct option_spec timing_options[] = {
-	{"interval", 'i', OPTION_DURATION, "D", RUN(interval_ns), .least = 10 * MS, .most = DAY,
+	{"interval", 'i', OPTION_DURATION, "D", RUN(sync.interval_ns), .least = 10 * MS, .most = DAY,
 	 .help = "the least period (default: the collectors' own; 1s for presets)"},
-	{"exact", 0, OPTION_SWITCH, NULL, RUN(exact),
+	{"exact", 0, OPTION_SWITCH, NULL, RUN(sync.exact),
 	 .help = "never stretch the period: kick or gate a collector that a hold can't fit"},
-	{"offset", 0, OPTION_DURATION, "D", RUN(offset_ns), .least = -NEVER,
+	{"offset", 0, OPTION_DURATION, "D", RUN(sync.offset_ns), .least = -NEVER,
 	 .help = "shift the barriers from the multiples of the period"},
-	{"duration", 'd', OPTION_DURATION, "D", RUN(duration_ns), .least = MS,
+	{"duration", 'd', OPTION_DURATION, "D", RUN(sync.measure_ns), .least = MS,
 	 .help = "measure for this long (default: until interrupted, or the workload ends)"},
-	{"count", 'n', OPTION_INTEGER, "N", RUN(count), .least = 1, .most = INT64_C(1) << 40,
+	{"count", 'n', OPTION_INTEGER, "N", RUN(sync.measure_count), .least = 1, .most = INT64_C(1) << 40,
 	 .help = "measure this many barriers"},
 	{"tolerance", 0, OPTION_DURATION, "D", RUN(tolerance_ns), .initial = "1ms", .least = US,
 	 .most = DAY, .help = "how near its barrier a sample must be to count toward the lock"},
-	{"lock-timeout", 0, OPTION_DURATION, "D", RUN(lock_timeout_ns), .least = MS,
+	{"lock-timeout", 0, OPTION_DURATION, "D", RUN(sync.lock_timeout_ns), .least = MS,
 	 .help = "this long after the start, name the culprit and measure without a lock "
 		 "(default: 15 periods from the first barrier)"},
-	{"require-lock", 0, OPTION_SWITCH, NULL, RUN(require_lock),
+	{"require-lock", 0, OPTION_SWITCH, NULL, RUN(sync.require_lock),
 	 .help = "fail at the lock timeout instead"},
 	{"before", 0, OPTION_DURATION, "D", RUN(before_ns), .help = "measure this long before the workload"},
 	{"after", 0, OPTION_DURATION, "D", RUN(after_ns), .help = "measure this long after the workload"},
 	{"user", 0, OPTION_TEXT, "NAME", RUN(user),
 	 .help = "who runs the workload (default: the user who called sudo)"},
-	{"observe", 0, OPTION_CHOICE, OBSERVE_METHODS, RUN(observe), .initial = "auto",
+	{"observe", 0, OPTION_CHOICE, OBSERVE_METHODS, RUN(control.observe), .initial = "auto",
 	 .help = "where timestamps come from; only auto falls back, and inotify needs no root"},
-	{"hook", 0, OPTION_CHOICE, OBSERVE_HOOKS, RUN(hook), .initial = "auto",
+	{"hook", 0, OPTION_CHOICE, OBSERVE_HOOKS, RUN(control.hook), .initial = "auto",
 	 .help = "where the eBPF program attaches"},
-	{"pin", 0, OPTION_TEXT, "DIR", RUN(pin),
+	{"pin", 0, OPTION_TEXT, "DIR", RUN(control.pin),
 	 .help = "pin the eBPF maps in this bpffs directory while the run lasts, for bpftool"},
-	{"hold", 0, OPTION_CHOICE, HOLD_METHODS, RUN(hold), .initial = "signal",
+	{"hold", 0, OPTION_CHOICE, HOLD_METHODS, RUN(control.hold), .initial = "signal",
 	 .help = "how to pause a collector; none only watches"},
 	{"align", 0, OPTION_CHOICE, "auto|write|wake", RUN(align), .initial = "auto",
 	 .help = "what lands on the barrier: a collector's first write, or its release"},
 	{"resync", 0, OPTION_TEXT, "N|drift:D", RUN(resync), .initial = "1",
 	 .help = "once locked, hold only at every Nth barrier, or when the error would pass D"},
-	{"max-delay", 0, OPTION_DURATION, "D", RUN(max_delay_ns), .least = MS,
+	{"max-delay", 0, OPTION_DURATION, "D", RUN(sync.max_delay_ns), .least = MS,
 	 .help = "delay no sample by more than this; a long correction is spread over several"},
-	{"first-barrier", 0, OPTION_DURATION, "D", RUN(first_barrier_ns),
+	{"first-barrier", 0, OPTION_DURATION, "D", RUN(sync.first_barrier_ns),
 	 .help = "wait this long before the first barrier"},
-	{"no-realtime", 0, OPTION_SWITCH, NULL, RUN(no_realtime),
+	{"no-realtime", 0, OPTION_SWITCH, NULL, RUN(control.no_realtime),
 	 .help = "give no real-time priority to lockstep or the collectors"},
 	{"cpus", 0, OPTION_TEXT, "LIST", RUN(cpus),
 	 .help = "keep lockstep and the collectors that it launches on these CPUs, such as 0-1,6"},

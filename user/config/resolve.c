@@ -13,8 +13,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "config/invoke.h"
-#include "control/drive/gate.h"
-#include "control/drive/hold.h"
+#include "control/drive/drive.h"
 #include "control/sync/period.h"
 #include "trace/rundir.h"
 
@@ -84,8 +83,8 @@ static int parse_signal(struct resolution *resolution)
 			      resolution->asked->kick);
 		return -EINVAL;
 	}
-	resolution->spec->kick_signal = (int)number;
-	resolution->spec->kick_is_users = true;
+	resolution->spec->kick.signal = (int)number;
+	resolution->spec->kick.is_users = true;
 	return 0;
 }
 
@@ -130,7 +129,7 @@ static int invoke(struct resolution *resolution, int64_t interval_ns)
 	strings_add(&spec->environment, "TERM=dumb");
 	strings_add(&spec->environment, "S_COLORS=never");
 	spec->pid = (pid_t)asked->pid;
-	spec->first.drive = asked->poll ? DRIVE_POLL : DRIVE_HOLD;
+	spec->first.drive = asked->poll ? &drive_poll : &drive_signal;
 	if (runs_preset(asked))
 		error = invoke_preset(spec, spec->preset, asked->args, interval_ns * asked->every,
 				      &resolution->found, &resolution->why);
@@ -144,17 +143,17 @@ static int invoke(struct resolution *resolution, int64_t interval_ns)
 	/* `ipmitool sdr` prints once, however it was asked for. */
 	if (resolution->found.tool && resolution->found.tool->is_poll &&
 	    resolution->found.is_simple && !spec->first.nominal_ns)
-		spec->first.drive = DRIVE_POLL;
+		spec->first.drive = &drive_poll;
 	return error;
 }
 
-static void switch_drive(struct resolution *resolution, enum drive drive)
+static void switch_drive(struct resolution *resolution, const struct drive_ops *drive)
 {
 	struct collector_spec *spec = resolution->spec;
-	struct collector_spec replaced = {.first = spec->first};
+	struct invocation replaced = spec->first;
 
-	invoke_redriven(&replaced.first, drive, &resolution->found, &spec->first);
-	collector_spec_free(&replaced);
+	invoke_redriven(&replaced, drive, &resolution->found, &spec->first);
+	invocation_free(&replaced);
 }
 
 static bool takes_own_kick(const struct resolution *resolution)
@@ -163,8 +162,8 @@ static bool takes_own_kick(const struct resolution *resolution)
 
 	return found->tool && found->tool->kick_signal && found->is_simple &&
 	       found->match.interval_word &&
-	       (!resolution->spec->kick_is_users ||
-		resolution->spec->kick_signal == found->tool->kick_signal);
+	       (!resolution->spec->kick.is_users ||
+		resolution->spec->kick.signal == found->tool->kick_signal);
 }
 
 static int choose_drive(struct resolution *resolution)
@@ -172,30 +171,34 @@ static int choose_drive(struct resolution *resolution)
 	const struct collector_config *asked = resolution->asked;
 	struct collector_spec *spec = resolution->spec;
 
-	if (spec->first.drive == DRIVE_POLL &&
+	if (spec->first.drive->traits.ends_by_exiting &&
 	    (asked->kick || asked->gate == true || asked->restart))
 		return refuse(resolution,
 			      "a poll is started at each barrier, so kick, gate and restart "
 			      "do not apply");
-	if (spec->first.drive != DRIVE_POLL && asked->timeout_ns)
+	if (!spec->first.drive->traits.ends_by_exiting && asked->timeout_ns)
 		return refuse(resolution, "timeout is for a poll");
 	if (asked->gate == true && spec->leader_only)
 		return refuse(resolution,
 			      "a gate can't be kept from a tool's children, so it can't go "
 			      "with a workload or scope = leader");
 	if (takes_own_kick(resolution)) {
-		spec->kick_signal = resolution->found.tool->kick_signal;
+		spec->kick.signal = resolution->found.tool->kick_signal;
 		/* By name, since a wrapper such as timeout has a handler for SIGALRM too. */
-		spec->kick_target = resolution->found.tool->kick_target
+		spec->kick.target = resolution->found.tool->kick_target
 					    ? resolution->found.tool->kick_target
 					    : resolution->found.tool->program;
 	}
 	if (asked->gate == true)
-		spec->first.drive = DRIVE_GATE;
+		spec->first.drive = &drive_gate;
 	else if (asked->kick && takes_own_kick(resolution))
-		switch_drive(resolution, DRIVE_KICK);
+		switch_drive(resolution, &drive_kick);
 	else if (asked->kick)
-		spec->first.drive = DRIVE_KICK;
+		spec->first.drive = &drive_kick;
+	/* A freezer would hold a leader's children too. */
+	else if (spec->first.drive == &drive_signal && !spec->leader_only &&
+		 resolution->config->control.hold == HOLD_FREEZER)
+		spec->first.drive = &drive_freezer;
 	return 0;
 }
 
@@ -204,17 +207,19 @@ static void prepare_exact(struct resolution *resolution, int64_t interval_ns)
 {
 	struct collector_spec *spec = resolution->spec;
 	int64_t nominal_ns = spec->first.nominal_ns;
-	enum drive drive = takes_own_kick(resolution) ? DRIVE_KICK : DRIVE_GATE;
+	const struct drive_ops *drive = takes_own_kick(resolution) ? &drive_kick : &drive_gate;
 
-	if (spec->first.drive != DRIVE_HOLD || spec->pid ||
-	    (drive == DRIVE_GATE &&
+	if (!spec->first.drive->traits.has_own_timer || spec->pid ||
+	    (drive == &drive_gate &&
 	     (resolution->asked->gate == false || spec->leader_only || !gate_is_supported())))
 		return;
-	if (drive == DRIVE_KICK &&
-	    nominal_ns + period_spare_ns(nominal_ns) > interval_ns * spec->every)
+	if (drive == &drive_kick &&
+	    nominal_ns + period_spare_ns(nominal_ns) > interval_ns * spec->every) {
 		switch_drive(resolution, drive);
-	else
-		invoke_redriven(&spec->first, drive, &resolution->found, &spec->fallback);
+		return;
+	}
+	spec->fallback = xcalloc(1, sizeof(*spec->fallback));
+	invoke_redriven(&spec->first, drive, &resolution->found, spec->fallback);
 }
 
 static int resolve_one(struct resolution *resolution, int64_t interval_ns)
@@ -242,7 +247,7 @@ static int resolve_one(struct resolution *resolution, int64_t interval_ns)
 				  !(tool && tool->samples_on_stderr && resolution->found.is_simple);
 	spec->samples_on_stderr =
 		spec->watch.count == 0 &&
-		(tool ? tool->samples_on_stderr : spec->first.drive != DRIVE_POLL);
+		(tool ? tool->samples_on_stderr : !spec->first.drive->traits.ends_by_exiting);
 	return choose_drive(resolution);
 }
 
@@ -308,8 +313,8 @@ static int resolve_all(struct collector_specs *specs, const struct config *confi
 		       struct resolution *resolutions)
 {
 	for (int presets_turn = 0; presets_turn <= 1; presets_turn++) {
-		int64_t interval_ns = config->interval_ns ? config->interval_ns
-							  : max64(specs->assumed_ns, SECOND);
+		int64_t interval_ns = config->sync.interval_ns ? config->sync.interval_ns
+							       : max64(specs->assumed_ns, SECOND);
 
 		for (struct resolution *resolution = resolutions;
 		     resolution < resolutions + specs->count; resolution++) {
@@ -347,9 +352,10 @@ int collector_specs_resolve(struct collector_specs *specs, const struct config *
 				resolution->asked->name
 					? xstrdup(resolution->asked->name)
 					: name_after(config, specs, resolution->found.program);
-		if (error == 0 && config->exact && config->hold != HOLD_NONE)
-			prepare_exact(resolution, config->interval_ns ? config->interval_ns
-								      : specs->assumed_ns);
+		if (error == 0 && config->sync.exact && config->control.hold != HOLD_NONE)
+			prepare_exact(resolution, config->sync.interval_ns
+							  ? config->sync.interval_ns
+							  : specs->assumed_ns);
 		free(resolution->found.program);
 		buffer_free(&resolution->why);
 	}

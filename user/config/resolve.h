@@ -12,4 +12,6 @@ struct collector_specs {
 
 /* Logs why it fails. The roster is to be freed either way. */
 int collector_specs_resolve(struct collector_specs *specs, const struct config *config);
+/* Prints what would run, as a config file, on standard output. */
+void collector_specs_print(const struct config *config, const struct collector_specs *specs);
 void collector_specs_free(struct collector_specs *specs);

@@ -53,7 +53,7 @@ enum edge {
 	EDGE_END,
 	EDGE_INSTANT
 };
-enum drive {
+enum drive_kind {
 	DRIVE_HOLD,
 	DRIVE_POLL,
 	DRIVE_KICK,
@@ -228,6 +228,12 @@ struct event {
 	const char *data;
 	size_t size;
 };
+
+/* Whether an EVENT_COLLECTOR is of one whose every sample is a process of its own. */
+static inline bool event_declares_poll(const struct event *event)
+{
+	return event->declared.drive == DRIVE_POLL;
+}
 
 /* A copy that holds its own text and data, both NUL-terminated, in one block for free(). */
 struct event *event_clone(const struct event *event);

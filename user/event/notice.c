@@ -5,10 +5,15 @@
 
 #include "base/clock.h"
 
+void event_stamp(struct event *event)
+{
+	event->time_ns = clock_now_ns();
+	event->wall_ns = event->time_ns + clock_wall_offset_ns();
+}
+
 void event_send_now(struct event_queue *queue, struct event event)
 {
-	event.time_ns = clock_now_ns();
-	event.wall_ns = event.time_ns + clock_wall_offset_ns();
+	event_stamp(&event);
 	event_queue_push(queue, &event);
 }
 

@@ -22,13 +22,20 @@ enum notice_code {
 	NOTICE_HOLD_FAILED,     /* a: errno */
 	NOTICE_OWN_SCHEDULE,    /* a: how long after the barrier its fixed schedule falls */
 	NOTICE_TIMING_BUSY,
-	NOTICE_REDRIVEN, /* a: its cycle. b: its new enum drive */
+	NOTICE_REDRIVEN, /* a: its cycle. b: its new enum drive_kind */
 	NOTICE_GUARDIAN_DIED,
 	NOTICE_STALLED, /* a: for how long. b: the barriers that were skipped */
 	NOTICE_TWO_SLEEPS,
 };
 
-/* Stamps an event with the present, and queues it. */
+static inline struct event notice_of(enum notice_code code, int64_t a, int64_t b)
+{
+	return (struct event){.type = EVENT_NOTICE, .notice = {code, a, b}};
+}
+
+/* Gives an event the present time. */
+void event_stamp(struct event *event);
+/* The same, and queues it. */
 void event_send_now(struct event_queue *queue, struct event event);
 void notice_send(struct event_queue *queue, int collector, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));

@@ -31,14 +31,15 @@ static void explain_inexact(const struct config *config, const struct collector_
 {
 	const char *reason = spec->pid           ? "an attached process can't be gated"
 			     : spec->leader_only ? "a gate would catch its children too"
-			     : spec->first.drive != DRIVE_GATE && spec->fallback.drive == DRIVE_HOLD
+			     : !spec->first.drive->traits.must_park && !spec->fallback
 				     ? "it has no gate"
 				     : "a gate can't shorten its wait";
 
 	buffer_printf(
 		out, "%s needs %s a sample and %s, so it can't keep --exact%s%s; use --interval %s",
-		spec->name, units_measured(cycle_ns).text, reason, config->interval_ns ? " " : "",
-		config->interval_ns ? units_duration(config->interval_ns).text : "",
+		spec->name, units_measured(cycle_ns).text, reason,
+		config->sync.interval_ns ? " " : "",
+		config->sync.interval_ns ? units_duration(config->sync.interval_ns).text : "",
 		units_duration(period_ns).text);
 }
 
@@ -104,7 +105,7 @@ static void explain_collector(const struct event *event, const struct config *co
 			      "%s has to be delayed by %s at every barrier, which --max-delay %s "
 			      "forbids, so it can't be aligned",
 			      spec->name, units_measured(a).text,
-			      units_duration(config->max_delay_ns).text);
+			      units_duration(config->sync.max_delay_ns).text);
 		break;
 	case NOTICE_HOLD_FAILED:
 		buffer_printf(out, "can't hold %s: %s", spec->name, strerror((int)a));
@@ -126,7 +127,7 @@ static void explain_collector(const struct event *event, const struct config *co
 		buffer_printf(
 			out,
 			"%s needs %s a sample, too long for --exact, so it is started again and %s",
-			spec->name, units_measured(a).text, b == DRIVE_GATE ? "gated" : "kicked");
+			spec->name, units_measured(a).text, spec->fallback->drive->participle);
 		break;
 	default:
 		break;

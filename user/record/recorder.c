@@ -10,8 +10,8 @@
 #include "base/number.h"
 #include "event/notice.h"
 #include "event/sorter.h"
+#include "record/declare.h"
 #include "record/notice_text.h"
-#include "run/about.h"
 #include "trace/summary.h"
 
 /* An event waits at least the first of these for earlier ones, and at most the second. */
@@ -27,7 +27,6 @@ struct recorder {
 	pthread_t thread;
 	int64_t last_ns;
 	int64_t epoch;
-	bool redriven[COLLECTORS_MAX]; /* and not yet declared so */
 };
 
 static bool concerns_user(const struct event *event)
@@ -63,24 +62,24 @@ static void hand_on(struct recorder *recorder, struct event event)
 static void record(struct recorder *recorder, struct event event)
 {
 	AUTO_BUFFER struct buffer words = {0};
+	AUTO_FREE struct event *declared = NULL;
 
 	if (event.type == EVENT_NOTICE && event.notice.code != NOTICE_TEXT) {
 		notice_text_add(&event, recorder->setup.config, recorder->setup.specs, &words);
 		event.text = buffer_text(&words);
 	}
-	if (event.type == EVENT_NOTICE && event.notice.code == NOTICE_REDRIVEN)
-		recorder->redriven[event.collector] = true;
-	if (event.type == EVENT_LAUNCH && recorder->redriven[event.collector]) {
-		struct event declared = *recorder->setup.redriven[event.collector];
+	/* The timing thread says only that the collector now has its fallback drive. */
+	if (event.type == EVENT_COLLECTOR && event.size == 0) {
+		const struct collector_spec *spec = &recorder->setup.specs->at[event.collector];
 
-		declared.time_ns = event.time_ns;
-		declared.wall_ns = event.wall_ns;
-		recorder->redriven[event.collector] = false;
-		hand_on(recorder, declared);
+		declared = declaration_of(spec, event.collector, spec->fallback);
+		declared->time_ns = event.time_ns;
+		declared->wall_ns = event.wall_ns;
+		event = *declared;
 	}
 	if (event.type == EVENT_CLOCK) {
 		recorder->epoch = event.clock.epoch = max64(event.clock.epoch, recorder->epoch);
-		event.clock.error_ns = about_clock_error_ns();
+		event.clock.error_ns = clock_error_ns();
 	}
 	hand_on(recorder, event);
 }

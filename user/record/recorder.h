@@ -14,8 +14,6 @@ struct recorder_setup {
 	struct event_queue *input;
 	struct outlets *outlets;
 	struct event_queue *progress; /* gets what the main thread acts on or shows */
-	/* For each collector, its declaration under its fallback drive. */
-	struct event *const *redriven;
 };
 
 int recorder_start(const struct recorder_setup *setup, struct recorder **out);

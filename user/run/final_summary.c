@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/units.h"
+#include "control/drive/drive.h"
 
 static long long number(const json_t *object, const char *key)
 {
@@ -29,13 +30,11 @@ static struct shown duration(const json_t *object, const char *key)
 
 static void describe_driving(const json_t *collector, struct buffer *out)
 {
-	const char *drive = text(collector, "drive");
+	const struct drive_ops *drive = drive_find(text(collector, "drive"));
 	const char *status = text(collector, "status");
 
-	if (strcmp(drive, "hold") != 0)
-		buffer_add_text(out, !strcmp(drive, "poll")   ? "polled"
-				     : !strcmp(drive, "kick") ? "kicked"
-							      : "gated");
+	if (drive && !drive->traits.has_own_timer)
+		buffer_add_text(out, drive->participle);
 	else if (strcmp(text(collector, "timer"), "unknown") != 0)
 		buffer_printf(out, "%s timer", text(collector, "timer"));
 	else

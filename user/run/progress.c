@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "config/mask.h"
-#include "control/drive/hold.h"
+#include "control/drive/drive.h"
 #include "event/notice.h"
 #include "event/schema.h"
 
@@ -74,10 +74,10 @@ static void describe_state(const struct progress *progress, struct buffer *line)
 			      progress->specs->count);
 		return;
 	}
-	buffer_add_text(line, progress->config->hold == HOLD_NONE ? "watching"
-			      : progress->locked                  ? "locked"
-			      : progress->measuring               ? "not locked"
-								  : "aligning");
+	buffer_add_text(line, progress->config->control.hold == HOLD_NONE ? "watching"
+			      : progress->locked                          ? "locked"
+			      : progress->measuring                       ? "not locked"
+									  : "aligning");
 	buffer_printf(line, ", skew %s",
 		      progress->skew_ns == NO_DURATION ? "unknown"
 						       : units_measured(progress->skew_ns).text);
@@ -160,7 +160,7 @@ static void tell_status(struct progress *progress, const struct event *event)
 
 	shown->status = event->status.status;
 	if (before == STATUS_LIVE && shown->status == STATUS_SILENT &&
-	    spec->first.drive != DRIVE_POLL) {
+	    !spec->first.drive->traits.ends_by_exiting) {
 		shown->was_silent = true;
 		if (shown->told++ < REPEATS_TOLD)
 			log_line("%s has gone silent; its rows are empty until it samples again",
@@ -179,7 +179,8 @@ static void tell_miss(struct progress *progress, const struct event *event)
 	int64_t reason = event->miss.reason;
 	AUTO_FREE char *said = NULL;
 
-	if (spec->first.drive != DRIVE_POLL || shown->status != STATUS_SILENT || shown->was_silent)
+	if (!spec->first.drive->traits.ends_by_exiting || shown->status != STATUS_SILENT ||
+	    shown->was_silent)
 		return;
 	shown->was_silent = true;
 	said = quote_said(shown);
@@ -196,9 +197,9 @@ static void tell_period(struct progress *progress, const struct event *event)
 	const struct config *config = progress->config;
 	int64_t period_ns = progress->period_ns = event->period.period_ns;
 
-	progress->total =
-		min64(config->count ? config->count : NEVER,
-		      config->duration_ns ? ceil_div(config->duration_ns, period_ns) : NEVER);
+	progress->total = min64(
+		config->sync.measure_count ? config->sync.measure_count : NEVER,
+		config->sync.measure_ns ? ceil_div(config->sync.measure_ns, period_ns) : NEVER);
 	if (event->collector == NO_COLLECTOR)
 		log_line("the period is %s", units_duration(period_ns).text);
 	else

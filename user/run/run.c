@@ -10,8 +10,8 @@
 #include "control/process/boost.h"
 #include "control/timing/stay_awake.h"
 #include "event/notice.h"
+#include "record/declare.h"
 #include "record/recorder.h"
-#include "run/about.h"
 #include "run/final_summary.h"
 #include "run/supervisor.h"
 
@@ -27,12 +27,11 @@ struct run {
 	bool realtime;
 	enum stay_awake awake;
 	int awake_fd;
-	struct crew crew;
+	struct collectors collectors;
 	struct workload workload;
 	struct supervisor supervisor;
 	struct capture *capture;
 	struct recorder *recorder;
-	struct event **redriven;
 };
 
 /* A closed one would be taken by the next file opened, and get the user's messages. */
@@ -92,9 +91,9 @@ static int stay_awake(struct run *run)
 			reader = run->specs->at[i].name;
 	run->awake = (enum stay_awake)config->stay_awake;
 	if (run->awake == AWAKE_AUTO)
-		run->awake = config->hold == HOLD_NONE ? AWAKE_NEVER
-			     : reader                  ? AWAKE_BARRIER
-						       : AWAKE_ALWAYS;
+		run->awake = config->control.hold == HOLD_NONE ? AWAKE_NEVER
+			     : reader                          ? AWAKE_BARRIER
+							       : AWAKE_ALWAYS;
 	run->awake_fd = run->awake == AWAKE_NEVER ? -1 : stay_awake_open();
 	if (run->awake != AWAKE_NEVER && run->awake_fd < 0 && config->stay_awake != AWAKE_AUTO)
 		return log_fail(run->awake_fd,
@@ -116,37 +115,15 @@ static void announce(const struct run *run)
 		[AWAKE_BARRIER] = "; CPUs stay awake around each barrier",
 		[AWAKE_NEVER] = "",
 	};
-	const char *hook = observer_hook_name(run->crew.observer);
+	const char *hook = observer_hook_name(run->collectors.observer);
 
 	notice_send(run->supervisor.input, NO_COLLECTOR,
 		    "learning %d collector%s, timed by %s%s and %s%s%s", run->specs->count,
 		    run->specs->count == 1 ? "" : "s", hook ? "eBPF on " : "inotify",
-		    hook ? hook : "", holds[run->config->hold], awakes[run->awake],
-		    !run->realtime && !run->config->no_realtime
+		    hook ? hook : "", holds[run->config->control.hold], awakes[run->awake],
+		    !run->realtime && !run->config->control.no_realtime
 			    ? "; real-time priority is not allowed, so load will add skew"
 			    : "");
-}
-
-/* Collectors that run one program share one look at its version. */
-static void declare_collectors(struct run *run)
-{
-	const struct collector_spec *specs = run->specs->at;
-	AUTO_FREE char *version = NULL;
-
-	run->redriven = xcalloc((size_t)run->specs->count, sizeof(struct event *));
-	for (int i = 0; i < run->specs->count; i++) {
-		AUTO_FREE struct event *declared = NULL;
-
-		if (i == 0 || strcmp(specs[i].first.line, specs[i - 1].first.line) != 0) {
-			free(version);
-			version = about_tool_version(&specs[i]);
-		}
-		declared = about_collector(&specs[i], i, &specs[i].first, version);
-		event_send_now(run->supervisor.input, *declared);
-		if (specs[i].fallback.drive != DRIVE_HOLD)
-			run->redriven[i] =
-				about_collector(&specs[i], i, &specs[i].fallback, version);
-	}
 }
 
 static int open_outlets(struct run *run)
@@ -168,56 +145,54 @@ static int start_processes(struct run *run)
 	const struct config *config = run->config;
 	const struct outlets *outlets = run->supervisor.outlets;
 	struct workload_setup setup = {&config->workload, &run->workload_user,
-				       outlets_path(outlets), run->crew.open_files,
+				       outlets_path(outlets), run->collectors.open_files,
 				       run->signal_mask};
 
 	if (config->workload.count > 0 && workload_prepare(&run->workload, &setup) < 0)
 		return -EAGAIN;
 	if (config->cpus && sched_setaffinity(0, sizeof(config->cpu_set), &config->cpu_set) < 0)
 		return log_fail(-errno, "--cpus: %s", strerror(errno));
-	return crew_guard(&run->crew, outlets_directory(outlets), outlets_path(outlets));
+	return collectors_guard(&run->collectors, outlets_directory(outlets),
+				outlets_path(outlets));
 }
 
 static int start_threads(struct run *run)
 {
 	static const char *const awakes[] = {"auto", "always", "barrier", "never"};
 	struct supervisor *supervisor = &run->supervisor;
-	AUTO_FREE struct capture_source *sources =
-		xcalloc((size_t)run->crew.count, sizeof(*sources));
+	struct timing_setup timing = {
+		.collectors = &run->collectors,
+		.sync = run->config->sync,
+		.realtime = run->realtime,
+		.awake_fd = run->awake == AWAKE_BARRIER ? run->awake_fd : -1,
+	};
 	int error;
 
-	about_send_run(supervisor->input, &run->crew, run->realtime, awakes[run->awake]);
-	declare_collectors(run);
+	declare_run(supervisor->input, run->config, &run->collectors, run->realtime,
+		    awakes[run->awake]);
+	declare_collectors(supervisor->input, run->specs);
 	announce(run);
 	error = recorder_start(&(struct recorder_setup){run->config, run->specs, supervisor->input,
-							supervisor->outlets, supervisor->news,
-							run->redriven},
+							supervisor->outlets, supervisor->news},
 			       &run->recorder);
 	if (error < 0)
 		return error;
-	for (int i = 0; i < run->crew.count; i++) {
-		const struct hand *hand = &run->crew.hands[i];
-
-		sources[i] =
-			(struct capture_source){&hand->channels, hand->watch, hand->spec->pid != 0};
-	}
-	run->capture = capture_new(sources, run->crew.count, supervisor->input);
+	run->capture = capture_new(run->collectors.at, run->collectors.count, supervisor->input);
 	error = capture_start(run->capture);
 	if (error < 0)
 		return log_fail(error, "can't start the capture thread: %s", strerror(-error));
-	return timing_start(
-		&(struct timing_setup){&run->crew, run->capture, run->specs->assumed_ns,
-				       run->realtime,
-				       run->awake == AWAKE_BARRIER ? run->awake_fd : -1},
-		&supervisor->timing);
+	timing.capture = run->capture;
+	timing.sync.assumed_ns = run->specs->assumed_ns;
+	return timing_start(&timing, &supervisor->timing);
 }
 
 static int begin(struct run *run)
 {
-	int error = crew_open(&run->crew, run->config, run->specs);
+	int error = collectors_open(&run->collectors, &run->config->control, run->specs->at,
+				    run->specs->count);
 
-	run->realtime =
-		!run->config->no_realtime && boost_self(PRIORITY_TIMING) == 0 && boost_self(0) == 0;
+	run->realtime = !run->config->control.no_realtime && boost_self(PRIORITY_TIMING) == 0 &&
+			boost_self(0) == 0;
 	if (error == 0)
 		error = stay_awake(run);
 	if (error == 0)
@@ -236,7 +211,7 @@ static void end(struct run *run)
 	bool discard;
 
 	progress_allow_status(supervisor->progress, false);
-	crew_dismiss(&run->crew);
+	collectors_end(&run->collectors);
 	close_fd(&run->awake_fd);
 	capture_finish(run->capture);
 	supervisor_take_news(supervisor);
@@ -273,10 +248,7 @@ static int exit_status(const struct run *run)
 
 static void release(struct run *run)
 {
-	for (int i = 0; run->redriven && i < run->specs->count; i++)
-		free(run->redriven[i]);
-	free(run->redriven);
-	crew_close(&run->crew);
+	collectors_close(&run->collectors);
 	progress_free(run->supervisor.progress);
 	event_queue_free(run->supervisor.input);
 	event_queue_free(run->supervisor.news);
@@ -296,7 +268,7 @@ int run_execute(const struct config *config, struct collector_specs *specs)
 		fill_standard_fds();
 		*supervisor = (struct supervisor){
 			.config = config,
-			.crew = &run.crew,
+			.collectors = &run.collectors,
 			.workload = &run.workload,
 			.progress = progress_new(config, specs),
 			.input = event_queue_new(INPUT_BYTES, LOSS_RECORDER),

@@ -59,8 +59,8 @@ void supervisor_take_news(struct supervisor *supervisor)
 			continue;
 		supervisor->failed |= progress_show(supervisor->progress, event);
 		if (event->type == EVENT_LAUNCH && supervisor->timing) {
-			crew_note_launch(supervisor->crew, event->collector,
-					 (pid_t)event->launch.pid);
+			collectors_note_launch(supervisor->collectors, event->collector,
+					       (pid_t)event->launch.pid);
 			launched = true;
 		}
 		if (event->type == EVENT_MEASURE && event->measure.edge == EDGE_BEGIN) {
@@ -71,7 +71,7 @@ void supervisor_take_news(struct supervisor *supervisor)
 		}
 	}
 	if (launched)
-		crew_save(supervisor->crew);
+		collectors_save(supervisor->collectors);
 }
 
 static void suspend(struct supervisor *supervisor)
@@ -180,8 +180,8 @@ static bool await_workload(struct supervisor *supervisor, int64_t until_ns)
 void supervisor_end_workload(struct supervisor *supervisor)
 {
 	const struct config *config = supervisor->config;
-	bool is_due = (config->count || config->duration_ns) && !supervisor->failed &&
-		      !supervisor->ended_by;
+	bool is_due = (config->sync.measure_count || config->sync.measure_ns) &&
+		      !supervisor->failed && !supervisor->ended_by;
 
 	if (!workload_runs(supervisor))
 		return;

@@ -1,14 +1,15 @@
 /* The main thread's part in a run: signals, the workload, and what the user sees. */
 #pragma once
 
+#include "config/config.h"
+#include "control/timing/timing.h"
 #include "record/outlets.h"
 #include "run/progress.h"
-#include "run/timing.h"
 #include "run/workload.h"
 
 struct supervisor {
 	const struct config *config;
-	struct crew *crew;
+	struct collectors *collectors;
 	struct timing *timing;
 	struct workload *workload;
 	struct outlets *outlets;

@@ -21,18 +21,6 @@
 #define REFRESH_NS SECOND
 #define WAKE_TOKEN UINT32_MAX
 
-struct intake {
-	struct capture *capture;
-	struct capture_source source;
-	int index;
-	int64_t bytes[STREAM_MESSAGES + 1]; /* since its last sample */
-	int64_t dropped;
-	_Atomic int64_t begun; /* samples that the timing thread has seen begin, and end */
-	int64_t closed;
-	int64_t drained_ns;
-	bool is_mixed; /* the coming sample */
-};
-
 struct capture {
 	struct event_queue *output;
 	struct event_ring *ring;
@@ -43,29 +31,27 @@ struct capture {
 	int epoll;
 	int wake;
 	int count;
-	struct intake intakes[];
+	struct collector *collectors;
 };
 
-struct capture *capture_new(const struct capture_source *sources, int count,
-			    struct event_queue *output)
+struct capture *capture_new(struct collector *collectors, int count, struct event_queue *output)
 {
-	struct capture *capture =
-		xcalloc(1, sizeof(*capture) + (size_t)count * sizeof(struct intake));
+	struct capture *capture = xcalloc(1, sizeof(*capture));
 
 	capture->output = output;
 	capture->ring = event_ring_new(2048 + 64 * (size_t)count);
+	capture->collectors = collectors;
 	capture->count = count;
 	capture->epoll = epoll_create1(EPOLL_CLOEXEC);
 	capture->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	epoll_ctl(capture->epoll, EPOLL_CTL_ADD, capture->wake,
 		  &(struct epoll_event){EPOLLIN | EPOLLET, {.u32 = WAKE_TOKEN}});
 	for (int i = 0; i < count; i++) {
-		capture->intakes[i] =
-			(struct intake){.capture = capture, .source = sources[i], .index = i};
+		collectors[i].capture.output = output;
 		for (int stream = 0; stream <= STREAM_MESSAGES; stream++)
-			if (sources[i].channels->readers[stream] >= 0)
+			if (collectors[i].channels.readers[stream] >= 0)
 				epoll_ctl(capture->epoll, EPOLL_CTL_ADD,
-					  sources[i].channels->readers[stream],
+					  collectors[i].channels.readers[stream],
 					  &(struct epoll_event){
 						  EPOLLIN, {.u32 = (uint32_t)(2 * i + stream)}});
 	}
@@ -78,9 +64,10 @@ void capture_push(struct capture *capture, const struct event *event)
 
 	/* A sample's last value is unused, and carries its number to the other thread. */
 	if (event->type == EVENT_WRITE)
-		capture->intakes[event->collector].begun++;
+		capture->collectors[event->collector].capture.begun++;
 	if (event->type == EVENT_SAMPLE)
-		numbered.values[EVENT_VALUES_MAX - 1] = capture->intakes[event->collector].begun;
+		numbered.values[EVENT_VALUES_MAX - 1] =
+			capture->collectors[event->collector].capture.begun;
 	event_ring_push(capture->ring, &numbered);
 	capture->has_news = true;
 }
@@ -92,34 +79,34 @@ void capture_flush(struct capture *capture)
 	capture->has_news = false;
 }
 
-static void take_output(struct intake *intake, enum stream stream, const char *file,
+static void take_output(struct collector *collector, enum stream stream, const char *file,
 			const char *data, size_t size)
 {
 	int64_t limit = stream == STREAM_SAMPLES ? SAMPLE_BYTES_MAX : MESSAGE_BYTES_MAX;
-	int64_t kept = min64((int64_t)size, limit - intake->bytes[stream]);
+	int64_t kept = min64((int64_t)size, limit - collector->capture.bytes[stream]);
 
-	intake->bytes[stream] += kept;
-	intake->dropped += (int64_t)size - kept;
+	collector->capture.bytes[stream] += kept;
+	collector->capture.dropped += (int64_t)size - kept;
 	if (kept > 0)
-		event_send_now(intake->capture->output, (struct event){
-								.type = EVENT_OUTPUT,
-								.collector = intake->index,
-								.output = {stream},
-								.text = file,
-								.data = data,
-								.size = (size_t)kept,
-							});
+		event_send_now(collector->capture.output, (struct event){
+								  .type = EVENT_OUTPUT,
+								  .collector = collector->index,
+								  .output = {stream},
+								  .text = file,
+								  .data = data,
+								  .size = (size_t)kept,
+							  });
 }
 
-static void take_file_output(void *intake, const char *file, const char *data, size_t size)
+static void take_file_output(void *collector, const char *file, const char *data, size_t size)
 {
-	take_output(intake, STREAM_SAMPLES, file, data, size);
+	take_output(collector, STREAM_SAMPLES, file, data, size);
 }
 
 /* A read that finds a pty empty first waits for the kernel to hand on what is under way. */
-static size_t read_pty(struct intake *intake, enum stream stream)
+static size_t read_pty(struct collector *collector, enum stream stream)
 {
-	int fd = intake->source.channels->readers[stream];
+	int fd = collector->channels.readers[stream];
 	char data[CHUNK_BYTES];
 	size_t size = 0;
 	ssize_t got;
@@ -128,56 +115,58 @@ static size_t read_pty(struct intake *intake, enum stream stream)
 	       (got = read(fd, data + size, sizeof(data) - size)) > 0)
 		size += (size_t)got;
 	if (size > 0)
-		take_output(intake, stream, NULL, data, size);
+		take_output(collector, stream, NULL, data, size);
 	return size;
 }
 
-static void drain(struct intake *intake)
+static void drain(struct collector *collector)
 {
 	/* What a pty still has after this much is being written now. */
 	for (int stream = 0; stream <= STREAM_MESSAGES; stream++)
-		if (read_pty(intake, stream) == CHUNK_BYTES)
-			read_pty(intake, stream);
-	if (intake->source.watch)
-		watch_read(intake->source.watch, take_file_output, intake);
-	intake->drained_ns = clock_now_ns();
+		if (read_pty(collector, stream) == CHUNK_BYTES)
+			read_pty(collector, stream);
+	if (collector->watch)
+		watch_read(collector->watch, take_file_output, collector);
+	collector->capture.drained_ns = clock_now_ns();
 }
 
-static void send_sample(struct intake *intake, struct event event)
+static void send_sample(struct collector *collector, struct event event)
 {
-	event.sample.bytes = intake->bytes[STREAM_SAMPLES];
-	if (event.sample.bytes == SAMPLE_BYTES_MAX && intake->dropped > 0)
+	event.sample.bytes = collector->capture.bytes[STREAM_SAMPLES];
+	if (event.sample.bytes == SAMPLE_BYTES_MAX && collector->capture.dropped > 0)
 		event.sample.damage = DAMAGE_CUT;
-	if (intake->dropped > 0)
-		event_send_now(intake->capture->output,
-			       (struct event){.type = EVENT_LOST,
-					      .collector = intake->index,
-					      .lost = {LOSS_OUTPUT, 1, intake->dropped}});
-	intake->bytes[STREAM_SAMPLES] = intake->bytes[STREAM_MESSAGES] = intake->dropped = 0;
-	event_send_now(intake->capture->output, event);
+	if (collector->capture.dropped > 0)
+		event_send_now(
+			collector->capture.output,
+			(struct event){.type = EVENT_LOST,
+				       .collector = collector->index,
+				       .lost = {LOSS_OUTPUT, 1, collector->capture.dropped}});
+	collector->capture.bytes[STREAM_SAMPLES] = collector->capture.bytes[STREAM_MESSAGES] =
+		collector->capture.dropped = 0;
+	event_send_now(collector->capture.output, event);
 }
 
 /* If the next sample has begun by now, nothing tells where one's bytes end and the other's start.
  */
-static void pass_sample(struct intake *intake, struct event event)
+static void pass_sample(struct collector *collector, struct event event)
 {
 	int64_t number = event.values[EVENT_VALUES_MAX - 1];
-	bool skipped = number != intake->closed + 1;
+	bool skipped = number != collector->capture.closed + 1;
 
-	drain(intake);
+	drain(collector);
 	event.values[EVENT_VALUES_MAX - 1] = 0;
-	if (intake->is_mixed || skipped || intake->begun != number)
+	if (collector->capture.is_mixed || skipped || collector->capture.begun != number)
 		event.sample.damage = DAMAGE_MIXED;
-	intake->closed = number;
-	intake->is_mixed = false;
-	send_sample(intake, event);
+	collector->capture.closed = number;
+	collector->capture.is_mixed = false;
+	send_sample(collector, event);
 }
 
 static bool keeps_its_time(const struct event *event)
 {
 	return event->type == EVENT_WRITE || event->type == EVENT_HOLD ||
 	       event->type == EVENT_RELEASE || event->type == EVENT_LAUNCH ||
-	       event->type == EVENT_CLOCK;
+	       event->type == EVENT_COLLECTOR || event->type == EVENT_CLOCK;
 }
 
 static void pass_events(struct capture *capture)
@@ -186,16 +175,16 @@ static void pass_events(struct capture *capture)
 	struct event event;
 
 	while (event_ring_pop(capture->ring, &event)) {
-		struct intake *intake = &capture->intakes[max64(event.collector, 0)];
+		struct collector *collector = &capture->collectors[max64(event.collector, 0)];
 
 		if (event.type == EVENT_WRITE)
-			intake->is_mixed = event.time_ns < intake->drained_ns;
+			collector->capture.is_mixed = event.time_ns < collector->capture.drained_ns;
 		if (event.type == EVENT_EXIT)
-			drain(intake);
+			drain(collector);
 		/* The others are stamped anew, so that sorting leaves them after the output before
 		 * them. */
 		if (event.type == EVENT_SAMPLE)
-			pass_sample(intake, event);
+			pass_sample(collector, event);
 		else if (keeps_its_time(&event))
 			event_queue_push(capture->output, &event);
 		else
@@ -212,8 +201,8 @@ static int64_t refresh_watches(struct capture *capture)
 	int64_t wait_ns = NEVER;
 
 	for (int i = 0; i < capture->count; i++)
-		if (capture->intakes[i].source.watch)
-			wait_ns = min64(wait_ns, watch_refresh(capture->intakes[i].source.watch)
+		if (capture->collectors[i].watch)
+			wait_ns = min64(wait_ns, watch_refresh(capture->collectors[i].watch)
 							 ? REFRESH_NS
 							 : REFRESH_SOON_NS);
 	return min64(clock_now_ns() + wait_ns, NEVER);
@@ -229,9 +218,9 @@ static void *run(void *context)
 	 */
 	setpriority(PRIO_PROCESS, (id_t)gettid(), -10);
 	for (int i = 0; i < capture->count; i++)
-		if (capture->intakes[i].source.watch && capture->intakes[i].source.is_attached)
-			watch_read_headers(capture->intakes[i].source.watch, take_file_output,
-					   &capture->intakes[i]);
+		if (capture->collectors[i].watch && capture->collectors[i].spec->pid)
+			watch_read_headers(capture->collectors[i].watch, take_file_output,
+					   &capture->collectors[i]);
 	while (!capture->stopping) {
 		struct epoll_event ready[256];
 		int count = epoll_wait(capture->epoll, ready, COUNT_OF(ready),
@@ -241,9 +230,10 @@ static void *run(void *context)
 		pass_events(capture);
 		for (int i = 0; i < count; i++) {
 			uint32_t token = ready[i].data.u32;
-			size_t size = token == WAKE_TOKEN
-					      ? 0
-					      : read_pty(&capture->intakes[token / 2], token % 2);
+			size_t size =
+				token == WAKE_TOKEN
+					? 0
+					: read_pty(&capture->collectors[token / 2], token % 2);
 
 			most = size > most ? size : most;
 		}
@@ -272,19 +262,20 @@ void capture_finish(struct capture *capture)
 	if (capture->has_thread)
 		pthread_join(capture->thread, NULL);
 	pass_events(capture);
-	for (struct intake *intake = capture->intakes; intake < capture->intakes + capture->count;
-	     intake++) {
-		drain(intake);
-		if (intake->bytes[STREAM_SAMPLES] > 0 || intake->dropped > 0)
-			send_sample(intake, (struct event){
-						    .type = EVENT_SAMPLE,
-						    .collector = intake->index,
-						    .sample = {.role = ROLE_PARTING,
-							       .barrier = NO_BARRIER,
-							       .instant_ns = intake->drained_ns,
-							       .window_ns = NO_DURATION,
-							       .lag_ns = NO_DURATION},
-					    });
+	for (struct collector *collector = capture->collectors;
+	     collector < capture->collectors + capture->count; collector++) {
+		drain(collector);
+		if (collector->capture.bytes[STREAM_SAMPLES] > 0 || collector->capture.dropped > 0)
+			send_sample(collector,
+				    (struct event){
+					    .type = EVENT_SAMPLE,
+					    .collector = collector->index,
+					    .sample = {.role = ROLE_PARTING,
+						       .barrier = NO_BARRIER,
+						       .instant_ns = collector->capture.drained_ns,
+						       .window_ns = NO_DURATION,
+						       .lag_ns = NO_DURATION},
+				    });
 	}
 	close(capture->epoll);
 	close(capture->wake);

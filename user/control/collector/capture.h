@@ -4,20 +4,11 @@
  */
 #pragma once
 
-#include "control/collector/channels.h"
-#include "control/collector/watch.h"
-#include "event/queue.h"
+#include "control/collector/collector.h"
 
 struct capture;
 
-struct capture_source {
-	const struct channels *channels;
-	struct watch *watch; /* or NULL */
-	bool is_attached;
-};
-
-struct capture *capture_new(const struct capture_source *sources, int count,
-			    struct event_queue *output);
+struct capture *capture_new(struct collector *collectors, int count, struct event_queue *output);
 int capture_start(struct capture *capture);
 /* Drains what is left, gives it to parting samples, and frees. */
 void capture_finish(struct capture *capture);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 
@@ -46,9 +45,6 @@ int channels_open(struct channels *channels, const struct collector_spec *spec)
 		error = open_pty(channels, STREAM_SAMPLES, &spec->user);
 	if (error == 0 && !(spec->samples_on_stdout && spec->samples_on_stderr))
 		error = open_pty(channels, STREAM_MESSAGES, &spec->user);
-	if (error == 0 && spec->first.drive == DRIVE_POLL &&
-	    (channels->starter = eventfd(0, EFD_CLOEXEC)) < 0)
-		error = -errno;
 	if (error < 0)
 		return log_fail(
 			error, "can't open a pty for %s: %s; see %s", spec->name, strerror(-error),
@@ -62,5 +58,4 @@ void channels_close(struct channels *channels)
 		close_fd(&channels->readers[stream]);
 		close_fd(&channels->writers[stream]);
 	}
-	close_fd(&channels->starter);
 }

@@ -8,10 +8,9 @@ struct channels {
 	/* A raw pty, so that the collector flushes by line. Indexed by enum stream. */
 	int readers[STREAM_MESSAGES + 1];
 	int writers[STREAM_MESSAGES + 1];
-	int starter; /* an eventfd on which a poll waits to be started */
 };
 
-#define CHANNELS_NONE ((struct channels){{-1, -1}, {-1, -1}, -1})
+#define CHANNELS_NONE ((struct channels){{-1, -1}, {-1, -1}})
 
 /* Logs why it fails. */
 int channels_open(struct channels *channels, const struct collector_spec *spec);

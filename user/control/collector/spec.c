@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-static void invocation_free(struct invocation *invocation)
+void invocation_free(struct invocation *invocation)
 {
 	strings_free(&invocation->argv);
 	strings_free(&invocation->tool_argv);
@@ -13,7 +13,10 @@ void collector_spec_free(struct collector_spec *spec)
 {
 	free(spec->name);
 	invocation_free(&spec->first);
-	invocation_free(&spec->fallback);
+	if (spec->fallback)
+		invocation_free(spec->fallback);
+	free(spec->fallback);
+	free(spec->version);
 	strings_free(&spec->environment);
 	strings_free(&spec->watch);
 	user_free(&spec->user);

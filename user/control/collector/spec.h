@@ -2,12 +2,12 @@
 #pragma once
 
 #include "base/user.h"
-#include "event/event.h"
+#include "control/drive/drive.h"
 #include "preset/preset.h"
 
 /* One way to start a collector. */
 struct invocation {
-	enum drive drive;
+	const struct drive_ops *drive;
 	struct strings argv;      /* what is executed */
 	char *line;               /* as the user would write it, with passwords masked */
 	struct strings tool_argv; /* the recognised tool's own words, masked likewise */
@@ -17,10 +17,10 @@ struct invocation {
 struct collector_spec {
 	char *name;
 	const struct preset *preset; /* that parses its output, or NULL */
+	char *version;               /* the tool's, once the run has asked it; or NULL */
 	struct invocation first;
-	/* For an exact period that a hold can't fit. Its drive is DRIVE_HOLD if there is none. */
-	struct invocation fallback;
-	struct strings environment; /* NAME=VALUE */
+	struct invocation *fallback; /* for an exact period that a hold can't fit; or NULL */
+	struct strings environment;  /* NAME=VALUE */
 	struct user user;
 	pid_t pid; /* to attach to, or 0 */
 	struct strings watch;
@@ -28,9 +28,7 @@ struct collector_spec {
 	int64_t timeout_ns;
 	int64_t tolerance_ns;
 	enum align align;
-	int kick_signal;
-	const char *kick_target; /* the name of the process that takes it, or NULL */
-	bool kick_is_users;      /* so it is sent even to a process that shows no handler */
+	struct kick kick;
 	bool restart;
 	bool leader_only;
 	const char *leader_name; /* see struct process_tree */
@@ -38,4 +36,5 @@ struct collector_spec {
 	bool samples_on_stderr;
 };
 
+void invocation_free(struct invocation *invocation);
 void collector_spec_free(struct collector_spec *spec);

@@ -1,19 +1,32 @@
-#include "control/drive/gate.h"
-
+/*
+ * Catches a collector's own long sleep through seccomp, and ends it when told to. The filter can't
+ * be removed, and once nobody holds its listener every such sleep fails at once.
+ */
 #include <errno.h>
 #include <linux/seccomp.h>
 #include <seccomp.h>
+#include <string.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/fdpass.h"
+#include "base/log.h"
 #include "base/number.h"
+#include "control/drive/drive.h"
 
 /* The level of libseccomp's API at which the kernel can notify. */
 #define API_WITH_NOTIFY 5
 #define ALWAYS (-1)
+
+struct gate {
+	int handover[2]; /* on which the child passes its listener to the guardian */
+	bool parked;
+	uint64_t call; /* the sleep that is parked */
+};
 
 enum timeout_form {
 	AS_TIMESPEC,
@@ -40,7 +53,8 @@ bool gate_is_supported(void)
 	return seccomp_api_get() >= API_WITH_NOTIFY;
 }
 
-int gate_install(void)
+/* Returns the listener, or a negative errno. */
+static int install_filter(void)
 {
 	scmp_filter_ctx filter = gate_is_supported() ? seccomp_init(SCMP_ACT_ALLOW) : NULL;
 	int error = 0;
@@ -64,6 +78,42 @@ int gate_install(void)
 	return error < 0 ? error : seccomp_notify_fd(filter);
 }
 
+static int open_handover(struct drive *drive)
+{
+	struct gate *gate = drive->state;
+
+	return socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, gate->handover) < 0 ? -errno
+											 : 0;
+}
+
+static int install(struct drive *drive)
+{
+	const struct gate *gate = drive->state;
+	int listener = install_filter();
+	int error = listener < 0 ? listener : fdpass_send(gate->handover[1], "", 1, listener);
+
+	return error < 0 ? log_fail(error, "can't %s a gate: %s",
+				    listener < 0 ? "install" : "hand over", strerror(-error))
+			 : 0;
+}
+
+static int take_listener(struct drive *drive)
+{
+	const struct gate *gate = drive->state;
+	int listener = -1;
+	char ignored;
+
+	close(gate->handover[1]);
+	fdpass_receive(gate->handover[0], &ignored, 1, &listener, 0);
+	close(gate->handover[0]);
+	return listener;
+}
+
+static void forget_sleep(struct drive *drive)
+{
+	((struct gate *)drive->state)->parked = false;
+}
+
 /* 0 for a sleep that has no end, or whose length can't be read. */
 static int64_t length_ns(const struct seccomp_notif *request, const struct sleep_call *call)
 {
@@ -85,41 +135,58 @@ static int64_t length_ns(const struct seccomp_notif *request, const struct sleep
 	return time_ns;
 }
 
-static int answer(const struct gate *gate, uint64_t call, uint32_t flags)
+static int answer(const struct drive *drive, uint64_t call, uint32_t flags)
 {
 	struct seccomp_notif_resp response = {.id = call, .flags = flags};
 
-	return ioctl(gate->listener, SECCOMP_IOCTL_NOTIF_SEND, &response) < 0 ? -errno : 0;
+	return ioctl(drive->fd, SECCOMP_IOCTL_NOTIF_SEND, &response) < 0 ? -errno : 0;
 }
 
-enum gate_call gate_receive(struct gate *gate, int64_t least_ns, int64_t most_ns)
+/* Parks a long sleep, and lets any other through. So goes a second long one beside the first. */
+static enum drive_news receive(struct drive *drive, struct sleep_bounds long_sleep)
 {
+	struct gate *gate = drive->state;
 	struct seccomp_notif request = {0};
 	int64_t sleep_ns = 0;
 	bool is_long;
 
-	if (ioctl(gate->listener, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
-		return GATE_PASSED;
+	if (ioctl(drive->fd, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
+		return NEWS_NONE;
 	/* A signal withdraws a parked call, and the tool then makes it anew. */
-	if (gate->parked && seccomp_notify_id_valid(gate->listener, gate->call) != 0)
+	if (gate->parked && seccomp_notify_id_valid(drive->fd, gate->call) != 0)
 		gate->parked = false;
 	for (size_t i = 0; i < COUNT_OF(sleep_calls); i++)
 		if (sleep_calls[i].number == request.data.nr)
 			sleep_ns = length_ns(&request, &sleep_calls[i]);
-	is_long = sleep_ns >= least_ns && sleep_ns <= most_ns;
+	is_long = sleep_ns >= long_sleep.least_ns && sleep_ns <= long_sleep.most_ns;
 	if (is_long && !gate->parked) {
 		gate->parked = true;
 		gate->call = request.id;
-		return GATE_PARKED;
+		return NEWS_PARKED;
 	}
-	answer(gate, request.id, SECCOMP_USER_NOTIF_FLAG_CONTINUE);
-	return is_long ? GATE_RIVAL : GATE_PASSED;
+	answer(drive, request.id, SECCOMP_USER_NOTIF_FLAG_CONTINUE);
+	return is_long ? NEWS_SECOND_SLEEP : NEWS_NONE;
 }
 
-int gate_open(struct gate *gate)
+/* Ends the parked sleep as if its time had passed. */
+static int release(struct drive *drive)
 {
+	struct gate *gate = drive->state;
+
 	if (!gate->parked)
 		return -ENOENT;
 	gate->parked = false;
-	return answer(gate, gate->call, 0);
+	return answer(drive, gate->call, 0);
 }
+
+const struct drive_ops drive_gate = {
+	.traits = {DRIVE_GATE, .must_park = true},
+	.participle = "gated",
+	.state_size = sizeof(struct gate),
+	.before_fork = open_handover,
+	.after_fork = take_listener,
+	.in_child = install,
+	.process_changed = forget_sleep,
+	.release = release,
+	.receive = receive,
+};

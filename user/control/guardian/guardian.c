@@ -11,6 +11,7 @@
 #include "base/memory.h"
 #include "base/proc.h"
 #include "control/guardian/guardian_process.h"
+#include "control/guardian/release_all.h"
 
 #define FINISH_PATIENCE_MS 5000
 
@@ -44,12 +45,12 @@ int guardian_redrive(int socket, int collector)
 											    : 0;
 }
 
-int guardian_read(int socket, struct guardian_message *news)
+int guardian_read(int socket, struct guardian_message *message)
 {
-	int listener;
-	int got = fdpass_receive(socket, news, sizeof(*news), &listener, MSG_DONTWAIT);
+	int fd;
+	int got = fdpass_receive(socket, message, sizeof(*message), &fd, MSG_DONTWAIT);
 
-	news->listener = listener;
+	message->fd = fd;
 	return got > 0 ? 1 : got == -EAGAIN ? 0 : -EPIPE;
 }
 

@@ -6,21 +6,14 @@
 
 #include "control/guardian/held_record.h"
 
-enum relaunch {
-	RELAUNCH_NEVER,
-	RELAUNCH_AT_ONCE, /* a poll, which then waits to be started */
-	RELAUNCH_BACKING_OFF,
-};
-
 /* The callbacks run in the guardian. */
 struct guardian_setup {
 	struct held_record *held;
-	const enum relaunch *relaunch; /* for each collector */
 	bool realtime;
 	void *context;
 	bool (*keeps_fd)(const void *context, int fd);
-	/* Forks a leader of a process group and returns it. `*listener` is its gate's, or -1. */
-	pid_t (*launch)(void *context, int collector, bool fallback, int *listener);
+	/* Forks a leader of a process group and returns it. `*fd` is its drive's, or -1. */
+	pid_t (*launch)(void *context, int collector, bool fallback, int *fd);
 };
 
 struct guardian_message {
@@ -30,17 +23,17 @@ struct guardian_message {
 	} kind;
 	int collector;
 	pid_t pid;
-	int status;   /* as a shell gives it */
-	int listener; /* the receiver's to close; or -1 */
+	int status; /* as a shell gives it */
+	int fd;     /* the receiver's to close; or -1 */
 };
 
-/* Forks it and notes it in the holdings. Returns the socket to it. Call it before any thread
+/* Forks it and notes it in the record. Returns the socket to it. Call it before any thread
  * starts. */
 int guardian_start(const struct guardian_setup *setup);
 int guardian_launch_all(int socket);
 /* Ends a collector, and launches it with its fallback drive. */
 int guardian_redrive(int socket, int collector);
-/* Never waits. Returns 1, 0 if there is no news, or -EPIPE if the guardian has died. */
-int guardian_read(int socket, struct guardian_message *news);
+/* Never waits. Returns 1, 0 if there is no message, or -EPIPE if the guardian has died. */
+int guardian_read(int socket, struct guardian_message *message);
 /* Has everything released and ended, by the guardian or without it, and closes the socket. */
 void guardian_finish(int socket, const struct held_record *held);

@@ -15,6 +15,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/proc.h"
+#include "control/guardian/release_all.h"
 #include "control/guardian/terminate.h"
 #include "control/process/boost.h"
 
@@ -23,34 +24,37 @@
 #define POLL_RELAUNCH_NS (2 * MS)
 #define BACKOFF_LEAST_NS (100 * MS)
 #define BACKOFF_MOST_NS (30 * SECOND)
+/* One that lived for this many times its last wait had settled, and starts from the least again. */
+#define SETTLED_FACTOR 10
 
-struct charge {
+struct guarded_collector {
+	struct held_collector *held;
 	int64_t launch_ns; /* when it is due, or NEVER */
 	int64_t launched_ns;
 	int64_t backoff_ns;
-	/* Kept until the collector is gone: without a listener, a gated tool would spin. */
-	int listener;
+	/* Its drive's, kept until the collector is gone: without it, a gated tool would spin. */
+	int fd;
 	bool fallback;
 	bool redriving;
 };
 
-struct ward {
+struct guardian {
 	const struct guardian_setup *setup;
 	struct held_record *held;
-	struct charge *charges;
+	struct guarded_collector *collectors;
 	int socket;
 	bool owner_stopped;
 };
 
 static bool keeps_fd(const void *context, int fd)
 {
-	const struct ward *ward = context;
+	const struct guardian *guardian = context;
 
-	return fd == ward->socket || ward->setup->keeps_fd(ward->setup->context, fd);
+	return fd == guardian->socket || guardian->setup->keeps_fd(guardian->setup->context, fd);
 }
 
 /* Its own session and name, so that what is meant for lockstep does not hit the guardian too. */
-static void detach(const struct ward *ward)
+static void detach(const struct guardian *guardian)
 {
 	int null;
 	sigset_t all;
@@ -62,93 +66,95 @@ static void detach(const struct ward *ward)
 	setsid();
 	prctl(PR_SET_NAME, "lstep-guardian");
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	proc_close_fds(keeps_fd, ward);
+	proc_close_fds(keeps_fd, guardian);
 	null = open("/dev/null", O_RDWR);
 	for (int fd = 0; fd <= STDERR_FILENO && null >= 0; fd++)
 		dup2(null, fd);
 	if (null > STDERR_FILENO)
 		close(null);
-	if (ward->setup->realtime)
+	if (guardian->setup->realtime)
 		boost_self(PRIORITY_GUARDIAN);
 }
 
-static void patrol(struct ward *ward);
+static void patrol(struct guardian *guardian);
 
 /* The socket fills only if lockstep is stopped, and then the patrol must go on. */
-static void tell(struct ward *ward, struct guardian_message news)
+static void tell(struct guardian *guardian, struct guardian_message message)
 {
-	while (fdpass_send(ward->socket, &news, sizeof(news), news.listener) == -EAGAIN) {
-		poll(&(struct pollfd){.fd = ward->socket, .events = POLLOUT}, 1, PATROL_NS / MS);
-		patrol(ward);
+	while (fdpass_send(guardian->socket, &message, sizeof(message), message.fd) == -EAGAIN) {
+		poll(&(struct pollfd){.fd = guardian->socket, .events = POLLOUT}, 1,
+		     PATROL_NS / MS);
+		patrol(guardian);
 	}
 }
 
-static void schedule_relaunch(struct ward *ward, int collector)
+static void schedule_relaunch(struct guardian *guardian, int index)
 {
-	struct charge *charge = &ward->charges[collector];
+	struct guarded_collector *collector = &guardian->collectors[index];
 	int64_t now_ns = clock_now_ns();
 
-	if (charge->redriving) {
-		charge->launch_ns = now_ns;
-	} else if (ward->setup->relaunch[collector] == RELAUNCH_AT_ONCE) {
-		charge->launch_ns = now_ns + POLL_RELAUNCH_NS;
-	} else if (ward->setup->relaunch[collector] == RELAUNCH_BACKING_OFF) {
-		bool had_settled = now_ns - charge->launched_ns > 10 * charge->backoff_ns;
+	if (collector->redriving) {
+		collector->launch_ns = now_ns;
+	} else if (collector->held->relaunch == RELAUNCH_AT_ONCE) {
+		collector->launch_ns = now_ns + POLL_RELAUNCH_NS;
+	} else if (collector->held->relaunch == RELAUNCH_BACKING_OFF) {
+		bool had_settled =
+			now_ns - collector->launched_ns > SETTLED_FACTOR * collector->backoff_ns;
 
-		charge->backoff_ns = had_settled ? BACKOFF_LEAST_NS
-						 : min64(2 * charge->backoff_ns, BACKOFF_MOST_NS);
-		charge->launch_ns = now_ns + charge->backoff_ns;
+		collector->backoff_ns = had_settled
+						? BACKOFF_LEAST_NS
+						: min64(2 * collector->backoff_ns, BACKOFF_MOST_NS);
+		collector->launch_ns = now_ns + collector->backoff_ns;
 	}
-	charge->redriving = false;
+	collector->redriving = false;
 }
 
-static void launch(struct ward *ward, int collector)
+static void launch(struct guardian *guardian, int index)
 {
-	struct charge *charge = &ward->charges[collector];
+	struct guarded_collector *collector = &guardian->collectors[index];
 	pid_t pid;
 
-	close_fd(&charge->listener);
-	charge->launch_ns = NEVER;
-	charge->launched_ns = clock_now_ns();
-	pid = ward->setup->launch(ward->setup->context, collector, charge->fallback,
-				  &charge->listener);
+	close_fd(&collector->fd);
+	collector->launch_ns = NEVER;
+	collector->launched_ns = clock_now_ns();
+	pid = guardian->setup->launch(guardian->setup->context, index, collector->fallback,
+				      &collector->fd);
 	if (pid < 0) {
-		tell(ward, (struct guardian_message){COLLECTOR_EXITED, collector, 0, 126, -1});
-		schedule_relaunch(ward, collector);
+		tell(guardian, (struct guardian_message){COLLECTOR_EXITED, index, 0, 126, -1});
+		schedule_relaunch(guardian, index);
 		return;
 	}
-	ward->held->collectors[collector].process = identity_of(pid);
-	tell(ward,
-	     (struct guardian_message){COLLECTOR_LAUNCHED, collector, pid, 0, charge->listener});
+	collector->held->process = identity_of(pid);
+	tell(guardian, (struct guardian_message){COLLECTOR_LAUNCHED, index, pid, 0, collector->fd});
 }
 
-static int collector_led_by(const struct ward *ward, pid_t pid)
+static int collector_led_by(const struct guardian *guardian, pid_t pid)
 {
-	for (size_t i = 0; i < ward->held->count; i++)
-		if (ward->held->collectors[i].process.pid == pid &&
-		    !ward->held->collectors[i].attached)
+	for (size_t i = 0; i < guardian->held->count; i++)
+		if (guardian->held->collectors[i].process.pid == pid &&
+		    !guardian->held->collectors[i].attached)
 			return (int)i;
 	return -1;
 }
 
 /* lockstep hears of an exit before the reaping, so it never signals a pid that has been reused. */
-static void reap(struct ward *ward)
+static void reap(struct guardian *guardian)
 {
 	for (;;) {
 		siginfo_t child = {0};
-		int collector;
+		int index;
 
 		if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) < 0 || child.si_pid == 0)
 			return;
-		collector = collector_led_by(ward, child.si_pid);
-		if (collector >= 0) {
+		index = collector_led_by(guardian, child.si_pid);
+		if (index >= 0) {
 			int status = child.si_status + (child.si_code == CLD_EXITED ? 0 : 128);
 
 			kill(-child.si_pid, SIGKILL);
-			ward->held->collectors[collector].process.pid = 0;
-			tell(ward, (struct guardian_message){COLLECTOR_EXITED, collector,
-							     child.si_pid, status, -1});
-			schedule_relaunch(ward, collector);
+			guardian->collectors[index].held->process.pid = 0;
+			tell(guardian, (struct guardian_message){COLLECTOR_EXITED, index,
+								 child.si_pid, status, -1});
+			schedule_relaunch(guardian, index);
 		}
 		waitpid(child.si_pid, NULL, 0);
 	}
@@ -161,84 +167,87 @@ static enum walk visit_orphans(void *context, pid_t pid)
 	return collector_led_by(context, pid) >= 0 ? WALK_SKIP : WALK_ALL;
 }
 
-static void patrol(struct ward *ward)
+static void patrol(struct guardian *guardian)
 {
 	struct proc_stat owner;
-	bool stopped = proc_stat(ward->held->owner.pid, &owner) == 0 && owner.state == 'T';
+	bool stopped = proc_stat(guardian->held->owner.pid, &owner) == 0 && owner.state == 'T';
 
 	/* A child that was forked during a boost and then orphaned is in no collector's tree. */
-	proc_walk(getpid(), &(struct proc_walker){visit_orphans, boost_undo, ward});
-	if (stopped && !ward->owner_stopped)
-		release_all(ward->held);
-	ward->owner_stopped = stopped;
+	proc_walk(getpid(), &(struct proc_walker){visit_orphans, boost_undo, guardian});
+	if (stopped && !guardian->owner_stopped)
+		release_all(guardian->held);
+	guardian->owner_stopped = stopped;
 }
 
 /* Returns false once lockstep is gone. */
-static bool take_requests(struct ward *ward)
+static bool take_requests(struct guardian *guardian)
 {
 	ssize_t got;
 	int request;
 
-	while ((got = recv(ward->socket, &request, sizeof(request), 0)) == sizeof(request)) {
-		for (int i = 0; i < (int)ward->held->count; i++) {
-			struct held_collector *item = &ward->held->collectors[i];
+	while ((got = recv(guardian->socket, &request, sizeof(request), 0)) == sizeof(request)) {
+		for (int i = 0; i < (int)guardian->held->count; i++) {
+			struct guarded_collector *collector = &guardian->collectors[i];
 
-			if (item->attached || (request != i && request != REQUEST_LAUNCH_ALL))
+			if (collector->held->attached ||
+			    (request != i && request != REQUEST_LAUNCH_ALL))
 				continue;
-			ward->charges[i].fallback = request == i;
-			ward->charges[i].redriving = item->process.pid != 0;
-			if (item->process.pid)
-				kill(-item->process.pid, SIGKILL);
+			collector->fallback = request == i;
+			collector->redriving = collector->held->process.pid != 0;
+			if (collector->held->process.pid)
+				kill(-collector->held->process.pid, SIGKILL);
 			else
-				ward->charges[i].launch_ns = 0;
+				collector->launch_ns = 0;
 		}
 	}
 	return got < 0 && errno == EAGAIN;
 }
 
-static int64_t launch_one_due(struct ward *ward)
+static int64_t launch_one_due(struct guardian *guardian)
 {
 	int64_t now_ns = clock_now_ns();
 	int64_t next_ns = NEVER;
 
-	for (int i = 0; i < (int)ward->held->count; i++) {
-		if (ward->charges[i].launch_ns <= now_ns) {
-			launch(ward, i);
+	for (int i = 0; i < (int)guardian->held->count; i++) {
+		if (guardian->collectors[i].launch_ns <= now_ns) {
+			launch(guardian, i);
 			return 0;
 		}
-		next_ns = min64(next_ns, ward->charges[i].launch_ns);
+		next_ns = min64(next_ns, guardian->collectors[i].launch_ns);
 	}
 	return next_ns;
 }
 
 void guardian_serve(const struct guardian_setup *setup, int socket)
 {
-	struct ward ward = {setup, setup->held, xcalloc(setup->held->count, sizeof(struct charge)),
-			    socket, false};
+	struct guardian guardian = {setup, setup->held,
+				    xcalloc(setup->held->count, sizeof(struct guarded_collector)),
+				    socket, false};
 	struct pollfd sources[2] = {{.fd = socket, .events = POLLIN}, {.events = POLLIN}};
 	int64_t patrol_ns = 0;
 	sigset_t children;
 
-	detach(&ward);
+	detach(&guardian);
 	fcntl(socket, F_SETFL, O_NONBLOCK);
 	sigemptyset(&children);
 	sigaddset(&children, SIGCHLD);
 	sources[1].fd = signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK);
-	for (size_t i = 0; i < ward.held->count; i++)
-		ward.charges[i] = (struct charge){.launch_ns = NEVER, .listener = -1};
+	for (size_t i = 0; i < guardian.held->count; i++)
+		guardian.collectors[i] = (struct guarded_collector){&guardian.held->collectors[i],
+								    .launch_ns = NEVER, .fd = -1};
 
-	while (take_requests(&ward)) {
+	while (take_requests(&guardian)) {
 		struct signalfd_siginfo ignored;
 
 		if (read(sources[1].fd, &ignored, sizeof(ignored)) > 0)
-			reap(&ward);
+			reap(&guardian);
 		if (clock_now_ns() >= patrol_ns) {
-			patrol(&ward);
+			patrol(&guardian);
 			patrol_ns = clock_now_ns() + PATROL_NS;
 		}
-		poll(sources, 2, clock_timeout_ms(min64(launch_one_due(&ward), patrol_ns)));
+		poll(sources, 2, clock_timeout_ms(min64(launch_one_due(&guardian), patrol_ns)));
 	}
-	release_all(ward.held);
-	terminate_descendants(ward.held);
-	_exit(release_cgroups_and_pins(ward.held) < 0);
+	release_all(guardian.held);
+	terminate_descendants(guardian.held);
+	_exit(release_cgroups_and_pins(guardian.held) < 0);
 }

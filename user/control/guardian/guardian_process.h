@@ -1,4 +1,4 @@
-/* What guardian.c and ward.c, the guardian's own side, share. */
+/* What guardian.c and guardian_process.c, the guardian's own side, share. */
 #pragma once
 
 #include "control/guardian/guardian.h"

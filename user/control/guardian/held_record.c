@@ -1,4 +1,3 @@
-/* The record of a run's holdings, as held.json. */
 #include "control/guardian/held_record.h"
 
 #include <errno.h>
@@ -44,14 +43,14 @@ static json_t *pack(const struct held_record *held)
 	json_t *items = json_array();
 	json_t *pins = json_array();
 
-	for (const struct held_collector *item = held->collectors;
-	     item < held->collectors + held->count; item++)
+	for (const struct held_collector *collector = held->collectors;
+	     collector < held->collectors + held->count; collector++)
 		json_array_append_new(
-			items,
-			json_pack("{sosbsbsbsbss*}", "process", pack_identity(item->process),
-				  "attached", item->attached, "leader_only", item->leader_only,
-				  "never_stopped", item->never_stopped, "never_boosted",
-				  item->never_boosted, "cgroup", item->cgroup));
+			items, json_pack("{sosbsbsbsbss*}", "process",
+					 pack_identity(collector->process), "attached",
+					 collector->attached, "leader_only", collector->leader_only,
+					 "never_stopped", collector->never_stopped, "never_boosted",
+					 collector->never_boosted, "cgroup", collector->cgroup));
 	for (size_t i = 0; i < held->pins.count; i++)
 		json_array_append_new(pins, json_string(held->pins.items[i]));
 	return json_pack("{sssssosososo}", "world", world, "id", held->id, "owner",
@@ -86,16 +85,16 @@ static bool unpack_identity(json_t *json, struct identity *identity)
 	return valid;
 }
 
-static bool unpack_item(json_t *json, struct held_collector *item)
+static bool unpack_collector(json_t *json, struct held_collector *collector)
 {
 	const char *cgroup = json_string_value(json_object_get(json, "cgroup"));
 
-	item->attached = json_is_true(json_object_get(json, "attached"));
-	item->leader_only = json_is_true(json_object_get(json, "leader_only"));
-	item->never_stopped = json_is_true(json_object_get(json, "never_stopped"));
-	item->never_boosted = json_is_true(json_object_get(json, "never_boosted"));
-	item->cgroup = cgroup ? xstrdup(cgroup) : NULL;
-	return unpack_identity(json_object_get(json, "process"), &item->process) &&
+	collector->attached = json_is_true(json_object_get(json, "attached"));
+	collector->leader_only = json_is_true(json_object_get(json, "leader_only"));
+	collector->never_stopped = json_is_true(json_object_get(json, "never_stopped"));
+	collector->never_boosted = json_is_true(json_object_get(json, "never_boosted"));
+	collector->cgroup = cgroup ? xstrdup(cgroup) : NULL;
+	return unpack_identity(json_object_get(json, "process"), &collector->process) &&
 	       (!cgroup || text_starts_with(basename(cgroup), "lockstep-"));
 }
 
@@ -111,7 +110,7 @@ static bool unpack(json_t *json, struct held_record *held)
 	held->count = json_array_size(items);
 	held->collectors = xcalloc(held->count, sizeof(struct held_collector));
 	json_array_foreach (items, i, value)
-		valid &= unpack_item(value, &held->collectors[i]);
+		valid &= unpack_collector(value, &held->collectors[i]);
 	json_array_foreach (json_object_get(json, "pins"), i, value)
 		if (json_is_string(value))
 			strings_add(&held->pins, json_string_value(value));

@@ -1,5 +1,5 @@
 /*
- * All that a run has a hand on, and how to let go of it. The guardian has a copy, and held.json
+ * All that a run holds, and has to release. The guardian has a copy, and held.json
  * keeps one for `recover`.
  */
 #pragma once
@@ -20,13 +20,21 @@ struct identity {
 	int64_t started;
 };
 
+enum relaunch {
+	RELAUNCH_NEVER,
+	RELAUNCH_AT_ONCE, /* a poll, which then waits to be started */
+	RELAUNCH_BACKING_OFF,
+};
+
+/* A collector, as the guardian and `recover` see it. */
 struct held_collector {
 	struct identity process;
 	bool attached; /* it is not ours to end */
 	bool leader_only;
 	bool never_stopped; /* by a signal, so a stop is somebody else's */
 	bool never_boosted;
-	char *cgroup; /* or NULL */
+	char *cgroup;           /* or NULL */
+	enum relaunch relaunch; /* not in held.json */
 };
 
 struct held_record {
@@ -43,10 +51,3 @@ int held_record_save(const struct held_record *held, int directory);
 /* -ENOENT if there is no record, or it is from before a reboot. Logs why else it fails. */
 int held_record_load(struct held_record *held, int directory);
 void held_record_free(struct held_record *held);
-
-/* Thaws, resumes and unboosts. */
-void release_all(const struct held_record *held);
-/* Kills the launched collectors without the help of their parent. Returns how many it found. */
-int release_by_killing(const struct held_record *held);
-/* Removes the cgroups, having put attached processes back, and the pinned maps. */
-int release_cgroups_and_pins(const struct held_record *held);

@@ -1,4 +1,5 @@
-/* Letting go of a run's holdings from outside the timing thread. */
+#include "control/guardian/release_all.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -9,7 +10,6 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/proc.h"
-#include "control/guardian/held_record.h"
 #include "control/process/boost.h"
 
 #define ENVIRONMENT_BYTES_MAX (4 << 20)
@@ -17,29 +17,31 @@
 
 static enum walk resume(void *context, pid_t pid)
 {
-	const struct held_collector *item = context;
+	const struct held_collector *collector = context;
 	struct proc_stat stat;
 
 	/* A stop that was just sent shows as running. One that sleeps might sample on a SIGCONT. */
-	if (!item->never_stopped && proc_stat(pid, &stat) == 0 &&
-	    (strchr("TRD", stat.state) || !item->attached))
+	if (!collector->never_stopped && proc_stat(pid, &stat) == 0 &&
+	    (strchr("TRD", stat.state) || !collector->attached))
 		proc_signal_if(pid, stat.started, SIGCONT);
-	return item->attached && item->leader_only ? WALK_THREADS : WALK_ALL;
+	return collector->attached && collector->leader_only ? WALK_THREADS : WALK_ALL;
 }
 
 void release_all(const struct held_record *held)
 {
-	for (struct held_collector *item = held->collectors; item < held->collectors + held->count;
-	     item++) {
-		if (item->process.pid && proc_lives(item->process.pid, item->process.started)) {
-			proc_walk(item->process.pid,
+	for (struct held_collector *collector = held->collectors;
+	     collector < held->collectors + held->count; collector++) {
+		if (collector->process.pid &&
+		    proc_lives(collector->process.pid, collector->process.started)) {
+			proc_walk(collector->process.pid,
 				  &(struct proc_walker){
-					  resume, item->never_boosted ? NULL : boost_undo, item});
-			if (!item->attached && !item->never_stopped)
-				kill(-item->process.pid, SIGCONT);
+					  resume, collector->never_boosted ? NULL : boost_undo,
+					  collector});
+			if (!collector->attached && !collector->never_stopped)
+				kill(-collector->process.pid, SIGCONT);
 		}
-		if (item->cgroup)
-			cgroup_thaw(item->cgroup);
+		if (collector->cgroup)
+			cgroup_thaw(collector->cgroup);
 	}
 }
 
@@ -95,13 +97,13 @@ int release_by_killing(const struct held_record *held)
 
 		/* All are found before any is killed, since a child is lost track of with its
 		 * parent. */
-		for (struct held_collector *item = held->collectors;
-		     item < held->collectors + held->count; item++) {
-			if (!item->attached && item->process.pid &&
-			    proc_lives(item->process.pid, item->process.started))
-				note_tree(&victims, item->process.pid);
-			if (!item->attached && item->cgroup)
-				cgroup_for_each(item->cgroup, note_tree, &victims);
+		for (struct held_collector *collector = held->collectors;
+		     collector < held->collectors + held->count; collector++) {
+			if (!collector->attached && collector->process.pid &&
+			    proc_lives(collector->process.pid, collector->process.started))
+				note_tree(&victims, collector->process.pid);
+			if (!collector->attached && collector->cgroup)
+				cgroup_for_each(collector->cgroup, note_tree, &victims);
 		}
 		note_marked(held, &victims);
 		for (size_t i = 0; i < victims.count; i++)

@@ -55,11 +55,11 @@ void terminate_descendants(const struct held_record *held)
 
 		/* A whole group dies at once, however fast its members fork. */
 		for (size_t i = 0; i < held->count && signal == SIGKILL; i++) {
-			const struct held_collector *item = &held->collectors[i];
+			const struct held_collector *collector = &held->collectors[i];
 
-			if (!item->attached && item->process.pid &&
-			    proc_lives(item->process.pid, item->process.started))
-				kill(-item->process.pid, SIGKILL);
+			if (!collector->attached && collector->process.pid &&
+			    proc_lives(collector->process.pid, collector->process.started))
+				kill(-collector->process.pid, SIGKILL);
 		}
 		terminate_signal_tree(getpid(), signal);
 		while (reap_all() && clock_now_ns() < until_ns) {

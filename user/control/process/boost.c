@@ -54,9 +54,8 @@ static int64_t cpu_used_ns(const struct process_tree *tree)
 	return total_ns;
 }
 
-bool boost_begin(struct boost *boost, struct process_tree *tree)
+bool boost_begin(struct boost *boost, const struct process_tree *tree)
 {
-	process_tree_scan(tree, NULL, NULL);
 	if (boost->forfeited > 0) {
 		boost->forfeited--;
 		return false;

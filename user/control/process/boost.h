@@ -25,8 +25,8 @@ struct boost {
 
 /* Makes the calling thread real-time, but not its children. Priority 0 undoes it. */
 int boost_self(int priority);
-/* Scans the tree and boosts it. Returns false, having only scanned, for one that has overrun. */
-bool boost_begin(struct boost *boost, struct process_tree *tree);
+/* Boosts the tree as it was last scanned. Returns false for one that has overrun. */
+bool boost_begin(struct boost *boost, const struct process_tree *tree);
 void boost_ease(const struct process_tree *tree);
 /* Returns true if this was one overrun of the budget too many, so that the next are forfeited. */
 bool boost_end(struct boost *boost, struct process_tree *tree, int64_t budget_ns);

@@ -3,7 +3,9 @@
 
 #include "control/sync/internal.h"
 
-/* Fills in member->sample, and feeds the lead. Reads the plan and the previous sample's times. */
-void place_sample(struct sync *sync, struct member *member, int64_t time_ns);
+/* Fills in collector->sample, and feeds the lead. Reads the plan and the previous sample's times.
+ */
+void assign_sample(struct sync *sync, struct sync_collector *collector, int64_t time_ns);
 /* Whether a write is the rest of the previous sample, after a pause longer than any seen before. */
-bool place_is_tail(const struct sync *sync, const struct member *member, int64_t time_ns);
+bool assign_is_tail(const struct sync *sync, const struct sync_collector *collector,
+		    int64_t time_ns);

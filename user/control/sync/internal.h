@@ -9,7 +9,18 @@
 #include "event/notice.h"
 
 /* More than a poll can be waited for, in periods. */
-#define LEDGER_BARRIERS 4096
+#define OPEN_BARRIERS_MAX 4096
+/* A sample further from its barrier than this is no longer clearly that barrier's. */
+#define LATENESS_MAX_NS(stride_ns) ((stride_ns) / 3)
+/* How long a released collector is waited for: it may work for most of the time until its next. */
+#define RELEASE_PATIENCE_NS(stride_ns) ((stride_ns)*9 / 10)
+/* The least that can tell a sample's end from a pause in it. */
+#define GAP_LEAST_NS(pause_ns) ((pause_ns)*3 / 2)
+/* Time to boost a collector, and for it to get a CPU, before it is needed. */
+#define BOOST_AHEAD_NS (2 * MS)
+/* About what each collector takes of a CPU at a barrier: its release, its wake and a short sample.
+ */
+#define CROWD_SHARE_NS (60 * US)
 
 /* How far the learning of a collector has come. */
 enum stage {
@@ -17,6 +28,13 @@ enum stage {
 	STAGE_PROBE,   /* one hold across its deadline, which gives its lag */
 	STAGE_CONFIRM, /* the sample after that tells what kind of timer it has */
 	STAGE_READY,
+	STAGES
+};
+enum stage_cause {
+	ON_LEARNING_BEGUN,
+	ON_RHYTHM_FOUND,
+	ON_PROBE_READ,
+	ON_LEARNING_DONE,
 };
 
 /* Where a collector is on the way to its next sample. */
@@ -24,7 +42,15 @@ enum step {
 	STEP_IDLE,
 	STEP_PLANNED,
 	STEP_HELD,
-	STEP_RELEASED
+	STEP_RELEASED,
+	STEPS
+};
+enum step_cause {
+	ON_PLANNED,
+	ON_HELD,
+	ON_RELEASED,
+	ON_CANCELLED, /* too late for one that has been released: its sample is on the way */
+	ON_PLAN_OVER, /* the sample has come, or is no longer expected */
 };
 
 enum verdict {
@@ -33,77 +59,99 @@ enum verdict {
 	VERDICT_BAD
 };
 
+/* What the caller has told of a collector's process. */
+struct process_news {
+	int64_t launched_ns;
+	int64_t writes;
+	bool fresh; /* it has not written since its launch */
+	bool parked;
+};
+
+/* learn.c's, with the rhythm and the lags. */
+struct learning {
+	int64_t since_ns;
+	bool wary; /* it has seemed steady before, and was not */
+	struct rhythm_log log;
+	enum timer_kind timer;
+	int64_t tick_ns;     /* a point of an absolute schedule */
+	int64_t caution_ns;  /* how much earlier to hold, since it has got away before */
+	int64_t last_lag_ns; /* whether or not it was believed */
+	bool by_wake;        /* its wake is put on the barrier, and not its first write */
+};
+
+/* plan.c's: the way to one sample. orders.c fills in when things really happened. */
 struct plan {
-	enum step step;
 	int64_t barrier;   /* NO_BARRIER for a probe */
 	int64_t hold_ns;   /* NEVER for a collector that is not held */
 	int64_t unsafe_ns; /* from then on it may be inside its sample, so it is too late to hold */
-	int64_t insist_ns; /* until then, a hold waits for it to be asleep; 0 before the first try
-			    */
+	int64_t insist_ns; /* until then, a hold waits for it to sleep; 0 before the first try */
 	int64_t release_ns;
 	int64_t natural_ns; /* its next first write, if left alone */
 	int64_t asleep_ns;  /* what a countdown still has to sleep after its release */
 	int64_t released_ns;
-	bool delays;  /* the release is expected to come after its own timer */
-	bool on_time; /* the sample is expected on the barrier, and not on the way to it */
+	bool delays;   /* the release is expected to come after its own timer */
+	bool on_time;  /* the sample is expected on the barrier, and not on the way to it */
+	bool coasting; /* the resync policy leaves it alone for this barrier */
 };
 
-/* A collector, as the method sees it. */
-struct member {
-	struct sync_collector setup;
-	int index;
-	enum status status;
-	enum stage stage;
-	enum timer_kind timer;
-	int64_t launched_ns;
-	int64_t learning_ns; /* since when */
-	bool fresh;          /* it has not written since its launch */
-	bool wary;
-	bool parked;
-	bool by_wake;
-	bool coasting;    /* left alone for this barrier by the resync policy */
-	uint32_t noticed; /* a bit for each notice that has been given */
+/* When it is prepared and given real-time priority. Each time is NEVER unless it is planned. */
+struct boost_plan {
+	bool is_on;
+	int64_t begin_ns;
+	int64_t end_ns;
+	int64_t again_ns; /* for a write that comes long after the release */
+};
 
-	struct rhythm_log log;
-	struct rhythm rhythm;
-	struct lags lags;
-	int64_t lead_ns;
-	int64_t last_lag_ns; /* whether or not it was believed */
-	int64_t tick_ns;     /* a point of an absolute schedule */
-	int64_t caution_ns;  /* how much earlier to hold, since it has got away before */
-	struct plan plan;
-
-	bool boosted;
-	int64_t boost_ns;
-	int64_t unboost_ns;
-	int64_t reboost_ns; /* for a write that comes long after the release */
-
-	bool sampling;
+/* sample.c's: the open sample, or else the latest. Its times are 0 before the first. */
+struct sampling {
+	bool is_open;
 	struct event_sample sample;
-	int64_t first_ns; /* the writes of the open sample, or else of the latest; 0 before any */
+	int64_t first_ns; /* its first write and its last */
 	int64_t last_ns;
-	int64_t gap_ns;
-	int64_t instant_ns; /* of the latest sample, for the next one's window */
-	int64_t writes;
+	int64_t gap_ns;     /* the silence that ends it */
+	int64_t instant_ns; /* where the next one's window begins */
+};
 
+/* judge.c's: how well it has met its barriers. */
+struct judging {
 	int64_t owed;   /* its first barrier that has neither a sample nor a miss */
 	int64_t judged; /* its last barrier that has its verdict */
 	int64_t last_error_ns;
-	int64_t recent_faults; /* a bit for each recent verdict, set if it was bad */
+	uint8_t recent_faults; /* a bit for each recent verdict, set if it was bad */
 	bool is_aligned;       /* by its latest verdict */
 	int misses_in_a_row;
-	int empty_gates; /* openings after which it slept again with no sample */
+	int empty_releases; /* after which it parked again with no sample */
+};
+
+/* A collector, as the method sees it. */
+struct sync_collector {
+	struct sync_collector_setup setup;
+	int index;
+	/* Only states.c changes these three. */
+	enum status status;
+	enum stage stage;
+	enum step step;
+	uint32_t noticed; /* a bit for each notice that has been given */
+	struct process_news process;
+	struct learning learning;
+	struct rhythm rhythm;
+	struct lags lags;
+	int64_t lead_ns; /* leads.c's */
+	struct plan plan;
+	struct boost_plan boost;
+	struct sampling sampling;
+	struct judging judging;
 };
 
 /* A barrier that has not been reported yet. */
-struct entry {
+struct open_barrier {
 	int16_t due, judged, good, bad, settled, sampled;
 	bool held, locked;
 	int64_t least_ns, most_ns;
 };
 
-struct ledger {
-	struct entry entries[LEDGER_BARRIERS];
+struct barriers {
+	struct open_barrier entries[OPEN_BARRIERS_MAX];
 	int64_t to_close; /* the barriers from here up to `to_open` have an entry */
 	int64_t to_judge;
 	int64_t to_open;
@@ -117,7 +165,7 @@ struct ledger {
 struct sync {
 	struct sync_setup setup;
 	struct sync_output output;
-	enum sync_state state;
+	enum sync_state state; /* only states.c changes it */
 	int64_t now_ns;
 	int64_t began_ns;
 	int64_t expected_ns; /* when the next call was asked for */
@@ -136,11 +184,11 @@ struct sync {
 	int64_t offset_ns;
 	int64_t first_barrier;
 
-	struct ledger ledger;
-	struct member **ranks; /* in the order of release, when they have to share CPUs */
+	struct barriers barriers;
+	struct sync_collector **ranks; /* in the order of release, when they have to share CPUs */
 	bool leads_are_stale;
-	int64_t *due_ns; /* for each member, apart from them so that a scan is quick */
-	struct member members[];
+	int64_t *due_ns; /* for each collector, apart from them so that a scan is quick */
+	struct sync_collector collectors[];
 };
 
 static inline int64_t barrier_ns(const struct sync *sync, int64_t barrier)
@@ -154,6 +202,12 @@ static inline int64_t barrier_from(const struct sync *sync, int64_t time_ns, int
 	return ceil_div(time_ns - barrier_ns(sync, 0), sync->period_ns * every) * every;
 }
 
+/* The first barrier that leaves half a period to plan for it. */
+static inline int64_t barrier_in_reach(const struct sync *sync)
+{
+	return barrier_from(sync, sync->now_ns + sync->period_ns / 2, 1);
+}
+
 /* The period, or the best guess at it. */
 static inline int64_t likely_period_ns(const struct sync *sync)
 {
@@ -162,39 +216,60 @@ static inline int64_t likely_period_ns(const struct sync *sync)
 	return sync->setup.assumed_ns ? sync->setup.assumed_ns : SECOND;
 }
 
-/* The time between a member's barriers. */
-static inline int64_t stride_ns(const struct sync *sync, const struct member *member)
+static inline bool has_own_timer(const struct sync_collector *collector)
 {
-	return likely_period_ns(sync) * member->setup.every;
+	return collector->setup.drive->has_own_timer;
+}
+
+static inline bool ends_by_exiting(const struct sync_collector *collector)
+{
+	return collector->setup.drive->ends_by_exiting;
+}
+
+/* Whether one process parks again and again, in what is taken for its sleep between samples. */
+static inline bool parks_in_sleep(const struct sync_collector *collector)
+{
+	return collector->setup.drive->must_park && !ends_by_exiting(collector);
+}
+
+/* The time between a collector's barriers. */
+static inline int64_t stride_ns(const struct sync *sync, const struct sync_collector *collector)
+{
+	return likely_period_ns(sync) * collector->setup.every;
 }
 
 /* What the other collectors may add to a wait, when they outnumber the CPUs. */
 static inline int64_t crowd_ns(const struct sync *sync)
 {
-	return sync->setup.count * 60 * US;
+	return sync->setup.count * CROWD_SHARE_NS;
 }
 
-#define FOR_EACH_MEMBER(member, sync)                                    \
-	for (__typeof__ (&(sync)->members[0])(member) = (sync)->members; \
-	     (member) < (sync)->members + (sync)->setup.count; (member)++)
+#define FOR_EACH_COLLECTOR(collector, sync)                                       \
+	for (__typeof__ (&(sync)->collectors[0])(collector) = (sync)->collectors; \
+	     (collector) < (sync)->collectors + (sync)->setup.count; (collector)++)
 
-/* emit.c: orders and events on their way out. A NULL member is the run as a whole. */
-int64_t emit_order(struct sync *sync, const struct member *member, enum order order);
-void emit_at(struct sync *sync, const struct member *member, int64_t time_ns, struct event event);
-void emit(struct sync *sync, const struct member *member, struct event event);
-/* Each notice is given once for a member. */
-void emit_notice(struct sync *sync, struct member *member, enum notice_code code, int64_t a,
-		 int64_t b);
-void emit_status(struct sync *sync, struct member *member, enum status status);
+/* emit.c: orders and events on their way out. A NULL collector is the run as a whole. */
+int64_t emit_order(struct sync *sync, const struct sync_collector *collector, enum order order);
+void emit_at(struct sync *sync, const struct sync_collector *collector, int64_t time_ns,
+	     struct event event);
+void emit(struct sync *sync, const struct sync_collector *collector, struct event event);
+/* Each notice is given once for a collector. */
+void emit_notice(struct sync *sync, struct sync_collector *collector, enum notice_code code,
+		 int64_t a, int64_t b);
+/* states.c: every change of state. */
+void stage_change(struct sync_collector *collector, enum stage_cause cause);
+void step_change(struct sync_collector *collector, enum step_cause cause);
+void status_change(struct sync *sync, struct sync_collector *collector, enum status status);
+void run_change(struct sync *sync, enum sync_state state);
 
 /* learn.c: one collector's rhythm and kind of timer. */
-void learn_begin(struct sync *sync, struct member *member);
-void learn_from_write(struct sync *sync, struct member *member, int64_t time_ns);
-void learn_from_sample(struct sync *sync, struct member *member, int64_t time_ns);
+void learn_begin(struct sync *sync, struct sync_collector *collector);
+void learn_from_write(struct sync *sync, struct sync_collector *collector, int64_t time_ns);
+void learn_from_sample(struct sync *sync, struct sync_collector *collector, int64_t time_ns);
 /* A stall during the probe made it look like a countdown, which it is not. */
-void learn_no_countdown(struct sync *sync, struct member *member);
+void learn_no_countdown(struct sync *sync, struct sync_collector *collector);
 /* Settles for what is known. Returns whether that is enough. */
-bool learn_hurry(struct sync *sync, struct member *member);
+bool learn_hurry(struct sync *sync, struct sync_collector *collector);
 
 /* start.c: ends the learning of the run, with a period and a first barrier. */
 void start_consider(struct sync *sync);
@@ -202,46 +277,57 @@ void start_consider(struct sync *sync);
 void start_barriers(struct sync *sync, int64_t first);
 
 /* plan.c: when to hold and release. */
-void plan_next(struct sync *sync, struct member *member);
-void plan_probe(struct sync *sync, struct member *member);
-/* The first barrier that a member can be brought to. */
-int64_t plan_reachable(const struct sync *sync, const struct member *member);
+void plan_next(struct sync *sync, struct sync_collector *collector);
+void plan_probe(struct sync *sync, struct sync_collector *collector);
+/* The first barrier that a collector can be brought to. */
+int64_t plan_reachable(const struct sync *sync, const struct sync_collector *collector);
+/* Halfway from the longest pause inside a sample to the shortest rest between two. */
+int64_t plan_midway_ns(const struct sync *sync, const struct sync_collector *collector);
 /* The quiet gap for a sample that has just begun. */
-int64_t plan_gap_ns(const struct sync *sync, const struct member *member);
+int64_t plan_gap_ns(const struct sync *sync, const struct sync_collector *collector);
 
-/* crowd.c: how long before its barrier a member is released. */
-int64_t crowd_lead_ns(struct sync *sync, const struct member *member);
+/* leads.c: how long before its barrier a collector is released. */
+int64_t leads_get_ns(struct sync *sync, const struct sync_collector *collector);
 
-/* drive.c: carries a plan out. */
-int64_t drive_due_ns(const struct member *member);
-void drive_act(struct sync *sync, struct member *member);
+/* orders.c: carries a plan out. */
+int64_t orders_due_ns(const struct sync_collector *collector);
+void orders_act(struct sync *sync, struct sync_collector *collector);
 /* Releases and unboosts. */
-void drive_cancel(struct sync *sync, struct member *member);
+void orders_cancel(struct sync *sync, struct sync_collector *collector);
 /* For a collector with more than one long sleep. Fails a run that is not measuring yet. */
-void drive_distrust_gate(struct sync *sync, struct member *member);
-void drive_ease(struct sync *sync, struct member *member);
+void orders_distrust_gate(struct sync *sync, struct sync_collector *collector);
+void orders_ease(struct sync *sync, struct sync_collector *collector);
 
 /* sample.c: turns writes into samples, and gives each to a barrier. */
-void sample_write(struct sync *sync, struct member *member, int64_t time_ns, int64_t pid,
+void sample_write(struct sync *sync, struct sync_collector *collector, int64_t time_ns, int64_t pid,
 		  int64_t size);
-int64_t sample_due_ns(const struct sync *sync, const struct member *member);
-void sample_act(struct sync *sync, struct member *member);
-void sample_exit(struct sync *sync, struct member *member, int64_t status);
+int64_t sample_due_ns(const struct sync *sync, const struct sync_collector *collector);
+void sample_act(struct sync *sync, struct sync_collector *collector);
+void sample_exit(struct sync *sync, struct sync_collector *collector, int64_t status);
 /* Settles its barriers up to `last` now, whatever it is doing. */
-void sample_abandon(struct sync *sync, struct member *member, int64_t last);
+void sample_abandon(struct sync *sync, struct sync_collector *collector, int64_t last);
 
-/* ledger.c: barriers, the lock and the measured part. */
-void ledger_begin(struct sync *sync, int64_t first);
-bool ledger_has_room(const struct sync *sync, int64_t barrier);
-bool ledger_is_measured(const struct sync *sync, int64_t barrier);
+/* judge.c: a collector's verdict on each of its barriers. */
+void judge_sample(struct sync *sync, struct sync_collector *collector);
+/* For one whose wake is aligned: its sample may take long, and the lock should not wait for it. */
+void judge_release(struct sync *sync, struct sync_collector *collector, int64_t error_ns);
+void judge_absence(struct sync *sync, struct sync_collector *collector, int64_t barrier);
+/* Settles the barrier that it owes as missed. */
+void judge_miss(struct sync *sync, struct sync_collector *collector, enum miss reason);
+/* The reason for a miss, as far as its status tells. */
+enum miss judge_why_missed(const struct sync_collector *collector);
+
+/* barriers.c: barriers, the lock and the measured part. */
+void barriers_begin(struct sync *sync, int64_t first);
+bool barriers_have_room(const struct sync *sync, int64_t barrier);
+bool barrier_is_measured(const struct sync *sync, int64_t barrier);
 /* The last barrier that has come by a time, or for which an early sample has been reported. */
-int64_t ledger_last_begun(struct sync *sync, int64_t time_ns);
-void ledger_note_hold(struct sync *sync, int64_t barrier);
-void ledger_judge(struct sync *sync, struct member *member, int64_t barrier, enum verdict verdict);
-void ledger_sample(struct sync *sync, int64_t barrier, int64_t error_ns);
-void ledger_miss(struct sync *sync, struct member *member, int64_t barrier, enum miss reason);
+int64_t barriers_last_begun(struct sync *sync, int64_t time_ns);
+void barriers_note_hold(struct sync *sync, int64_t barrier);
+void barriers_note_verdict(struct sync *sync, int64_t barrier, enum verdict verdict);
+void barriers_note_sample(struct sync *sync, int64_t barrier, int64_t error_ns);
+void barriers_note_miss(struct sync *sync, int64_t barrier);
 /* Reports what is complete, and returns when it next has to look. */
-int64_t ledger_act(struct sync *sync);
-/* Reports every barrier up to `last`, all of whose members have been settled. */
-void ledger_flush(struct sync *sync, int64_t last);
-void ledger_end(struct sync *sync, enum sync_state state);
+int64_t barriers_act(struct sync *sync);
+/* Reports every barrier up to `last`, all of whose collectors have been settled. */
+void barriers_flush(struct sync *sync, int64_t last);

@@ -5,6 +5,9 @@
 #include "base/number.h"
 #include "control/sync/sort.h"
 
+/* One or two lags that are far off may be disturbances. */
+#define ASTRAY_LEAST 3
+
 void lags_add(struct lags *lags, int64_t lag_ns)
 {
 	int64_t sorted[LAGS_KEPT];
@@ -28,5 +31,5 @@ bool lags_vary(const struct lags *lags, int64_t tolerance_ns)
 
 	for (int64_t i = 0; i < kept; i++)
 		astray += abs64(lags->recent_ns[i] - lags->median_ns) > tolerance_ns;
-	return astray >= 3 && 2 * astray >= kept;
+	return astray >= ASTRAY_LEAST && 2 * astray >= kept;
 }

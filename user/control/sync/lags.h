@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Enough for a median that ignores a few disturbances, and few enough to follow a change. */
 #define LAGS_KEPT 9
 
 struct lags {

@@ -1,134 +1,146 @@
 #include "control/sync/internal.h"
 #include "control/sync/period.h"
 
-void learn_begin(struct sync *sync, struct member *member)
-{
-	bool has_own_timer = member->setup.drive == DRIVE_HOLD;
+/* A few even writes may be one sample, so watch for two of its barriers, but never for long. */
+#define LEAST_WATCH_NS(stride_ns) min64(2 * (stride_ns), 2 * SECOND)
+/* A countdown's probe has a lag of nearly all the sleep that was left, and more than any wake. */
+#define NEARLY_ALL_NS(sleep_ns) ((sleep_ns)*4 / 5)
+#define COUNTDOWN_LAG_LEAST_NS (2 * MS)
+/* A rhythm that rests on this many cycles is not given up for one that disagrees. */
+#define CYCLES_TRUSTED 5
+/* A fixed schedule's next sample is off by a small part of the probe's delay at most. That tells
+ * nothing of a collector whose cycles vary by a large part of it. */
+#define SNAPPED_BACK_NS(delay_ns) ((delay_ns) / 3)
+#define TOO_UNEVEN_NS(delay_ns) ((delay_ns) / 2)
 
-	member->stage = has_own_timer ? STAGE_WATCH : STAGE_READY;
-	member->log.count = 0;
-	member->log.merge_ns = 0;
-	member->learning_ns = sync->now_ns;
+void learn_begin(struct sync *sync, struct sync_collector *collector)
+{
+	stage_change(collector, has_own_timer(collector) ? ON_LEARNING_BEGUN : ON_LEARNING_DONE);
+	collector->learning.log.count = 0;
+	collector->learning.log.merge_ns = 0;
+	collector->learning.since_ns = sync->now_ns;
 	/* The first burst is taken for start-up output, which a tool such as perf does not have. */
-	if (member->setup.nominal_ns && member->fresh)
-		rhythm_log_add(&member->log, sync->now_ns);
+	if (collector->setup.nominal_ns && collector->process.fresh)
+		rhythm_log_add(&collector->learning.log, sync->now_ns);
 }
 
-static void announce(struct sync *sync, const struct member *member)
+static void announce(struct sync *sync, const struct sync_collector *collector)
 {
-	const struct rhythm *rhythm = &member->rhythm;
+	const struct rhythm *rhythm = &collector->rhythm;
 
-	emit(sync, member,
+	emit(sync, collector,
 	     (struct event){
 		     .type = EVENT_LEARNED,
-		     .learned = {member->timer, rhythm->cycle_ns, rhythm->longest_ns,
+		     .learned = {collector->learning.timer, rhythm->cycle_ns, rhythm->longest_ns,
 				 rhythm->gap_ns},
 	     });
 }
 
-static void finish(struct sync *sync, struct member *member)
+static void finish(struct sync *sync, struct sync_collector *collector)
 {
-	struct rhythm *rhythm = &member->rhythm;
+	struct rhythm *rhythm = &collector->rhythm;
 
-	/* A few cycles do not show the longest. The expected shortfall is their range over n - 1.
-	 */
+	/* A few cycles do not show the longest: allow twice the expected shortfall, range / n. */
 	if (!rhythm->steady)
 		rhythm->longest_ns +=
 			2 * (rhythm->longest_ns - rhythm->shortest_ns) / rhythm->cycles;
-	member->stage = STAGE_READY;
+	stage_change(collector, ON_LEARNING_DONE);
 	sync->learning_changed = true;
-	announce(sync, member);
-	emit_status(sync, member, STATUS_LIVE);
+	announce(sync, collector);
+	status_change(sync, collector, STATUS_LIVE);
 	if (sync->state == SYNC_RUNNING && !sync->setup.watch_only &&
-	    rhythm->cycle_ns > stride_ns(sync, member))
-		emit_notice(sync, member, NOTICE_TOO_SLOW, rhythm->cycle_ns,
-			    stride_ns(sync, member));
+	    rhythm->cycle_ns > stride_ns(sync, collector))
+		emit_notice(sync, collector, NOTICE_TOO_SLOW, rhythm->cycle_ns,
+			    stride_ns(sync, collector));
 }
 
-static bool find_rhythm(struct sync *sync, struct member *member, bool hurried)
+static bool find_rhythm(struct sync *sync, struct sync_collector *collector, bool hurried)
 {
 	struct rhythm_hints hints = {
-		.nominal_ns = member->setup.nominal_ns,
-		.least_watch_ns = min64(2 * stride_ns(sync, member), 2 * SECOND),
-		.wary = member->wary,
+		.nominal_ns = collector->setup.nominal_ns,
+		.least_watch_ns = LEAST_WATCH_NS(stride_ns(sync, collector)),
+		.wary = collector->learning.wary,
 		.hurried = hurried,
 	};
 	struct rhythm found = {0};
 
-	if (!rhythm_find(&member->log, &hints, &found)) {
+	if (!rhythm_find(&collector->learning.log, &hints, &found)) {
 		/* Under load, an unboosted tool would show the wait for a CPU as its own rhythm. */
-		if (found.cycles > 0 && found.began_ns == member->last_ns &&
+		if (found.cycles > 0 && found.began_ns == collector->sampling.last_ns &&
 		    !sync->setup.watch_only && !sync->paused)
-			member->boost_ns =
+			collector->boost.begin_ns =
 				found.began_ns + found.shortest_ns - sync_boost_budget_ns(sync);
 		return false;
 	}
-	member->rhythm = found;
-	member->first_ns = member->instant_ns = member->tick_ns = found.began_ns;
-	member->gap_ns = found.gap_ns;
-	member->stage = STAGE_PROBE;
+	collector->rhythm = found;
+	collector->sampling.first_ns = collector->sampling.instant_ns =
+		collector->learning.tick_ns = found.began_ns;
+	collector->sampling.gap_ns = found.gap_ns;
+	stage_change(collector, ON_RHYTHM_FOUND);
 	sync->learning_changed = true;
-	if (sync->setup.watch_only || member->timer != TIMER_UNKNOWN)
-		finish(sync, member);
+	if (sync->setup.watch_only || collector->learning.timer != TIMER_UNKNOWN)
+		finish(sync, collector);
 	return true;
 }
 
-void learn_from_write(struct sync *sync, struct member *member, int64_t time_ns)
+void learn_from_write(struct sync *sync, struct sync_collector *collector, int64_t time_ns)
 {
-	if (!rhythm_log_add(&member->log, time_ns))
+	if (!rhythm_log_add(&collector->learning.log, time_ns))
 		return;
 	sync->learning_changed = true;
-	find_rhythm(sync, member, false);
+	find_rhythm(sync, collector, false);
 }
 
-bool learn_hurry(struct sync *sync, struct member *member)
+bool learn_hurry(struct sync *sync, struct sync_collector *collector)
 {
-	if (member->stage == STAGE_WATCH && !find_rhythm(sync, member, true))
+	if (collector->stage == STAGE_WATCH && !find_rhythm(sync, collector, true))
 		return false;
-	if (member->stage != STAGE_READY) {
-		drive_cancel(sync, member);
-		member->timer = TIMER_RESTARTING;
-		finish(sync, member);
+	if (collector->stage != STAGE_READY) {
+		orders_cancel(sync, collector);
+		collector->learning.timer = TIMER_RESTARTING;
+		finish(sync, collector);
 	}
 	return true;
 }
 
-static void read_probe(struct sync *sync, struct member *member, int64_t time_ns)
+static void read_probe(struct sync *sync, struct sync_collector *collector, int64_t time_ns)
 {
-	const struct plan *plan = &member->plan;
+	const struct plan *plan = &collector->plan;
 	int64_t lag_ns = time_ns - plan->released_ns;
-	int64_t spread_ns = member->rhythm.longest_ns - member->rhythm.shortest_ns;
+	int64_t left_ns = plan->natural_ns - plan->hold_ns;
+	int64_t spread_ns = collector->rhythm.longest_ns - collector->rhythm.shortest_ns;
 
 	/* If nearly all that was left of its rest was still to come, no time passed for it. */
-	if (lag_ns >= (plan->natural_ns - plan->hold_ns - spread_ns) * 4 / 5 && lag_ns > 2 * MS &&
-	    lag_ns > (plan->natural_ns - plan->hold_ns) / 2) {
-		member->timer = TIMER_COUNTDOWN;
-		lags_add(&member->lags, lag_ns - (plan->natural_ns - plan->hold_ns));
-		finish(sync, member);
+	if (lag_ns >= NEARLY_ALL_NS(left_ns - spread_ns) && lag_ns > COUNTDOWN_LAG_LEAST_NS &&
+	    lag_ns > left_ns / 2) {
+		collector->learning.timer = TIMER_COUNTDOWN;
+		lags_add(&collector->lags, lag_ns - left_ns);
+		finish(sync, collector);
 		return;
 	}
-	lags_add(&member->lags, lag_ns);
-	member->stage = STAGE_CONFIRM;
+	lags_add(&collector->lags, lag_ns);
+	stage_change(collector, ON_PROBE_READ);
 }
 
-void learn_no_countdown(struct sync *sync, struct member *member)
+void learn_no_countdown(struct sync *sync, struct sync_collector *collector)
 {
-	member->timer = TIMER_RESTARTING;
-	member->lags = (struct lags){0};
-	announce(sync, member);
+	collector->learning.timer = TIMER_RESTARTING;
+	collector->lags = (struct lags){0};
+	announce(sync, collector);
 }
 
-static void confirm_restarting(struct sync *sync, struct member *member, int64_t cycle_ns)
+static void confirm_restarting(struct sync *sync, struct sync_collector *collector,
+			       int64_t cycle_ns)
 {
-	struct rhythm *rhythm = &member->rhythm;
+	struct rhythm *rhythm = &collector->rhythm;
 	bool agrees = abs64(cycle_ns - rhythm->cycle_ns) <= 2 * rhythm_steady_spread_ns(cycle_ns);
-	bool is_nominal = rhythm_is_nominal(cycle_ns, member->setup.nominal_ns) &&
-			  rhythm_is_nominal(rhythm->cycle_ns, member->setup.nominal_ns);
+	bool is_nominal = rhythm_is_nominal(cycle_ns, collector->setup.nominal_ns) &&
+			  rhythm_is_nominal(rhythm->cycle_ns, collector->setup.nominal_ns);
 
-	member->timer = TIMER_RESTARTING;
-	if (rhythm->steady && !agrees && !is_nominal && rhythm->cycles < 5) {
-		member->wary = true;
-		learn_begin(sync, member);
+	collector->learning.timer = TIMER_RESTARTING;
+	if (rhythm->steady && !agrees && !is_nominal && rhythm->cycles < CYCLES_TRUSTED) {
+		collector->learning.wary = true;
+		learn_begin(sync, collector);
 		return;
 	}
 	if (is_nominal && cycle_ns < rhythm->cycle_ns) {
@@ -139,39 +151,41 @@ static void confirm_restarting(struct sync *sync, struct member *member, int64_t
 	rhythm->shortest_ns = min64(rhythm->shortest_ns, cycle_ns);
 	if (!is_nominal && (agrees || !rhythm->steady))
 		rhythm->longest_ns = max64(rhythm->longest_ns, cycle_ns);
-	finish(sync, member);
+	finish(sync, collector);
 }
 
 /* After a delayed sample, a fixed schedule snaps back and a timer that restarts does not. */
-static void confirm(struct sync *sync, struct member *member, int64_t time_ns)
+static void confirm(struct sync *sync, struct sync_collector *collector, int64_t time_ns)
 {
-	struct rhythm *rhythm = &member->rhythm;
-	int64_t delay_ns = member->first_ns - (member->tick_ns + rhythm->cycle_ns);
-	int64_t off_schedule_ns = time_ns - (member->tick_ns + 2 * rhythm->cycle_ns);
+	struct rhythm *rhythm = &collector->rhythm;
+	int64_t delay_ns =
+		collector->sampling.first_ns - (collector->learning.tick_ns + rhythm->cycle_ns);
+	int64_t off_schedule_ns = time_ns - (collector->learning.tick_ns + 2 * rhythm->cycle_ns);
 
-	if (abs64(off_schedule_ns) >= delay_ns / 3 ||
-	    rhythm->longest_ns - rhythm->shortest_ns >= delay_ns / 2) {
-		confirm_restarting(sync, member, time_ns - member->first_ns);
+	if (abs64(off_schedule_ns) >= SNAPPED_BACK_NS(delay_ns) ||
+	    rhythm->longest_ns - rhythm->shortest_ns >= TOO_UNEVEN_NS(delay_ns)) {
+		confirm_restarting(sync, collector, time_ns - collector->sampling.first_ns);
 		return;
 	}
-	member->timer = TIMER_ABSOLUTE;
-	member->caution_ns = rhythm->longest_ns - rhythm->shortest_ns;
+	collector->learning.timer = TIMER_ABSOLUTE;
+	collector->learning.caution_ns = rhythm->longest_ns - rhythm->shortest_ns;
+	/* The error has built up over the cycles that were watched, the probe and this one. */
 	rhythm->cycle_ns += off_schedule_ns / (rhythm->cycles + 2);
-	if (rhythm_is_nominal(rhythm->cycle_ns, member->setup.nominal_ns))
-		rhythm->cycle_ns = member->setup.nominal_ns;
-	rhythm->cycle_ns = period_snap(rhythm->cycle_ns, stride_ns(sync, member));
+	if (rhythm_is_nominal(rhythm->cycle_ns, collector->setup.nominal_ns))
+		rhythm->cycle_ns = collector->setup.nominal_ns;
+	rhythm->cycle_ns = period_snap(rhythm->cycle_ns, stride_ns(sync, collector));
 	rhythm->shortest_ns = rhythm->longest_ns = rhythm->cycle_ns;
 	rhythm->steady = true;
-	member->tick_ns = time_ns;
-	finish(sync, member);
+	collector->learning.tick_ns = time_ns;
+	finish(sync, collector);
 }
 
-void learn_from_sample(struct sync *sync, struct member *member, int64_t time_ns)
+void learn_from_sample(struct sync *sync, struct sync_collector *collector, int64_t time_ns)
 {
-	if (member->stage == STAGE_CONFIRM)
-		confirm(sync, member, time_ns);
-	else if (member->plan.step == STEP_RELEASED)
-		read_probe(sync, member, time_ns);
+	if (collector->stage == STAGE_CONFIRM)
+		confirm(sync, collector, time_ns);
+	else if (collector->step == STEP_RELEASED)
+		read_probe(sync, collector, time_ns);
 	else
-		member->tick_ns = time_ns;
+		collector->learning.tick_ns = time_ns;
 }

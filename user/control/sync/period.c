@@ -3,6 +3,14 @@
 #include "base/clock.h"
 #include "base/number.h"
 
+/* People give an interval in two digits at most: 1s, 250ms, 1.5s. */
+#define ROUND_DIGITS 2
+/* How far a few cycles may measure from the truth: 0.2%, and a wake's delay. */
+#define CYCLE_ERROR_NS(cycle_ns) ((cycle_ns) / 500)
+#define WAKE_ERROR_NS (100 * US)
+/* Enough for an ordinary late sample, and never more than 4% of a short cycle. */
+#define SPARE_NS(cycle_ns) min64(3 * MS, (cycle_ns) / 25)
+
 /* The power of ten that leaves a value this many digits. */
 static int64_t unit_for(int64_t value, int digits)
 {
@@ -18,16 +26,16 @@ static int64_t unit_for(int64_t value, int digits)
 
 int64_t period_nominal_of(int64_t cycle_ns)
 {
-	int64_t raised_ns = cycle_ns + cycle_ns / 500;
+	int64_t raised_ns = cycle_ns + CYCLE_ERROR_NS(cycle_ns);
 
-	return raised_ns - raised_ns % unit_for(raised_ns, 2);
+	return raised_ns - raised_ns % unit_for(raised_ns, ROUND_DIGITS);
 }
 
 int64_t period_snap(int64_t cycle_ns, int64_t interval_ns)
 {
-	int64_t unit_ns = unit_for(cycle_ns, 2);
+	int64_t unit_ns = unit_for(cycle_ns, ROUND_DIGITS);
 	int64_t round_ns = (cycle_ns + unit_ns / 2) / unit_ns * unit_ns;
-	int64_t near_ns = cycle_ns / 500 + 100 * US;
+	int64_t near_ns = CYCLE_ERROR_NS(cycle_ns) + WAKE_ERROR_NS;
 
 	if (abs64(cycle_ns - interval_ns) <= near_ns)
 		return interval_ns;
@@ -36,11 +44,12 @@ int64_t period_snap(int64_t cycle_ns, int64_t interval_ns)
 
 int64_t period_spare_ns(int64_t cycle_ns)
 {
-	return min64(3 * MS, cycle_ns / 25);
+	return SPARE_NS(cycle_ns);
 }
 
 int64_t period_stretch(int64_t interval_ns, int64_t needed_ns)
 {
+	/* Few and far apart, so that hosts agree on one. */
 	static const int64_t percents[] = {100, 101, 102, 105, 110, 120, 150, 200};
 
 	/* Past twice the interval, the slow collector's own interval is the one to stretch. */

@@ -2,8 +2,18 @@
 
 /* A late collector is let go at once if it can catch up within this many barriers. */
 #define CATCH_UP_BARRIERS 3
+/* A hold comes this long before the collector's timer, to allow for a late timing thread. */
+#define HOLD_MARGIN_NS(cycle_ns) clamp64((cycle_ns) / 32, 4 * MS, 30 * MS)
+/* Until a rhythm is known: longer than most pauses in a sample, and over well before the next. */
+#define FIRST_GAP_NS(stride_ns) min64((stride_ns) / 4, 250 * MS)
+/* What two ticks need between them, beyond a sample's length: a quiet gap, a hold and a wake. */
+#define TICK_ROOM_NS(pause_ns, lag_ns) (3 * (pause_ns) + 2 * (lag_ns))
+/* The boost of a collector that runs free begins this long before its wake, which varies. */
+#define WAKE_MARGIN_NS MS
+/* The probe's delay stands out from jitter, and leaves most of a fixed schedule's next rest. */
+#define PROBE_DELAY_NS(rest_ns) ((rest_ns) / 5)
 
-/* A member's next sample, if it is left alone. */
+/* A collector's next sample, if it is left alone. */
 struct forecast {
 	int64_t earliest_ns; /* its first write */
 	int64_t likely_ns;
@@ -11,267 +21,291 @@ struct forecast {
 	int64_t wake_ns; /* when its timer is due */
 };
 
-static int64_t next_tick_ns(const struct member *member, int64_t after_ns)
+static int64_t next_tick_ns(const struct sync_collector *collector, int64_t after_ns)
 {
-	int64_t cycle_ns = member->rhythm.cycle_ns;
+	int64_t cycle_ns = collector->rhythm.cycle_ns;
 
-	return member->tick_ns + (floor_div(after_ns - member->tick_ns, cycle_ns) + 1) * cycle_ns;
+	return collector->learning.tick_ns +
+	       (floor_div(after_ns - collector->learning.tick_ns, cycle_ns) + 1) * cycle_ns;
 }
 
 /* The tick after the one that the latest sample stood for, whether that was held or not. */
-static int64_t coming_tick_ns(const struct member *member)
+static int64_t coming_tick_ns(const struct sync_collector *collector)
 {
-	bool ran_free = member->tick_ns == member->first_ns;
+	bool ran_free = collector->learning.tick_ns == collector->sampling.first_ns;
 
-	return next_tick_ns(member, ran_free ? member->first_ns
-					     : member->first_ns + member->rhythm.pause_ns / 2);
+	return next_tick_ns(collector, ran_free ? collector->sampling.first_ns
+						: collector->sampling.first_ns +
+							  collector->rhythm.pause_ns / 2);
 }
 
 /* Some tools start their timer as a sample begins, and some as it ends: allow for both. */
-static struct forecast forecast(const struct member *member)
+static struct forecast forecast(const struct sync_collector *collector)
 {
-	const struct rhythm *rhythm = &member->rhythm;
-	int64_t from_first_ns = member->first_ns + rhythm->cycle_ns;
-	int64_t from_last_ns = member->last_ns + rhythm->rest_ns;
+	const struct rhythm *rhythm = &collector->rhythm;
+	int64_t from_first_ns = collector->sampling.first_ns + rhythm->cycle_ns;
+	int64_t from_last_ns = collector->sampling.last_ns + rhythm->rest_ns;
 	struct forecast next = {
-		.earliest_ns = min64(member->first_ns + rhythm->shortest_ns,
-				     member->last_ns + rhythm->shortest_rest_ns),
+		.earliest_ns = min64(collector->sampling.first_ns + rhythm->shortest_ns,
+				     collector->sampling.last_ns + rhythm->shortest_rest_ns),
 		.likely_ns = min64(from_first_ns, from_last_ns),
 		.latest_ns = max64(from_first_ns, from_last_ns),
 	};
 
-	if (member->timer == TIMER_ABSOLUTE)
-		next.earliest_ns = next.likely_ns = next.latest_ns = coming_tick_ns(member);
-	if (member->timer == TIMER_COUNTDOWN)
+	if (collector->learning.timer == TIMER_ABSOLUTE)
+		next.earliest_ns = next.likely_ns = next.latest_ns = coming_tick_ns(collector);
+	if (collector->learning.timer == TIMER_COUNTDOWN)
 		next.likely_ns = from_last_ns;
-	next.wake_ns = rhythm->steady
-			       ? next.latest_ns - member->lags.median_ns
-			       : member->last_ns + rhythm->shortest_rest_ns - member->lags.least_ns;
+	next.wake_ns = rhythm->steady ? next.latest_ns - collector->lags.median_ns
+				      : collector->sampling.last_ns + rhythm->shortest_rest_ns -
+						collector->lags.least_ns;
 	return next;
 }
 
 /* What would land on the barrier: the write, or the wake. */
-static int64_t natural_instant_ns(const struct member *member, const struct forecast *next)
+static int64_t natural_instant_ns(const struct sync_collector *collector,
+				  const struct forecast *next)
 {
-	return member->by_wake ? min64(next->wake_ns, next->likely_ns) : next->likely_ns;
+	return collector->learning.by_wake ? min64(next->wake_ns, next->likely_ns)
+					   : next->likely_ns;
+}
+
+/* Halfway from the end of the quiet gap to the earliest next write, it is surely still asleep. */
+static int64_t mid_rest_ns(const struct sync_collector *collector)
+{
+	return collector->sampling.last_ns +
+	       (collector->rhythm.gap_ns + collector->rhythm.shortest_rest_ns) / 2;
 }
 
 /* A hold between its wake and its first write would put an old reading on the barrier. */
-static int64_t unsafe_ns(const struct member *member, const struct forecast *next)
+static int64_t unsafe_ns(const struct sync_collector *collector, const struct forecast *next)
 {
-	if (member->timer == TIMER_COUNTDOWN)
-		return member->last_ns +
-		       (member->rhythm.gap_ns + member->rhythm.shortest_rest_ns) / 2;
+	if (collector->learning.timer == TIMER_COUNTDOWN)
+		return mid_rest_ns(collector);
 	return next->earliest_ns -
-	       (member->rhythm.steady ? member->lags.median_ns : member->lags.most_ns);
+	       (collector->rhythm.steady ? collector->lags.median_ns : collector->lags.most_ns);
 }
 
-static int64_t hold_ns(const struct sync *sync, const struct member *member,
+static int64_t hold_ns(const struct sync *sync, const struct sync_collector *collector,
 		       const struct forecast *next)
 {
-	const struct rhythm *rhythm = &member->rhythm;
-	int64_t margin_ns = clamp64(rhythm->cycle_ns / 32, 4 * MS, 30 * MS) + crowd_ns(sync) +
-			    rhythm->longest_ns - rhythm->shortest_ns + member->lags.most_ns / 2;
+	const struct rhythm *rhythm = &collector->rhythm;
+	int64_t margin_ns = HOLD_MARGIN_NS(rhythm->cycle_ns) + crowd_ns(sync) + rhythm->longest_ns -
+			    rhythm->shortest_ns + collector->lags.most_ns / 2;
 
 	/* A countdown does not show where its sleep ends, so it is held where the probe was. */
-	if (member->timer == TIMER_COUNTDOWN || member->lags.count == 0)
+	if (collector->learning.timer == TIMER_COUNTDOWN || collector->lags.count == 0)
 		return sync->now_ns;
-	return unsafe_ns(member, next) - margin_ns - member->caution_ns;
+	return unsafe_ns(collector, next) - margin_ns - collector->learning.caution_ns;
 }
 
 /* How late a sample may be and still count for a barrier, rather than wait for the next. */
-static int64_t lateness_allowed_ns(const struct sync *sync, const struct member *member)
+static int64_t lateness_allowed_ns(const struct sync *sync, const struct sync_collector *collector)
 {
-	const struct rhythm *rhythm = &member->rhythm;
-	int64_t stride = stride_ns(sync, member);
+	const struct rhythm *rhythm = &collector->rhythm;
+	int64_t stride = stride_ns(sync, collector);
 	int64_t slack_ns = max64(stride - rhythm->cycle_ns, 0);
 
 	/* Holding an earlier tick until just before this one would run two samples together. */
-	if (member->timer == TIMER_ABSOLUTE)
-		return min64(max64(rhythm->cycle_ns - rhythm->rest_ns, 0) + 3 * rhythm->pause_ns +
-				     2 * member->lags.median_ns,
-			     stride / 3);
-	return min64(CATCH_UP_BARRIERS * slack_ns + member->setup.tolerance_ns, stride / 3);
+	if (collector->learning.timer == TIMER_ABSOLUTE)
+		return min64(max64(rhythm->cycle_ns - rhythm->rest_ns, 0) +
+				     TICK_ROOM_NS(rhythm->pause_ns, collector->lags.median_ns),
+			     LATENESS_MAX_NS(stride));
+	return min64(CATCH_UP_BARRIERS * slack_ns + collector->setup.tolerance_ns,
+		     LATENESS_MAX_NS(stride));
 }
 
-int64_t plan_reachable(const struct sync *sync, const struct member *member)
+int64_t plan_reachable(const struct sync *sync, const struct sync_collector *collector)
 {
-	struct forecast next = forecast(member);
-	int64_t instant_ns = natural_instant_ns(member, &next);
+	struct forecast next = forecast(collector);
+	int64_t instant_ns = natural_instant_ns(collector, &next);
 
 	while (instant_ns < sync->now_ns)
-		instant_ns += member->rhythm.cycle_ns;
-	if (!member->sampling && unsafe_ns(member, &next) - crowd_ns(sync) < sync->now_ns &&
+		instant_ns += collector->rhythm.cycle_ns;
+	if (!collector->sampling.is_open &&
+	    unsafe_ns(collector, &next) - crowd_ns(sync) < sync->now_ns &&
 	    next.likely_ns > sync->now_ns)
-		instant_ns += member->rhythm.cycle_ns;
-	return barrier_from(sync, instant_ns, member->setup.every);
+		instant_ns += collector->rhythm.cycle_ns;
+	return barrier_from(sync, instant_ns, collector->setup.every);
 }
 
-int64_t plan_gap_ns(const struct sync *sync, const struct member *member)
+int64_t plan_midway_ns(const struct sync *sync, const struct sync_collector *collector)
 {
-	const struct rhythm *rhythm = &member->rhythm;
+	int64_t rest_ns = has_own_timer(collector) ? collector->rhythm.shortest_rest_ns
+						   : stride_ns(sync, collector);
 
-	if (member->setup.drive == DRIVE_POLL)
+	return (collector->rhythm.pause_ns + rest_ns) / 2;
+}
+
+int64_t plan_gap_ns(const struct sync *sync, const struct sync_collector *collector)
+{
+	const struct rhythm *rhythm = &collector->rhythm;
+
+	if (ends_by_exiting(collector))
 		return 0;
 	if (rhythm->gap_ns == 0)
-		return min64(stride_ns(sync, member) / 4, 250 * MS);
-	if (member->setup.drive != DRIVE_HOLD)
-		return min64(rhythm->gap_ns, (rhythm->pause_ns + stride_ns(sync, member)) / 2);
-	if (member->timer != TIMER_ABSOLUTE)
+		return FIRST_GAP_NS(stride_ns(sync, collector));
+	if (!has_own_timer(collector))
+		return min64(rhythm->gap_ns, plan_midway_ns(sync, collector));
+	if (collector->learning.timer != TIMER_ABSOLUTE)
 		return rhythm->gap_ns;
 	/* A held tick may be followed closely by the next, which must not pass for its tail. */
-	return clamp64(
-		(coming_tick_ns(member) - member->first_ns - (rhythm->cycle_ns - rhythm->rest_ns)) /
-			2,
-		rhythm->pause_ns * 3 / 2, rhythm->gap_ns);
+	return clamp64((coming_tick_ns(collector) - collector->sampling.first_ns -
+			(rhythm->cycle_ns - rhythm->rest_ns)) /
+			       2,
+		       GAP_LEAST_NS(rhythm->pause_ns), rhythm->gap_ns);
 }
 
-static void boost_around(struct sync *sync, struct member *member, const struct forecast *next)
+static void boost_around(struct sync *sync, struct sync_collector *collector,
+			 const struct forecast *next)
 {
 	if (sync->setup.watch_only)
 		return;
-	member->boost_ns =
-		next->earliest_ns - min64(member->lags.median_ns, sync_boost_budget_ns(sync)) - MS;
-	member->reboost_ns = NEVER;
+	collector->boost.begin_ns = next->earliest_ns -
+				    min64(collector->lags.median_ns, sync_boost_budget_ns(sync)) -
+				    WAKE_MARGIN_NS;
+	collector->boost.again_ns = NEVER;
 }
 
-static bool may_coast(const struct sync *sync, const struct member *member, int64_t barrier,
-		      int64_t error_ns)
+static bool may_coast(const struct sync *sync, const struct sync_collector *collector,
+		      int64_t barrier, int64_t error_ns)
 {
-	if (!sync->ledger.locked || member->timer == TIMER_ABSOLUTE ||
-	    abs64(error_ns) > stride_ns(sync, member) / 3)
+	if (!sync->barriers.locked || collector->learning.timer == TIMER_ABSOLUTE ||
+	    abs64(error_ns) > LATENESS_MAX_NS(stride_ns(sync, collector)))
 		return false;
 	if (sync->setup.resync_drift_ns)
 		return abs64(error_ns) <= sync->setup.resync_drift_ns;
 	return sync->setup.resync_every > 1 &&
-	       barrier / member->setup.every % sync->setup.resync_every != 0;
+	       barrier / collector->setup.every % sync->setup.resync_every != 0;
 }
 
 /* Whether the sample after the coming one can still make the barrier, and is the one to take. */
-static bool is_surplus(const struct sync *sync, const struct member *member, int64_t barrier,
-		       int64_t instant_ns)
+static bool is_surplus(const struct sync *sync, const struct sync_collector *collector,
+		       int64_t barrier, int64_t instant_ns)
 {
 	int64_t at_ns = barrier_ns(sync, barrier);
 
-	if (member->timer == TIMER_ABSOLUTE)
-		return instant_ns + member->rhythm.cycle_ns <=
-		       at_ns + lateness_allowed_ns(sync, member);
-	return barrier < sync->first_barrier + member->setup.every && !sync->setup.max_delay_ns &&
-	       instant_ns + member->rhythm.longest_ns + 2 * MS <= at_ns;
+	if (collector->learning.timer == TIMER_ABSOLUTE)
+		return instant_ns + collector->rhythm.cycle_ns <=
+		       at_ns + lateness_allowed_ns(sync, collector);
+	return barrier < sync->first_barrier + collector->setup.every &&
+	       !sync->setup.max_delay_ns &&
+	       instant_ns + collector->rhythm.longest_ns + BOOST_AHEAD_NS <= at_ns;
 }
 
-static void limit_delay(struct sync *sync, struct member *member, int64_t delay_ns)
+static void limit_delay(struct sync *sync, struct sync_collector *collector, int64_t delay_ns)
 {
 	int64_t limit_ns = sync->setup.max_delay_ns;
-	int64_t standing_ns = member->timer == TIMER_ABSOLUTE
+	int64_t standing_ns = collector->learning.timer == TIMER_ABSOLUTE
 				      ? delay_ns
-				      : stride_ns(sync, member) - member->rhythm.cycle_ns;
+				      : stride_ns(sync, collector) - collector->rhythm.cycle_ns;
 
 	if (!limit_ns || delay_ns <= limit_ns)
 		return;
 	if (standing_ns >= limit_ns)
-		emit_notice(sync, member, NOTICE_DELAY_TOO_SMALL, standing_ns, 0);
-	member->plan.release_ns -= delay_ns - limit_ns;
-	member->plan.on_time = false;
+		emit_notice(sync, collector, NOTICE_DELAY_TOO_SMALL, standing_ns, 0);
+	collector->plan.release_ns -= delay_ns - limit_ns;
+	collector->plan.on_time = false;
 }
 
-static void plan_hold(struct sync *sync, struct member *member)
+static void plan_hold(struct sync *sync, struct sync_collector *collector)
 {
-	struct forecast next = forecast(member);
-	int64_t instant_ns = natural_instant_ns(member, &next);
-	int64_t barrier = max64(member->owed,
-				barrier_from(sync, instant_ns - lateness_allowed_ns(sync, member),
-					     member->setup.every));
+	struct forecast next = forecast(collector);
+	int64_t instant_ns = natural_instant_ns(collector, &next);
+	int64_t barrier =
+		max64(collector->judging.owed,
+		      barrier_from(sync, instant_ns - lateness_allowed_ns(sync, collector),
+				   collector->setup.every));
 	int64_t at_ns = barrier_ns(sync, barrier);
 
-	if (barrier > sync->ledger.last || is_surplus(sync, member, barrier, instant_ns))
+	if (barrier > sync->barriers.last || is_surplus(sync, collector, barrier, instant_ns))
 		return;
-	member->coasting = may_coast(sync, member, barrier, instant_ns - at_ns);
-	if (member->timer == TIMER_ABSOLUTE && instant_ns - at_ns > member->setup.tolerance_ns &&
-	    member->rhythm.cycle_ns == stride_ns(sync, member))
-		emit_notice(sync, member, NOTICE_OWN_SCHEDULE, instant_ns - at_ns, 0);
-	if (member->coasting || at_ns <= min64(instant_ns, next.earliest_ns) ||
-	    (member->timer == TIMER_COUNTDOWN &&
-	     at_ns <= instant_ns + crowd_lead_ns(sync, member))) {
-		boost_around(sync, member, &next);
+	collector->plan.coasting = may_coast(sync, collector, barrier, instant_ns - at_ns);
+	if (collector->learning.timer == TIMER_ABSOLUTE &&
+	    instant_ns - at_ns > collector->setup.tolerance_ns &&
+	    collector->rhythm.cycle_ns == stride_ns(sync, collector))
+		emit_notice(sync, collector, NOTICE_OWN_SCHEDULE, instant_ns - at_ns, 0);
+	if (collector->plan.coasting || at_ns <= min64(instant_ns, next.earliest_ns) ||
+	    (collector->learning.timer == TIMER_COUNTDOWN &&
+	     at_ns <= instant_ns + leads_get_ns(sync, collector))) {
+		boost_around(sync, collector, &next);
 		return;
 	}
-	member->plan = (struct plan){
-		.step = STEP_PLANNED,
+	step_change(collector, ON_PLANNED);
+	collector->plan = (struct plan){
 		.barrier = barrier,
-		.hold_ns = hold_ns(sync, member, &next),
-		.unsafe_ns = unsafe_ns(member, &next),
-		.release_ns = at_ns - crowd_lead_ns(sync, member),
+		.hold_ns = hold_ns(sync, collector, &next),
+		.unsafe_ns = unsafe_ns(collector, &next),
+		.release_ns = at_ns - leads_get_ns(sync, collector),
 		.natural_ns = next.likely_ns,
 		.on_time = true,
 	};
-	limit_delay(sync, member, at_ns - instant_ns);
-	member->plan.delays =
-		member->timer == TIMER_COUNTDOWN || member->plan.release_ns >= next.wake_ns;
-	member->plan.hold_ns = min64(member->plan.hold_ns, member->plan.release_ns);
-	member->boost_ns = member->plan.hold_ns;
+	limit_delay(sync, collector, at_ns - instant_ns);
+	collector->plan.delays = collector->learning.timer == TIMER_COUNTDOWN ||
+				 collector->plan.release_ns >= next.wake_ns;
+	collector->plan.hold_ns = min64(collector->plan.hold_ns, collector->plan.release_ns);
+	collector->boost.begin_ns = collector->plan.hold_ns;
 }
 
 /* For a poll, a kick or a gate, which samples whenever it is told to. */
-static void plan_release(struct sync *sync, struct member *member)
+static void plan_release(struct sync *sync, struct sync_collector *collector)
 {
-	int64_t late_ns = stride_ns(sync, member) / 3;
+	int64_t late_ns = LATENESS_MAX_NS(stride_ns(sync, collector));
 	int64_t barrier =
-		max64(member->owed,
-		      barrier_from(sync, sync->now_ns + crowd_lead_ns(sync, member) - late_ns,
-				   member->setup.every));
+		max64(collector->judging.owed,
+		      barrier_from(sync, sync->now_ns + leads_get_ns(sync, collector) - late_ns,
+				   collector->setup.every));
 
-	if (barrier > sync->ledger.last)
+	if (barrier > sync->barriers.last)
 		return;
-	member->plan = (struct plan){
-		.step = STEP_PLANNED,
+	step_change(collector, ON_PLANNED);
+	collector->plan = (struct plan){
 		.barrier = barrier,
 		.hold_ns = NEVER,
-		.release_ns = barrier_ns(sync, barrier) - crowd_lead_ns(sync, member),
+		.release_ns = barrier_ns(sync, barrier) - leads_get_ns(sync, collector),
 		.delays = true,
 		.on_time = true,
 	};
-	member->boost_ns = member->plan.release_ns - 2 * MS - crowd_ns(sync);
+	collector->boost.begin_ns = collector->plan.release_ns - BOOST_AHEAD_NS - crowd_ns(sync);
 }
 
-void plan_probe(struct sync *sync, struct member *member)
+void plan_probe(struct sync *sync, struct sync_collector *collector)
 {
-	struct forecast next = forecast(member);
-	int64_t delay_ns = member->rhythm.shortest_rest_ns / 5;
+	struct forecast next = forecast(collector);
+	int64_t delay_ns = PROBE_DELAY_NS(collector->rhythm.shortest_rest_ns);
 
-	if (member->stage == STAGE_CONFIRM) {
-		boost_around(sync, member, &next);
+	if (collector->stage == STAGE_CONFIRM) {
+		boost_around(sync, collector, &next);
 		return;
 	}
-	delay_ns += member->rhythm.longest_ns - member->rhythm.cycle_ns;
+	delay_ns += collector->rhythm.longest_ns - collector->rhythm.cycle_ns;
 	if (sync->setup.max_delay_ns)
 		delay_ns = min64(delay_ns, sync->setup.max_delay_ns);
 	/* Its lag is not known yet, so the only safe place for a hold is right after a sample. */
-	member->plan = (struct plan){
-		.step = STEP_PLANNED,
+	step_change(collector, ON_PLANNED);
+	collector->plan = (struct plan){
 		.barrier = NO_BARRIER,
 		.hold_ns = sync->now_ns,
-		.unsafe_ns = member->last_ns +
-			     (member->rhythm.gap_ns + member->rhythm.shortest_rest_ns) / 2,
+		.unsafe_ns = mid_rest_ns(collector),
 		.release_ns = next.likely_ns + delay_ns,
-		.natural_ns = member->last_ns + member->rhythm.rest_ns,
+		.natural_ns = collector->sampling.last_ns + collector->rhythm.rest_ns,
 	};
-	member->boost_ns = sync->now_ns;
+	collector->boost.begin_ns = sync->now_ns;
 }
 
-void plan_next(struct sync *sync, struct member *member)
+void plan_next(struct sync *sync, struct sync_collector *collector)
 {
-	member->plan.step = STEP_IDLE;
-	member->coasting = false;
-	if (sync->paused || sync->give_up_ns < NEVER || member->status == STATUS_DEAD ||
-	    member->stage == STAGE_WATCH)
+	step_change(collector, ON_PLAN_OVER);
+	collector->plan.coasting = false;
+	if (sync->paused || sync->give_up_ns < NEVER || collector->status == STATUS_DEAD ||
+	    collector->stage == STAGE_WATCH)
 		return;
-	if (member->stage != STAGE_READY)
-		plan_probe(sync, member);
+	if (collector->stage != STAGE_READY)
+		plan_probe(sync, collector);
 	else if (sync->state != SYNC_RUNNING)
 		return;
-	else if (member->setup.drive != DRIVE_HOLD)
-		plan_release(sync, member);
-	else if (!sync->setup.watch_only && !member->fresh)
-		plan_hold(sync, member);
+	else if (!has_own_timer(collector))
+		plan_release(sync, collector);
+	else if (!sync->setup.watch_only && !collector->process.fresh)
+		plan_hold(sync, collector);
 }

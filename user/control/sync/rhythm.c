@@ -4,13 +4,36 @@
 #include "base/number.h"
 #include "control/sync/sort.h"
 
+/* Writes closer than this are one burst: sysstat writes each field by itself. */
 #define FIRST_MERGE_NS (500 * US)
+/* What a tool adds to the interval that it was given. top adds the most, 0.6%. */
+#define NOMINAL_SLACK_NS(nominal_ns) ((nominal_ns) / 64)
+/* The jitter of a tool that only sleeps and reads: 0.3% of its cycle, and a wake's delay. */
+#define STEADY_SPREAD_NS(cycle_ns) ((cycle_ns) / 333 + 200 * US)
+/* Left out at each end: a stall makes one long cycle, and on a fixed schedule one short one too. */
+#define OUTLIERS(cycles) ((cycles) >= 5 ? 1 + (cycles) / 16 : 0)
+/* The quiet gap is well past any pause so far, and an eighth of a long rest, which leaves the most
+ * of that for the hold. */
+#define GAP_NS(pause_ns, rest_ns) max64(4 * (pause_ns) + 3 * MS, min64((rest_ns) / 8, 250 * MS))
+/* How much longer than every pause a rest must be. Even times make up for a small difference. */
+#define STEADY_REST_PERCENT 104
+#define UNSTEADY_REST_PERCENT 130
+/* A cycle that is nearly twice another is two cycles. */
+#define LONGEST_CYCLE_PERCENT 190
+/* Output before the first whole cycle passes for start-up only if it is no longer than this. */
+#define LEAD_IN_CYCLES 3
+/* A sample is brief if its pauses are this many times shorter than its rests. */
+#define BRIEF_FACTOR 20
+/* Where no silences stand out, those of at least this part of the second longest are rests. */
+#define SHAPELESS_REST_NS(silence_ns) ((silence_ns) / 8)
+/* The cycles that it takes to be certain: the less regular a collector, the more. */
+#define BRIEF_CYCLES 2
 #define SETTLED_CYCLES 4
 #define UNSTEADY_CYCLES 8
 #define SHAPELESS_CYCLES 12
 
 /* The log as it reads if every silence of at least some length parts two samples. */
-struct reading {
+struct candidate {
 	struct rhythm rhythm;
 	int64_t lead_in_ns; /* before the first whole cycle: start-up output, which is ignored */
 	int64_t trailing_ns;
@@ -52,20 +75,18 @@ bool rhythm_log_add(struct rhythm_log *log, int64_t time_ns)
 
 bool rhythm_is_nominal(int64_t cycle_ns, int64_t nominal_ns)
 {
-	return nominal_ns > 0 && abs64(cycle_ns - nominal_ns) <= nominal_ns / 64;
+	return nominal_ns > 0 && abs64(cycle_ns - nominal_ns) <= NOMINAL_SLACK_NS(nominal_ns);
 }
 
 int64_t rhythm_steady_spread_ns(int64_t cycle_ns)
 {
-	return cycle_ns / 333 + 200 * US;
+	return STEADY_SPREAD_NS(cycle_ns);
 }
 
 static void judge_cycles(const int64_t *sorted, int count, struct rhythm *rhythm)
 {
 	int64_t allowed_ns = rhythm_steady_spread_ns(sorted[(count - 1) / 2]);
-	/* A stall of the machine makes one long cycle, and on a fixed schedule one short one too.
-	 */
-	int outliers = count >= 5 ? 1 + count / 16 : 0;
+	int outliers = OUTLIERS(count);
 
 	rhythm->cycle_ns = sorted[(count - 1) / 2];
 	rhythm->steady = sorted[count - 1 - outliers] - sorted[outliers] <= allowed_ns;
@@ -83,7 +104,7 @@ static bool agree(const int64_t *cycles)
 	return true;
 }
 
-static bool read_log(const struct rhythm_log *log, int64_t least_rest_ns, struct reading *out)
+static bool read_log(const struct rhythm_log *log, int64_t least_rest_ns, struct candidate *out)
 {
 	int64_t cycles[RHYTHM_BURSTS], rests[RHYTHM_BURSTS];
 	struct rhythm *rhythm = &out->rhythm;
@@ -91,7 +112,7 @@ static bool read_log(const struct rhythm_log *log, int64_t least_rest_ns, struct
 	int count = 0;
 	int skipped;
 
-	*out = (struct reading){0};
+	*out = (struct candidate){0};
 	for (int i = 1; i < log->count; i++) {
 		int64_t silence_ns = silence_before(log, i);
 
@@ -125,21 +146,20 @@ static bool read_log(const struct rhythm_log *log, int64_t least_rest_ns, struct
 	out->trailing_ns = log->bursts[log->count - 1].last_ns - rhythm->began_ns;
 	rhythm->pause_ns = max64(rhythm->pause_ns, log->merge_ns);
 	rhythm->gap_ns = min64((rhythm->pause_ns + rhythm->shortest_rest_ns) / 2,
-			       max64(4 * rhythm->pause_ns + 3 * MS,
-				     min64(rhythm->shortest_rest_ns / 8, 250 * MS)));
+			       GAP_NS(rhythm->pause_ns, rhythm->shortest_rest_ns));
 	return true;
 }
 
 /* Chance also makes some silences longer than the rest, but not clearly and not at even times. */
-static bool is_plausible(const struct reading *reading)
+static bool is_plausible(const struct candidate *candidate)
 {
-	const struct rhythm *rhythm = &reading->rhythm;
-	int64_t percent = rhythm->steady ? 104 : 130;
+	const struct rhythm *rhythm = &candidate->rhythm;
+	int64_t percent = rhythm->steady ? STEADY_REST_PERCENT : UNSTEADY_REST_PERCENT;
 
 	return rhythm->shortest_rest_ns * 100 >= rhythm->pause_ns * percent &&
-	       rhythm->longest_ns * 10 <= rhythm->shortest_ns * 19 &&
-	       reading->trailing_ns <= rhythm->longest_ns &&
-	       reading->lead_in_ns <= 3 * rhythm->longest_ns;
+	       rhythm->longest_ns * 100 <= rhythm->shortest_ns * LONGEST_CYCLE_PERCENT &&
+	       candidate->trailing_ns <= rhythm->longest_ns &&
+	       candidate->lead_in_ns <= LEAD_IN_CYCLES * rhythm->longest_ns;
 }
 
 static bool is_certain(const struct rhythm_log *log, const struct rhythm_hints *hints,
@@ -147,7 +167,7 @@ static bool is_certain(const struct rhythm_log *log, const struct rhythm_hints *
 {
 	int64_t watched_ns = log->bursts[log->count - 1].last_ns - log->bursts[0].first_ns;
 	/* A long pause inside a sample may be work, whose time repeats only by chance. */
-	bool is_brief = rhythm->shortest_rest_ns >= 20 * rhythm->pause_ns;
+	bool is_brief = rhythm->shortest_rest_ns >= BRIEF_FACTOR * rhythm->pause_ns;
 
 	/* What a known tool adds to its shortest cycle is waiting for a CPU, which a boost ends. */
 	if (!hints->wary && rhythm_is_nominal(rhythm->shortest_ns, hints->nominal_ns) &&
@@ -162,7 +182,7 @@ static bool is_certain(const struct rhythm_log *log, const struct rhythm_hints *
 	if (watched_ns < hints->least_watch_ns)
 		return false;
 	if (rhythm->steady && !hints->wary)
-		return rhythm->cycles >= (is_brief ? 2 : 4);
+		return rhythm->cycles >= (is_brief ? BRIEF_CYCLES : SETTLED_CYCLES);
 	return rhythm->cycles >= UNSTEADY_CYCLES;
 }
 
@@ -170,7 +190,7 @@ bool rhythm_find(const struct rhythm_log *log, const struct rhythm_hints *hints,
 {
 	int64_t silences[RHYTHM_BURSTS];
 	int count = log->count - 1;
-	struct reading reading;
+	struct candidate candidate;
 
 	if (count < 2)
 		return false;
@@ -178,17 +198,17 @@ bool rhythm_find(const struct rhythm_log *log, const struct rhythm_hints *hints,
 		silences[i] = silence_before(log, i + 1);
 	sort_times(silences, count);
 
-	/* Longest silences first: of two readings that both fit, the finer one splits samples. */
+	/* Longest silences first: of two candidates that both fit, the finer one splits samples. */
 	for (int i = count - 2; i >= 0; i--) {
-		if (i > 0 && silences[i] * 100 < silences[i - 1] * 104)
+		if (i > 0 && silences[i] * 100 < silences[i - 1] * STEADY_REST_PERCENT)
 			continue;
-		if (read_log(log, silences[i], &reading) && is_plausible(&reading)) {
-			*out = reading.rhythm;
+		if (read_log(log, silences[i], &candidate) && is_plausible(&candidate)) {
+			*out = candidate.rhythm;
 			return is_certain(log, hints, out);
 		}
 	}
-	if (!read_log(log, silences[count - 2] / 8, &reading))
+	if (!read_log(log, SHAPELESS_REST_NS(silences[count - 2]), &candidate))
 		return false;
-	*out = reading.rhythm;
+	*out = candidate.rhythm;
 	return hints->hurried || (out->cycles >= SHAPELESS_CYCLES && is_certain(log, hints, out));
 }

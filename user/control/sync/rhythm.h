@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Room for a dozen cycles of several bursts each. When it is full, close bursts are merged. */
 #define RHYTHM_BURSTS 128
 
 /* Writes, with those that are close together merged. A zeroed struct is empty. */

@@ -1,89 +1,61 @@
 #include "control/sync/assign.h"
 #include "control/sync/internal.h"
 
+/* One miss may be a late sample. So may a silence of less than this many cycles. */
 #define SILENT_AFTER_MISSES 2
-#define EMPTY_GATES_MAX 3
+/* A signal can wake a tool now and then. This many times, the gate has the wrong sleep. */
+#define EMPTY_RELEASES_MAX 3
+/* A sample that has gone on for this many cycles has run into the next. */
+#define SAMPLE_CYCLES_MAX 2
+/* After a pause has split a sample, the quiet gap is at least this much longer than that pause. */
+#define GAP_GROWTH_NS MS
+/* A poll must end this long before the next is due, which has to be started up and boosted. */
+#define POLL_TURNAROUND_NS(stride_ns, crowd_ns) min64((stride_ns) / 4, 10 * MS + (crowd_ns))
+/* A collector that fails this soon after a write was probably still inside its sample. */
+#define STILL_WRITING_NS(pause_ns) (2 * (pause_ns))
 /* Output that never pauses is cut into pieces, so that each can be stored and counted. */
 #define ENDLESS_NS (30 * SECOND)
 
-static bool is_running_poll(const struct member *member)
+static bool is_running_poll(const struct sync_collector *collector)
 {
-	return member->setup.drive == DRIVE_POLL && member->plan.step == STEP_RELEASED;
+	return ends_by_exiting(collector) && collector->step == STEP_RELEASED;
 }
 
-static enum miss why_missed(const struct member *member)
+static void close_sample(struct sync *sync, struct sync_collector *collector)
 {
-	static const enum miss reasons[] = {
-		[STATUS_LEARNING] = MISS_LEARNING,
-		[STATUS_LIVE] = MISS_LATE,
-		[STATUS_SILENT] = MISS_SILENT,
-		[STATUS_DEAD] = MISS_DEAD,
-	};
-
-	return reasons[member->status];
-}
-
-static void miss(struct sync *sync, struct member *member, enum miss reason)
-{
-	ledger_miss(sync, member, member->owed, reason);
-	member->owed += member->setup.every;
-	member->misses_in_a_row++;
-}
-
-static void judge(struct sync *sync, struct member *member)
-{
-	const struct event_sample *sample = &member->sample;
-	bool good = abs64(sample->error_ns) <= member->setup.tolerance_ns;
-
-	while (member->owed < sample->barrier)
-		miss(sync, member, why_missed(member));
-	member->last_error_ns = sample->error_ns;
-	if (member->setup.drive == DRIVE_POLL && member->status != STATUS_LIVE)
-		ledger_judge(sync, member, sample->barrier, VERDICT_NONE);
-	else
-		ledger_judge(sync, member, sample->barrier,
-			     member->coasting || sync->setup.watch_only ? VERDICT_NONE
-			     : good                                     ? VERDICT_GOOD
-									: VERDICT_BAD);
-}
-
-static void close_sample(struct sync *sync, struct member *member)
-{
-	struct event_sample *sample = &member->sample;
+	struct event_sample *sample = &collector->sampling.sample;
 	int64_t counted_for = sample->barrier;
 
 	if (sample->role != ROLE_BARRIER && sync->state == SYNC_RUNNING)
 		counted_for = barrier_from(sync, sample->instant_ns, 1);
-	member->sampling = false;
-	sample->length_ns = member->last_ns - member->first_ns;
+	collector->sampling.is_open = false;
+	sample->length_ns = collector->sampling.last_ns - collector->sampling.first_ns;
 	sample->epoch = sync->epoch;
-	sample->measured = sync->state == SYNC_RUNNING && ledger_is_measured(sync, counted_for);
-	emit(sync, member, (struct event){.type = EVENT_SAMPLE, .sample = *sample});
+	sample->measured = sync->state == SYNC_RUNNING && barrier_is_measured(sync, counted_for);
+	emit(sync, collector, (struct event){.type = EVENT_SAMPLE, .sample = *sample});
 	if (sample->role != ROLE_BARRIER)
 		return;
-	ledger_sample(sync, sample->barrier, sample->error_ns);
-	member->owed = sample->barrier + member->setup.every;
-	member->misses_in_a_row = 0;
+	barriers_note_sample(sync, sample->barrier, sample->error_ns);
+	collector->judging.owed = sample->barrier + collector->setup.every;
+	collector->judging.misses_in_a_row = 0;
 }
 
-static void open_tail(struct sync *sync, struct member *member, int64_t time_ns)
+static void open_tail(struct sync *sync, struct sync_collector *collector, int64_t time_ns)
 {
-	struct rhythm *rhythm = &member->rhythm;
-	int64_t rest_ns = member->setup.drive == DRIVE_HOLD ? rhythm->shortest_rest_ns
-							    : stride_ns(sync, member);
-	int64_t pause_ns = time_ns - member->last_ns;
+	struct rhythm *rhythm = &collector->rhythm;
+	int64_t pause_ns = time_ns - collector->sampling.last_ns;
 
-	rhythm->gap_ns =
-		max64(pause_ns + MS, min64(pause_ns * 3 / 2, (rhythm->pause_ns + rest_ns) / 2));
-	emit_notice(sync, member, NOTICE_SAMPLE_SPLIT, rhythm->gap_ns, 0);
+	rhythm->gap_ns = max64(pause_ns + GAP_GROWTH_NS,
+			       min64(GAP_LEAST_NS(pause_ns), plan_midway_ns(sync, collector)));
+	emit_notice(sync, collector, NOTICE_SAMPLE_SPLIT, rhythm->gap_ns, 0);
 }
 
-static void open_sample(struct sync *sync, struct member *member, int64_t time_ns)
+static void open_sample(struct sync *sync, struct sync_collector *collector, int64_t time_ns)
 {
-	struct event_sample *sample = &member->sample;
-	bool is_tail = place_is_tail(sync, member, time_ns);
+	struct event_sample *sample = &collector->sampling.sample;
+	bool is_tail = assign_is_tail(sync, collector, time_ns);
 
-	drive_ease(sync, member);
+	orders_ease(sync, collector);
 	*sample = (struct event_sample){
 		.role = is_tail ? ROLE_EXTRA : ROLE_STARTUP,
 		.barrier = NO_BARRIER,
@@ -92,188 +64,198 @@ static void open_sample(struct sync *sync, struct member *member, int64_t time_n
 		.lag_ns = NO_DURATION,
 		.align = ALIGN_WRITE,
 	};
-	member->sampling = true;
+	collector->sampling.is_open = true;
 	if (is_tail) {
-		open_tail(sync, member, time_ns);
+		open_tail(sync, collector, time_ns);
 	} else {
-		place_sample(sync, member, time_ns);
-		if (member->stage == STAGE_PROBE || member->stage == STAGE_CONFIRM)
-			learn_from_sample(sync, member, time_ns);
-		if (member->instant_ns)
-			sample->window_ns = sample->instant_ns - member->instant_ns;
-		member->instant_ns = sample->instant_ns;
-		member->first_ns = time_ns;
+		assign_sample(sync, collector, time_ns);
+		if (collector->stage == STAGE_PROBE || collector->stage == STAGE_CONFIRM)
+			learn_from_sample(sync, collector, time_ns);
+		if (collector->sampling.instant_ns)
+			sample->window_ns = sample->instant_ns - collector->sampling.instant_ns;
+		collector->sampling.instant_ns = sample->instant_ns;
+		collector->sampling.first_ns = time_ns;
 	}
-	member->gap_ns = plan_gap_ns(sync, member);
+	collector->sampling.gap_ns = plan_gap_ns(sync, collector);
 	sync->leads_are_stale = true;
-	member->fresh = false;
+	collector->process.fresh = false;
 	if (sample->role == ROLE_BARRIER)
-		judge(sync, member);
-	if (member->setup.drive == DRIVE_POLL)
+		judge_sample(sync, collector);
+	if (ends_by_exiting(collector))
 		return;
-	member->plan.step = STEP_IDLE;
-	if (member->stage == STAGE_READY && member->status != STATUS_DEAD &&
-	    (member->setup.drive == DRIVE_HOLD || sample->role == ROLE_BARRIER))
-		emit_status(sync, member, STATUS_LIVE);
+	step_change(collector, ON_PLAN_OVER);
+	if (collector->stage == STAGE_READY && collector->status != STATUS_DEAD &&
+	    (has_own_timer(collector) || sample->role == ROLE_BARRIER))
+		status_change(sync, collector, STATUS_LIVE);
 }
 
-static int64_t close_due_ns(const struct sync *sync, const struct member *member)
+static int64_t close_due_ns(const struct sync *sync, const struct sync_collector *collector)
 {
-	if (!member->sampling || is_running_poll(member))
+	if (!collector->sampling.is_open || is_running_poll(collector))
 		return NEVER;
-	if (member->stage == STAGE_WATCH)
-		return member->sample.instant_ns + ENDLESS_NS;
-	return min64(member->last_ns + member->gap_ns,
-		     member->first_ns +
-			     max64(2 * stride_ns(sync, member), 2 * member->rhythm.longest_ns));
+	if (collector->stage == STAGE_WATCH)
+		return collector->sampling.sample.instant_ns + ENDLESS_NS;
+	return min64(collector->sampling.last_ns + collector->sampling.gap_ns,
+		     collector->sampling.first_ns +
+			     SAMPLE_CYCLES_MAX * max64(stride_ns(sync, collector),
+						       collector->rhythm.longest_ns));
 }
 
-void sample_write(struct sync *sync, struct member *member, int64_t time_ns, int64_t pid,
+void sample_write(struct sync *sync, struct sync_collector *collector, int64_t time_ns, int64_t pid,
 		  int64_t size)
 {
 	/* Only a caller that ran late lets a sample stay open until the next one. */
-	bool overtaken = close_due_ns(sync, member) <= time_ns;
+	bool overtaken = close_due_ns(sync, collector) <= time_ns;
 
 	if (overtaken) {
-		member->sample.damage = member->stage == STAGE_WATCH ? DAMAGE_NONE : DAMAGE_MIXED;
-		close_sample(sync, member);
+		collector->sampling.sample.damage =
+			collector->stage == STAGE_WATCH ? DAMAGE_NONE : DAMAGE_MIXED;
+		close_sample(sync, collector);
 	}
-	if (!member->sampling) {
-		emit_at(sync, member, time_ns,
+	if (!collector->sampling.is_open) {
+		emit_at(sync, collector, time_ns,
 			(struct event){.type = EVENT_WRITE, .write = {pid, size}});
-		open_sample(sync, member, time_ns);
-		if (overtaken && member->stage != STAGE_WATCH)
-			member->sample.damage = DAMAGE_MIXED;
+		open_sample(sync, collector, time_ns);
+		if (overtaken && collector->stage != STAGE_WATCH)
+			collector->sampling.sample.damage = DAMAGE_MIXED;
 	}
-	member->last_ns = max64(member->last_ns, time_ns);
-	member->sample.writes++;
-	member->writes++;
-	if (member->stage == STAGE_WATCH)
-		learn_from_write(sync, member, time_ns);
+	collector->sampling.last_ns = max64(collector->sampling.last_ns, time_ns);
+	collector->sampling.sample.writes++;
+	collector->process.writes++;
+	if (collector->stage == STAGE_WATCH)
+		learn_from_write(sync, collector, time_ns);
 }
 
-static int64_t miss_due_ns(const struct sync *sync, const struct member *member)
+static int64_t miss_due_ns(const struct sync *sync, const struct sync_collector *collector)
 {
-	int64_t stride = stride_ns(sync, member);
-	const struct plan *plan = &member->plan;
+	int64_t stride = stride_ns(sync, collector);
+	const struct plan *plan = &collector->plan;
 
-	if (sync->state != SYNC_RUNNING || member->owed > sync->ledger.last)
+	if (sync->state != SYNC_RUNNING || collector->judging.owed > sync->barriers.last)
 		return NEVER;
-	if (is_running_poll(member)) {
-		/* The next one has to be started up and boosted before it is due. */
-		int64_t until_next_ns = stride - min64(stride / 4, 10 * MS + crowd_ns(sync));
+	if (is_running_poll(collector)) {
+		int64_t until_next_ns = stride - POLL_TURNAROUND_NS(stride, crowd_ns(sync));
 		int64_t timeout_ns =
-			member->setup.timeout_ns ? member->setup.timeout_ns : until_next_ns;
+			collector->setup.timeout_ns ? collector->setup.timeout_ns : until_next_ns;
 
 		if (timeout_ns <= stride)
 			timeout_ns = min64(timeout_ns, until_next_ns);
 		return plan->released_ns + min64(timeout_ns, SYNC_EVERY_MAX * sync->period_ns);
 	}
-	if (member->sampling && member->sample.barrier == member->owed)
+	if (collector->sampling.is_open &&
+	    collector->sampling.sample.barrier == collector->judging.owed)
 		return NEVER;
-	if (plan->step == STEP_RELEASED && plan->barrier == member->owed)
-		return barrier_ns(sync, member->owed) + stride * 9 / 10;
+	if (collector->step == STEP_RELEASED && plan->barrier == collector->judging.owed)
+		return barrier_ns(sync, collector->judging.owed) + RELEASE_PATIENCE_NS(stride);
 	/* Barriers are reported in order, so waiting for one that is not live would hold up all. */
-	return barrier_ns(sync, member->owed) +
-	       (member->status == STATUS_LIVE ? stride : sync->period_ns) / 2;
+	return barrier_ns(sync, collector->judging.owed) +
+	       (collector->status == STATUS_LIVE ? stride : sync->period_ns) / 2;
 }
 
-int64_t sample_due_ns(const struct sync *sync, const struct member *member)
+int64_t sample_due_ns(const struct sync *sync, const struct sync_collector *collector)
 {
-	return min64(close_due_ns(sync, member), miss_due_ns(sync, member));
+	return min64(close_due_ns(sync, collector), miss_due_ns(sync, collector));
 }
 
-static void end_poll(struct sync *sync, struct member *member, bool succeeded, enum miss reason)
+static void end_poll(struct sync *sync, struct sync_collector *collector, bool succeeded,
+		     enum miss reason)
 {
-	int64_t barrier = member->plan.barrier;
-	bool has_sample = succeeded && member->sampling;
+	int64_t barrier = collector->plan.barrier;
+	bool has_sample = succeeded && collector->sampling.is_open;
 
-	emit_status(sync, member, has_sample ? STATUS_LIVE : STATUS_SILENT);
-	if (member->sampling && !succeeded) {
-		member->sample.role = ROLE_FAILED;
-		member->sample.barrier = NO_BARRIER;
-		member->instant_ns = member->sample.window_ns < 0
-					     ? 0
-					     : member->instant_ns - member->sample.window_ns;
+	status_change(sync, collector, has_sample ? STATUS_LIVE : STATUS_SILENT);
+	if (collector->sampling.is_open && !succeeded) {
+		collector->sampling.sample.role = ROLE_FAILED;
+		collector->sampling.sample.barrier = NO_BARRIER;
+		collector->sampling.instant_ns =
+			collector->sampling.sample.window_ns < 0
+				? 0
+				: collector->sampling.instant_ns -
+					  collector->sampling.sample.window_ns;
 	}
-	if (member->sampling)
-		close_sample(sync, member);
-	while (member->owed <= min64(barrier, sync->ledger.last))
-		miss(sync, member, reason);
-	member->plan.step = STEP_IDLE;
-	drive_cancel(sync, member);
-	plan_next(sync, member);
+	if (collector->sampling.is_open)
+		close_sample(sync, collector);
+	while (collector->judging.owed <= min64(barrier, sync->barriers.last))
+		judge_miss(sync, collector, reason);
+	step_change(collector, ON_PLAN_OVER);
+	orders_cancel(sync, collector);
+	plan_next(sync, collector);
 }
 
-static void time_out(struct sync *sync, struct member *member)
+static void time_out(struct sync *sync, struct sync_collector *collector)
 {
-	int64_t quiet_ns = sync->now_ns - max64(member->last_ns, member->launched_ns);
+	int64_t quiet_ns =
+		sync->now_ns - max64(collector->sampling.last_ns, collector->process.launched_ns);
 
-	if (member->status == STATUS_LIVE && member->misses_in_a_row + 1 >= SILENT_AFTER_MISSES &&
-	    quiet_ns > 2 * max64(stride_ns(sync, member), member->rhythm.longest_ns) &&
-	    member->plan.step != STEP_HELD)
-		emit_status(sync, member, STATUS_SILENT);
-	if (member->setup.drive == DRIVE_GATE && member->plan.step == STEP_RELEASED &&
-	    member->parked && ++member->empty_gates == EMPTY_GATES_MAX)
-		drive_distrust_gate(sync, member);
-	miss(sync, member, why_missed(member));
+	if (collector->status == STATUS_LIVE &&
+	    collector->judging.misses_in_a_row + 1 >= SILENT_AFTER_MISSES &&
+	    quiet_ns > SILENT_AFTER_MISSES *
+			       max64(stride_ns(sync, collector), collector->rhythm.longest_ns) &&
+	    collector->step != STEP_HELD)
+		status_change(sync, collector, STATUS_SILENT);
+	if (parks_in_sleep(collector) && collector->step == STEP_RELEASED &&
+	    collector->process.parked && ++collector->judging.empty_releases == EMPTY_RELEASES_MAX)
+		orders_distrust_gate(sync, collector);
+	judge_miss(sync, collector, judge_why_missed(collector));
 	/* One that is held waits for its own timer: only its next sample tells when that is. */
-	if (member->setup.drive != DRIVE_HOLD && !member->sampling &&
-	    (member->plan.step == STEP_IDLE || member->plan.barrier < member->owed))
-		plan_next(sync, member);
+	if (!has_own_timer(collector) && !collector->sampling.is_open &&
+	    (collector->step == STEP_IDLE || collector->plan.barrier < collector->judging.owed))
+		plan_next(sync, collector);
 }
 
-void sample_act(struct sync *sync, struct member *member)
+void sample_act(struct sync *sync, struct sync_collector *collector)
 {
-	if (close_due_ns(sync, member) <= sync->now_ns) {
-		if (member->stage == STAGE_READY && member->last_ns + member->gap_ns > sync->now_ns)
-			member->sample.damage = DAMAGE_MIXED;
-		close_sample(sync, member);
-		plan_next(sync, member);
-	} else if (miss_due_ns(sync, member) > sync->now_ns) {
+	if (close_due_ns(sync, collector) <= sync->now_ns) {
+		if (collector->stage == STAGE_READY &&
+		    collector->sampling.last_ns + collector->sampling.gap_ns > sync->now_ns)
+			collector->sampling.sample.damage = DAMAGE_MIXED;
+		close_sample(sync, collector);
+		plan_next(sync, collector);
+	} else if (miss_due_ns(sync, collector) > sync->now_ns) {
 		return;
-	} else if (is_running_poll(member)) {
-		emit_order(sync, member, ORDER_ABORT);
-		end_poll(sync, member, false, MISS_TIMEOUT);
+	} else if (is_running_poll(collector)) {
+		emit_order(sync, collector, ORDER_ABORT);
+		end_poll(sync, collector, false, MISS_TIMEOUT);
 	} else {
-		time_out(sync, member);
+		time_out(sync, collector);
 	}
 }
 
-void sample_exit(struct sync *sync, struct member *member, int64_t status)
+void sample_exit(struct sync *sync, struct sync_collector *collector, int64_t status)
 {
-	if (member->setup.drive == DRIVE_POLL) {
-		if (is_running_poll(member))
-			end_poll(sync, member, status == 0,
+	if (ends_by_exiting(collector)) {
+		if (is_running_poll(collector))
+			end_poll(sync, collector, status == 0,
 				 status == 0 ? MISS_SILENT : MISS_FAILED);
 		return;
 	}
-	drive_cancel(sync, member);
-	member->plan.step = STEP_IDLE;
-	member->parked = false;
-	if (member->sampling && status != 0 &&
-	    member->last_ns + member->rhythm.pause_ns * 2 > sync->now_ns)
-		member->sample.damage = DAMAGE_CUT;
-	if (member->sampling)
-		close_sample(sync, member);
-	emit_status(sync, member, STATUS_DEAD);
+	orders_cancel(sync, collector);
+	step_change(collector, ON_PLAN_OVER);
+	collector->process.parked = false;
+	if (collector->sampling.is_open && status != 0 &&
+	    collector->sampling.last_ns + STILL_WRITING_NS(collector->rhythm.pause_ns) >
+		    sync->now_ns)
+		collector->sampling.sample.damage = DAMAGE_CUT;
+	if (collector->sampling.is_open)
+		close_sample(sync, collector);
+	status_change(sync, collector, STATUS_DEAD);
 }
 
-void sample_abandon(struct sync *sync, struct member *member, int64_t last)
+void sample_abandon(struct sync *sync, struct sync_collector *collector, int64_t last)
 {
-	bool polling = is_running_poll(member);
+	bool polling = is_running_poll(collector);
 
-	drive_cancel(sync, member);
+	orders_cancel(sync, collector);
 	if (polling)
-		emit_order(sync, member, ORDER_ABORT);
-	if (member->sampling && member->sample.role == ROLE_BARRIER) {
-		member->sample.role = polling ? ROLE_FAILED : ROLE_EXTRA;
-		member->sample.barrier = NO_BARRIER;
+		emit_order(sync, collector, ORDER_ABORT);
+	if (collector->sampling.is_open && collector->sampling.sample.role == ROLE_BARRIER) {
+		collector->sampling.sample.role = polling ? ROLE_FAILED : ROLE_EXTRA;
+		collector->sampling.sample.barrier = NO_BARRIER;
 	}
-	if (member->sampling && polling)
-		close_sample(sync, member);
-	if (member->stage == STAGE_READY)
-		member->plan.step = STEP_IDLE;
-	while (member->owed <= last)
-		miss(sync, member, polling ? MISS_TIMEOUT : why_missed(member));
+	if (collector->sampling.is_open && polling)
+		close_sample(sync, collector);
+	if (collector->stage == STAGE_READY)
+		step_change(collector, ON_PLAN_OVER);
+	while (collector->judging.owed <= last)
+		judge_miss(sync, collector, polling ? MISS_TIMEOUT : judge_why_missed(collector));
 }

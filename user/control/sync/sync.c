@@ -7,15 +7,28 @@
 
 /* The two clocks are read one after the other, so their difference wobbles by less than this. */
 #define STEP_LEAST_NS (20 * US)
+/* After Ctrl-C, samples that are under way get this long, which a user does not notice much. */
 #define INTERRUPT_PATIENCE_NS (400 * MS)
-/* After a stall, up to this many misses are reported one by one; past it, the barriers are skipped.
- */
+/* A smaller step of the clock is taken up like any error. A larger one starts the barriers anew. */
+#define JUMP_LEAST_NS(period_ns) ((period_ns) / 4)
+/* A turn this late has cost a barrier, and is more than a busy machine's ordinary delay. */
+#define STALL_LEAST_NS(period_ns) max64((period_ns) / 2, 100 * MS)
+/* A stall's misses are reported one by one, unless both the barriers and the misses are many. */
+#define STALL_BARRIERS_MAX 2
 #define STALL_MISSES_MAX 400
+/* Real-time priority is for a tenth of the period: enough for a sample, and in a crowd never more
+ * than a quarter, so that the workload keeps the rest. */
+#define BOOST_BUDGET_NS(period_ns) clamp64((period_ns) / 10, 2 * MS, 25 * MS)
+#define BOOST_BUDGET_MAX_NS(period_ns) ((period_ns) / 4)
+/* The sleep between samples is a good part of the stride, and of the rest that was seen. It is
+ * clearly longer than a pause inside a sample, and not clearly longer than a cycle. */
+#define SLEEP_LEAST_NS(stride_ns, rest_ns) max64((stride_ns) / 4, (rest_ns) / 3)
+#define CLEARLY_LONGER_NS(length_ns) ((length_ns)*9 / 8)
 
 struct sync *sync_new(const struct sync_setup *setup, const struct sync_output *output,
 		      int64_t now_ns, int64_t wall_offset_ns)
 {
-	size_t size = sizeof(struct sync) + (size_t)setup->count * sizeof(struct member);
+	size_t size = sizeof(struct sync) + (size_t)setup->count * sizeof(struct sync_collector);
 	struct sync *sync = xcalloc(1, size);
 
 	/* Touches every page now, so that none faults at a barrier. */
@@ -27,19 +40,21 @@ struct sync *sync_new(const struct sync_setup *setup, const struct sync_output *
 	sync->expected_ns = sync->give_up_ns = NEVER;
 	sync->learning_changed = true;
 	sync->wall_offset_ns = wall_offset_ns;
-	sync->ledger.first_measured = sync->ledger.last = sync->ledger.lock_deadline_ns = NEVER;
+	sync->barriers.first_measured = sync->barriers.last = sync->barriers.lock_deadline_ns =
+		NEVER;
 	sync->due_ns = xcalloc((size_t)setup->count, sizeof(int64_t));
-	sync->ranks = xcalloc((size_t)setup->count, sizeof(struct member *));
-	FOR_EACH_MEMBER (member, sync) {
-		member->index = (int)(member - sync->members);
-		sync->ranks[member->index] = member;
-		member->setup = setup->collectors[member->index];
-		member->by_wake = member->setup.align == ALIGN_WAKE &&
-				  !(setup->watch_only && member->setup.drive == DRIVE_HOLD);
-		member->boost_ns = member->unboost_ns = member->reboost_ns = NEVER;
-		member->launched_ns = now_ns;
-		member->fresh = true;
-		learn_begin(sync, member);
+	sync->ranks = xcalloc((size_t)setup->count, sizeof(struct sync_collector *));
+	FOR_EACH_COLLECTOR (collector, sync) {
+		collector->index = (int)(collector - sync->collectors);
+		sync->ranks[collector->index] = collector;
+		collector->setup = setup->collectors[collector->index];
+		collector->learning.by_wake = collector->setup.align == ALIGN_WAKE &&
+					      !(setup->watch_only && has_own_timer(collector));
+		collector->boost.begin_ns = collector->boost.end_ns = collector->boost.again_ns =
+			NEVER;
+		collector->process.launched_ns = now_ns;
+		collector->process.fresh = true;
+		learn_begin(sync, collector);
 	}
 	return sync;
 }
@@ -53,15 +68,16 @@ void sync_free(struct sync *sync)
 	free(sync);
 }
 
-static void refresh(struct sync *sync, const struct member *member)
+static void refresh(struct sync *sync, const struct sync_collector *collector)
 {
-	sync->due_ns[member->index] = min64(drive_due_ns(member), sample_due_ns(sync, member));
+	sync->due_ns[collector->index] =
+		min64(orders_due_ns(collector), sample_due_ns(sync, collector));
 }
 
 static void refresh_all(struct sync *sync)
 {
-	FOR_EACH_MEMBER (member, sync)
-		refresh(sync, member);
+	FOR_EACH_COLLECTOR (collector, sync)
+		refresh(sync, collector);
 }
 
 static bool is_over(const struct sync *sync)
@@ -72,22 +88,22 @@ static bool is_over(const struct sync *sync)
 /* Reports every barrier up to a time as it stands. Nothing is held afterwards. */
 static void abandon_until(struct sync *sync, int64_t time_ns)
 {
-	int64_t last = ledger_last_begun(sync, time_ns);
+	int64_t last = barriers_last_begun(sync, time_ns);
 
-	FOR_EACH_MEMBER (member, sync)
-		sample_abandon(sync, member, last);
-	ledger_flush(sync, last);
+	FOR_EACH_COLLECTOR (collector, sync)
+		sample_abandon(sync, collector, last);
+	barriers_flush(sync, last);
 }
 
 static void replan_all(struct sync *sync)
 {
-	FOR_EACH_MEMBER (member, sync) {
+	FOR_EACH_COLLECTOR (collector, sync) {
 		/* One that is held stays so: to let it go now could itself make it sample. */
-		if (member->plan.step == STEP_HELD || member->plan.step == STEP_RELEASED ||
-		    member->sampling)
+		if (collector->step == STEP_HELD || collector->step == STEP_RELEASED ||
+		    collector->sampling.is_open)
 			continue;
-		member->boost_ns = NEVER;
-		plan_next(sync, member);
+		collector->boost.begin_ns = NEVER;
+		plan_next(sync, collector);
 	}
 	refresh_all(sync);
 }
@@ -95,15 +111,16 @@ static void replan_all(struct sync *sync)
 static void step_clock(struct sync *sync, int64_t wall_offset_ns)
 {
 	int64_t step_ns = wall_offset_ns - sync->wall_offset_ns;
-	bool is_jump = sync->state == SYNC_RUNNING && abs64(step_ns) > sync->period_ns / 4;
+	bool is_jump =
+		sync->state == SYNC_RUNNING && abs64(step_ns) > JUMP_LEAST_NS(sync->period_ns);
 	int64_t first = 0;
 
 	if (is_jump)
 		abandon_until(sync, min64(sync->now_ns, sync->expected_ns));
 	sync->wall_offset_ns = wall_offset_ns;
 	if (is_jump) {
-		first = barrier_from(sync, sync->now_ns + sync->period_ns / 2, 1);
-		sync->epoch += first < sync->ledger.to_close;
+		first = barrier_in_reach(sync);
+		sync->epoch += first < sync->barriers.to_close;
 	}
 	emit(sync, NULL,
 	     (struct event){
@@ -115,23 +132,24 @@ static void step_clock(struct sync *sync, int64_t wall_offset_ns)
 		refresh_all(sync);
 		return;
 	}
-	FOR_EACH_MEMBER (member, sync)
-		if (member->plan.step == STEP_HELD && member->plan.barrier != NO_BARRIER)
-			member->plan.release_ns -= step_ns;
+	FOR_EACH_COLLECTOR (collector, sync)
+		if (collector->step == STEP_HELD && collector->plan.barrier != NO_BARRIER)
+			collector->plan.release_ns -= step_ns;
 	replan_all(sync);
 }
 
 static void survive_stall(struct sync *sync)
 {
 	int64_t stall_ns = sync->now_ns - sync->expected_ns;
-	int64_t barriers = stall_ns / sync->period_ns;
-	bool skips = barriers > 2 && barriers * (sync->setup.count + 1) > STALL_MISSES_MAX;
+	int64_t passed = stall_ns / sync->period_ns;
+	bool skips =
+		passed > STALL_BARRIERS_MAX && passed * (sync->setup.count + 1) > STALL_MISSES_MAX;
 
-	emit_notice(sync, NULL, NOTICE_STALLED, stall_ns, skips ? barriers : 0);
+	emit_notice(sync, NULL, NOTICE_STALLED, stall_ns, skips ? passed : 0);
 	if (!skips)
 		return;
 	abandon_until(sync, sync->expected_ns);
-	start_barriers(sync, barrier_from(sync, sync->now_ns + sync->period_ns / 2, 1));
+	start_barriers(sync, barrier_in_reach(sync));
 	refresh_all(sync);
 }
 
@@ -143,57 +161,57 @@ void sync_wake(struct sync *sync, int64_t now_ns, int64_t wall_offset_ns)
 	if (abs64(wall_offset_ns - sync->wall_offset_ns) >= STEP_LEAST_NS)
 		step_clock(sync, wall_offset_ns);
 	else if (sync->state == SYNC_RUNNING &&
-		 now_ns - sync->expected_ns > max64(sync->period_ns / 2, 100 * MS))
+		 now_ns - sync->expected_ns > STALL_LEAST_NS(sync->period_ns))
 		survive_stall(sync);
 	sync->expected_ns = NEVER;
 }
 
-void sync_launched(struct sync *sync, int collector)
+void sync_launched(struct sync *sync, int index)
 {
-	struct member *member = &sync->members[collector];
+	struct sync_collector *collector = &sync->collectors[index];
 
-	member->launched_ns = sync->now_ns;
-	member->instant_ns = 0;
-	member->fresh = true;
-	if (member->stage != STAGE_READY || member->status == STATUS_LEARNING)
-		learn_begin(sync, member);
-	emit_status(sync, member, STATUS_LEARNING);
-	if (!member->sampling && !is_over(sync))
-		plan_next(sync, member);
-	refresh(sync, member);
+	collector->process.launched_ns = sync->now_ns;
+	collector->sampling.instant_ns = 0;
+	collector->process.fresh = true;
+	if (collector->stage != STAGE_READY || collector->status == STATUS_LEARNING)
+		learn_begin(sync, collector);
+	status_change(sync, collector, STATUS_LEARNING);
+	if (!collector->sampling.is_open && !is_over(sync))
+		plan_next(sync, collector);
+	refresh(sync, collector);
 }
 
-void sync_wrote(struct sync *sync, int collector, int64_t time_ns, int64_t pid, int64_t size)
+void sync_wrote(struct sync *sync, int index, int64_t time_ns, int64_t pid, int64_t size)
 {
 	if (is_over(sync))
 		return;
 	sync->now_ns = max64(sync->now_ns, time_ns);
-	sample_write(sync, &sync->members[collector], time_ns, pid, size);
-	refresh(sync, &sync->members[collector]);
+	sample_write(sync, &sync->collectors[index], time_ns, pid, size);
+	refresh(sync, &sync->collectors[index]);
 }
 
-void sync_parked(struct sync *sync, int collector)
+void sync_parked(struct sync *sync, int index)
 {
-	struct member *member = &sync->members[collector];
+	struct sync_collector *collector = &sync->collectors[index];
 
-	member->parked = true;
-	if (member->status == STATUS_LEARNING && member->setup.drive == DRIVE_GATE)
-		emit_status(sync, member, STATUS_LIVE);
-	refresh(sync, member);
+	collector->process.parked = true;
+	if (collector->status == STATUS_LEARNING && parks_in_sleep(collector))
+		status_change(sync, collector, STATUS_LIVE);
+	refresh(sync, collector);
 }
 
-void sync_slept_twice(struct sync *sync, int collector)
+void sync_slept_twice(struct sync *sync, int index)
 {
 	if (!is_over(sync))
-		drive_distrust_gate(sync, &sync->members[collector]);
+		orders_distrust_gate(sync, &sync->collectors[index]);
 }
 
-void sync_exited(struct sync *sync, int collector, int64_t status)
+void sync_exited(struct sync *sync, int index, int64_t status)
 {
-	struct member *exited = &sync->members[collector];
+	struct sync_collector *exited = &sync->collectors[index];
 	bool redriven = exited->status == STATUS_LEARNING &&
 			exited->noticed & 1U << NOTICE_REDRIVEN &&
-			exited->launched_ns < exited->learning_ns;
+			exited->process.launched_ns < exited->learning.since_ns;
 
 	if (is_over(sync))
 		return;
@@ -201,30 +219,30 @@ void sync_exited(struct sync *sync, int collector, int64_t status)
 	refresh(sync, exited);
 	/* The run waits for one that is about to be launched again, but not for ever. */
 	if (sync->state == SYNC_LEARNING && (redriven || exited->setup.restarts))
-		emit_status(sync, exited, STATUS_LEARNING);
-	FOR_EACH_MEMBER (member, sync)
-		if (member->status != STATUS_DEAD || member->setup.restarts)
+		status_change(sync, exited, STATUS_LEARNING);
+	FOR_EACH_COLLECTOR (collector, sync)
+		if (collector->status != STATUS_DEAD || collector->setup.restarts)
 			return;
 	if (sync->state == SYNC_RUNNING && sync->give_up_ns == NEVER) {
-		emit_notice(sync, NULL, NOTICE_ALL_ENDED, sync->ledger.first_measured < NEVER, 0);
+		emit_notice(sync, NULL, NOTICE_ALL_ENDED, sync->barriers.first_measured < NEVER, 0);
 		abandon_until(sync, sync->now_ns);
-		ledger_end(sync, sync->ledger.first_measured < NEVER ? SYNC_DONE : SYNC_FAILED);
+		run_change(sync, sync->barriers.first_measured < NEVER ? SYNC_DONE : SYNC_FAILED);
 	}
 }
 
-static struct member *most_urgent(struct sync *sync)
+static struct sync_collector *most_urgent(struct sync *sync)
 {
 	int urgent = 0;
 
 	for (int i = 1; i < sync->setup.count; i++)
 		if (sync->due_ns[i] < sync->due_ns[urgent])
 			urgent = i;
-	return &sync->members[urgent];
+	return &sync->collectors[urgent];
 }
 
 static int64_t act_on_run(struct sync *sync)
 {
-	int64_t last = sync->ledger.last;
+	int64_t last = sync->barriers.last;
 	int64_t due_ns = NEVER;
 
 	while (sync->state == SYNC_LEARNING &&
@@ -237,46 +255,48 @@ static int64_t act_on_run(struct sync *sync)
 	if (sync->state == SYNC_RUNNING && sync->give_up_ns <= sync->now_ns)
 		abandon_until(sync, sync->now_ns);
 	if (sync->state == SYNC_RUNNING)
-		due_ns = min64(ledger_act(sync), sync->give_up_ns);
-	if (sync->ledger.last != last)
+		due_ns = min64(barriers_act(sync), sync->give_up_ns);
+	if (sync->barriers.last != last)
 		refresh_all(sync);
 	return due_ns;
 }
 
 int64_t sync_act(struct sync *sync)
 {
-	struct member *member = most_urgent(sync);
+	struct sync_collector *collector = most_urgent(sync);
 	int64_t run_due_ns;
 
-	for (; !is_over(sync) && sync->due_ns[member->index] <= sync->now_ns;
-	     member = most_urgent(sync)) {
-		drive_act(sync, member);
-		sample_act(sync, member);
-		refresh(sync, member);
+	for (; !is_over(sync) && sync->due_ns[collector->index] <= sync->now_ns;
+	     collector = most_urgent(sync)) {
+		orders_act(sync, collector);
+		sample_act(sync, collector);
+		refresh(sync, collector);
 	}
 	run_due_ns = act_on_run(sync);
 	if (is_over(sync)) {
-		FOR_EACH_MEMBER (each, sync)
-			drive_cancel(sync, each);
+		FOR_EACH_COLLECTOR (each, sync)
+			orders_cancel(sync, each);
 		return NEVER;
 	}
-	member = most_urgent(sync);
-	sync->expected_ns = max64(min64(sync->due_ns[member->index], run_due_ns), sync->now_ns);
+	collector = most_urgent(sync);
+	sync->expected_ns = max64(min64(sync->due_ns[collector->index], run_due_ns), sync->now_ns);
 	sync->next_is_release =
-		member->plan.step != STEP_IDLE && member->plan.release_ns == sync->expected_ns;
+		collector->step != STEP_IDLE && collector->plan.release_ns == sync->expected_ns;
 	return sync->expected_ns;
 }
 
 static void end_at(struct sync *sync, int64_t last)
 {
-	sync->ledger.last = min64(sync->ledger.last, last);
-	sync->ledger.lock_deadline_ns = NEVER;
-	FOR_EACH_MEMBER (member, sync) {
-		if (member->plan.barrier > sync->ledger.last || member->plan.barrier == NO_BARRIER)
-			drive_cancel(sync, member);
-		if (member->sampling && member->sample.barrier > sync->ledger.last) {
-			member->sample.role = ROLE_PARTING;
-			member->sample.barrier = NO_BARRIER;
+	sync->barriers.last = min64(sync->barriers.last, last);
+	sync->barriers.lock_deadline_ns = NEVER;
+	FOR_EACH_COLLECTOR (collector, sync) {
+		if (collector->plan.barrier > sync->barriers.last ||
+		    collector->plan.barrier == NO_BARRIER)
+			orders_cancel(sync, collector);
+		if (collector->sampling.is_open &&
+		    collector->sampling.sample.barrier > sync->barriers.last) {
+			collector->sampling.sample.role = ROLE_PARTING;
+			collector->sampling.sample.barrier = NO_BARRIER;
 		}
 	}
 	refresh_all(sync);
@@ -292,20 +312,20 @@ void sync_interrupt(struct sync *sync)
 {
 	sync->give_up_ns = min64(sync->give_up_ns, sync->now_ns + INTERRUPT_PATIENCE_NS);
 	if (sync->state == SYNC_RUNNING)
-		end_at(sync, ledger_last_begun(sync, sync->now_ns));
+		end_at(sync, barriers_last_begun(sync, sync->now_ns));
 	else if (sync->state == SYNC_LEARNING)
-		sync->state = SYNC_DONE;
+		run_change(sync, SYNC_DONE);
 }
 
 void sync_pause(struct sync *sync, bool paused)
 {
 	sync->paused = paused;
-	FOR_EACH_MEMBER (member, sync) {
-		drive_cancel(sync, member);
+	FOR_EACH_COLLECTOR (collector, sync) {
+		orders_cancel(sync, collector);
 		/* A probe that was cut short, or a rhythm seen through a pause, would mislead. */
-		if (member->stage != STAGE_READY && member->status != STATUS_DEAD) {
-			member->plan.step = STEP_IDLE;
-			learn_begin(sync, member);
+		if (collector->stage != STAGE_READY && collector->status != STATUS_DEAD) {
+			step_change(collector, ON_PLAN_OVER);
+			learn_begin(sync, collector);
 		}
 	}
 	replan_all(sync);
@@ -333,18 +353,18 @@ int64_t sync_barrier_after(const struct sync *sync, int64_t time_ns)
 
 int64_t sync_boost_budget_ns(const struct sync *sync)
 {
-	return min64(clamp64(likely_period_ns(sync) / 10, 2 * MS, 25 * MS) + crowd_ns(sync),
-		     likely_period_ns(sync) / 4);
+	return min64(BOOST_BUDGET_NS(likely_period_ns(sync)) + crowd_ns(sync),
+		     BOOST_BUDGET_MAX_NS(likely_period_ns(sync)));
 }
 
-struct sleep_bounds sync_long_sleep(const struct sync *sync, int collector)
+struct sleep_bounds sync_long_sleep(const struct sync *sync, int index)
 {
-	const struct member *member = &sync->members[collector];
-	const struct rhythm *rhythm = &member->rhythm;
+	const struct sync_collector *collector = &sync->collectors[index];
+	const struct rhythm *rhythm = &collector->rhythm;
 
 	return (struct sleep_bounds){
-		max64(stride_ns(sync, member) / 4,
-		      max64(rhythm->pause_ns * 9 / 8, rhythm->shortest_rest_ns / 3)),
-		rhythm->cycles > 0 ? rhythm->longest_ns * 9 / 8 : NEVER,
+		max64(SLEEP_LEAST_NS(stride_ns(sync, collector), rhythm->shortest_rest_ns),
+		      CLEARLY_LONGER_NS(rhythm->pause_ns)),
+		rhythm->cycles > 0 ? CLEARLY_LONGER_NS(rhythm->longest_ns) : NEVER,
 	};
 }

@@ -9,9 +9,20 @@
 
 #define SYNC_EVERY_MAX 3600
 
+/* All that the method knows of the way in which a collector is moved. */
+struct drive_traits {
+	enum drive_kind kind; /* only for the events */
+	/* It samples by itself, so its rhythm is learned and a hold delays it. Any other samples
+	 * when it is released. */
+	bool has_own_timer;
+	bool must_park;       /* a release does nothing until sync_parked() */
+	bool ends_by_exiting; /* each sample is a process of its own, whose exit ends it */
+};
+
 enum order {
-	ORDER_BOOST, /* real-time priority */
-	ORDER_EASE,  /* it has written: let those that have not go first */
+	ORDER_PREPARE, /* a hold or a release is near: do now whatever would delay it */
+	ORDER_BOOST,   /* real-time priority */
+	ORDER_EASE,    /* it has written: let those that have not go first */
 	ORDER_UNBOOST,
 	ORDER_HOLD,
 	ORDER_HOLD_IF_ASLEEP,
@@ -23,13 +34,14 @@ enum order {
 struct sync_output {
 	void *context;
 	/* Returns when the order took effect, or -1 if it could not be carried out. */
-	int64_t (*order)(void *context, int collector, enum order order);
+	int64_t (*order)(void *context, int index, enum order order);
 	void (*event)(void *context, const struct event *event);
 };
 
-struct sync_collector {
-	enum drive drive;
-	enum drive fallback; /* for an exact period that a hold can't fit; DRIVE_HOLD if none */
+struct sync_collector_setup {
+	const struct drive_traits *drive;
+	/* For an exact period that a hold can't fit; NULL if it has none. */
+	const struct drive_traits *fallback;
 	enum align align;
 	int64_t every;
 	int64_t tolerance_ns;
@@ -40,7 +52,7 @@ struct sync_collector {
 
 /* Zero is "not given" throughout. */
 struct sync_setup {
-	const struct sync_collector *collectors;
+	const struct sync_collector_setup *collectors;
 	int count;
 	int cpus;
 	int64_t interval_ns;
@@ -73,13 +85,13 @@ void sync_free(struct sync *sync);
 
 /* Each turn of the caller's loop is sync_wake(), then whatever has happened, then sync_act(). */
 void sync_wake(struct sync *sync, int64_t now_ns, int64_t wall_offset_ns);
-void sync_launched(struct sync *sync, int collector);
-void sync_wrote(struct sync *sync, int collector, int64_t time_ns, int64_t pid, int64_t size);
+void sync_launched(struct sync *sync, int index);
+void sync_wrote(struct sync *sync, int index, int64_t time_ns, int64_t pid, int64_t size);
 /* A gated collector has begun its long sleep, or a poll is ready to be started. */
-void sync_parked(struct sync *sync, int collector);
+void sync_parked(struct sync *sync, int index);
 /* It has begun a second one beside the first, so the gate may have the wrong one. */
-void sync_slept_twice(struct sync *sync, int collector);
-void sync_exited(struct sync *sync, int collector, int64_t status);
+void sync_slept_twice(struct sync *sync, int index);
+void sync_exited(struct sync *sync, int index, int64_t status);
 /* Carries out what is due, and returns when to call again. */
 int64_t sync_act(struct sync *sync);
 
@@ -106,4 +118,4 @@ struct sleep_bounds {
 };
 
 /* Which sleeps of a gated collector can be its wait for the next sample. */
-struct sleep_bounds sync_long_sleep(const struct sync *sync, int collector);
+struct sleep_bounds sync_long_sleep(const struct sync *sync, int index);

@@ -160,7 +160,7 @@ static void declare(struct collector_rows *rows, const struct event *event)
 	if (!rows->collector.name)
 		rows->collector.name = xstrndup(event->text ? event->text : "", 64);
 	rows->collector.every = event->declared.every;
-	rows->is_poll = event->declared.drive == DRIVE_POLL;
+	rows->is_poll = event_declares_poll(event);
 	if (event->declared.nominal_ns > 0)
 		rows->nominal_ns = event->declared.nominal_ns;
 	if (json_equal(about, rows->about))

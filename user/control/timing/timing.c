@@ -1,7 +1,8 @@
-#include "run/timing.h"
+#include "control/timing/timing.h"
 
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -12,14 +13,15 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "control/guardian/guardian.h"
 #include "control/timing/stay_awake.h"
 #include "control/timing/waiter.h"
 #include "event/notice.h"
-#include "run/method.h"
-#include "run/orders.h"
 
 #define STACK_BYTES (512 << 10)
-#define NEWS_A_TURN 64
+#define MESSAGES_A_TURN 64
+/* A sleep may end this late, so none is begun that ends nearer than this to the next order. */
+#define OVERSLEEP_NS (250 * US)
 #define COUNT_DROPS_NS (500 * MS)
 /* Shorter than this, a request for shallow idle states comes too late to help. */
 #define AWAKE_BEFORE_NS (50 * MS)
@@ -31,7 +33,7 @@
 enum token {
 	TOKEN_OTHER,
 	TOKEN_GUARDIAN,
-	TOKEN_GATE = 0x10000,
+	TOKEN_DRIVE = 0x10000,
 	TOKEN_ATTACHED = 0x20000
 };
 
@@ -48,9 +50,8 @@ struct timing {
 	atomic_bool paused;
 	bool guardian_died;
 	bool awake;
-	bool muted; /* at some time in this turn */
+	bool was_muted; /* in this turn, so there may be writes that were not signalled */
 	int64_t drops_due_ns;
-	struct actor actors[];
 };
 
 static void send_event(void *context, const struct event *event)
@@ -60,44 +61,31 @@ static void send_event(void *context, const struct event *event)
 
 static void send_now(struct timing *timing, int collector, struct event event)
 {
-	event.time_ns = clock_now_ns();
-	event.wall_ns = event.time_ns + clock_wall_offset_ns();
+	event_stamp(&event);
 	event.collector = collector;
 	send_event(timing, &event);
 }
 
-static void send_notice(struct timing *timing, int collector, enum notice_code code, int64_t a)
-{
-	send_now(timing, collector, (struct event){.type = EVENT_NOTICE, .notice = {code, a, 0}});
-}
-
-static void mute_if_undisturbed(struct timing *timing, int64_t now_ns)
-{
-	timing->muted |= observer_mute(timing->setup.crew->observer,
-				       sync_undisturbed_until_ns(timing->sync) > now_ns);
-}
-
-static int64_t take_order(void *context, int collector, enum order order)
+static int64_t take_order(void *context, int index, enum order order)
 {
 	struct timing *timing = context;
-	struct actor *actor = &timing->actors[collector];
-	int64_t budget_ns = sync_boost_budget_ns(timing->sync);
+	struct collectors *collectors = timing->setup.collectors;
+	struct collector *collector = &collectors->at[index];
+	struct event notice = {0};
 	int64_t done_ns;
 
 	if (order == ORDER_REDRIVE) {
-		actor->drive = actor->hand->spec->fallback.drive;
-		actor->launches = 0;
-		return guardian_redrive(timing->setup.crew->guardian, collector);
+		collector->drive = &collector->fallback;
+		collector->launches = 0;
+		return guardian_redrive(collectors->guardian, index);
 	}
 	if (order == ORDER_RELEASE)
-		mute_if_undisturbed(timing, clock_now_ns());
-	done_ns = actor_obey(actor, order, budget_ns);
-	if (actor->has_overrun)
-		send_notice(timing, collector, NOTICE_BOOST_OVERRUN, budget_ns);
-	if (actor->hold_error)
-		send_notice(timing, collector, NOTICE_HOLD_FAILED, -actor->hold_error);
-	actor->has_overrun = false;
-	actor->hold_error = 0;
+		timing->was_muted |=
+			observer_mute(collectors->observer,
+				      sync_undisturbed_until_ns(timing->sync) > clock_now_ns());
+	done_ns = collector_obey(collector, order, sync_boost_budget_ns(timing->sync), &notice);
+	if (notice.type == EVENT_NOTICE)
+		send_now(timing, index, notice);
 	return done_ns;
 }
 
@@ -113,83 +101,98 @@ static void listen_to(const struct timing *timing, int fd, uint32_t events, uint
 		  &(struct epoll_event){events, {.u32 = token}});
 }
 
-static void note_launch(struct timing *timing, int collector, pid_t pid, int listener)
+static void stop_listening(const struct timing *timing, int fd)
 {
-	struct actor *actor = &timing->actors[collector];
-
-	/* The guardian has a copy, so closing ours would not take it out of the set. */
-	if (actor->gate.listener >= 0)
-		epoll_ctl(timing->waiter.epoll, EPOLL_CTL_DEL, actor->gate.listener, NULL);
-	actor_set_process(actor, pid, listener);
-	if (listener >= 0)
-		listen_to(timing, listener, EPOLLIN, TOKEN_GATE + (uint32_t)collector);
-	if (pid == 0)
-		return;
-	if (actor->drive == DRIVE_POLL) {
-		sync_parked(timing->sync, collector);
-		return;
-	}
-	send_now(timing, collector,
-		 (struct event){.type = EVENT_LAUNCH, .launch = {pid, actor->launches++}});
-	sync_launched(timing->sync, collector);
+	epoll_ctl(timing->waiter.epoll, EPOLL_CTL_DEL, fd, NULL);
 }
 
-static void note_exit(struct timing *timing, int collector, pid_t pid, int status)
+static void set_process(struct timing *timing, struct collector *collector, pid_t pid, int drive_fd)
 {
-	struct actor *actor = &timing->actors[collector];
-	bool while_held =
-		actor->drive == DRIVE_HOLD &&
-		(actor->is_held || clock_now_ns() - actor->released_ns < HOLD_AFTERMATH_NS);
-	bool is_redriven = actor->launches == 0 && pid != 0;
+	/* The guardian has a copy, so closing ours would not take it out of the set. */
+	if (collector->drive->fd >= 0)
+		stop_listening(timing, collector->drive->fd);
+	collector_set_process(collector, pid, drive_fd);
+	if (drive_fd >= 0)
+		listen_to(timing, drive_fd, EPOLLIN, TOKEN_DRIVE + (uint32_t)collector->index);
+}
 
-	if (actor->drive != DRIVE_POLL && !is_redriven)
-		send_now(timing, collector,
+static void note_launch(struct timing *timing, struct collector *collector, pid_t pid, int drive_fd)
+{
+	int index = collector->index;
+
+	set_process(timing, collector, pid, drive_fd);
+	if (collector->drive->ops->traits.ends_by_exiting) {
+		sync_parked(timing->sync, index);
+		return;
+	}
+	/* The recorder fills in the declaration, which this thread can't allocate. */
+	if (collector->drive == &collector->fallback && collector->launches == 0)
+		send_now(timing, index, (struct event){.type = EVENT_COLLECTOR});
+	send_now(timing, index,
+		 (struct event){.type = EVENT_LAUNCH, .launch = {pid, collector->launches++}});
+	sync_launched(timing->sync, index);
+}
+
+static void note_exit(struct timing *timing, struct collector *collector, pid_t pid, int status)
+{
+	const struct drive_traits *traits = &collector->drive->ops->traits;
+	bool while_held =
+		traits->has_own_timer &&
+		(collector->is_held || clock_now_ns() - collector->released_ns < HOLD_AFTERMATH_NS);
+	bool is_redriven = collector->launches == 0 && pid != 0;
+
+	if (!traits->ends_by_exiting && !is_redriven)
+		send_now(timing, collector->index,
 			 (struct event){.type = EVENT_EXIT, .exit = {pid, status, while_held}});
-	sync_exited(timing->sync, collector, status);
-	note_launch(timing, collector, 0, -1);
+	sync_exited(timing->sync, collector->index, status);
+	set_process(timing, collector, 0, -1);
 }
 
 /* A process's writes come before its exit and after its launch, so they are taken in between. */
-static void take_news(struct timing *timing)
+static void take_messages(struct timing *timing)
 {
-	struct guardian_message news;
+	const struct collectors *collectors = timing->setup.collectors;
+	struct guardian_message message;
 	int got = 1;
 
 	for (int i = 0;
-	     i < NEWS_A_TURN && (got = guardian_read(timing->setup.crew->guardian, &news)) > 0;
+	     i < MESSAGES_A_TURN && (got = guardian_read(collectors->guardian, &message)) > 0;
 	     i++) {
-		if (news.kind == COLLECTOR_LAUNCHED) {
-			note_launch(timing, news.collector, news.pid, news.listener);
+		struct collector *collector = &collectors->at[message.collector];
+
+		if (message.kind == COLLECTOR_LAUNCHED) {
+			note_launch(timing, collector, message.pid, message.fd);
 			continue;
 		}
-		observer_drain(timing->setup.crew->observer, take_write, timing);
-		note_exit(timing, news.collector, news.pid, news.status);
+		observer_drain(collectors->observer, take_write, timing);
+		note_exit(timing, collector, message.pid, message.status);
 	}
 	if (got < 0) {
 		timing->guardian_died = true;
-		epoll_ctl(timing->waiter.epoll, EPOLL_CTL_DEL, timing->setup.crew->guardian, NULL);
-		send_notice(timing, NO_COLLECTOR, NOTICE_GUARDIAN_DIED, 0);
+		stop_listening(timing, collectors->guardian);
+		send_now(timing, NO_COLLECTOR, notice_of(NOTICE_GUARDIAN_DIED, 0, 0));
 	}
 }
 
 static void take_ready(struct timing *timing, const struct epoll_event *ready)
 {
-	int collector = (int)(ready->data.u32 % TOKEN_GATE);
-	struct actor *actor = &timing->actors[collector];
+	int index = (int)(ready->data.u32 % TOKEN_DRIVE);
+	struct collector *collector = &timing->setup.collectors->at[index];
+	struct drive *drive = collector->drive;
 
 	if (ready->data.u32 >= TOKEN_ATTACHED) {
-		epoll_ctl(timing->waiter.epoll, EPOLL_CTL_DEL, actor->hand->attachment.pidfd, NULL);
-		note_exit(timing, collector, actor->tree.leader, NO_STATUS);
+		stop_listening(timing, collector->attachment.pidfd);
+		note_exit(timing, collector, collector->tree.leader, NO_STATUS);
 	} else if (!(ready->events & EPOLLIN)) {
-		epoll_ctl(timing->waiter.epoll, EPOLL_CTL_DEL, actor->gate.listener, NULL);
+		stop_listening(timing, drive->fd);
 	} else {
-		struct sleep_bounds bounds = sync_long_sleep(timing->sync, collector);
-		enum gate_call call = gate_receive(&actor->gate, bounds.least_ns, bounds.most_ns);
+		enum drive_news news =
+			drive->ops->receive(drive, sync_long_sleep(timing->sync, index));
 
-		if (call == GATE_PARKED)
-			sync_parked(timing->sync, collector);
-		if (call == GATE_RIVAL)
-			sync_slept_twice(timing->sync, collector);
+		if (news == NEWS_PARKED)
+			sync_parked(timing->sync, index);
+		if (news == NEWS_SECOND_SLEEP)
+			sync_slept_twice(timing->sync, index);
 	}
 }
 
@@ -210,8 +213,8 @@ static void take_commands(struct timing *timing)
 
 static void count_drops(struct timing *timing)
 {
-	for (int i = 0; i < timing->setup.crew->count; i++) {
-		int64_t drops = observer_take_drops(timing->setup.crew->observer, i);
+	for (int i = 0; i < timing->setup.collectors->count; i++) {
+		int64_t drops = observer_take_drops(timing->setup.collectors->observer, i);
 
 		if (drops > 0)
 			send_now(timing, i,
@@ -237,15 +240,16 @@ static int64_t keep_awake(struct timing *timing, int64_t now_ns)
 static bool leave_undisturbed(struct timing *timing, int64_t next_ns)
 {
 	int64_t until_ns = sync_undisturbed_until_ns(timing->sync);
-	int64_t now_ns = clock_now_ns();
+	int64_t sleep_ns = until_ns < next_ns - OVERSLEEP_NS ? until_ns - clock_now_ns() : 0;
+	struct observer *observer = timing->setup.collectors->observer;
 
-	if (until_ns < next_ns - MS / 4)
-		mute_if_undisturbed(timing, now_ns);
-	if (!timing->muted)
+	if (sleep_ns > 0)
+		timing->was_muted |= observer_mute(observer, true);
+	if (!timing->was_muted)
 		return false;
-	if (until_ns > now_ns && until_ns < next_ns - MS / 4)
-		clock_sleep(until_ns - now_ns);
-	timing->muted = observer_mute(timing->setup.crew->observer, false);
+	if (sleep_ns > 0)
+		clock_sleep(sleep_ns);
+	timing->was_muted = observer_mute(observer, false);
 	return true;
 }
 
@@ -258,10 +262,10 @@ static int take_turn(struct timing *timing, struct epoll_event *ready, int count
 	sync_wake(timing->sync, now_ns, clock_wall_offset_ns());
 	for (int i = 0; i < count; i++)
 		if (ready[i].data.u32 == TOKEN_GUARDIAN)
-			take_news(timing);
-	other_ns = observer_drain(timing->setup.crew->observer, take_write, timing);
+			take_messages(timing);
+	other_ns = observer_drain(timing->setup.collectors->observer, take_write, timing);
 	for (int i = 0; i < count; i++)
-		if (ready[i].data.u32 >= TOKEN_GATE)
+		if (ready[i].data.u32 >= TOKEN_DRIVE)
 			take_ready(timing, &ready[i]);
 	take_commands(timing);
 	sync_ns = sync_act(timing->sync);
@@ -273,7 +277,7 @@ static int take_turn(struct timing *timing, struct epoll_event *ready, int count
 	if (sync_state(timing->sync) >= SYNC_DONE)
 		return -1;
 	if (waiter_limit(&timing->waiter, now_ns))
-		send_notice(timing, NO_COLLECTOR, NOTICE_TIMING_BUSY, 0);
+		send_now(timing, NO_COLLECTOR, notice_of(NOTICE_TIMING_BUSY, 0, 0));
 	if (leave_undisturbed(timing, sync_ns))
 		other_ns = 0;
 	else if (!sync_next_is_release(timing->sync) || sync_ns - now_ns > MS)
@@ -285,14 +289,15 @@ static int take_turn(struct timing *timing, struct epoll_event *ready, int count
 static void *run(void *context)
 {
 	struct timing *timing = context;
+	const struct collectors *collectors = timing->setup.collectors;
 	struct epoll_event ready[64];
 
 	pthread_setname_np(pthread_self(), "timing");
 	waiter_begin(&timing->waiter, timing->setup.realtime);
-	for (int i = 0; i < timing->setup.crew->count; i++)
-		if (timing->actors[i].hand->spec->pid)
-			note_launch(timing, i, timing->actors[i].hand->spec->pid, -1);
-	guardian_launch_all(timing->setup.crew->guardian);
+	for (int i = 0; i < collectors->count; i++)
+		if (collectors->at[i].spec->pid)
+			note_launch(timing, &collectors->at[i], collectors->at[i].spec->pid, -1);
+	guardian_launch_all(collectors->guardian);
 	for (int count = 0; count >= 0;)
 		count = take_turn(timing, ready, count, COUNT_OF(ready));
 	boost_self(0);
@@ -303,10 +308,38 @@ static void *run(void *context)
 	return NULL;
 }
 
+static struct sync *new_sync(struct timing *timing)
+{
+	const struct collectors *collectors = timing->setup.collectors;
+	AUTO_FREE struct sync_collector_setup *each =
+		xcalloc((size_t)collectors->count, sizeof(*each));
+	struct sync_setup setup = timing->setup.sync;
+	cpu_set_t cpus;
+
+	setup.collectors = each;
+	setup.count = collectors->count;
+	setup.cpus = sched_getaffinity(0, sizeof(cpus), &cpus) < 0 ? CPU_SETSIZE : CPU_COUNT(&cpus);
+	for (int i = 0; i < collectors->count; i++) {
+		const struct collector_spec *spec = collectors->at[i].spec;
+
+		each[i] = (struct sync_collector_setup){
+			.drive = &spec->first.drive->traits,
+			.fallback = spec->fallback ? &spec->fallback->drive->traits : NULL,
+			.align = spec->align,
+			.every = spec->every,
+			.tolerance_ns = spec->tolerance_ns,
+			.nominal_ns =
+				spec->first.drive->overrides_interval ? 0 : spec->first.nominal_ns,
+			.timeout_ns = spec->timeout_ns,
+			.restarts = spec->restart,
+		};
+	}
+	return sync_new(&setup, &(struct sync_output){timing, take_order, send_event},
+			clock_now_ns(), clock_wall_offset_ns());
+}
+
 static void release_timing(struct timing *timing)
 {
-	for (int i = 0; i < timing->setup.crew->count; i++)
-		close_fd(&timing->actors[i].gate.listener);
 	sync_free(timing->sync);
 	waiter_close(&timing->waiter);
 	close_fd(&timing->command_fd);
@@ -316,9 +349,8 @@ static void release_timing(struct timing *timing)
 
 int timing_start(const struct timing_setup *setup, struct timing **out)
 {
-	const struct crew *crew = setup->crew;
-	struct timing *timing =
-		xcalloc(1, sizeof(*timing) + (size_t)crew->count * sizeof(struct actor));
+	const struct collectors *collectors = setup->collectors;
+	struct timing *timing = xcalloc(1, sizeof(*timing));
 	pthread_attr_t attributes;
 	int error = waiter_open(&timing->waiter);
 
@@ -327,16 +359,15 @@ int timing_start(const struct timing_setup *setup, struct timing **out)
 	timing->command_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	timing->done_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	listen_to(timing, timing->command_fd, EPOLLIN | EPOLLET, TOKEN_OTHER);
-	listen_to(timing, observer_fd(crew->observer), EPOLLIN | EPOLLET, TOKEN_OTHER);
-	listen_to(timing, crew->guardian, EPOLLIN, TOKEN_GUARDIAN);
-	for (int i = 0; i < crew->count; i++) {
-		actor_init(&timing->actors[i], &crew->hands[i], setup->realtime);
-		if (crew->hands[i].attachment.pidfd >= 0)
-			listen_to(timing, crew->hands[i].attachment.pidfd, EPOLLIN,
+	listen_to(timing, observer_fd(collectors->observer), EPOLLIN | EPOLLET, TOKEN_OTHER);
+	listen_to(timing, collectors->guardian, EPOLLIN, TOKEN_GUARDIAN);
+	for (int i = 0; i < collectors->count; i++) {
+		collectors->at[i].may_boost = setup->realtime;
+		if (collectors->at[i].attachment.pidfd >= 0)
+			listen_to(timing, collectors->at[i].attachment.pidfd, EPOLLIN,
 				  TOKEN_ATTACHED + (uint32_t)i);
 	}
-	timing->sync = method_new(crew, setup->assumed_ns,
-				  &(struct sync_output){timing, take_order, send_event});
+	timing->sync = new_sync(timing);
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_BYTES);
 	if (error == 0)

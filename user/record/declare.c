@@ -1,11 +1,10 @@
-#include "run/about.h"
+#include "record/declare.h"
 
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
-#include <sys/timex.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
 
@@ -43,19 +42,11 @@ static json_t *config_json(const struct config *config)
 	return json;
 }
 
-int64_t about_clock_error_ns(void)
-{
-	struct timex clock = {0};
-
-	return adjtimex(&clock) < 0 || clock.status & STA_UNSYNC ? NO_DURATION
-								 : clock.esterror * US;
-}
-
-void about_send_run(struct event_queue *queue, const struct crew *crew, bool realtime,
-		    const char *awake)
+void declare_run(struct event_queue *queue, const struct config *config,
+		 const struct collectors *collectors, bool realtime, const char *awake)
 {
 	json_auto_t *json = json_pack("{sissss}", "format", TRACE_FORMAT, "version",
-				      LOCKSTEP_VERSION, "id", crew->held.id);
+				      LOCKSTEP_VERSION, "id", collectors->held.id);
 	AUTO_BUFFER struct buffer hold = {0};
 	AUTO_FREE char *text = NULL;
 	struct utsname system;
@@ -65,27 +56,27 @@ void about_send_run(struct event_queue *queue, const struct crew *crew, bool rea
 	set_text(json, "kernel", system.release);
 	set_text(json, "machine", system.machine);
 	json_object_set_new(json, "cpus", json_integer(sysconf(_SC_NPROCESSORS_ONLN)));
-	set_text(json, "observe", observer_method_name(crew->observer));
-	set_text(json, "hook", observer_hook_name(crew->observer));
-	option_show(options_find(run_options, "hold"), crew->config, &hold);
+	set_text(json, "observe", observer_method_name(collectors->observer));
+	set_text(json, "hook", observer_hook_name(collectors->observer));
+	option_show(options_find(run_options, "hold"), config, &hold);
 	set_text(json, "hold", hold.data);
 	json_object_set_new(json, "realtime", json_boolean(realtime));
 	set_text(json, "stay_awake", awake);
-	json_object_set_new(json, "config", config_json(crew->config));
+	json_object_set_new(json, "config", config_json(config));
 	text = json_dumps(json, JSON_COMPACT);
 	event_send_now(queue, (struct event){.type = EVENT_RUN,
 					     .collector = NO_COLLECTOR,
 					     .data = text,
 					     .size = strlen(text)});
-	event_send_now(queue,
-		       (struct event){
-			       .type = EVENT_CLOCK,
-			       .collector = NO_COLLECTOR,
-			       .clock = {clock_wall_offset_ns(), 0, 0, about_clock_error_ns()},
-		       });
+	event_send_now(queue, (struct event){
+				      .type = EVENT_CLOCK,
+				      .collector = NO_COLLECTOR,
+				      .clock = {clock_wall_offset_ns(), 0, 0, clock_error_ns()},
+			      });
 }
 
-char *about_tool_version(const struct collector_spec *spec)
+/* For the caller to free; NULL if it is not known. */
+static char *ask_version(const struct collector_spec *spec)
 {
 	const struct preset *preset = spec->preset;
 	posix_spawn_file_actions_t actions;
@@ -153,8 +144,8 @@ static void set_list(json_t *object, const char *key, const struct strings *list
 	json_object_set_new(object, key, array);
 }
 
-struct event *about_collector(const struct collector_spec *spec, int index,
-			      const struct invocation *invocation, const char *version)
+struct event *declaration_of(const struct collector_spec *spec, int index,
+			     const struct invocation *invocation)
 {
 	json_auto_t *json = json_object();
 	AUTO_FREE char *text = NULL;
@@ -165,8 +156,8 @@ struct event *about_collector(const struct collector_spec *spec, int index,
 		set_text(json, "preset", spec->preset->name);
 		set_list(json, "argv", &invocation->tool_argv);
 	}
-	if (version)
-		set_text(json, "version", version);
+	if (spec->version)
+		set_text(json, "version", spec->version);
 	if (spec->pid)
 		json_object_set_new(json, "pid", json_integer(spec->pid));
 	else
@@ -178,9 +169,24 @@ struct event *about_collector(const struct collector_spec *spec, int index,
 	return event_clone(&(struct event){
 		.type = EVENT_COLLECTOR,
 		.collector = index,
-		.declared = {invocation->drive, spec->every, invocation->nominal_ns},
+		.declared = {invocation->drive->traits.kind, spec->every, invocation->nominal_ns},
 		.text = spec->name,
 		.data = text,
 		.size = strlen(text),
 	});
+}
+
+void declare_collectors(struct event_queue *queue, struct collector_specs *specs)
+{
+	for (struct collector_spec *spec = specs->at; spec < specs->at + specs->count; spec++) {
+		AUTO_FREE struct event *declared = NULL;
+
+		/* Collectors that run one program share one look at its version. */
+		if (spec == specs->at || strcmp(spec->first.line, spec[-1].first.line) != 0)
+			spec->version = ask_version(spec);
+		else if (spec[-1].version)
+			spec->version = xstrdup(spec[-1].version);
+		declared = declaration_of(spec, (int)(spec - specs->at), &spec->first);
+		event_send_now(queue, *declared);
+	}
 }

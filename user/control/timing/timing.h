@@ -2,15 +2,15 @@
 #pragma once
 
 #include "control/collector/capture.h"
+#include "control/collector/collectors.h"
 #include "control/sync/sync.h"
-#include "run/crew.h"
 
 struct timing;
 
 struct timing_setup {
-	struct crew *crew;
+	struct collectors *collectors;
 	struct capture *capture;
-	int64_t assumed_ns;
+	struct sync_setup sync; /* but for its collectors and its CPUs */
 	bool realtime;
 	int awake_fd; /* to keep the CPUs awake around each barrier only; or -1 */
 };

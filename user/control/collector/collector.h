@@ -1,0 +1,56 @@
+/* A collector, from its launch to its end, with all that it takes to observe and to move it. */
+#pragma once
+
+#include "control/collector/attach.h"
+#include "control/collector/channels.h"
+#include "control/collector/watch.h"
+#include "control/process/boost.h"
+#include "event/queue.h"
+
+/* What the capture thread keeps of a collector. */
+struct capture_state {
+	struct event_queue *output;
+	int64_t bytes[STREAM_MESSAGES + 1]; /* since its last sample */
+	int64_t dropped;
+	_Atomic int64_t begun; /* samples that the timing thread has seen begin, and end */
+	int64_t closed;
+	int64_t drained_ns;
+	bool is_mixed; /* the coming sample */
+};
+
+struct collector {
+	/* Set before any thread starts. */
+	struct collector_spec *spec;
+	int index;
+	struct held_collector *held; /* its entry in the run's record */
+	struct channels channels;
+	struct attachment attachment;
+	struct watch *watch; /* or NULL */
+	struct drive first;
+	struct drive fallback; /* zeroed if the spec has none */
+	bool may_boost;
+
+	/* The timing thread's. */
+	struct drive *drive; /* the one of the two that moves it now */
+	struct process_tree tree;
+	struct boost boost;
+	int64_t launches; /* under this drive */
+	int64_t released_ns;
+	bool is_held;
+
+	struct capture_state capture;
+};
+
+void collector_init(struct collector *collector, struct collector_spec *spec, int index,
+		    struct held_collector *held);
+/* Attaches, opens its drives, and fills in its entry in the record. Logs why it fails. */
+int collector_open(struct collector *collector, enum hold_method hold, bool realtime);
+/* Opens its output, and has the observer watch it. Logs why it fails. */
+int collector_observe(struct collector *collector, struct observer *observer);
+void collector_close(struct collector *collector);
+
+/* The rest is for the timing thread. Its leader is now this process, or none for 0. */
+void collector_set_process(struct collector *collector, pid_t pid, int drive_fd);
+/* As sync_output.order, but for ORDER_REDRIVE. Fills in `notice` if the user should know more. */
+int64_t collector_obey(struct collector *collector, enum order order, int64_t boost_budget_ns,
+		       struct event *notice);

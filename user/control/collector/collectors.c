@@ -1,0 +1,211 @@
+#include "control/collector/collectors.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <linux/magic.h>
+#include <malloc.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/vfs.h>
+
+#include "base/cgroup.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "control/collector/launch.h"
+#include "control/guardian/guardian.h"
+
+static void make_id(char *id)
+{
+	unsigned char bytes[16] = {0};
+
+	(void)!getrandom(bytes, sizeof(bytes), 0);
+	for (size_t i = 0; i < sizeof(bytes); i++)
+		sprintf(id + 2 * i, "%02x", bytes[i]);
+}
+
+static int open_observer(struct collectors *collectors)
+{
+	const struct control_options *options = collectors->options;
+	enum observe_method method =
+		options->pin ? OBSERVE_EBPF : (enum observe_method)options->observe;
+	AUTO_STRINGS struct strings names = {0};
+	AUTO_BUFFER struct buffer why = {0};
+	int error;
+
+	for (int i = 0; i < collectors->count; i++)
+		strings_add(&names, collectors->at[i].spec->name);
+	error = observer_open(method, (enum hook)options->hook, &names, &why,
+			      &collectors->observer);
+	if (error < 0)
+		return log_fail(error, "%s; %s", why.data,
+				geteuid() != 0 ? "run lockstep with sudo, or use --observe inotify"
+					       : "lockstep check shows what this machine allows");
+	/* libbpf has read and freed the kernel's BTF, some megabytes for each hook that it tried.
+	 */
+	malloc_trim(0);
+	if (why.size > 0)
+		log_line("%s, so timestamps come from inotify", why.data);
+	return 0;
+}
+
+static int plan_pins(struct collectors *collectors)
+{
+	const char *directory = collectors->options->pin;
+	AUTO_FREE char *copy = xstrdup(directory);
+	bool exists = access(directory, F_OK) == 0;
+	AUTO_FREE char *real = realpath(exists ? directory : dirname(copy), NULL);
+	AUTO_FREE char *name = xstrdup(directory);
+	AUTO_FREE char *path = NULL;
+	AUTO_STRINGS struct strings pins = {0};
+	struct statfs system;
+
+	if (!real || statfs(real, &system) < 0 || system.f_type != BPF_FS_MAGIC)
+		return log_fail(-EINVAL,
+				"--pin: %s is not on a BPF file system; mount one with: mount -t "
+				"bpf bpf /sys/fs/bpf",
+				directory);
+	path = exists ? xstrdup(real) : xasprintf("%s/%s", real, basename(name));
+	observer_pin_paths(path, &pins);
+	for (size_t i = 0; i < pins.count; i++)
+		if (access(pins.items[i], F_OK) == 0)
+			return log_fail(-EEXIST,
+					"--pin: %s exists; give each run a directory of its own",
+					pins.items[i]);
+	strings_extend(&collectors->held.pins, &pins);
+	if (!exists)
+		strings_add(&collectors->held.pins, path);
+	return 0;
+}
+
+static void warn_of_systemd(const struct collectors *collectors)
+{
+	int version;
+	AUTO_FREE char *own =
+		collectors->options->hold == HOLD_FREEZER ? cgroup_of(getpid(), &version) : NULL;
+
+	if (own && version == 2 && cgroup_is_systemds(own))
+		log_line("systemd has not delegated this cgroup, and may disturb the freezer; "
+			 "start lockstep "
+			 "with systemd-run --scope -p Delegate=yes");
+}
+
+int collectors_open(struct collectors *collectors, const struct control_options *options,
+		    struct collector_spec *specs, int count)
+{
+	int error = 0;
+
+	*collectors = (struct collectors){
+		.options = options,
+		.at = xcalloc((size_t)count, sizeof(struct collector)),
+		.count = count,
+		.held = {.owner = identity_of(getpid()),
+			 .collectors = xcalloc((size_t)count, sizeof(struct held_collector)),
+			 .count = (size_t)count},
+		.guardian = -1,
+		.run_directory = -1,
+	};
+	getrlimit(RLIMIT_NOFILE, &collectors->open_files);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){collectors->open_files.rlim_max,
+						  collectors->open_files.rlim_max});
+	make_id(collectors->held.id);
+	for (int i = 0; i < count; i++)
+		collector_init(&collectors->at[i], &specs[i], i, &collectors->held.collectors[i]);
+	for (int i = 0; i < count && error == 0; i++)
+		error = collector_open(&collectors->at[i], (enum hold_method)options->hold,
+				       !options->no_realtime);
+	if (error == 0 && options->pin)
+		error = plan_pins(collectors);
+	if (error == 0)
+		error = open_observer(collectors);
+	for (int i = 0; i < count && error == 0; i++)
+		error = collector_observe(&collectors->at[i], collectors->observer);
+	if (error == 0)
+		warn_of_systemd(collectors);
+	return error;
+}
+
+static bool guardian_keeps(const void *context, int fd)
+{
+	const struct collectors *collectors = context;
+
+	for (const struct collector *each = collectors->at;
+	     each < collectors->at + collectors->count; each++)
+		if (fd == each->channels.writers[STREAM_SAMPLES] ||
+		    fd == each->channels.writers[STREAM_MESSAGES] || fd == each->first.launch_fd ||
+		    (each->spec->fallback && fd == each->fallback.launch_fd))
+			return true;
+	return false;
+}
+
+static int start_guardian(struct collectors *collectors)
+{
+	struct guardian_setup setup = {
+		.held = &collectors->held,
+
+		.realtime = !collectors->options->no_realtime,
+		.context = collectors,
+		.keeps_fd = guardian_keeps,
+		.launch = launch_collector,
+	};
+
+	collectors->guardian = guardian_start(&setup);
+	if (collectors->guardian < 0)
+		return log_fail(collectors->guardian, "can't start the guardian: %s",
+				strerror(-collectors->guardian));
+	return 0;
+}
+
+int collectors_guard(struct collectors *collectors, int run_directory, const char *run_path)
+{
+	int error;
+
+	collectors->run_directory = run_directory;
+	collectors->run_path = run_path;
+	error = start_guardian(collectors);
+	if (error < 0)
+		return error;
+	collectors_save(collectors);
+	for (int i = 0; i < collectors->count && error == 0; i++)
+		if (collectors->at[i].first.ops->create)
+			error = collectors->at[i].first.ops->create(&collectors->at[i].first);
+	if (error < 0 || !collectors->options->pin)
+		return error;
+	mkdir(collectors->options->pin, 0700);
+	error = observer_pin(collectors->observer, collectors->options->pin);
+	return error < 0 ? log_fail(error, "can't pin the maps in %s: %s", collectors->options->pin,
+				    strerror(-error))
+			 : 0;
+}
+
+void collectors_note_launch(struct collectors *collectors, int index, pid_t pid)
+{
+	struct proc_stat stat;
+
+	/* The news may be old, and the pid another's by now. */
+	if (proc_stat(pid, &stat) == 0 && stat.parent == collectors->held.guardian.pid)
+		collectors->at[index].held->process = (struct identity){pid, stat.started};
+}
+
+void collectors_save(const struct collectors *collectors)
+{
+	if (collectors->run_directory >= 0)
+		held_record_save(&collectors->held, collectors->run_directory);
+}
+
+void collectors_end(struct collectors *collectors)
+{
+	if (collectors->guardian < 0)
+		return;
+	guardian_finish(take_fd(&collectors->guardian), &collectors->held);
+	if (collectors->run_directory >= 0)
+		unlinkat(collectors->run_directory, HELD_RECORD_FILE, 0);
+}
+
+void collectors_close(struct collectors *collectors)
+{
+	for (int i = 0; i < collectors->count; i++)
+		collector_close(&collectors->at[i]);
+	observer_close(collectors->observer);
+	held_record_free(&collectors->held);
+	free(collectors->at);
+}

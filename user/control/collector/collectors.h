@@ -1,0 +1,39 @@
+/* A run's collectors, and what they share: the observer and the guardian. */
+#pragma once
+
+#include <sys/resource.h>
+
+#include "control/collector/collector.h"
+
+/* The options of `run` that say how collectors are observed and held. */
+struct control_options {
+	int observe; /* enum observe_method */
+	int hook;    /* enum hook */
+	char *pin;
+	int hold; /* enum hold_method */
+	bool no_realtime;
+};
+
+struct collectors {
+	const struct control_options *options;
+	struct collector *at;
+	int count;
+	struct observer *observer;
+	struct held_record held;
+	int guardian;      /* the socket to it; -1 until it has started */
+	int run_directory; /* lent; -1 if there is none */
+	const char *run_path;
+	struct rlimit open_files; /* as it was before lockstep raised its own */
+};
+
+/* Opens all that leaves nothing behind if lockstep dies. Logs why it fails; close it either way. */
+int collectors_open(struct collectors *collectors, const struct control_options *options,
+		    struct collector_spec *specs, int count);
+/* Starts the guardian, and only then makes what would outlast lockstep. No thread may run yet. */
+int collectors_guard(struct collectors *collectors, int run_directory, const char *run_path);
+/* Notes a launched collector for `recover`. */
+void collectors_note_launch(struct collectors *collectors, int index, pid_t pid);
+void collectors_save(const struct collectors *collectors);
+/* Releases everything and ends the launched collectors. */
+void collectors_end(struct collectors *collectors);
+void collectors_close(struct collectors *collectors);
