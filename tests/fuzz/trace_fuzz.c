@@ -79,7 +79,7 @@ static void tabulate(size_t choice)
 	if (choice % 7 == 0)
 		strings_add(&names, run);
 	join = join_new(&names, &handlers, false);
-	join_read(join);
+	join_read(join, &(struct source_options){0}, NULL);
 	join_warnings(join, &warnings);
 	join_free(join);
 	writer_finish(writer);

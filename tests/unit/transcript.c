@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/array.h"
 #include "event/codec.h"
 #include "read/source/source.h"
 #include "unit/fake_run.h"
@@ -12,9 +12,8 @@ void transcript_add(void *context, const struct event *event)
 {
 	struct transcript *transcript = context;
 
-	if (transcript->count % 1024 == 0)
-		transcript->events =
-			xreallocarray(transcript->events, transcript->count + 1024, sizeof(event));
+	transcript->events = array_reserve(transcript->events, &transcript->capacity,
+					   transcript->count + 1, sizeof(event));
 	transcript->events[transcript->count++] = event_clone(event);
 }
 

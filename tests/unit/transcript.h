@@ -6,7 +6,7 @@
 /* A visitor that keeps clones. A zeroed struct is empty. */
 struct transcript {
 	struct event **events;
-	size_t count;
+	size_t count, capacity;
 };
 
 void transcript_add(void *transcript, const struct event *event);

@@ -167,6 +167,9 @@ static void tell_run(struct fake_run *fake, int64_t first, int64_t barriers)
 		fake_run_collector(fake, i, tools[i].name, tools[i].command, DRIVE_HOLD, NULL);
 		tools[i].print(&text, &(struct moment){-1, 10});
 		fake_run_startup(fake, i, text.data);
+		fake_run_event(fake, (struct event){.type = EVENT_STATUS,
+						    .collector = i,
+						    .status = {STATUS_LIVE}});
 	}
 	for (int64_t i = 0; i < barriers; i++) {
 		if (i % 100 == 0 && i > 0)

@@ -56,10 +56,10 @@ static void show_metrics(pmdaExt *pmda)
 		pmdaExtSetFlags(pmda, PMDA_EXT_NAMES_CHANGE);
 	}
 	pmdaTreeCreate(&shown.names);
-	shown.count = ITEMS + metrics->count;
+	shown.count = ITEMS + metrics->all.count;
 	shown.metrics = xreallocarray(shown.metrics, shown.count, sizeof(*shown.metrics));
 	for (unsigned i = 0; i < shown.count; i++) {
-		struct metric *metric = i < ITEMS ? NULL : metrics->all[i - ITEMS];
+		struct metric *metric = i < ITEMS ? NULL : metrics->all.at[i - ITEMS];
 
 		shown.metrics[i].m_user = metric;
 		shown.metrics[i].m_desc = metric ? describe_metric(metric, domain)
@@ -78,14 +78,14 @@ static void show_metrics(pmdaExt *pmda)
 static void enter(pmdaExt *pmda)
 {
 	pthread_mutex_lock(&follow.lock);
-	if (shown.count != ITEMS + follow.values.metrics->count)
+	if (shown.count != ITEMS + follow.values.metrics->all.count)
 		show_metrics(pmda);
 	if (shown.rows == follow.values.rows)
 		return;
 	shown.rows = follow.values.rows;
 	values_free_instances(pmda->e_indoms, pmda->e_nindoms);
 	pmda->e_indoms = values_list_instances(&follow.values, (unsigned)pmda->e_domain);
-	pmda->e_nindoms = (int)follow.values.metrics->set_count;
+	pmda->e_nindoms = (int)follow.values.metrics->sets.count;
 }
 
 static int leave(int result)

@@ -19,16 +19,15 @@ struct client {
 	int context;
 	struct subscriber *subscriber;
 	struct event_view *view;
-	struct expr *filter; /* the hub has a copy, and lets a few events past it */
+	struct expr *filter; /* the subscriber has a copy, and lets a few events past it */
 	int records;
 	int64_t missed;
-	bool in_checkpoint;
 };
 
 struct clients {
 	struct parameters parameters;
 	size_t depth;
-	struct subscribers *hub;
+	struct subscribers *subscribers;
 	struct client all[SUBSCRIBERS_MAX];
 	size_t count;
 };
@@ -39,13 +38,13 @@ struct clients *clients_new(struct parameters parameters, size_t depth)
 
 	clients->parameters = parameters;
 	clients->depth = depth;
-	clients->hub = subscribers_new(QUEUE_BYTES_MAX);
+	clients->subscribers = subscribers_new(QUEUE_BYTES_MAX);
 	return clients;
 }
 
 void clients_publish(struct clients *clients, const struct event *event)
 {
-	subscribers_publish(clients->hub, event);
+	subscribers_publish(clients->subscribers, event);
 }
 
 static struct client *find(struct clients *clients, int context)
@@ -60,7 +59,7 @@ static struct client *find(struct clients *clients, int context)
 static struct client *admit(struct clients *clients, int context)
 {
 	struct client *client = find(clients, context);
-	struct subscriber *subscriber = client ? NULL : subscribers_add(clients->hub);
+	struct subscriber *subscriber = client ? NULL : subscribers_add(clients->subscribers);
 
 	if (!subscriber)
 		return client;
@@ -106,10 +105,8 @@ static size_t add_event(const struct clients *clients, struct client *client,
 	struct timeval when = {event->wall_ns / SECOND, event->wall_ns % SECOND / US};
 
 	event_view_show(client->view, event);
-	if (event->type == EVENT_CHECKPOINT) {
-		client->in_checkpoint = event->checkpoint.edge == EDGE_BEGIN;
+	if (event->type == EVENT_CHECKPOINT)
 		return 0;
-	}
 	if (event->type == EVENT_LOST && event->lost.where == LOSS_SUBSCRIBER) {
 		int missed = (int)clamp64(event->lost.events, 0, INT32_MAX);
 
@@ -118,7 +115,7 @@ static size_t add_event(const struct clients *clients, struct client *client,
 		return 16;
 	}
 	/* They only restate what the view needs for the collectors' names. */
-	if (client->in_checkpoint || event->type == EVENT_RUN ||
+	if (event_view_context(client->view)->grid.in_checkpoint || event->type == EVENT_RUN ||
 	    !event_filter_matches(client->filter, client->view))
 		return 0;
 	return add_record(&clients->parameters, client, &when);

@@ -90,7 +90,7 @@ static void *keep_following(void *context)
 		if (!may_be_live(follow->source)) {
 			pause_ns = RETRY_NS;
 		} else if (source_open_with(follow->source, &options, &source) == 0 &&
-			   source_is_live(source)) {
+			   source_status(source).is_live) {
 			pause_ns = RETRY_NS;
 			read_run(follow, source);
 		} else {

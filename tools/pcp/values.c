@@ -6,13 +6,15 @@
 
 #define PATIENCE_NS (5 * SECOND)
 
-/* A metric's `user`. A value is current while its family has had no later sample. */
+/* A value is current while its family has had no later sample. */
+struct slot {
+	int64_t samples;
+	pmAtomValue atom;
+};
+
+/* A metric's `user`. */
 struct latest {
-	struct slot {
-		int64_t samples;
-		pmAtomValue atom;
-	} * slots;
-	size_t count;
+	ARRAY(struct slot) slots;
 };
 
 static void put(void *context, const struct metric_value *value)
@@ -22,13 +24,9 @@ static void put(void *context, const struct metric_value *value)
 	struct slot *slot;
 
 	(void)context;
-	if (value->instance >= latest->count) {
-		latest->slots = xreallocarray(latest->slots, 2 * value->instance + 1,
-					      sizeof(*latest->slots));
-		while (latest->count < 2 * value->instance + 1)
-			latest->slots[latest->count++] = (struct slot){.samples = -1};
-	}
-	slot = &latest->slots[value->instance];
+	while (latest->slots.count <= value->instance)
+		ARRAY_ADD(latest->slots, {.samples = -1});
+	slot = &latest->slots.at[value->instance];
 	slot->samples = metric->family->samples;
 	if (metric->type == METRIC_TEXT) {
 		free(slot->atom.cp);
@@ -45,8 +43,8 @@ void values_take_row(struct values *values, const struct table_row *row)
 	int64_t now_ns = clock_now_ns(), every = 1;
 
 	/* What is left from an earlier run, or from before a stall, must not come back. */
-	for (size_t i = 0; now_ns > values->expires_ns && i < values->metrics->family_count; i++)
-		values->metrics->families[i]->samples++;
+	for (size_t i = 0; now_ns > values->expires_ns && i < values->metrics->families.count; i++)
+		values->metrics->families.at[i]->samples++;
 	/* The next row may wait for a poll until that is due again. */
 	for (size_t i = 0; i < row->sample_count; i++)
 		every = max64(every, min64(row->samples[i].collector->every, 1000));
@@ -61,9 +59,9 @@ static const struct slot *find(const struct metric *metric, size_t instance)
 {
 	const struct latest *latest = metric->user;
 
-	return latest && instance < latest->count &&
-			       latest->slots[instance].samples == metric->family->samples
-		       ? &latest->slots[instance]
+	return latest && instance < latest->slots.count &&
+			       latest->slots.at[instance].samples == metric->family->samples
+		       ? &latest->slots.at[instance]
 		       : NULL;
 }
 
@@ -83,10 +81,10 @@ static void list_set(const struct metrics *metrics, const struct metric_instance
 {
 	AUTO_FREE bool *is_current = xcalloc(set->names.count + 1, sizeof(*is_current));
 
-	for (size_t i = 0; i < metrics->count; i++)
-		for (size_t id = 0; metrics->all[i]->instances == set && id < set->names.count;
+	for (size_t i = 0; i < metrics->all.count; i++)
+		for (size_t id = 0; metrics->all.at[i]->instances == set && id < set->names.count;
 		     id++)
-			is_current[id] |= find(metrics->all[i], id) != NULL;
+			is_current[id] |= find(metrics->all.at[i], id) != NULL;
 	domain->it_set = xcalloc(set->names.count + 1, sizeof(*domain->it_set));
 	for (size_t id = 0; id < set->names.count; id++)
 		if (is_current[id])
@@ -97,11 +95,11 @@ static void list_set(const struct metrics *metrics, const struct metric_instance
 pmdaIndom *values_list_instances(const struct values *values, unsigned domain)
 {
 	const struct metrics *metrics = values->metrics;
-	pmdaIndom *domains = xcalloc(metrics->set_count, sizeof(*domains));
+	pmdaIndom *domains = xcalloc(metrics->sets.count, sizeof(*domains));
 
-	for (size_t i = 0; i < metrics->set_count; i++) {
-		domains[i].it_indom = pmInDom_build(domain, metrics->sets[i]->serial);
-		list_set(metrics, metrics->sets[i], &domains[i]);
+	for (size_t i = 0; i < metrics->sets.count; i++) {
+		domains[i].it_indom = pmInDom_build(domain, metrics->sets.at[i]->serial);
+		list_set(metrics, metrics->sets.at[i], &domains[i]);
 	}
 	return domains;
 }

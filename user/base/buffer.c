@@ -4,18 +4,12 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/array.h"
 
 char *buffer_reserve(struct buffer *buffer, size_t size)
 {
-	size_t needed = buffer->size + size + 1;
-
-	if (!buffer->data || needed > buffer->capacity) {
-		buffer->capacity =
-			needed > 2 * buffer->capacity ? needed + 63 : 2 * buffer->capacity;
-		buffer->data = xreallocarray(buffer->data, buffer->capacity, 1);
-		buffer->data[buffer->size] = '\0';
-	}
+	buffer->data = array_reserve(buffer->data, &buffer->capacity, buffer->size + size + 1, 1);
+	buffer->data[buffer->size] = '\0';
 	return buffer->data + buffer->size;
 }
 
@@ -39,6 +33,11 @@ void buffer_add(struct buffer *buffer, const void *data, size_t size)
 void buffer_add_text(struct buffer *buffer, const char *text)
 {
 	buffer_add(buffer, text, strlen(text));
+}
+
+void buffer_add_string(struct buffer *buffer, const char *text)
+{
+	buffer_add(buffer, text, strlen(text) + 1);
 }
 
 void buffer_printf(struct buffer *buffer, const char *format, ...)

@@ -11,6 +11,8 @@ struct buffer {
 
 void buffer_add(struct buffer *buffer, const void *data, size_t size);
 void buffer_add_text(struct buffer *buffer, const char *text);
+/* The same with its NUL, which is counted: for a list of texts. */
+void buffer_add_string(struct buffer *buffer, const char *text);
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 /* Makes room for `size` more bytes and returns where they go; buffer_resize() then counts them. */

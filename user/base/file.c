@@ -99,3 +99,23 @@ int file_replace_in(int directory, const char *name, const void *data, size_t si
 		unlinkat(directory, draft, 0);
 	return error;
 }
+
+const char *file_temporary_directory(void)
+{
+	const char *chosen = getenv("TMPDIR");
+
+	if (chosen && *chosen)
+		return chosen;
+	return access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
+}
+
+int file_create_temporary(void)
+{
+	AUTO_FREE char *path = xasprintf("%s/lockstep-XXXXXX", file_temporary_directory());
+	int fd = mkostemp(path, O_CLOEXEC);
+
+	if (fd < 0)
+		return -errno;
+	unlink(path);
+	return fd;
+}

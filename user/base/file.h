@@ -13,10 +13,13 @@ int file_read(int directory, const char *path, size_t limit, struct buffer *out)
 ssize_t file_read_small(const char *path, char *text, size_t size);
 /* One write() to a file that exists: for /proc, /sys and cgroups. */
 int file_write_small(const char *path, const char *text);
-/* Creates a file that must not exist yet, owned by the directory's owner. Returns its descriptor.
- */
+/* Creates a new file, owned by the directory's owner, and returns its descriptor. */
 int file_create_in(int directory, const char *name);
 /* The same for a directory. */
 int file_mkdir_in(int directory, const char *name);
+/* $TMPDIR, or else not /tmp unless it must be, since that is often memory. */
+const char *file_temporary_directory(void);
+/* Creates a file there that has no name. Returns its descriptor. */
+int file_create_temporary(void);
 /* Replaces a file in one step, so that a reader sees all of the old or all of the new. */
 int file_replace_in(int directory, const char *name, const void *data, size_t size);

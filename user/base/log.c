@@ -51,3 +51,9 @@ void log_status(const char *line)
 {
 	show(NULL, line);
 }
+
+void log_lines(const char *subject, const struct strings *lines)
+{
+	for (size_t i = 0; i < lines->count; i++)
+		log_line("%s%s%s", subject ? subject : "", subject ? ": " : "", lines->items[i]);
+}

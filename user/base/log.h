@@ -1,7 +1,11 @@
 /* Messages for the user, on standard error, with control characters made harmless. */
 #pragma once
 
+#include "base/strings.h"
+
 void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Each after "SUBJECT: ", unless that is NULL. */
+void log_lines(const char *subject, const struct strings *lines);
 /* Logs, and yields the negative errno: `return log_fail(-EINVAL, "...")`. */
 #define log_fail(error, ...)                \
 	({                                  \

@@ -180,3 +180,12 @@ void proc_close_fds(bool (*keep)(const void *context, int fd), const void *conte
 	for_each_number(closing.listing, close_unless_kept, &closing);
 	close_fd(&closing.listing);
 }
+
+struct rlimit proc_raise_file_limit(void)
+{
+	struct rlimit limit = {0};
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+	return limit;
+}

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 struct proc_stat {
@@ -10,8 +11,7 @@ struct proc_stat {
 	char state;
 	pid_t parent;
 	pid_t group;
-	int64_t started; /* in clock ticks since boot: with the pid, it names one process for good
-			  */
+	int64_t started; /* in clock ticks since boot; it tells a reused pid */
 	bool is_kernel_thread;
 };
 
@@ -45,3 +45,5 @@ struct proc_walker {
 void proc_walk(pid_t root, const struct proc_walker *walker);
 /* Closes each descriptor above standard error for which `keep` returns false. */
 void proc_close_fds(bool (*keep)(const void *context, int fd), const void *context);
+/* Lets this process open as many files as it may. Returns the limit as it was. */
+struct rlimit proc_raise_file_limit(void);

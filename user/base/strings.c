@@ -2,13 +2,11 @@
 
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/array.h"
 
 void strings_adopt(struct strings *list, char *text)
 {
-	/* The capacity is implied: twice the largest power of two that the count has reached. */
-	if ((list->count & (list->count - 1)) == 0)
-		list->items = xreallocarray(list->items, 2 * list->count + 2, sizeof(char *));
+	list->items = array_reserve(list->items, &list->capacity, list->count + 2, sizeof(text));
 	list->items[list->count++] = text;
 	list->items[list->count] = NULL;
 }

@@ -5,7 +5,7 @@
 
 struct strings {
 	char **items;
-	size_t count;
+	size_t count, capacity;
 };
 
 void strings_add(struct strings *list, const char *text);

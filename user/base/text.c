@@ -1,11 +1,14 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <locale.h>
 #include <string.h>
+#include <uchar.h>
 
 #include "base/number.h"
 
 #define WORD_MAX 64
+#define UNICODE_MAX 0x10ffff
 
 bool text_starts_with(const char *text, const char *prefix)
 {
@@ -24,33 +27,32 @@ char *text_trim(char *text)
 	return text;
 }
 
-/* The length of the UTF-8 character at `at`, or 0 where there is none. */
-static size_t decode(const char *at, size_t size, uint32_t *code)
-{
-	static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-	unsigned char first = (unsigned char)*at;
-	size_t length = first >= 0xf0 ? 4 : first >= 0xe0 ? 3 : 2;
+static locale_t utf8;
 
-	*code = first;
-	if (first < 0x80)
+static void __attribute__((constructor)) load_utf8(void)
+{
+	utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+}
+
+/* The length of the UTF-8 character at `at`, or 0 where there is none. */
+static size_t decode(const char *at, size_t size, char32_t *code)
+{
+	locale_t own;
+	size_t length;
+
+	*code = (unsigned char)*at;
+	if (isascii(*at))
 		return 1;
-	if (first < 0xc0 || first > 0xf4 || length > size)
-		return 0;
-	*code = first & (0x7fU >> length);
-	for (size_t i = 1; i < length; i++) {
-		if (((unsigned char)at[i] & 0xc0) != 0x80)
-			return 0;
-		*code = *code << 6 | ((unsigned char)at[i] & 0x3f);
-	}
-	if (*code < least[length] || *code > 0x10ffff || (*code >= 0xd800 && *code <= 0xdfff))
-		return 0;
-	return length;
+	own = uselocale(utf8);
+	length = mbrtoc32(code, at, size, &(mbstate_t){0});
+	uselocale(own);
+	return length > size || *code > UNICODE_MAX ? 0 : length;
 }
 
 void text_add_printable(struct buffer *out, const char *text, size_t size)
 {
 	for (size_t at = 0, length; at < size; at += length) {
-		uint32_t code;
+		char32_t code;
 
 		length = decode(text + at, size - at, &code);
 		if (length > 0 && code >= 0x20 && (code < 0x7f || code > 0x9f)) {
@@ -67,13 +69,27 @@ json_t *text_to_json(const char *text, size_t size)
 	AUTO_BUFFER struct buffer valid = {0};
 
 	for (size_t at = 0; at < size;) {
-		uint32_t code;
+		char32_t code;
 		size_t length = decode(text + at, size - at, &code);
 
 		buffer_add(&valid, length ? text + at : "\xef\xbf\xbd", length ? length : 3);
 		at += length ? length : 1;
 	}
 	return json_stringn_nocheck(buffer_text(&valid), valid.size);
+}
+
+json_t *text_json(const char *text)
+{
+	return text ? text_to_json(text, strlen(text)) : json_null();
+}
+
+json_t *texts_json(const struct strings *texts)
+{
+	json_t *json = json_array();
+
+	for (size_t i = 0; i < texts->count; i++)
+		json_array_append_new(json, text_json(texts->items[i]));
+	return json;
 }
 
 static size_t edit_distance(const char *a, const char *b)
@@ -96,13 +112,24 @@ static size_t edit_distance(const char *a, const char *b)
 	return (size_t)row[columns];
 }
 
-void text_offer_nearest(struct nearest *search, const char *candidate)
+bool text_offer_nearest(struct nearest *search, const char *candidate)
 {
-	size_t distance = edit_distance(search->word, candidate);
+	size_t distance;
 
+	if (!candidate)
+		return false;
+	distance = edit_distance(search->word, candidate);
 	if (distance <= (strlen(candidate) + 1) / 2 &&
 	    (!search->best || distance < search->distance)) {
 		search->best = candidate;
 		search->distance = distance;
 	}
+	return strcmp(search->word, candidate) == 0;
+}
+
+bool text_offer_all(struct nearest *search, const char *const *candidates)
+{
+	while (*candidates && !text_offer_nearest(search, *candidates))
+		candidates++;
+	return *candidates;
 }

@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #include "base/buffer.h"
+#include "base/strings.h"
 
 bool text_starts_with(const char *text, const char *prefix);
 /* Cuts white space from both ends, in place. */
@@ -14,6 +15,9 @@ char *text_trim(char *text);
 void text_add_printable(struct buffer *out, const char *text, size_t size);
 /* A JSON string from any bytes: broken UTF-8 becomes U+FFFD. Returns a new reference. */
 json_t *text_to_json(const char *text, size_t size);
+/* The same from a string, where NULL gives null; and an array from a list. */
+json_t *text_json(const char *text);
+json_t *texts_json(const struct strings *texts);
 
 /* Start from {.word = misspelt}, offer every candidate, and read `best`: NULL if none is near. */
 struct nearest {
@@ -22,4 +26,7 @@ struct nearest {
 	size_t distance;
 };
 
-void text_offer_nearest(struct nearest *search, const char *candidate);
+/* Returns whether the candidate, which may be NULL, is the very word. */
+bool text_offer_nearest(struct nearest *search, const char *candidate);
+/* The same for a NULL-terminated list. */
+bool text_offer_all(struct nearest *search, const char *const *candidates);

@@ -1,5 +1,4 @@
 #include <stdlib.h>
-#include <string.h>
 #include <sys/utsname.h>
 
 #include "base/cgroup.h"

@@ -16,6 +16,7 @@ struct arguments {
 	struct strings operands;
 	struct strings trailing; /* what follows --, for a command that has `takes_trailing` */
 	bool has_trailing;
+	void *settings; /* the options, read; NULL for a command that has no `settings_size` */
 };
 
 struct command {
@@ -26,6 +27,7 @@ struct command {
 	const char *description;
 	const char *examples;  /* one a line */
 	option_tables options; /* NULL for none */
+	size_t settings_size;  /* of the struct that they fill; 0 if it reads them itself */
 	size_t operands_least;
 	size_t operands_most;
 	bool takes_trailing;

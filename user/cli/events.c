@@ -1,11 +1,10 @@
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/log.h"
 #include "base/memory.h"
 #include "cli/command.h"
-#include "event/checkpoint.h"
 #include "event/filter.h"
+#include "event/spans.h"
 #include "net/serve/subscribers.h"
 #include "read/index/time_index.h"
 
@@ -40,10 +39,11 @@ static const struct option_spec *const tables[] = {options, NULL};
 struct listing {
 	struct expr *filter;
 	bool as_json;
-	struct bound range[2];
+	struct bound from, to;
 	struct event_view *view;
 	struct grid grid;
-	struct checkpoint *spans; /* those that are open, until the range begins */
+	bool has_begun;
+	struct spans spans; /* until the range has begun */
 };
 
 static void print_event(struct listing *listing, const struct event *event)
@@ -71,33 +71,27 @@ static void print_event(struct listing *listing, const struct event *event)
 	}
 }
 
-static void print_span(void *listing, const struct event *event)
-{
-	if (event->type == EVENT_MARK)
-		print_event(listing, event);
-}
-
 /* Returns false once the range is over. */
 static bool take_event(struct listing *listing, const struct event *event)
 {
 	struct when before, last;
 
 	grid_feed(&listing->grid, event);
-	if (listing->spans && grid_before(&listing->grid, listing->range[0], &before) &&
+	if (!listing->has_begun && grid_before(&listing->grid, listing->from, &before) &&
 	    moment_is_after(moment_of(event), before)) {
-		checkpoint_restate(listing->spans, print_span, listing);
-		checkpoint_free(listing->spans);
-		listing->spans = NULL;
+		ARRAY_EACH (span, listing->spans.all)
+			print_event(listing, span->begin);
+		listing->has_begun = true;
 	}
-	if (grid_last_of(&listing->grid, listing->range[1], &last) &&
+	if (grid_last_of(&listing->grid, listing->to, &last) &&
 	    moment_is_after(moment_of(event), last))
 		return false;
-	if (!listing->spans)
+	if (listing->has_begun) {
 		print_event(listing, event);
-	else if (event->type == EVENT_MARK)
-		checkpoint_absorb(listing->spans, event);
-	else
+	} else {
+		spans_feed(&listing->spans, event);
 		event_view_show(listing->view, event);
+	}
 	return true;
 }
 
@@ -107,29 +101,30 @@ static int list_events(struct listing *listing, struct source *source)
 	int got;
 
 	listing->view = event_view_new();
-	listing->spans = checkpoint_new();
 	while ((got = source_await(source, &event, stdout)) == SOURCE_EVENT && !ferror(stdout) &&
 	       take_event(listing, &event))
 		;
-	if (listing->spans && listing->range[0].kind != BOUND_NONE && got >= 0)
-		log_line(listing->range[0].kind == BOUND_ELAPSED && !listing->grid.has_origin
+	if (!listing->has_begun && listing->from.kind != BOUND_NONE && got >= 0)
+		log_line(listing->from.kind == BOUND_ELAPSED && !listing->grid.has_origin
 				 ? "the run has no row for --from to count from; give it a time"
 				 : "no event lies at or after --from");
-	checkpoint_free(listing->spans);
+	spans_free(&listing->spans);
 	event_view_free(listing->view);
 	return got < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static int read_events(const char *where, const struct settings *settings)
+static int read_events(const struct arguments *arguments)
 {
+	const struct settings *settings = arguments->settings;
+	const char *where = arguments->operands.items[0];
 	struct listing listing = {.as_json = settings->json};
 	struct source_options source_options = settings->source;
 	AUTO_BUFFER struct buffer why = {0};
-	AUTO_SEEK struct seek seek = {0};
+	AUTO_TIME_INDEX struct seek_point seek = {0};
 	int status = EXIT_FAILURE;
 	struct source *source;
 
-	if (grid_read_range(settings->from, settings->to, listing.range) < 0)
+	if (bound_read_range(settings->from, settings->to, &listing.from, &listing.to) < 0)
 		return EXIT_USAGE;
 	if (source_options.filter &&
 	    event_filter_parse(source_options.filter, &listing.filter, &why) < 0)
@@ -138,7 +133,7 @@ static int read_events(const char *where, const struct settings *settings)
 	if (settings->from || settings->to)
 		source_options.filter = NULL;
 	source_options.skip_past = source_options.depth > 0;
-	seek_find(&seek, where, listing.range[0], SEEK_EVENTS, &source_options);
+	time_index_find(&seek, where, listing.from, SEEK_EVENTS, &source_options);
 	listing.grid = seek.grid;
 	if (source_open_with(where, &source_options, &source) == 0) {
 		if (source_options.follow)
@@ -147,19 +142,6 @@ static int read_events(const char *where, const struct settings *settings)
 		source_close(source);
 	}
 	expr_free(listing.filter);
-	return status;
-}
-
-static int events(const struct arguments *arguments)
-{
-	struct settings settings = {0};
-	int status;
-
-	options_init(tables, &settings);
-	status = arguments_apply(arguments, &settings) < 0
-			 ? EXIT_USAGE
-			 : read_events(arguments->operands.items[0], &settings);
-	options_free(tables, &settings);
 	return status;
 }
 
@@ -174,8 +156,9 @@ static const struct command command = {
 		    "lockstep events build1 --from 90s --to 92s\n"
 		    "lockstep events tcp://node7:7411 --key cluster.key --follow --json",
 	.options = tables,
+	.settings_size = sizeof(struct settings),
 	.operands_least = 1,
 	.operands_most = 1,
-	.main = events,
+	.main = read_events,
 };
 COMMAND(command);

@@ -10,7 +10,6 @@
 #pragma weak export_pcp
 
 enum format {
-	FORMAT_UNSET = -1,
 	FORMAT_PERFETTO,
 	FORMAT_PCP
 };
@@ -48,17 +47,10 @@ static int write_archive(struct settings *settings, const struct strings *source
 		       : EXIT_SUCCESS;
 }
 
-static int write_export(struct settings *settings, const struct strings *sources)
+static int write_trace(struct settings *settings, const struct strings *sources)
 {
 	struct output_file output;
 
-	if (settings->format == FORMAT_UNSET || !settings->output)
-		return log_fail(EXIT_USAGE, "export needs %s",
-				settings->output ? "--format perfetto or --format pcp" : "-o PATH");
-	if (extract_selection_read(&settings->selection) < 0)
-		return EXIT_USAGE;
-	if (settings->format == FORMAT_PCP)
-		return write_archive(settings, sources);
 	if (output_file_open(&output, settings->output) < 0 ||
 	    output_file_close(&output,
 			      export_perfetto(sources, &settings->selection, output.file)) < 0)
@@ -66,18 +58,19 @@ static int write_export(struct settings *settings, const struct strings *sources
 	return EXIT_SUCCESS;
 }
 
-static int export(const struct arguments *arguments)
+static int write_export(const struct arguments *arguments)
 {
-	struct settings settings = {0};
+	struct settings *settings = arguments->settings;
+	const struct strings *sources = &arguments->operands;
 	int status;
 
-	options_init(tables, &settings);
-	settings.format = FORMAT_UNSET;
-	status = arguments_apply(arguments, &settings) < 0
-			 ? EXIT_USAGE
-			 : write_export(&settings, &arguments->operands);
-	extract_selection_free(&settings.selection);
-	options_free(tables, &settings);
+	if (strings_find(&arguments->names, "format") < 0 || !settings->output)
+		return log_fail(EXIT_USAGE, "export needs %s",
+				settings->output ? "--format perfetto or --format pcp" : "-o PATH");
+	if (extract_selection_read(&settings->selection) < 0)
+		return EXIT_USAGE;
+	status = (settings->format == FORMAT_PCP ? write_archive : write_trace)(settings, sources);
+	selection_free(&settings->selection.chosen);
 	return status;
 }
 
@@ -92,8 +85,9 @@ static const struct command command = {
 	.examples = "lockstep export build1 --format perfetto -o build1.json\n"
 		    "lockstep export build1 --format pcp -o build1-pcp",
 	.options = tables,
+	.settings_size = sizeof(struct settings),
 	.operands_least = 1,
 	.operands_most = 1024,
-	.main = export,
+	.main = write_export,
 };
 COMMAND(command);

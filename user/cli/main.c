@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "cli/command.h"
 
@@ -42,6 +43,20 @@ static const struct command *find_command(const char *name)
 	return NULL;
 }
 
+static int run_command(const struct command *command, struct arguments *arguments)
+{
+	AUTO_FREE void *settings = NULL;
+	int status;
+
+	if (!command->settings_size)
+		return command->main(arguments);
+	arguments->settings = settings = xcalloc(1, command->settings_size);
+	options_init(command->options, settings);
+	status = arguments_apply(arguments, settings) < 0 ? EXIT_USAGE : command->main(arguments);
+	options_free(command->options, settings);
+	return status;
+}
+
 static int dispatch(int argc, char **argv)
 {
 	const struct command *command = find_command(argv[0]);
@@ -57,7 +72,7 @@ static int dispatch(int argc, char **argv)
 	else if (parsed > 0)
 		command_print_help(command, stdout);
 	else
-		status = command->main(&arguments);
+		status = run_command(command, &arguments);
 	arguments_free(&arguments);
 	return status;
 }

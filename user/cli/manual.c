@@ -213,19 +213,13 @@ static int write_pages(const char *directory)
 static int manual(const struct arguments *arguments)
 {
 	const struct strings *operands = &arguments->operands;
-	struct settings settings = {0};
-	int status;
+	const struct settings *settings = arguments->settings;
 
-	if (arguments_apply(arguments, &settings) < 0)
-		status = EXIT_USAGE;
-	else if (settings.output && operands->count > 0)
-		status = log_fail(EXIT_USAGE, "--output writes every page, so name none");
-	else if (settings.output)
-		status = write_pages(settings.output);
-	else
-		status = print_page(operands->count > 0 ? operands->items[0] : "", stdout);
-	options_free(arguments->command->options, &settings);
-	return status;
+	if (settings->output && operands->count > 0)
+		return log_fail(EXIT_USAGE, "--output writes every page, so name none");
+	if (settings->output)
+		return write_pages(settings->output);
+	return print_page(operands->count > 0 ? operands->items[0] : "", stdout);
 }
 
 static const struct command command = {
@@ -238,6 +232,7 @@ static const struct command command = {
 	.examples = "lockstep manual run | man -l -",
 	.options = (const struct option_spec *const[]){options, NULL},
 	.operands_most = 1,
+	.settings_size = sizeof(struct settings),
 	.main = manual,
 };
 COMMAND(command);

@@ -38,7 +38,7 @@ static json_t *field_value(const char *text)
 	if (json_is_number(number) && again && strcmp(again, text) == 0)
 		return number;
 	json_decref(number);
-	return text_to_json(text, strlen(text));
+	return text_json(text);
 }
 
 static int add_fields(const struct strings *operands, json_t *fields)
@@ -64,9 +64,11 @@ static int add_fields(const struct strings *operands, json_t *fields)
 	return 0;
 }
 
-static int send_mark(const struct settings *settings, const struct strings *operands,
-		     int64_t wall_ns)
+static int send_mark(const struct arguments *arguments)
 {
+	const struct settings *settings = arguments->settings;
+	int64_t wall_ns = clock_read_ns(CLOCK_REALTIME);
+	const struct strings *operands = &arguments->operands;
 	const char *run = settings->run ? settings->run : getenv("LOCKSTEP_RUN");
 	const char *edge = settings->begin ? "begin" : settings->end ? "end" : "instant";
 	const char *name = operands->items[0];
@@ -76,8 +78,8 @@ static int send_mark(const struct settings *settings, const struct strings *oper
 
 	if (settings->begin && settings->end)
 		return log_fail(EXIT_USAGE, "give --begin or --end, not both");
-	if (!*name || strlen(name) > MARK_NAME_MAX)
-		return log_fail(EXIT_USAGE, "a mark's name has 1 to %d bytes", MARK_NAME_MAX);
+	if (!*name || strlen(name) > NAME_BYTES_MAX)
+		return log_fail(EXIT_USAGE, "a mark's name has 1 to %d bytes", NAME_BYTES_MAX);
 	if (add_fields(operands, fields) < 0)
 		return EXIT_USAGE;
 	if (!run || !*run)
@@ -88,24 +90,12 @@ static int send_mark(const struct settings *settings, const struct strings *oper
 		return log_fail(EXIT_USAGE, "a run takes a mark only on its own host");
 	if (client_open(&client, run, NULL) < 0 ||
 	    client_ask(&client,
-		       json_pack("{ss so ss sO sI si}", "op", "mark", "name",
-				 text_to_json(name, strlen(name)), "edge", edge, "fields", fields,
-				 "wall_ns", (json_int_t)wall_ns, "pid", getppid()),
+		       json_pack("{ss so ss sO sI si}", "op", "mark", "name", text_json(name),
+				 "edge", edge, "fields", fields, "wall_ns", (json_int_t)wall_ns,
+				 "pid", getppid()),
 		       PATIENCE_NS, &answer) < 0)
 		return EXIT_FAILURE;
 	return EXIT_SUCCESS;
-}
-
-static int mark(const struct arguments *arguments)
-{
-	int64_t wall_ns = clock_read_ns(CLOCK_REALTIME);
-	struct settings settings = {0};
-	int status = arguments_apply(arguments, &settings) < 0
-			     ? EXIT_USAGE
-			     : send_mark(&settings, &arguments->operands, wall_ns);
-
-	options_free(tables, &settings);
-	return status;
 }
 
 static const struct command command = {
@@ -121,8 +111,9 @@ static const struct command command = {
 		    "lockstep mark --end compile\n"
 		    "lockstep mark --run build1 'cache dropped'",
 	.options = tables,
+	.settings_size = sizeof(struct settings),
 	.operands_least = 1,
 	.operands_most = SIZE_MAX,
-	.main = mark,
+	.main = send_mark,
 };
 COMMAND(command);

@@ -1,12 +1,11 @@
 #include <errno.h>
 #include <signal.h>
-#include <string.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/proc.h"
 #include "cli/command.h"
 #include "net/ship/receiver.h"
 #include "net/wire/tcp.h"
@@ -40,17 +39,6 @@ static const struct option_spec options[] = {
 
 static const struct option_spec *const tables[] = {options, NULL};
 
-/* Each run that is being received keeps a few files open, and one for each collector. */
-static void raise_file_limit(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
-
 static int watch_signals(void)
 {
 	sigset_t stopping;
@@ -75,7 +63,8 @@ static int serve(struct settings *settings, const struct key *key)
 		return log_fail(EXIT_FAILURE, "can't listen on %s: %s", settings->listen, why.data);
 	if (directory_share(&directory, settings->output) < 0)
 		return EXIT_FAILURE;
-	raise_file_limit();
+	/* Each run that is being received keeps a few files open, and one for each collector. */
+	proc_raise_file_limit();
 	settings->setup.listener = listener;
 	settings->setup.key = key;
 	settings->setup.directory = directory.fd;
@@ -87,8 +76,9 @@ static int serve(struct settings *settings, const struct key *key)
 	return EXIT_SUCCESS;
 }
 
-static int check_and_serve(struct settings *settings)
+static int check_and_serve(const struct arguments *arguments)
 {
+	struct settings *settings = arguments->settings;
 	AUTO_BUFFER struct buffer why = {0};
 	struct key *key;
 	int status;
@@ -104,18 +94,6 @@ static int check_and_serve(struct settings *settings)
 	return status;
 }
 
-static int receive(const struct arguments *arguments)
-{
-	struct settings settings = {0};
-	int status;
-
-	options_init(tables, &settings);
-	status =
-		arguments_apply(arguments, &settings) < 0 ? EXIT_USAGE : check_and_serve(&settings);
-	options_free(tables, &settings);
-	return status;
-}
-
 static const struct command command = {
 	.name = "receive",
 	.order = 100,
@@ -127,6 +105,7 @@ static const struct command command = {
 	.examples = "lockstep receive --listen :7410 --key cluster.key -o job1\n"
 		    "lockstep table job1/*",
 	.options = tables,
-	.main = receive,
+	.settings_size = sizeof(struct settings),
+	.main = check_and_serve,
 };
 COMMAND(command);

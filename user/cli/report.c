@@ -5,7 +5,7 @@
 #include "view/extract/output_file.h"
 #include "view/report/page.h"
 
-/* tools/make/report.mk puts the page together, from user/view/page and dygraphs. */
+/* tools/make/report.mk puts the page together, from user/view/report/page and dygraphs. */
 __asm__(".pushsection .rodata\n"
 	"report_page_text:\n"
 	".incbin \"" REPORT_PAGE "\"\n"
@@ -49,17 +49,16 @@ static int make_report(struct report *report, struct settings *settings,
 		return result;
 	report_choose_phases(report);
 	report_write(report, report_page_text, settings->title, out);
-	for (const struct report_run *run = report->runs; run < report->runs + report->run_count;
-	     run++)
-		for (size_t i = 0; i < run->warnings.count; i++)
-			log_line("%s: %s", run->name, run->warnings.items[i]);
-	for (size_t i = 0; i < report->notes.count; i++)
-		log_line("%s", report->notes.items[i]);
+	ARRAY_EACH (run, report->runs)
+		log_lines(run->name, &run->warnings);
+	log_lines(NULL, &report->notes);
 	return 0;
 }
 
-static int write_report(struct settings *settings, const struct strings *sources)
+static int write_report(const struct arguments *arguments)
 {
+	struct settings *settings = arguments->settings;
+	const struct strings *sources = &arguments->operands;
 	struct output_file output;
 	struct report report = {0};
 	int result;
@@ -68,24 +67,13 @@ static int write_report(struct settings *settings, const struct strings *sources
 		return log_fail(EXIT_USAGE, "report needs a file to write: add -o FILE.html");
 	if (extract_selection_read(&settings->selection) < 0)
 		return EXIT_USAGE;
-	if (output_file_open(&output, settings->output) < 0)
-		return EXIT_FAILURE;
-	result = output_file_close(&output, make_report(&report, settings, sources, output.file));
+	result = output_file_open(&output, settings->output);
+	if (result == 0)
+		result = output_file_close(&output,
+					   make_report(&report, settings, sources, output.file));
 	report_free(&report);
+	selection_free(&settings->selection.chosen);
 	return result < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
-}
-
-static int report(const struct arguments *arguments)
-{
-	struct settings settings = {0};
-	int status = EXIT_USAGE;
-
-	options_init(tables, &settings);
-	if (arguments_apply(arguments, &settings) == 0)
-		status = write_report(&settings, &arguments->operands);
-	extract_selection_free(&settings.selection);
-	options_free(tables, &settings);
-	return status;
 }
 
 static const struct command command = {
@@ -101,8 +89,9 @@ static const struct command command = {
 		    "lockstep report before after -o change.html\n"
 		    "lockstep report job7/* --columns 'vmstat.*,ipmi.*' -o job7.html",
 	.options = tables,
+	.settings_size = sizeof(struct settings),
 	.operands_least = 1,
 	.operands_most = 1024,
-	.main = report,
+	.main = write_report,
 };
 COMMAND(command);

@@ -1,7 +1,6 @@
 #include <errno.h>
 
 #include "base/log.h"
-#include "base/memory.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "read/source/source.h"
@@ -41,12 +40,6 @@ static const struct option_spec options[] = {
 
 static const struct option_spec *const tables[] = {options, NULL};
 
-static void tell(const struct strings *warnings)
-{
-	for (size_t i = 0; i < warnings->count; i++)
-		log_line("%s", warnings->items[i]);
-}
-
 static int follow(const struct source_history_request *request, struct listing *listing)
 {
 	struct source_options source_options = {.key = request->key, .follow = true};
@@ -66,7 +59,7 @@ static int follow(const struct source_history_request *request, struct listing *
 		model_feed(model, &event);
 	model_finish(model);
 	model_warnings(model, &warnings);
-	tell(&warnings);
+	log_lines(NULL, &warnings);
 	model_free(model);
 	attributes_free(attributes);
 	source_close(source);
@@ -130,7 +123,7 @@ static int ask(struct source_history_request *request, struct listing *listing)
 	if (loaded.extent.last.time_ns == 0)
 		return loaded.error ?: log_fail(-ENODATA, "%s has no events yet", request->where);
 	error = answer(&loaded, request, listing);
-	tell(&loaded.warnings);
+	log_lines(NULL, &loaded.warnings);
 	return loaded.error ?: error;
 }
 
@@ -140,16 +133,18 @@ static int read_times(const struct settings *settings, struct source_history_req
 
 	if (!!settings->at + (settings->from || settings->to) + settings->follow > 1)
 		return log_fail(-EINVAL, "choose one of --at, --follow, and --from or --to");
-	if (grid_read_range(settings->from, settings->to, range) < 0 ||
-	    grid_read_bound("--at", settings->at, &request->to) < 0)
+	if (bound_read_range(settings->from, settings->to, &range[0], &range[1]) < 0 ||
+	    bound_read("--at", settings->at, &request->to) < 0)
 		return -EINVAL;
 	request->from = settings->at ? request->to : range[0];
 	request->to = settings->at ? request->to : range[1];
 	return 0;
 }
 
-static int show_state(const struct settings *settings, const struct strings *operands)
+static int show_state(const struct arguments *arguments)
 {
+	const struct settings *settings = arguments->settings;
+	const struct strings *operands = &arguments->operands;
 	AUTO_RULES struct rules rules = {0};
 	struct source_history_request request = {.key = settings->key, .rules = &rules};
 	struct listing listing = {.is_json = settings->json,
@@ -171,18 +166,6 @@ static int show_state(const struct settings *settings, const struct strings *ope
 	return error < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static int state(const struct arguments *arguments)
-{
-	struct settings settings = {0};
-	int status = EXIT_USAGE;
-
-	options_init(tables, &settings);
-	if (arguments_apply(arguments, &settings) == 0)
-		status = show_state(&settings, &arguments->operands);
-	options_free(tables, &settings);
-	return status;
-}
-
 static const struct command command = {
 	.name = "state",
 	.order = 62,
@@ -195,7 +178,8 @@ static const struct command command = {
 		    "lockstep state build1 --from 0s 'collectors/*/status'\n"
 		    "lockstep state build1 --rules io-bound.rules --follow io/bound",
 	.options = tables,
+	.settings_size = sizeof(struct settings),
 	.operands_most = 1024,
-	.main = state,
+	.main = show_state,
 };
 COMMAND(command);

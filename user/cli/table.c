@@ -8,7 +8,6 @@
 #include "cli/command.h"
 #include "read/index/time_index.h"
 #include "read/table/saved.h"
-#include "read/table/selection.h"
 #include "read/table/writer.h"
 
 struct settings {
@@ -22,64 +21,29 @@ struct settings {
 	struct source_options source;
 };
 
+#define FIELD(name) offsetof(struct settings, name)
+
 static const struct option_spec specs[] = {
-	{.name = "long",
-	 .kind = OPTION_SWITCH,
-	 .offset = offsetof(struct settings, is_long),
+	{"long", 0, OPTION_SWITCH, NULL, FIELD(is_long),
 	 .help = "a line for each value, with its unit"},
-	{.name = "json",
-	 .kind = OPTION_SWITCH,
-	 .offset = offsetof(struct settings, is_json),
+	{"json", 0, OPTION_SWITCH, NULL, FIELD(is_json),
 	 .help = "a JSON object on each line, instead of CSV"},
-	{.name = "raw",
-	 .kind = OPTION_SWITCH,
-	 .offset = offsetof(struct settings, raw),
+	{"raw", 0, OPTION_SWITCH, NULL, FIELD(raw),
 	 .help = "values as the tools printed them, not rescaled to the real window"},
-	{.name = "from",
-	 .kind = OPTION_TEXT,
-	 .argument = "T",
-	 .offset = offsetof(struct settings, from),
+	{"from", 0, OPTION_TEXT, "T", FIELD(from),
 	 .help = "the earliest row: a time in ISO 8601, or a duration from the first row"},
-	{.name = "to",
-	 .kind = OPTION_TEXT,
-	 .argument = "T",
-	 .offset = offsetof(struct settings, to),
-	 .help = "the latest row"},
-	{.name = "columns",
-	 .kind = OPTION_LIST,
-	 .argument = "GLOB",
-	 .offset = offsetof(struct settings, columns),
+	{"to", 0, OPTION_TEXT, "T", FIELD(to), .help = "the latest row"},
+	{"columns", 0, OPTION_LIST, "GLOB", FIELD(columns),
 	 .help = "only these columns; repeat it, or part globs with commas"},
-	{.name = "as",
-	 .kind = OPTION_TEXT,
-	 .argument = "PRESET",
-	 .offset = offsetof(struct settings, as),
+	{"as", 0, OPTION_TEXT, "PRESET", FIELD(as),
 	 .help = "read a log saved without lockstep: a preset, generic, or the log's command line"},
-	{.name = "follow",
-	 .letter = 'f',
-	 .kind = OPTION_SWITCH,
-	 .offset = offsetof(struct settings, source.follow),
+	{"follow", 'f', OPTION_SWITCH, NULL, FIELD(source.follow),
 	 .help = "go on with a live run's rows until it ends"},
-	{.name = "key",
-	 .kind = OPTION_TEXT,
-	 .argument = "FILE",
-	 .offset = offsetof(struct settings, source.key),
-	 .help = "the key of a tcp:// source"},
+	{"key", 0, OPTION_TEXT, "FILE", FIELD(source.key), .help = "the key of a tcp:// source"},
 	{0},
 };
 
 static const struct option_spec *const tables[] = {specs, NULL};
-
-static int read_options(const struct settings *settings, struct strings *globs,
-			struct writer_options *options)
-{
-	*options = (struct writer_options){.is_long = settings->is_long,
-					   .is_json = settings->is_json,
-					   .is_following = settings->source.follow,
-					   .columns = globs};
-	selection_split_globs(&settings->columns, globs);
-	return selection_read_range(settings->from, settings->to, &options->from, &options->to);
-}
 
 static int read_saved(const struct settings *settings, const char *path,
 		      const struct join_handlers *handlers, struct strings *warnings)
@@ -98,7 +62,7 @@ static int read_runs(const struct settings *settings, const struct strings *name
 		     struct strings *warnings)
 {
 	struct source_options source = settings->source;
-	AUTO_SEEK struct seek seek = {0};
+	AUTO_TIME_INDEX struct seek_point seek = {0};
 	struct stat status;
 	struct join *join;
 	int result;
@@ -111,28 +75,33 @@ static int read_runs(const struct settings *settings, const struct strings *name
 				names->items[i]);
 	/* The index vouches only for the rows of one run, as they are without --raw. */
 	if (names->count == 1 && !settings->raw)
-		seek_find(&seek, names->items[0], options->from, SEEK_ROWS, &source);
+		time_index_find(&seek, names->items[0], options->from, SEEK_ROWS, &source);
 	options->skipped_ns = seek.shift_ns;
 	join = join_new(names, handlers, settings->raw);
 	if (settings->source.follow)
 		source_stop_on_signals();
-	result = join_read_with(join, &source, stdout);
+	result = join_read(join, &source, stdout);
 
 	join_warnings(join, warnings);
 	join_free(join);
 	return result;
 }
 
-static int write_table(const struct settings *settings, const struct strings *operands)
+static int write_table(const struct arguments *arguments)
 {
+	const struct settings *settings = arguments->settings;
+	const struct strings *operands = &arguments->operands;
 	static char output_buffer[1 << 16];
-	AUTO_STRINGS struct strings globs = {0}, warnings = {0};
-	struct writer_options options;
+	AUTO_STRINGS struct strings warnings = {0};
+	struct writer_options options = {.is_long = settings->is_long,
+					 .is_json = settings->is_json,
+					 .is_following = settings->source.follow,
+					 .columns = &settings->columns};
 	struct join_handlers handlers;
 	struct writer *writer;
 	int result;
 
-	if (read_options(settings, &globs, &options) < 0)
+	if (bound_read_range(settings->from, settings->to, &options.from, &options.to) < 0)
 		return EXIT_USAGE;
 	if (settings->as && operands->count > 1) {
 		log_line("--as reads one file: logs saved without lockstep have no barriers to "
@@ -151,24 +120,11 @@ static int write_table(const struct settings *settings, const struct strings *op
 	/* The rows before the damage, or before a run broke off, are good. */
 	if (result >= 0 || result == -EBADMSG || result == -EPIPE)
 		result = writer_finish(writer) < 0 ? -EIO : result;
-	for (size_t i = 0; i < warnings.count; i++)
-		log_line("%s", warnings.items[i]);
+	log_lines(NULL, &warnings);
 	writer_free(writer);
 	if (result == -EINVAL && settings->as)
 		return EXIT_USAGE;
 	return result < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
-}
-
-static int table(const struct arguments *arguments)
-{
-	struct settings settings = {0};
-	int status = EXIT_USAGE;
-
-	options_init(tables, &settings);
-	if (arguments_apply(arguments, &settings) == 0)
-		status = write_table(&settings, &arguments->operands);
-	options_free(tables, &settings);
-	return status;
 }
 
 static const struct command command = {
@@ -184,8 +140,9 @@ static const struct command command = {
 		    "lockstep table build1 --columns 'vmstat.cs,iostat.*.%util' --from 10s\n"
 		    "lockstep table --as 'vmstat -S M 1' vmstat.log",
 	.options = tables,
+	.settings_size = sizeof(struct settings),
 	.operands_least = 1,
 	.operands_most = 1024,
-	.main = table,
+	.main = write_table,
 };
 COMMAND(command);

@@ -3,7 +3,6 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/memory.h"
 #include "base/number.h"
 #include "cli/command.h"
 #include "view/top/loop.h"
@@ -63,8 +62,10 @@ static int preset(struct session *session, const struct settings *settings)
 	return 0;
 }
 
-static int watch(const char *where, const struct settings *settings)
+static int watch(const struct arguments *arguments)
 {
+	const struct settings *settings = arguments->settings;
+	const char *where = arguments->operands.items[0];
 	AUTO_RULES struct rules rules = {0};
 	struct monitor_setup setup = {where, settings->key, &rules, 0};
 	AUTO_STRINGS struct strings warnings = {0};
@@ -80,21 +81,8 @@ static int watch(const char *where, const struct settings *settings)
 		status = top_run(&session) < 0 || session.monitor.status < 0 ? EXIT_FAILURE
 									     : EXIT_SUCCESS;
 	model_warnings(session.monitor.model, &warnings);
-	for (size_t i = 0; i < warnings.count; i++)
-		log_line("%s", warnings.items[i]);
+	log_lines(NULL, &warnings);
 	session_free(&session);
-	return status;
-}
-
-static int top(const struct arguments *arguments)
-{
-	struct settings settings = {0};
-	int status = EXIT_USAGE;
-
-	options_init(tables, &settings);
-	if (arguments_apply(arguments, &settings) == 0)
-		status = watch(arguments->operands.items[0], &settings);
-	options_free(tables, &settings);
 	return status;
 }
 
@@ -109,8 +97,9 @@ static const struct command command = {
 	.examples = "lockstep top build1 --columns 'vmstat.cs,iostat.*.%util'\n"
 		    "lockstep top tcp://node7:7411 --key cluster.key --trigger 'skew_us > 500'",
 	.options = tables,
+	.settings_size = sizeof(struct settings),
 	.operands_least = 1,
 	.operands_most = 1,
-	.main = top,
+	.main = watch,
 };
 COMMAND(command);

@@ -18,12 +18,12 @@ void config_init(struct config *config)
 
 void config_free(struct config *config)
 {
-	for (size_t i = 0; i < config->collector_count; i++) {
-		options_free(collector_options, &config->collectors[i]);
-		free(config->collectors[i].name);
-		free(config->collectors[i].origin);
+	for (size_t i = 0; i < config->collectors.count; i++) {
+		options_free(collector_options, &config->collectors.at[i]);
+		free(config->collectors.at[i].name);
+		free(config->collectors.at[i].origin);
 	}
-	free(config->collectors);
+	free(config->collectors.at);
 	options_free(run_options, config);
 	strings_free(&config->workload);
 }
@@ -32,16 +32,13 @@ struct collector_config *config_add_collector(struct config *config)
 {
 	struct collector_config *collector;
 
-	if (config->collector_count == COLLECTORS_MAX) {
+	if (config->collectors.count == COLLECTORS_MAX) {
 		log_line("a run takes at most %d collectors; split them over runs with the same "
 			 "--exact period",
 			 COLLECTORS_MAX);
 		return NULL;
 	}
-	config->collectors =
-		xreallocarray(config->collectors, config->collector_count + 1, sizeof(*collector));
-	collector = &config->collectors[config->collector_count++];
-	*collector = (struct collector_config){.gate = UNSET, .align = UNSET, .scope = UNSET};
+	collector = ARRAY_ADD(config->collectors, {.gate = UNSET, .align = UNSET, .scope = UNSET});
 	options_init(collector_options, collector);
 	return collector;
 }
@@ -131,7 +128,7 @@ static int check_cpus(struct config *config)
 
 static const char *find_contradiction(const struct config *config)
 {
-	if (config->collector_count == 0)
+	if (config->collectors.count == 0)
 		return "name at least one collector, such as vmstat or 'iostat -x 1'; see lockstep "
 		       "run --help";
 	if (config->control.observe == OBSERVE_INOTIFY &&

@@ -3,6 +3,7 @@
 
 #include <sched.h>
 
+#include "base/array.h"
 #include "base/option.h"
 #include "base/strings.h"
 #include "config/stream.h"
@@ -56,8 +57,7 @@ struct config {
 
 	cpu_set_t cpu_set; /* from `cpus` */
 
-	struct collector_config *collectors;
-	size_t collector_count;
+	ARRAY(struct collector_config) collectors;
 	struct strings workload;
 };
 

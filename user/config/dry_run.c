@@ -44,7 +44,7 @@ void collector_specs_print(const struct config *config, const struct collector_s
 	}
 	for (int i = 0; i < specs->count; i++) {
 		const struct collector_spec *spec = &specs->at[i];
-		struct collector_config shown = config->collectors[i];
+		struct collector_config shown = config->collectors.at[i];
 
 		/* With its args in it, the command is what a mask can tell a password in. */
 		if (!spec->pid)

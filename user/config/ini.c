@@ -1,9 +1,10 @@
-/* The config file. inih parses it, from lines that are checked first for what it would cut. */
+/*
+ * The config file. No INI library reads it as it is meant: a section may have no keys, and a ; or
+ * a # in a shell command starts no comment.
+ */
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ini.h>
-#include <stdarg.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -16,16 +17,10 @@
 #define LINE_BYTES_MAX 8192
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
-/* inih takes " ;" for the start of a comment, also in a shell command. It sees this instead. */
-#define HIDDEN_SEMICOLON '\x01'
-
-/* Debian's inih can be told to take longer lines. Any other keeps its own limit. */
-extern int ini_max_line __attribute__((weak));
 
 struct reader {
 	struct config *config;
 	const char *path;
-	char *rest; /* of the file */
 	int line;
 	enum {
 		SECTION_NONE,
@@ -34,23 +29,10 @@ struct reader {
 	} section;
 	struct strings run_keys; /* that have been set */
 	struct strings collector_keys;
-	int failed_line;
-	char failure[1024];
 };
 
-static bool __attribute__((format(printf, 2, 3)))
-refuse(struct reader *reader, const char *format, ...)
-{
-	va_list arguments;
-
-	if (reader->failed_line)
-		return false;
-	reader->failed_line = reader->line;
-	va_start(arguments, format);
-	vsnprintf(reader->failure, sizeof(reader->failure), format, arguments);
-	va_end(arguments);
-	return false;
-}
+#define refuse(reader, format, ...) \
+	log_fail(-EINVAL, "%s:%d: " format, (reader)->path, (reader)->line, ##__VA_ARGS__)
 
 static char *cut_comment(char *text)
 {
@@ -60,8 +42,7 @@ static char *cut_comment(char *text)
 	return text_trim(text);
 }
 
-/* Here and not in inih, which says nothing of a section that has no keys. */
-static bool begin_section(struct reader *reader, char *line)
+static int begin_section(struct reader *reader, char *line)
 {
 	char *end = strchr(line, ']');
 	size_t length = strlen("collector");
@@ -78,7 +59,7 @@ static bool begin_section(struct reader *reader, char *line)
 		*at = (char)tolower((unsigned char)*at);
 	if (strcmp(title, "run") == 0) {
 		reader->section = SECTION_RUN;
-		return true;
+		return 0;
 	}
 	if (!text_starts_with(title, "collector") || !isspace((unsigned char)title[length]))
 		return refuse(reader,
@@ -91,48 +72,10 @@ static bool begin_section(struct reader *reader, char *line)
 	collector->origin = xasprintf("%s:%d", reader->path, reader->line);
 	reader->section = SECTION_COLLECTOR;
 	strings_free(&reader->collector_keys);
-	return true;
+	return 0;
 }
 
-static char *next_line(char *out, int room, void *context)
-{
-	struct reader *reader = context;
-	char *line;
-
-	if (!reader->rest || reader->failed_line)
-		return NULL;
-	reader->line++;
-	line = reader->rest;
-	reader->rest = strpbrk(line, "\r\n");
-	if (reader->rest) {
-		bool is_crlf = reader->rest[0] == '\r' && reader->rest[1] == '\n';
-
-		*reader->rest = '\0';
-		reader->rest += 1 + is_crlf;
-	}
-	/* inih would take an indented line for more of the value above. */
-	line = text_trim(line);
-	if (*line == '[' && !begin_section(reader, line))
-		return NULL;
-	if (strchr("[;#", *line))
-		*line = '\0';
-	if (strstr(line, NO_BREAK_SPACE)) {
-		refuse(reader,
-		       "the line has a no-break space, which parts no words; type a plain one");
-		return NULL;
-	}
-	if (strlen(line) + 3 > (size_t)room) {
-		refuse(reader, "the line is longer than %d bytes; put a long command in a script",
-		       room - 3);
-		return NULL;
-	}
-	for (char *at = line; (at = strchr(at, ';'));)
-		*at = HIDDEN_SEMICOLON;
-	snprintf(out, (size_t)room, "%s\n", line);
-	return out;
-}
-
-static bool refuse_key(struct reader *reader, const char *key)
+static int refuse_key(struct reader *reader, const char *key)
 {
 	bool in_run = reader->section == SECTION_RUN;
 	const char *nearest = options_nearest(in_run ? run_options : collector_options, key);
@@ -168,18 +111,15 @@ static const char *clean_value(const struct option_spec *spec, char *value)
 	return value + 1;
 }
 
-static int set_key(void *context, const char *section, const char *key, const char *given)
+static int set_key(struct reader *reader, const char *key, char *value)
 {
-	struct reader *reader = context;
 	struct config *config = reader->config;
 	bool in_run = reader->section == SECTION_RUN;
 	const struct option_spec *spec =
 		options_find(in_run ? run_options : collector_options, key);
 	struct strings *keys = in_run ? &reader->run_keys : &reader->collector_keys;
-	AUTO_FREE char *value = xstrdup(given ? given : "");
 	AUTO_BUFFER struct buffer why = {0};
 
-	(void)section;
 	if (reader->section == SECTION_NONE)
 		return refuse(
 			reader,
@@ -192,13 +132,32 @@ static int set_key(void *context, const char *section, const char *key, const ch
 	if (spec->kind != OPTION_LIST && strings_find(keys, spec->name) >= 0)
 		return refuse(reader, "'%s' is set twice", spec->name);
 	strings_add(keys, spec->name);
-	for (char *at = value; (at = strchr(at, HIDDEN_SEMICOLON));)
-		*at = ';';
 	if (option_set(spec,
-		       in_run ? (void *)config : &config->collectors[config->collector_count - 1],
+		       in_run ? (void *)config
+			      : &config->collectors.at[config->collectors.count - 1],
 		       clean_value(spec, value), &why) < 0)
 		return refuse(reader, "%s: %s", spec->name, why.data);
-	return true;
+	return 0;
+}
+
+static int read_line(struct reader *reader, char *line)
+{
+	char *separator = strpbrk(line, "=:");
+
+	if (strchr("[;#", *line))
+		return *line == '[' ? begin_section(reader, line) : 0;
+	if (strstr(line, NO_BREAK_SPACE))
+		return refuse(
+			reader,
+			"the line has a no-break space, which parts no words; type a plain one");
+	if (strlen(line) > LINE_BYTES_MAX)
+		return refuse(reader,
+			      "the line is longer than %d bytes; put a long command in a script",
+			      LINE_BYTES_MAX);
+	if (!separator)
+		return refuse(reader, "a line is KEY = VALUE, a [section] or a comment");
+	*separator = '\0';
+	return set_key(reader, text_trim(line), text_trim(separator + 1));
 }
 
 int config_read_file(struct config *config, const char *path)
@@ -206,25 +165,24 @@ int config_read_file(struct config *config, const char *path)
 	AUTO_BUFFER struct buffer text = {0};
 	struct reader reader = {.config = config, .path = path};
 	int error = file_read(AT_FDCWD, path, FILE_BYTES_MAX, &text);
-	int bad_line;
+	char *rest;
 
 	if (error < 0)
 		return log_fail(error, "can't read the config file %s: %s", path,
 				error == -EFBIG ? "it is over 4 MiB" : strerror(-error));
-	if (strlen(text.data) != text.size || strchr(text.data, HIDDEN_SEMICOLON))
+	if (strlen(text.data) != text.size)
 		return log_fail(-EINVAL, "%s is not plain text; if it is UTF-16, save it as UTF-8",
 				path);
-	reader.rest = text.data +
-		      (text_starts_with(text.data, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
-	if (&ini_max_line)
-		ini_max_line = LINE_BYTES_MAX + 3;
-	bad_line = ini_parse_stream(next_line, &reader, set_key, &reader);
+	rest = text.data +
+	       (text_starts_with(text.data, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+	while (rest && error == 0) {
+		bool ends_in_crlf = text_starts_with(rest + strcspn(rest, "\r\n"), "\r\n");
+
+		reader.line++;
+		error = read_line(&reader, text_trim(strsep(&rest, "\r\n")));
+		rest = ends_in_crlf ? rest + 1 : rest;
+	}
 	strings_free(&reader.run_keys);
 	strings_free(&reader.collector_keys);
-	if (bad_line != 0 && (!reader.failed_line || bad_line < reader.failed_line))
-		return log_fail(-EINVAL, "%s:%d: a line is KEY = VALUE, a [section] or a comment",
-				path, bad_line);
-	if (reader.failed_line)
-		return log_fail(-EINVAL, "%s:%d: %s", path, reader.failed_line, reader.failure);
-	return 0;
+	return error;
 }

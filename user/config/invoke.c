@@ -138,8 +138,7 @@ static bool is_mawk(const char *program)
 	return real && strcmp(basename(real), "mawk") == 0;
 }
 
-/* Only the last program of a pipeline writes to the pty. The others have to be told not to buffer.
- */
+/* Only a pipeline's last program writes to the pty. The others must be told not to buffer. */
 static void invoke_shell(struct collector_spec *spec, const char *line, const struct strings *words,
 			 bool unbuffers)
 {

@@ -3,7 +3,6 @@
 #include <regex.h>
 #include <string.h>
 
-#include "base/buffer.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/shell.h"
@@ -12,8 +11,7 @@
 #define SECRET "(pass(word|wd|phrase)?|pwd|secret|token|api[-_]?key|community)"
 #define AFTER(programs) "(^|[^[:alnum:]_-])(" programs ")['\"]?([ \t][^|;]*)?[ \t]['\"]?"
 
-/* Each matches what comes just before a secret. A one-letter flag means it only to some programs.
- */
+/* Each matches what comes just before a secret. A one-letter flag counts only for some programs. */
 static const struct {
 	const char *before;
 	int flags;

@@ -42,8 +42,7 @@ static bool runs_preset(const struct collector_config *asked)
 static int find_preset(struct resolution *resolution)
 {
 	const struct collector_config *asked = resolution->asked;
-	/* A section with nothing to run, such as [collector vmstat], means the preset of its name.
-	 */
+	/* A section with nothing to run, such as [collector vmstat], names a preset. */
 	AUTO_FREE char *name = xstrdup(asked->preset ? asked->preset : asked->name);
 	struct nearest search = {.word = name};
 
@@ -256,7 +255,7 @@ static bool is_taken(const struct config *config, const struct collector_specs *
 {
 	for (int i = 0; i < specs->count; i++) {
 		const char *other =
-			specs->at[i].name ? specs->at[i].name : config->collectors[i].name;
+			specs->at[i].name ? specs->at[i].name : config->collectors.at[i].name;
 
 		if (other && strcmp(other, name) == 0)
 			return true;
@@ -289,8 +288,8 @@ static int check_name(struct resolution *resolution)
 
 	if (asked->name && !rundir_is_name(asked->name))
 		return refuse(resolution, "a name is up to 31 lower-case letters, digits, _ and -");
-	for (const struct collector_config *other = resolution->config->collectors; other < asked;
-	     other++) {
+	for (const struct collector_config *other = resolution->config->collectors.at;
+	     other < asked; other++) {
 		if (asked->name && other->name && strcmp(asked->name, other->name) == 0)
 			return refuse(resolution, "two collectors have this name");
 		if (asked->pid && asked->pid == other->pid)
@@ -336,14 +335,15 @@ static int resolve_all(struct collector_specs *specs, const struct config *confi
 int collector_specs_resolve(struct collector_specs *specs, const struct config *config)
 {
 	AUTO_FREE struct resolution *resolutions =
-		xcalloc(config->collector_count, sizeof(*resolutions));
+		xcalloc(config->collectors.count, sizeof(*resolutions));
 	int error;
 
-	*specs = (struct collector_specs){xcalloc(config->collector_count, sizeof(*specs->at)),
-					  (int)config->collector_count, 0};
+	*specs = (struct collector_specs){xcalloc(config->collectors.count, sizeof(*specs->at)),
+					  (int)config->collectors.count, 0};
 	for (int i = 0; i < specs->count; i++)
-		resolutions[i] = (struct resolution){
-			.config = config, .asked = &config->collectors[i], .spec = &specs->at[i]};
+		resolutions[i] = (struct resolution){.config = config,
+						     .asked = &config->collectors.at[i],
+						     .spec = &specs->at[i]};
 	error = resolve_all(specs, config, resolutions);
 	for (struct resolution *resolution = resolutions; resolution < resolutions + specs->count;
 	     resolution++) {

@@ -10,7 +10,7 @@ struct collector_specs {
 	int64_t assumed_ns; /* the longest interval that a tool is known to have, or 0 */
 };
 
-/* Logs why it fails. The roster is to be freed either way. */
+/* Logs why it fails. The specs are to be freed either way. */
 int collector_specs_resolve(struct collector_specs *specs, const struct config *config);
 /* Prints what would run, as a config file, on standard output. */
 void collector_specs_print(const struct config *config, const struct collector_specs *specs);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/memory.h"
+#include "event/spans.h"
 
 /* A tool's header may come a sample or two after its title line. */
 #define FIRST_SAMPLES 3
@@ -16,9 +16,7 @@ struct kept {
 };
 
 struct list {
-	struct kept *items;
-	size_t count;
-	size_t capacity;
+	ARRAY_MEMBERS(struct kept);
 	size_t bytes;
 };
 
@@ -36,37 +34,30 @@ struct collector_past {
 
 struct checkpoint {
 	struct list state;
-	struct list marks;
+	struct spans spans; /* which also counts the events */
 	struct collector_past *collectors[COLLECTORS_MAX];
 	struct event last;
-	int64_t position;
 	int64_t epoch, barrier; /* the latest that has a sample or a miss in the past */
 };
 
 static void append(struct list *list, struct kept kept)
 {
-	if (list->count == list->capacity) {
-		list->capacity = 2 * list->capacity + 4;
-		list->items = xreallocarray(list->items, list->capacity, sizeof(kept));
-	}
-	list->items[list->count++] = kept;
+	ARRAY_ADD(*list, kept);
 	list->bytes += event_footprint(kept.event);
 }
 
 static void remove_at(struct list *list, size_t index)
 {
-	list->bytes -= event_footprint(list->items[index].event);
-	free(list->items[index].event);
-	list->count--;
-	memmove(list->items + index, list->items + index + 1,
-		(list->count - index) * sizeof(struct kept));
+	list->bytes -= event_footprint(list->at[index].event);
+	free(list->at[index].event);
+	ARRAY_REMOVE(*list, index);
 }
 
 static void clear(struct list *list)
 {
 	for (size_t i = 0; i < list->count; i++)
-		free(list->items[i].event);
-	free(list->items);
+		free(list->at[i].event);
+	free(list->at);
 	*list = (struct list){0};
 }
 
@@ -74,7 +65,7 @@ static void clear(struct list *list)
 static void extend(struct list *to, const struct list *from)
 {
 	for (size_t i = 0; i < from->count; i++)
-		append(to, from->items[i]);
+		append(to, from->at[i]);
 }
 
 static struct event *keep(struct checkpoint *checkpoint, struct list *list,
@@ -82,7 +73,7 @@ static struct event *keep(struct checkpoint *checkpoint, struct list *list,
 {
 	struct event *clone = event_clone(event);
 
-	append(list, (struct kept){clone, checkpoint->position});
+	append(list, (struct kept){clone, checkpoint->spans.position});
 	return clone;
 }
 
@@ -91,7 +82,7 @@ static void keep_latest(struct checkpoint *checkpoint, struct list *list, const 
 			int spared)
 {
 	for (size_t i = 0; i < list->count; i++) {
-		if (list->items[i].event->type == event->type && spared-- == 0) {
+		if (list->at[i].event->type == event->type && spared-- == 0) {
 			remove_at(list, i);
 			break;
 		}
@@ -130,7 +121,7 @@ void checkpoint_free(struct checkpoint *checkpoint)
 		free(checkpoint->collectors[i]);
 	}
 	clear(&checkpoint->state);
-	clear(&checkpoint->marks);
+	spans_free(&checkpoint->spans);
 	free(checkpoint);
 }
 
@@ -160,7 +151,7 @@ static void demote(struct event_sample *sample)
 static bool mentions(const struct list *list, const char *file)
 {
 	for (size_t i = 0; i < list->count; i++)
-		if (strcmp(list->items[i].event->text, file) == 0)
+		if (strcmp(list->at[i].event->text, file) == 0)
 			return true;
 	return false;
 }
@@ -170,7 +161,7 @@ static bool brings_new_file(const struct collector_past *past)
 	const char *known = "";
 
 	for (size_t i = 0; i < past->unclaimed.count; i++) {
-		const char *file = past->unclaimed.items[i].event->text;
+		const char *file = past->unclaimed.at[i].event->text;
 		bool is_known = !*file || strcmp(file, known) == 0 || mentions(&past->first, file);
 
 		for (size_t j = 0; j < FILES_KEPT && !is_known; j++)
@@ -247,23 +238,9 @@ static void absorb_of_collector(struct checkpoint *checkpoint, const struct even
 	}
 }
 
-static void absorb_mark(struct checkpoint *checkpoint, const struct event *event)
-{
-	struct list *marks = &checkpoint->marks;
-
-	if (event->mark.edge == EDGE_BEGIN && marks->count < OPEN_MARKS_MAX)
-		keep(checkpoint, marks, event);
-	for (size_t i = marks->count; event->mark.edge == EDGE_END && i > 0; i--) {
-		if (strcmp(marks->items[i - 1].event->text, event->text ? event->text : "") == 0) {
-			remove_at(marks, i - 1);
-			return;
-		}
-	}
-}
-
 void checkpoint_absorb(struct checkpoint *checkpoint, const struct event *event)
 {
-	checkpoint->position++;
+	spans_feed(&checkpoint->spans, event);
 	checkpoint->last.time_ns = event->time_ns;
 	checkpoint->last.wall_ns = event->wall_ns;
 	switch (event->type) {
@@ -277,9 +254,6 @@ void checkpoint_absorb(struct checkpoint *checkpoint, const struct event *event)
 	case EVENT_MEASURE:
 	case EVENT_WORKLOAD:
 		keep_latest(checkpoint, &checkpoint->state, event, 1);
-		break;
-	case EVENT_MARK:
-		absorb_mark(checkpoint, event);
 		break;
 	default:
 		if (event->collector != NO_COLLECTOR)
@@ -312,7 +286,7 @@ static void visit_unclaimed(const struct checkpoint *checkpoint, event_visitor *
 		const struct collector_past *past = checkpoint->collectors[i];
 
 		for (size_t j = 0; past && j < past->unclaimed.count; j++) {
-			struct event output = *past->unclaimed.items[j].event;
+			struct event output = *past->unclaimed.at[j].event;
 
 			output.time_ns = checkpoint->last.time_ns;
 			output.wall_ns = checkpoint->last.wall_ns;
@@ -327,7 +301,8 @@ void checkpoint_restate(const struct checkpoint *checkpoint, event_visitor *visi
 	size_t next = 0;
 
 	extend(&all, &checkpoint->state);
-	extend(&all, &checkpoint->marks);
+	ARRAY_EACH (span, checkpoint->spans.all)
+		append(&all, (struct kept){span->begin, span->position});
 	for (size_t i = 0; i < COLLECTORS_MAX; i++) {
 		const struct collector_past *past = checkpoint->collectors[i];
 
@@ -341,14 +316,14 @@ void checkpoint_restate(const struct checkpoint *checkpoint, event_visitor *visi
 	}
 	if (all.count == 0)
 		return;
-	qsort(all.items, all.count, sizeof(*all.items), by_position);
-	if (all.items[0].event->type == EVENT_RUN)
-		visit(context, all.items[next++].event);
-	visit_edge(EDGE_BEGIN, all.items[0].event, visit, context);
+	qsort(all.at, all.count, sizeof(*all.at), by_position);
+	if (all.at[0].event->type == EVENT_RUN)
+		visit(context, all.at[next++].event);
+	visit_edge(EDGE_BEGIN, all.at[0].event, visit, context);
 	for (; next < all.count; next++)
-		visit(context, all.items[next].event);
+		visit(context, all.at[next].event);
 	visit_edge(EDGE_END, &checkpoint->last, visit, context);
-	free(all.items);
+	free(all.at);
 	visit_unclaimed(checkpoint, visit, context);
 }
 

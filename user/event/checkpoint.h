@@ -6,11 +6,7 @@
 
 #include "event/event.h"
 
-#define OPEN_MARKS_MAX 1024
-
 struct checkpoint;
-
-typedef void event_visitor(void *context, const struct event *event);
 
 struct checkpoint *checkpoint_new(void);
 void checkpoint_free(struct checkpoint *checkpoint);

@@ -36,7 +36,7 @@ void event_encode(const struct event *event, struct buffer *out)
 	for (size_t i = 0; schema && schema->fields[i].name; i++)
 		buffer_add(out, &event->values[i], schema->fields[i].labels ? 1 : sizeof(int64_t));
 	if (schema && schema->text_name)
-		buffer_add(out, text, strlen(text) + 1);
+		buffer_add_string(out, text);
 	if (schema && schema->data_name) {
 		buffer_add(out, &data_size, sizeof(data_size));
 		buffer_add(out, event->data, event->size);

@@ -14,6 +14,8 @@
 #define EVENT_VALUES_MAX 16
 /* Of an event's text and data together. Longer output is sent in several events. */
 #define EVENT_PAYLOAD_MAX (1 << 20)
+/* What a reader keeps of the name of a collector or a mark. */
+#define NAME_BYTES_MAX 255
 #define NO_COLLECTOR (-1)
 #define NO_BARRIER (-1)
 /* For the exit of a process that is not our child. */
@@ -163,8 +165,7 @@ struct event {
 		} declared;
 		struct {
 			int64_t offset_ns, step_ns, epoch;
-			int64_t error_ns; /* the kernel's estimate; NO_DURATION if not synchronized
-					   */
+			int64_t error_ns; /* the kernel's estimate, or NO_DURATION */
 		} clock;
 		struct {
 			int64_t pid, restarts;
@@ -228,6 +229,8 @@ struct event {
 	const char *data;
 	size_t size;
 };
+
+typedef void event_visitor(void *context, const struct event *event);
 
 /* Whether an EVENT_COLLECTOR is of one whose every sample is a process of its own. */
 static inline bool event_declares_poll(const struct event *event)

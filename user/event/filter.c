@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "base/number.h"
 #include "base/text.h"
 #include "event/schema.h"
 

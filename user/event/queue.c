@@ -4,6 +4,7 @@
 #include <sys/eventfd.h>
 
 #include "base/memory.h"
+#include "event/drops.h"
 
 struct node {
 	struct node *next;
@@ -16,7 +17,7 @@ struct event_queue {
 	struct node **end;
 	size_t bytes;
 	size_t limit_bytes;
-	struct event loss; /* the drops since the last event that fitted */
+	struct drops drops; /* since the last event that fitted */
 	int ready_fd;
 	bool signalled;
 };
@@ -28,8 +29,7 @@ struct event_queue *event_queue_new(size_t limit_bytes, enum loss where)
 	pthread_mutex_init(&queue->lock, NULL);
 	queue->end = &queue->first;
 	queue->limit_bytes = limit_bytes;
-	queue->loss = (struct event){.type = EVENT_LOST, .collector = NO_COLLECTOR};
-	queue->loss.lost.where = where;
+	queue->drops.where = where;
 	queue->ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	return queue;
 }
@@ -59,10 +59,10 @@ static void append(struct event_queue *queue, const struct event *event)
 
 static void append_loss(struct event_queue *queue)
 {
-	if (queue->loss.lost.events > 0)
-		append(queue, &queue->loss);
-	queue->loss.lost.events = 0;
-	queue->loss.lost.bytes = 0;
+	struct event lost;
+
+	if (drops_take(&queue->drops, NULL, &lost))
+		append(queue, &lost);
 }
 
 /* Output may take only most of the room, so that a flood can't push out samples and barriers. */
@@ -76,24 +76,16 @@ static bool has_room(const struct event_queue *queue, const struct event *event)
 
 void event_queue_push(struct event_queue *queue, const struct event *event)
 {
-	bool wake;
-
 	pthread_mutex_lock(&queue->lock);
 	if (has_room(queue, event)) {
 		append_loss(queue);
 		append(queue, event);
 	} else {
-		bool is_loss = event->type == EVENT_LOST;
-
-		queue->loss.time_ns = event->time_ns;
-		queue->loss.wall_ns = event->wall_ns;
-		queue->loss.lost.events += is_loss ? event->lost.events : 1;
-		queue->loss.lost.bytes += is_loss ? event->lost.bytes : (int64_t)event->size;
+		drops_add(&queue->drops, event, true);
 	}
-	wake = !queue->signalled;
-	queue->signalled = true;
-	if (wake)
+	if (!queue->signalled)
 		eventfd_write(queue->ready_fd, 1);
+	queue->signalled = true;
 	pthread_mutex_unlock(&queue->lock);
 }
 

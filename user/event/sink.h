@@ -1,11 +1,37 @@
-/* A destination for a run's events. One thread makes all the calls, and none of them may wait. */
+/* A destination for a run's events. Each has a queue and a thread, so none can stall another. */
 #pragma once
 
-#include "event/event.h"
+#include <pthread.h>
+#include <stdatomic.h>
 
-struct sink {
-	/* Events come in time order, from EVENT_RUN to EVENT_END, and are only lent. */
-	void (*write)(struct sink *sink, const struct event *event);
-	/* Finishes and frees the sink. It alone may wait, for a bounded time. Logs why it fails. */
+#include "event/queue.h"
+
+struct sink;
+
+struct sink_ops {
+	const char *thread_name;
+	size_t queue_bytes;
+	enum loss loss; /* where what does not fit in the queue is counted */
+	/* The thread, which starts with the first event. */
+	void (*run)(struct sink *sink);
+	/* Joins the thread and frees. Logs why it fails; -EINPROGRESS if the thread is stuck. */
 	int (*close)(struct sink *sink);
 };
+
+/* It stands first in the struct of each kind. */
+struct sink {
+	const struct sink_ops *ops;
+	struct event_queue *queue;
+	int wake; /* an eventfd, for other threads to tell this one of something */
+	pthread_t thread;
+	bool has_thread;
+	atomic_bool is_abandoned; /* the run has nothing to show, so closing is quick and silent */
+};
+
+/* Returns a zeroed struct of this size, but for the sink at its start. */
+void *sink_new(const struct sink_ops *ops, size_t size);
+/* Copies the event, and never waits. They come in time order, from EVENT_RUN to EVENT_END. */
+void sink_write(struct sink *sink, const struct event *event);
+/* Returns false if the thread still runs. It then still uses all it has, so free nothing. */
+bool sink_join(struct sink *sink, int64_t patience_ns);
+void sink_free(struct sink *sink);

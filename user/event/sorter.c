@@ -1,7 +1,7 @@
 #include "event/sorter.h"
 
+#include "base/array.h"
 #include "base/clock.h"
-#include "base/memory.h"
 
 struct entry {
 	struct event *event;
@@ -10,9 +10,7 @@ struct entry {
 
 /* A binary heap. */
 struct event_sorter {
-	struct entry *entries;
-	size_t count;
-	size_t capacity;
+	ARRAY(struct entry) entries;
 	size_t bytes;
 	uint64_t arrivals;
 };
@@ -26,9 +24,9 @@ void event_sorter_free(struct event_sorter *sorter)
 {
 	if (!sorter)
 		return;
-	for (size_t i = 0; i < sorter->count; i++)
-		free(sorter->entries[i].event);
-	free(sorter->entries);
+	for (size_t i = 0; i < sorter->entries.count; i++)
+		free(sorter->entries.at[i].event);
+	free(sorter->entries.at);
 	free(sorter);
 }
 
@@ -42,21 +40,18 @@ static bool precedes(const struct entry *a, const struct entry *b)
 void event_sorter_add(struct event_sorter *sorter, struct event *event)
 {
 	struct entry added = {event, sorter->arrivals++};
-	size_t at = sorter->count++;
+	size_t at = sorter->entries.count;
 
-	if (sorter->count > sorter->capacity) {
-		sorter->capacity = 2 * sorter->count + 62;
-		sorter->entries = xreallocarray(sorter->entries, sorter->capacity, sizeof(added));
-	}
-	for (; at > 0 && precedes(&added, &sorter->entries[(at - 1) / 2]); at = (at - 1) / 2)
-		sorter->entries[at] = sorter->entries[(at - 1) / 2];
-	sorter->entries[at] = added;
+	ARRAY_ADD(sorter->entries, added);
+	for (; at > 0 && precedes(&added, &sorter->entries.at[(at - 1) / 2]); at = (at - 1) / 2)
+		sorter->entries.at[at] = sorter->entries.at[(at - 1) / 2];
+	sorter->entries.at[at] = added;
 	sorter->bytes += event_footprint(event);
 }
 
 int64_t event_sorter_earliest_ns(const struct event_sorter *sorter)
 {
-	return sorter->count > 0 ? sorter->entries[0].event->time_ns : NEVER;
+	return sorter->entries.count > 0 ? sorter->entries.at[0].event->time_ns : NEVER;
 }
 
 size_t event_sorter_bytes(const struct event_sorter *sorter)
@@ -66,17 +61,18 @@ size_t event_sorter_bytes(const struct event_sorter *sorter)
 
 struct event *event_sorter_pop(struct event_sorter *sorter)
 {
-	struct entry *entries = sorter->entries;
+	struct entry *entries = sorter->entries.at;
 	struct event *earliest;
 	struct entry last;
 	size_t at = 0;
 
-	if (sorter->count == 0)
+	if (sorter->entries.count == 0)
 		return NULL;
 	earliest = entries[0].event;
-	last = entries[--sorter->count];
-	for (size_t child; (child = 2 * at + 1) < sorter->count; at = child) {
-		if (child + 1 < sorter->count && precedes(&entries[child + 1], &entries[child]))
+	last = entries[--sorter->entries.count];
+	for (size_t child; (child = 2 * at + 1) < sorter->entries.count; at = child) {
+		if (child + 1 < sorter->entries.count &&
+		    precedes(&entries[child + 1], &entries[child]))
 			child++;
 		if (!precedes(&entries[child], &last))
 			break;

@@ -9,7 +9,7 @@
 #include "event/schema.h"
 
 struct event_view {
-	char *collectors[COLLECTORS_MAX];
+	struct stream_context context;
 	const struct event *event;
 	const struct event_schema *schema;
 	json_t *object; /* the event's data, once something has asked for it */
@@ -28,8 +28,7 @@ void event_view_free(struct event_view *view)
 {
 	if (!view)
 		return;
-	for (size_t i = 0; i < COLLECTORS_MAX; i++)
-		free(view->collectors[i]);
+	context_free(&view->context);
 	json_decref(view->object);
 	free(view);
 }
@@ -42,10 +41,12 @@ void event_view_show(struct event_view *view, const struct event *event)
 	view->schema = event_schema(event->type);
 	if (!view->schema)
 		view->schema = &unknown_schema;
-	if (event->type == EVENT_COLLECTOR && event->collector != NO_COLLECTOR) {
-		free(view->collectors[event->collector]);
-		view->collectors[event->collector] = xstrndup(event->text ? event->text : "", 255);
-	}
+	context_feed(&view->context, event);
+}
+
+const struct stream_context *event_view_context(const struct event_view *view)
+{
+	return &view->context;
 }
 
 static bool has_object(const struct event_view *view)
@@ -133,7 +134,7 @@ struct value event_view_get(struct event_view *view, const char *name)
 	if (strcmp(name, "collector") == 0)
 		return event->collector == NO_COLLECTOR
 			       ? missing
-			       : value_text(view->collectors[event->collector]);
+			       : value_text(view->context.names[event->collector]);
 	if (strcmp(name, "time_ns") == 0)
 		return value_integer(event->time_ns);
 	if (strcmp(name, "wall_ns") == 0)

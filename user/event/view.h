@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "event/event.h"
+#include "event/context.h"
 #include "expr/expr.h"
 
 /* Follows a stream, to know its collectors' names, and looks at its latest event. */
@@ -13,6 +13,7 @@ struct event_view *event_view_new(void);
 void event_view_free(struct event_view *view);
 /* The event is lent until the next call. */
 void event_view_show(struct event_view *view, const struct event *event);
+const struct stream_context *event_view_context(const struct event_view *view);
 /* Missing if the event has no such field, or its value is not defined. Text is lent. */
 struct value event_view_get(struct event_view *view, const char *name);
 /* The fields, for expr_evaluate(). */

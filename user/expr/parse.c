@@ -164,8 +164,7 @@ static void add_use(struct expr *expr, struct node *node)
 	node->operation = OP_NAME;
 	node->has_ns_name = length > 3 && strcmp(node->use.name + length - 3, "_ns") == 0;
 	node->has_other_name = !node->has_ns_name;
-	expr->uses = xreallocarray(expr->uses, expr->use_count + 1, sizeof(*expr->uses));
-	expr->uses[expr->use_count++] = &node->use;
+	ARRAY_ADD(expr->uses, &node->use);
 }
 
 static struct node *parse_operand(struct parser *parser)
@@ -301,14 +300,14 @@ void expr_free(struct expr *expr)
 		free(node->use.name);
 		free(node);
 	}
-	free(expr->uses);
+	free(expr->uses.at);
 	free(expr->text);
 	free(expr);
 }
 
 const struct expr_use *expr_use(const struct expr *expr, size_t index)
 {
-	return index < expr->use_count ? expr->uses[index] : NULL;
+	return index < expr->uses.count ? expr->uses.at[index] : NULL;
 }
 
 static bool is_continuation(char byte)

@@ -1,6 +1,7 @@
 /* A parsed expression, as the files of this folder share it. */
 #pragma once
 
+#include "base/array.h"
 #include "expr/expr.h"
 
 enum operation {
@@ -49,8 +50,7 @@ struct expr {
 	char *text;
 	struct node *root;
 	struct node *made_last;
-	struct expr_use **uses;
-	size_t use_count;
+	ARRAY(struct expr_use *) uses;
 };
 
 /* Each reads one word at `*at` into the node and moves past it, or returns what is wrong. */

@@ -3,74 +3,44 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "base/memory.h"
 #include "base/number.h"
-
-/* FNV-1a. */
-static uint64_t hash_text(uint64_t hash, const char *text)
-{
-	do
-		hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
-	while (*text++);
-	return hash;
-}
-
-static struct field **bucket(const struct fields *fields, const char *instance, const char *name)
-{
-	uint64_t hash = hash_text(hash_text(0xcbf29ce484222325, instance), name);
-
-	return &fields->buckets[(hash ^ hash >> 32) & (fields->bucket_count - 1)];
-}
-
-static void link_field(struct fields *fields, struct field *field)
-{
-	struct field **head = bucket(fields, field->instance, field->name);
-
-	field->chain = *head;
-	*head = field;
-}
-
-static void grow(struct fields *fields)
-{
-	AUTO_FREE struct field **old = fields->buckets;
-	size_t old_count = fields->bucket_count;
-
-	fields->bucket_count = old_count ? 2 * old_count : 64;
-	fields->buckets = xcalloc(fields->bucket_count, sizeof(*fields->buckets));
-	for (size_t i = 0; i < old_count; i++) {
-		for (struct field *field = old[i], *next; field; field = next) {
-			next = field->chain;
-			link_field(fields, field);
-		}
-	}
-}
 
 static bool is_named(const struct field *field, const char *instance, const char *name)
 {
 	return strcmp(field->name, name) == 0 && strcmp(field->instance, instance) == 0;
 }
 
+/* Where the field is, or will be. Its key starts with a length, so that no two are alike. */
+static size_t claim_index(struct fields *fields, const char *instance, const char *name,
+			  size_t next)
+{
+	char key[2 * FIELD_NAME_MAX + 8];
+	ssize_t index;
+
+	snprintf(key, sizeof(key), "%zu %s%s", strlen(instance), instance, name);
+	index = map_get(&fields->indexes, key);
+	if (index < 0 && next < FIELDS_MAX)
+		map_set(&fields->indexes, key, next);
+	return index < 0 ? next : (size_t)index;
+}
+
 static struct field *find_or_add(struct fields *fields, const char *instance, const char *name)
 {
 	struct field *field;
+	size_t index;
 	char *text;
 
-	if (fields->count >= fields->bucket_count)
-		grow(fields);
-	for (field = *bucket(fields, instance, name); field; field = field->chain)
-		if (is_named(field, instance, name))
-			return field;
-	if (fields->count >= FIELDS_MAX || !*name || strlen(name) > FIELD_NAME_MAX ||
-	    strlen(instance) > FIELD_NAME_MAX)
+	if (!*name || strlen(name) > FIELD_NAME_MAX || strlen(instance) > FIELD_NAME_MAX)
 		return NULL;
+	index = claim_index(fields, instance, name, fields->count);
+	if (index < fields->count || index == FIELDS_MAX)
+		return index < fields->count ? fields->at[index] : NULL;
 	field = xcalloc(1, sizeof(*field) + strlen(instance) + strlen(name) + 2);
 	field->instance = (char *)(field + 1);
 	text = stpcpy((char *)(field + 1), instance) + 1;
 	stpcpy(text, name);
 	field->name = text;
-	link_field(fields, field);
-	fields->count++;
-	return field;
+	return *ARRAY_ADD(*fields, field);
 }
 
 struct field *fields_get(struct fields *fields, const char *instance, const char *name)
@@ -89,25 +59,27 @@ struct field *fields_get(struct fields *fields, const char *instance, const char
 void fields_sweep(struct fields *fields, bool (*is_done)(void *context, struct field *field),
 		  void *context)
 {
+	size_t kept = 0;
+
 	fields->last = NULL;
-	for (size_t i = 0; i < fields->bucket_count; i++) {
-		for (struct field **link = &fields->buckets[i], *field; (field = *link);) {
-			field->follower = NULL;
-			if (is_done && !is_done(context, field)) {
-				link = &field->chain;
-				continue;
-			}
-			*link = field->chain;
-			fields->count--;
+	map_free(&fields->indexes);
+	for (size_t i = 0; i < fields->count; i++) {
+		struct field *field = fields->at[i];
+
+		field->follower = NULL;
+		if (!is_done || is_done(context, field))
 			free(field);
-		}
+		else
+			fields->at[claim_index(fields, field->instance, field->name, kept++)] =
+				field;
 	}
+	fields->count = kept;
 }
 
 void fields_free(struct fields *fields)
 {
 	fields_sweep(fields, NULL, NULL);
-	free(fields->buckets);
+	free(fields->at);
 	*fields = (struct fields){0};
 }
 

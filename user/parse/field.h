@@ -5,6 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/array.h"
+#include "base/map.h"
+
 #define FIELDS_MAX 131072
 /* Of an instance or a name, in bytes. */
 #define FIELD_NAME_MAX 255
@@ -48,15 +51,13 @@ struct field {
 	int decimals;
 	bool had_suffix;
 
-	struct field *chain;
-	struct field *follower;
+	struct field *follower; /* that came after it the last time */
 };
 
 /* A zeroed struct is empty. */
 struct fields {
-	struct field **buckets;
-	size_t bucket_count;
-	size_t count;
+	ARRAY_MEMBERS(struct field *);
+	struct map indexes;
 	struct field *last;
 	int64_t records;
 };

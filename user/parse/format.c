@@ -5,8 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/memory.h"
-
 #define REPEATS_MAX 256
 #define PROCESS_NAME_MAX 64
 #define NOTES_MAX 16
@@ -113,11 +111,8 @@ bool parser_put_value(struct parser *parser, struct field *field, double value)
 	if (!field || isinf(value))
 		return false;
 	open_record(parser);
-	if (parser->record.count == parser->capacity) {
-		parser->capacity = 2 * parser->capacity + 64;
-		parser->values =
-			xreallocarray(parser->values, parser->capacity, sizeof(struct field_value));
-	}
+	parser->values = array_reserve(parser->values, &parser->capacity, parser->record.count + 1,
+				       sizeof(*parser->values));
 	if (value < 0 && field->traits & TRAIT_NO_NEGATIVE)
 		value = NAN;
 	field->record = parser->serial;

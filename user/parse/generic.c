@@ -279,8 +279,7 @@ static bool fits_header(struct parser *parser, const char *line)
 	if (count == 0)
 		return false;
 	split(cells, line, generic->delimiter);
-	/* The last column may be text of several words, as ps's is, and so may its name, as df's
-	 * is. */
+	/* The last column may be several words, as in ps, and so may its name, as in df. */
 	if (!generic->delimiter && cells->count + 1 >= count && count > 2) {
 		size_t last = count - 1 - (strcmp(parser->header.at[count - 1], "on") == 0);
 

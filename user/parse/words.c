@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/memory.h"
 #include "base/text.h"
 #include "parse/numeral.h"
 
@@ -17,15 +16,6 @@ static char *restart(struct words *words, const char *line)
 	return words->text.data;
 }
 
-static void add(struct words *words, char *word)
-{
-	if (words->count == words->capacity) {
-		words->capacity = 2 * words->capacity + 32;
-		words->at = xreallocarray(words->at, words->capacity, sizeof(*words->at));
-	}
-	words->at[words->count++] = word;
-}
-
 void words_split(struct words *words, const char *line)
 {
 	for (char *at = restart(words, line);;) {
@@ -33,7 +23,7 @@ void words_split(struct words *words, const char *line)
 			at++;
 		if (!*at)
 			return;
-		add(words, at);
+		ARRAY_ADD(*words, at);
 		while (*at && *at != ' ' && *at != '\t')
 			at++;
 		if (*at)
@@ -60,7 +50,7 @@ void words_split_cells(struct words *words, const char *line, char delimiter)
 		at = strchr(*cell == '"' ? unquote(cell) : cell, delimiter);
 		if (at)
 			*at++ = '\0';
-		add(words, text_trim(cell));
+		ARRAY_ADD(*words, text_trim(cell));
 	}
 }
 

@@ -3,13 +3,12 @@
 
 #include <stdbool.h>
 
+#include "base/array.h"
 #include "base/buffer.h"
 
 /* A zeroed struct is empty. Splitting again reuses its memory. */
 struct words {
-	char **at;
-	size_t count;
-	size_t capacity;
+	ARRAY_MEMBERS(char *);
 	struct buffer text;
 };
 

@@ -203,8 +203,7 @@ static bool read_line(struct parser *parser, const char *line)
 		parser->next_is_since_boot |= words->at[0][0] == 'R';
 		return true;
 	}
-	/* With no SEP after it, a last line may be cut anywhere, and nothing says how long it is.
-	 */
+	/* A last line with no SEP after it may be cut anywhere: its length is not known. */
 	if (words->count <= COMMON_WORDS || !(label = find_label(words)) || parser->line_is_open ||
 	    units_parse_integer(words->at[2], &seconds) < 0 || seconds < 0 ||
 	    seconds > NEVER / SECOND)

@@ -100,8 +100,7 @@ static bool read_line(struct parser *parser, const char *line)
 	if (colon)
 		return parser->header.count >= SHORT_ROW && isspace((unsigned char)colon[1]) &&
 		       read_row(parser, line, colon + 1);
-	/* A header is indented past the rows' labels, and one that is not is more likely a title.
-	 */
+	/* A header is indented past the rows' labels. Any other line is more likely a title. */
 	if (words->count < 5 || words_have_number(words, 0) || parser->line_is_open ||
 	    (!isspace((unsigned char)*line) && strcmp(words->at[0], "total") != 0))
 		return false;

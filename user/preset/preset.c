@@ -63,7 +63,7 @@ const struct preset *preset_recognise_line(const char *line, struct strings *arg
 		if (shell_is_operator(words.items[i]))
 			return NULL;
 	for (size_t i = 0; i < words.count; i++) {
-		const struct strings rest = {words.items + i, words.count - i};
+		const struct strings rest = {.items = words.items + i, .count = words.count - i};
 		const struct preset *preset = preset_recognise(&rest, match);
 		const char *word = words.items[i];
 

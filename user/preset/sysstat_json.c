@@ -87,8 +87,8 @@ static bool read_pair(struct parser *parser, struct sysstat_json *json, const ch
 	} else {
 		if (json->pairs.size > PAIRS_BYTES_MAX)
 			return false;
-		buffer_add(&json->pairs, key, strlen(key) + 1);
-		buffer_add(&json->pairs, value, strlen(value) + 1);
+		buffer_add_string(&json->pairs, key);
+		buffer_add_string(&json->pairs, value);
 	}
 	return true;
 }

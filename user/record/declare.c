@@ -19,7 +19,7 @@
 
 static void set_text(json_t *object, const char *key, const char *text)
 {
-	json_object_set_new(object, key, text ? text_to_json(text, strlen(text)) : json_null());
+	json_object_set_new(object, key, text_json(text));
 }
 
 static json_t *config_json(const struct config *config)
@@ -135,15 +135,6 @@ static const char *find_locale(const struct collector_spec *spec)
 	return "C";
 }
 
-static void set_list(json_t *object, const char *key, const struct strings *list)
-{
-	json_t *array = json_array();
-
-	for (size_t i = 0; i < list->count; i++)
-		json_array_append_new(array, text_to_json(list->items[i], strlen(list->items[i])));
-	json_object_set_new(object, key, array);
-}
-
 struct event *declaration_of(const struct collector_spec *spec, int index,
 			     const struct invocation *invocation)
 {
@@ -154,7 +145,7 @@ struct event *declaration_of(const struct collector_spec *spec, int index,
 	set_text(json, "command", invocation->line);
 	if (spec->preset) {
 		set_text(json, "preset", spec->preset->name);
-		set_list(json, "argv", &invocation->tool_argv);
+		json_object_set_new(json, "argv", texts_json(&invocation->tool_argv));
 	}
 	if (spec->version)
 		set_text(json, "version", spec->version);
@@ -163,7 +154,7 @@ struct event *declaration_of(const struct collector_spec *spec, int index,
 	else
 		set_text(json, "locale", find_locale(spec));
 	if (spec->watch.count > 0)
-		set_list(json, "watch", &spec->watch);
+		json_object_set_new(json, "watch", texts_json(&spec->watch));
 	json_object_set_new(json, "tolerance_ns", json_integer(spec->tolerance_ns));
 	text = json_dumps(json, JSON_COMPACT);
 	return event_clone(&(struct event){

@@ -1,7 +1,6 @@
 /* The sink that stores a run directory. It has its own thread, so a stalled disk stalls no one. */
 #pragma once
 
-#include "event/queue.h"
 #include "event/sink.h"
 
 /* The directory must be empty, and its descriptor is only lent. Complaints go to `notices`. */

@@ -1,7 +1,6 @@
 #include "record/flight.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <string.h>
@@ -21,7 +20,7 @@
 #include "trace/summary.h"
 
 /* Where events wait while a snapshot is written. */
-#define INBOX_BYTES (64 << 20)
+#define QUEUE_BYTES (64 << 20)
 #define RING_BYTES_DEFAULT (64 << 20)
 #define GAP_DEFAULT_NS (60 * SECOND)
 #define AFTER_DEFAULT_PERIODS 3
@@ -43,12 +42,7 @@ struct flight {
 	int directory;
 	int snapshots;
 	const char *name;
-	struct event_queue *inbox;
 	struct event_queue *notices;
-	pthread_t thread;
-	bool has_thread;
-	bool is_abandoned;
-	int wake;
 	pthread_mutex_t lock;
 	struct requests asked; /* under the lock */
 
@@ -72,13 +66,9 @@ struct flight {
 static void write_summary(struct flight *flight)
 {
 	json_auto_t *summary = summary_json(flight->summary);
-	AUTO_FREE char *json = NULL;
-	AUTO_FREE char *text = NULL;
 
 	json_object_set_new(summary, "snapshots", json_integer(flight->saved));
-	json = json_dumps(summary, JSON_INDENT(2));
-	text = xasprintf("%s\n", json ? json : "{}");
-	file_replace_in(flight->directory, "run.json", text, strlen(text));
+	summary_save(summary, flight->directory);
 }
 
 static void save(struct flight *flight, const char *reason)
@@ -88,7 +78,7 @@ static void save(struct flight *flight, const char *reason)
 	const char *condition = flight->config->snapshot_on;
 
 	if (strcmp(reason, "trigger") == 0) {
-		json_object_set_new(note, "trigger", text_to_json(condition, strlen(condition)));
+		json_object_set_new(note, "trigger", text_json(condition));
 		json_object_set_new(note, "triggered",
 				    json_string(units_instant(flight->cause.wall_ns).text));
 		flight->due_ns = NEVER;
@@ -126,7 +116,7 @@ static void take_requests(struct flight *flight)
 
 	if (flight->taken.count > 0)
 		return;
-	eventfd_read(flight->wake, &ignored);
+	eventfd_read(flight->sink.wake, &ignored);
 	pthread_mutex_lock(&flight->lock);
 	flight->taken = flight->asked;
 	flight->asked.count = 0;
@@ -215,15 +205,13 @@ static int64_t trigger_deadline_ns(const struct flight *flight)
 		       : flight->heard_ns + flight->due_ns - flight->newest_ns + REQUEST_LAG_MAX_NS;
 }
 
-static void *fly(void *context)
+static void keep_events(struct sink *sink)
 {
-	struct flight *flight = context;
-
-	pthread_setname_np(pthread_self(), "flight");
+	struct flight *flight = (struct flight *)sink;
 	while (!flight->has_ended) {
 		struct pollfd ready[] = {
-			{event_queue_fd(flight->inbox), POLLIN, 0},
-			{flight->taken.count ? -1 : flight->wake, POLLIN, 0},
+			{event_queue_fd(flight->sink.queue), POLLIN, 0},
+			{flight->taken.count ? -1 : flight->sink.wake, POLLIN, 0},
 		};
 		struct event *event;
 
@@ -232,7 +220,8 @@ static void *fly(void *context)
 			     min64(request_deadline_ns(flight), trigger_deadline_ns(flight))));
 		if (ready[1].revents)
 			take_requests(flight);
-		for (; !flight->has_ended && (event = event_queue_pop(flight->inbox)); free(event))
+		for (; !flight->has_ended && (event = event_queue_pop(flight->sink.queue));
+		     free(event))
 			record(flight, event);
 		if (!flight->has_ended && clock_now_ns() >= trigger_deadline_ns(flight))
 			save(flight, "trigger");
@@ -245,7 +234,6 @@ static void *fly(void *context)
 	answer_requests(flight);
 	take_requests(flight);
 	answer_requests(flight);
-	return NULL;
 }
 
 int flight_request(void *sink)
@@ -269,54 +257,38 @@ int flight_request(void *sink)
 		close(ends[1]);
 		return -EBUSY;
 	}
-	eventfd_write(flight->wake, 1);
+	eventfd_write(flight->sink.wake, 1);
 	/* When this comes back through the recorder, so has everything before it. */
 	notice_send(flight->notices, NO_COLLECTOR, "taking a snapshot");
 	return ends[0];
 }
 
-void flight_abandon(struct sink *sink)
-{
-	((struct flight *)sink)->is_abandoned = true;
-}
-
-static void flight_write(struct sink *sink, const struct event *event)
-{
-	struct flight *flight = (struct flight *)sink;
-
-	event_queue_push(flight->inbox, event);
-	if (!flight->has_thread)
-		flight->has_thread = pthread_create(&flight->thread, NULL, fly, flight) == 0;
-}
-
 static int flight_close(struct sink *sink)
 {
 	struct flight *flight = (struct flight *)sink;
-	struct timespec limit =
-		clock_timespec(clock_read_ns(CLOCK_REALTIME) + CLOSE_PATIENCE_NS +
-			       (int64_t)(flight->ring_bytes / CLOSE_BYTES_A_SECOND) * SECOND);
+	int64_t writing_ns = (int64_t)(flight->ring_bytes / CLOSE_BYTES_A_SECOND) * SECOND;
 	int error;
 
-	/* The thread still uses all of it then, so nothing is freed. */
-	if (flight->has_thread && pthread_timedjoin_np(flight->thread, NULL, &limit) != 0)
+	if (!sink_join(sink, CLOSE_PATIENCE_NS + writing_ns))
 		return log_fail(-EINPROGRESS,
 				"the disk is stalled, so the last snapshot is not saved");
 	error = flight->error;
 	if (error < 0)
 		log_line("can't save the last snapshot: %s", strerror(-error));
-	else if (flight->has_thread && !flight->is_abandoned)
+	else if (flight->sink.has_thread && !flight->sink.is_abandoned)
 		log_line("saved %s/snapshots/%04d", flight->name, flight->saved);
 	while (flight->asked.count > 0)
 		close(flight->asked.answers[--flight->asked.count]);
 	trigger_free(flight->trigger);
 	summary_free(flight->summary);
 	flight_buffer_free(flight->buffer);
-	event_queue_free(flight->inbox);
-	close_fd(&flight->wake);
 	close_fd(&flight->snapshots);
-	free(flight);
+	sink_free(sink);
 	return error;
 }
+
+static const struct sink_ops flight_ops = {"flight", QUEUE_BYTES, LOSS_RECORDER, keep_events,
+					   flight_close};
 
 int flight_open(const struct stream_config *config, int directory, const char *name,
 		struct event_queue *notices, struct sink **out)
@@ -331,17 +303,15 @@ int flight_open(const struct stream_config *config, int directory, const char *n
 				strerror(-snapshots));
 	if (config->snapshot_on && trigger_new(config->snapshot_on, notices, &trigger, &why) < 0)
 		return log_fail(-EINVAL, "--snapshot-on: %s", why.data);
-	flight = xcalloc(1, sizeof(*flight));
+	flight = sink_new(&flight_ops, sizeof(*flight));
 	*flight = (struct flight){
-		.sink = {.write = flight_write, .close = flight_close},
+		.sink = flight->sink,
 		.config = config,
 		.ring_bytes = (size_t)(config->ring_bytes ?: RING_BYTES_DEFAULT),
 		.directory = directory,
 		.snapshots = take_fd(&snapshots),
 		.name = name,
-		.inbox = event_queue_new(INBOX_BYTES, LOSS_RECORDER),
 		.notices = notices,
-		.wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.buffer = flight_buffer_new(),
 		.summary = summary_new(),

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "config/stream.h"
-#include "event/queue.h"
 #include "event/sink.h"
 
 /* The descriptor and the name of the run directory are lent. Logs why it fails. */
@@ -13,5 +12,3 @@ int flight_open(const struct stream_config *config, int directory, const char *n
 		struct event_queue *notices, struct sink **out);
 /* From any thread. Returns the socket that struct server_setup describes, or a negative errno. */
 int flight_request(void *sink);
-/* Makes closing silent, for a run that has nothing to show. */
-void flight_abandon(struct sink *sink);

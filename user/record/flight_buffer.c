@@ -1,7 +1,6 @@
 #include "record/flight_buffer.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 
 #include "base/clock.h"

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/number.h"
 #include "base/units.h"
 #include "event/notice.h"
 

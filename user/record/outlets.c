@@ -149,7 +149,7 @@ void outlets_write(struct outlets *outlets, const struct event *event)
 {
 	for (int i = 0; i < OUTLETS; i++)
 		if (outlets->sinks[i])
-			outlets->sinks[i]->write(outlets->sinks[i], event);
+			sink_write(outlets->sinks[i], event);
 }
 
 void outlets_snapshot(struct outlets *outlets)
@@ -172,14 +172,14 @@ int outlets_close(struct outlets *outlets, bool discard)
 	bool is_stuck = false;
 	int first_error = 0;
 
-	if (discard && outlets->sinks[OUTLET_FLIGHT])
-		flight_abandon(outlets->sinks[OUTLET_FLIGHT]);
-	if (discard && outlets->sinks[OUTLET_SENDER])
-		sender_abandon(outlets->sinks[OUTLET_SENDER]);
+	for (int i = 0; i < OUTLETS; i++)
+		if (outlets->sinks[i])
+			outlets->sinks[i]->is_abandoned = discard;
 	if (outlets->has_socket_file)
 		unlinkat(outlets->directory.fd, CONTROL_SOCKET, 0);
 	for (int i = 0; i < OUTLETS; i++) {
-		int error = outlets->sinks[i] ? outlets->sinks[i]->close(outlets->sinks[i]) : 0;
+		int error =
+			outlets->sinks[i] ? outlets->sinks[i]->ops->close(outlets->sinks[i]) : 0;
 
 		first_error = first_error ?: error;
 		is_stuck |= error == -EINPROGRESS;

@@ -1,23 +1,15 @@
 #include "record/trigger.h"
 
 #include <errno.h>
-#include <fnmatch.h>
-#include <string.h>
 
-#include "base/clock.h"
 #include "base/memory.h"
-#include "base/number.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "event/filter.h"
 #include "event/notice.h"
-#include "read/table/table.h"
+#include "read/table/row_values.h"
 
 /* By this row a column that has not come is probably misspelt. */
 #define ROWS_BEFORE_DOUBT 3
-
-static const char *const row_fields[] = {"barrier", "time",    "elapsed_s",
-					 "phase",   "skew_us", "marks"};
 
 struct trigger {
 	struct expr *expr;
@@ -38,51 +30,16 @@ static void judge(struct trigger *trigger, bool holds)
 	trigger->fires = holds && trigger->is_armed;
 }
 
-static struct value in_units(int64_t duration_ns, int64_t unit_ns)
-{
-	return duration_ns == NO_DURATION ? (struct value){0}
-					  : value_real((double)duration_ns / (double)unit_ns);
-}
-
 static struct value get_column(void *context, const char *name)
 {
 	struct trigger *trigger = context;
-	const struct table_row *row = trigger->row;
 
-	if (strcmp(name, "barrier") == 0)
-		return value_integer(row->barrier);
-	if (strcmp(name, "elapsed_s") == 0)
-		return in_units(row->elapsed_ns, SECOND);
-	if (strcmp(name, "skew_us") == 0)
-		return in_units(row->skew_ns, US);
-	if (strcmp(name, "phase") == 0)
-		return value_text(row->phase);
-	if (strcmp(name, "marks") == 0)
-		return value_text(row->marks);
-	if (strcmp(name, "time") != 0)
-		return value_real(table_row_find(row, name));
-	trigger->time = units_instant(row->at_ns);
-	return value_text(trigger->time.text);
+	return row_value(trigger->row, name, &trigger->time);
 }
 
 static const char *list_column(void *context, size_t index, struct value *value)
 {
-	const struct table_row *row = ((struct trigger *)context)->row;
-
-	if (index >= row->cell_count)
-		return NULL;
-	*value = value_real(row->cells[index].value);
-	return row->cells[index].column->path;
-}
-
-static bool is_row_field(const char *name, struct nearest *search)
-{
-	for (size_t i = 0; i < COUNT_OF(row_fields); i++) {
-		text_offer_nearest(search, row_fields[i]);
-		if (strcmp(name, row_fields[i]) == 0)
-			return true;
-	}
-	return false;
+	return row_list(((struct trigger *)context)->row, index, value);
 }
 
 static void doubt(const struct trigger *trigger, const struct expr_use *use)
@@ -90,12 +47,12 @@ static void doubt(const struct trigger *trigger, const struct expr_use *use)
 	struct nearest search = {.word = use->name};
 	AUTO_BUFFER struct buffer why = {0};
 
-	if (is_row_field(use->name, &search))
+	if (text_offer_all(&search, row_fields))
 		return;
 	for (size_t i = 0; i < trigger->columns.count; i++) {
 		const char *path = trigger->columns.items[i];
 
-		if ((use->is_glob ? fnmatch(use->name, path, 0) : strcmp(use->name, path)) == 0)
+		if (row_column_is(path, use))
 			return;
 		text_offer_nearest(&search, path);
 	}
@@ -127,25 +84,12 @@ static void take_row(void *context, const struct table_row *row)
 	strings_free(&trigger->columns);
 }
 
-static bool forget_column(void *context, struct table_column *column)
-{
-	(void)context;
-	(void)column;
-	return true;
-}
-
-static bool is_column(const char *name)
-{
-	return !event_filter_knows(name) &&
-	       (strchr(name, '.') || is_row_field(name, &(struct nearest){.word = name}));
-}
-
 static int check_name(const struct expr *expr, const struct expr_use *use, bool is_over_rows,
 		      struct buffer *why)
 {
 	struct nearest search = {.word = use->name};
 
-	if (is_over_rows && (is_column(use->name) || is_row_field(use->name, &search)))
+	if (is_over_rows && (row_alone_has(use->name) || text_offer_all(&search, row_fields)))
 		return 0;
 	if (is_over_rows && event_filter_knows(use->name)) {
 		buffer_printf(why,
@@ -162,13 +106,14 @@ int trigger_new(const char *text, struct event_queue *notices, struct trigger **
 		struct buffer *why)
 {
 	struct trigger *trigger = xcalloc(1, sizeof(*trigger));
-	struct table_handlers handlers = {trigger, take_column, take_row, NULL, forget_column};
+	struct table_handlers handlers = {trigger, take_column, take_row, NULL,
+					  table_forget_unused};
 	int error = expr_parse(text, &trigger->expr, why);
 	const struct expr_use *use;
 	bool is_over_rows = false;
 
 	for (size_t i = 0; error == 0 && (use = expr_use(trigger->expr, i)); i++)
-		is_over_rows |= is_column(use->name);
+		is_over_rows |= row_alone_has(use->name);
 	for (size_t i = 0; error == 0 && (use = expr_use(trigger->expr, i)); i++)
 		error = check_name(trigger->expr, use, is_over_rows, why);
 	if (error < 0) {

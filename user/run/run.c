@@ -16,7 +16,7 @@
 #include "run/supervisor.h"
 
 #define INPUT_BYTES (128 << 20)
-#define NEWS_BYTES (8 << 20)
+#define RECORDED_BYTES (8 << 20)
 
 struct run {
 	const struct config *config;
@@ -44,8 +44,7 @@ static void fill_standard_fds(void)
 	close_fd(&fd);
 }
 
-/* Every thread inherits the mask. A signal that the caller ignores, as nohup does, stays ignored.
- */
+/* Every thread inherits the mask. A SIGHUP that the caller ignores, as nohup does, stays so. */
 static int take_over_signals(struct run *run)
 {
 	sigset_t taken, blocked;
@@ -173,7 +172,7 @@ static int start_threads(struct run *run)
 	declare_collectors(supervisor->input, run->specs);
 	announce(run);
 	error = recorder_start(&(struct recorder_setup){run->config, run->specs, supervisor->input,
-							supervisor->outlets, supervisor->news},
+							supervisor->outlets, supervisor->recorded},
 			       &run->recorder);
 	if (error < 0)
 		return error;
@@ -214,14 +213,14 @@ static void end(struct run *run)
 	collectors_end(&run->collectors);
 	close_fd(&run->awake_fd);
 	capture_finish(run->capture);
-	supervisor_take_news(supervisor);
+	supervisor_take_recorded(supervisor);
 	supervisor_end_workload(supervisor);
 	workload_reap(&run->workload);
 	if (run->recorder)
 		summary = recorder_finish(run->recorder, supervisor->failed     ? END_FAILED
 							 : supervisor->ended_by ? END_INTERRUPTED
 										: END_COMPLETE);
-	supervisor_take_news(supervisor);
+	supervisor_take_recorded(supervisor);
 	if (!supervisor->outlets)
 		return;
 	discard = supervisor->failed && !supervisor->has_measured &&
@@ -251,7 +250,7 @@ static void release(struct run *run)
 	collectors_close(&run->collectors);
 	progress_free(run->supervisor.progress);
 	event_queue_free(run->supervisor.input);
-	event_queue_free(run->supervisor.news);
+	event_queue_free(run->supervisor.recorded);
 	close_fd(&run->supervisor.signals);
 }
 
@@ -272,7 +271,7 @@ int run_execute(const struct config *config, struct collector_specs *specs)
 			.workload = &run.workload,
 			.progress = progress_new(config, specs),
 			.input = event_queue_new(INPUT_BYTES, LOSS_RECORDER),
-			.news = event_queue_new(NEWS_BYTES, LOSS_READER),
+			.recorded = event_queue_new(RECORDED_BYTES, LOSS_READER),
 			.signals = take_over_signals(&run),
 		};
 		supervisor->failed = begin(&run) < 0;

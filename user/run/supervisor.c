@@ -48,12 +48,12 @@ static void reap_workload(struct supervisor *supervisor)
 	send_workload(supervisor, EDGE_END, pid);
 }
 
-void supervisor_take_news(struct supervisor *supervisor)
+void supervisor_take_recorded(struct supervisor *supervisor)
 {
 	bool launched = false;
 	struct event *event;
 
-	for (; (event = event_queue_pop(supervisor->news)); free(event)) {
+	for (; (event = event_queue_pop(supervisor->recorded)); free(event)) {
 		/* This queue's own drops are lines not shown, and no loss to the run. */
 		if (event->type == EVENT_LOST && event->lost.where == LOSS_READER)
 			continue;
@@ -123,7 +123,7 @@ void supervisor_run(struct supervisor *supervisor)
 	enum {
 		DONE,
 		SIGNALS,
-		NEWS,
+		RECORDED,
 		WORKLOAD
 	};
 
@@ -132,7 +132,7 @@ void supervisor_run(struct supervisor *supervisor)
 		struct pollfd sources[] = {
 			[DONE] = {.fd = timing_done_fd(supervisor->timing), .events = POLLIN},
 			[SIGNALS] = {.fd = supervisor->signals, .events = POLLIN},
-			[NEWS] = {.fd = event_queue_fd(supervisor->news), .events = POLLIN},
+			[RECORDED] = {.fd = event_queue_fd(supervisor->recorded), .events = POLLIN},
 			[WORKLOAD] = {.fd = workload_runs(supervisor) ? supervisor->workload->pidfd
 								      : -1,
 				      .events = POLLIN},
@@ -143,8 +143,8 @@ void supervisor_run(struct supervisor *supervisor)
 			return;
 		if (sources[SIGNALS].revents)
 			take_signal(supervisor);
-		if (sources[NEWS].revents)
-			supervisor_take_news(supervisor);
+		if (sources[RECORDED].revents)
+			supervisor_take_recorded(supervisor);
 		if (supervisor->failed)
 			timing_interrupt(supervisor->timing);
 		else if (supervisor->workload_due_ns <= clock_now_ns())

@@ -15,8 +15,8 @@ struct supervisor {
 	struct outlets *outlets;
 	struct progress *progress;
 	struct event_queue *input;
-	struct event_queue *news; /* from the recorder */
-	int signals;              /* a signalfd */
+	struct event_queue *recorded; /* from the recorder */
+	int signals;                  /* a signalfd */
 
 	int ended_by; /* the signal that asked for the end, or 0 */
 	bool failed;
@@ -29,4 +29,4 @@ void supervisor_run(struct supervisor *supervisor);
 /* Ends a workload that has outlasted the measuring, and waits for it. */
 void supervisor_end_workload(struct supervisor *supervisor);
 /* Shows what the recorder has passed on so far. */
-void supervisor_take_news(struct supervisor *supervisor);
+void supervisor_take_recorded(struct supervisor *supervisor);

@@ -31,8 +31,7 @@
 	"\tevent.context := struct { uint32_t _length; int64_t _wall_ns; int16_t _collector; };\n" \
 	"};\n"
 
-/* Readers drop a field's leading underscore, which keeps names such as align from being keywords.
- */
+/* Readers drop a field's leading underscore. It keeps a name such as align from being a keyword. */
 static void describe_field(const struct field_schema *field, struct buffer *out)
 {
 	if (!field->labels) {

@@ -84,7 +84,11 @@ ssize_t packet_write(struct packet *packet, int fd, off_t offset, int64_t discar
 	return error < 0 ? error : (ssize_t)size;
 }
 
-int packet_read(int fd, off_t offset, struct buffer *events, struct packet_extent *extent)
+/*
+ * Reads the encoded events of the packet at `offset`. Returns 1, 0 if the file ends before the
+ * packet does, or a negative errno.
+ */
+static int packet_read(int fd, off_t offset, struct buffer *events, struct packet_extent *extent)
 {
 	struct header header;
 	ssize_t got = pread(fd, &header, sizeof(header), offset);
@@ -105,4 +109,47 @@ int packet_read(int fd, off_t offset, struct buffer *events, struct packet_exten
 		return -EBADMSG;
 	buffer_resize(events, size);
 	return 1;
+}
+
+static int load_packet(struct trace_reader *reader)
+{
+	struct packet_extent extent = {0};
+	int got = packet_read(reader->fd, reader->offset, &reader->events, &extent);
+
+	/* A writer whose disk is full takes a packet back, and may write another in its place. */
+	if (got == -EBADMSG)
+		got = packet_read(reader->fd, reader->offset, &reader->events, &extent);
+	reader->used = 0;
+	reader->damaged_bytes = got < 0 ? extent.size : 0;
+	if (got > 0) {
+		reader->packet = extent;
+		reader->offset += (off_t)extent.size;
+	}
+	return got;
+}
+
+int trace_reader_next(struct trace_reader *reader, struct event *event)
+{
+	int got = trace_reader_is_between(reader) ? load_packet(reader) : 1;
+	ssize_t size;
+
+	if (got <= 0)
+		return got;
+	reader->encoded = reader->events.data + reader->used;
+	size = event_decode(reader->encoded, reader->events.size - reader->used, event);
+	if (size <= 0)
+		return -EBADMSG;
+	reader->encoded_size = (size_t)size;
+	reader->used += (size_t)size;
+	return 1;
+}
+
+bool trace_reader_is_between(const struct trace_reader *reader)
+{
+	return reader->used == reader->events.size;
+}
+
+void trace_reader_free(struct trace_reader *reader)
+{
+	buffer_free(&reader->events);
 }

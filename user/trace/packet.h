@@ -30,8 +30,26 @@ void packet_add(struct packet *packet, const struct event *event);
 bool packet_is_full(const struct packet *packet);
 /* Writes the packet at `offset` and empties it. Returns its size; on failure none of it stays. */
 ssize_t packet_write(struct packet *packet, int fd, off_t offset, int64_t discarded);
+
+/* Gives the events of a stream file, packet by packet. Set `fd`, which is lent, and `offset`. */
+struct trace_reader {
+	int fd;
+	off_t offset;                /* of the next packet */
+	struct packet_extent packet; /* the last whole one */
+	size_t damaged_bytes;        /* that a damaged packet at `offset` claims to have, or 0 */
+	const char *encoded;         /* the last event, as it is stored */
+	size_t encoded_size;
+	struct buffer events;
+	size_t used;
+};
+
 /*
- * Reads the encoded events of the packet at `offset`, for event_decode(). Returns 1, 0 if the file
- * ends before the packet does, -EBADMSG if it is damaged, or another negative errno.
+ * Returns 1 with an event that is lent until the next call, 0 if the file ends before the next
+ * packet does, -EBADMSG for damage, or another negative errno. It can be called again after each.
  */
-int packet_read(int fd, off_t offset, struct buffer *events, struct packet_extent *extent);
+int trace_reader_next(struct trace_reader *reader, struct event *event);
+/* Whether the next call reads another packet. */
+bool trace_reader_is_between(const struct trace_reader *reader);
+void trace_reader_free(struct trace_reader *reader);
+
+#define AUTO_TRACE_READER __attribute__((cleanup(trace_reader_free)))

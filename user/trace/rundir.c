@@ -10,7 +10,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/number.h"
-#include "event/codec.h"
+#include "event/drops.h"
 #include "trace/metadata.h"
 #include "trace/packet.h"
 #include "trace/rawlog.h"
@@ -29,7 +29,7 @@ struct rundir {
 	struct rawlog *raw;
 	struct summary *summary;
 	struct event last;
-	struct event loss;      /* not yet in the trace */
+	struct drops drops;     /* not yet in the trace */
 	int64_t lost_in_packet; /* what the loss events in `packet` report */
 	int64_t discarded;
 	int error;
@@ -52,8 +52,7 @@ static struct rundir *allocate(int directory)
 	rundir->trace_directory = -1;
 	rundir->stream = -1;
 	rundir->summary = summary_new();
-	rundir->loss = (struct event){.type = EVENT_LOST, .collector = NO_COLLECTOR};
-	rundir->loss.lost.where = LOSS_DISK;
+	rundir->drops.where = LOSS_DISK;
 	return rundir;
 }
 
@@ -113,42 +112,31 @@ static void remember(struct rundir *rundir, const struct event *event)
 }
 
 /* A crash leaves a cut or zero-filled tail. Whole packets after the damage mean something else. */
-static bool has_packets_after(int fd, off_t offset, const struct packet_extent *damaged)
+static bool has_packets_after(const struct trace_reader *damaged)
 {
-	AUTO_BUFFER struct buffer events = {0};
-	struct packet_extent next;
+	AUTO_TRACE_READER struct trace_reader next = {
+		damaged->fd, .offset = damaged->offset + (off_t)damaged->damaged_bytes};
 
-	return damaged->size > 0 &&
-	       packet_read(fd, offset + (off_t)damaged->size, &events, &next) > 0;
+	return damaged->damaged_bytes > 0 && trace_reader_next(&next, &(struct event){0}) > 0;
 }
 
-static int replay(struct rundir *rundir, void (*visit)(void *, const struct event *), void *context)
+static int replay(struct rundir *rundir, event_visitor *visit, void *context)
 {
-	AUTO_BUFFER struct buffer events = {0};
+	AUTO_TRACE_READER struct trace_reader reader = {.fd = rundir->stream};
+	struct event event;
+	int got;
 
-	for (;;) {
-		struct packet_extent extent = {0};
-		int got = packet_read(rundir->stream, rundir->stream_size, &events, &extent);
-		struct event event;
-		ssize_t used;
-
-		if (got == -EBADMSG &&
-		    !has_packets_after(rundir->stream, rundir->stream_size, &extent))
-			got = 0;
-		if (got <= 0)
-			return got;
-		for (size_t at = 0; at < events.size; at += (size_t)used) {
-			used = event_decode(events.data + at, events.size - at, &event);
-			if (used <= 0)
-				return -EBADMSG;
-			remember(rundir, &event);
-			rawlog_declare(rundir->raw, &event);
-			if (visit)
-				visit(context, &event);
-		}
-		rundir->stream_size += (off_t)extent.size;
-		rundir->discarded = extent.discarded;
+	while ((got = trace_reader_next(&reader, &event)) > 0) {
+		remember(rundir, &event);
+		rawlog_declare(rundir->raw, &event);
+		if (visit)
+			visit(context, &event);
 	}
+	rundir->stream_size = reader.offset;
+	rundir->discarded = reader.packet.discarded;
+	if (got == -EBADMSG && trace_reader_is_between(&reader) && !has_packets_after(&reader))
+		return 0;
+	return got;
 }
 
 static int reopen_files(struct rundir *rundir)
@@ -176,8 +164,7 @@ static int reopen_files(struct rundir *rundir)
 	return 0;
 }
 
-int rundir_resume(int directory, void (*visit)(void *context, const struct event *event),
-		  void *context, struct rundir **out)
+int rundir_resume(int directory, event_visitor *visit, void *context, struct rundir **out)
 {
 	struct rundir *rundir = allocate(directory);
 	int error = reopen_files(rundir);
@@ -201,14 +188,11 @@ static void note_error(struct rundir *rundir, int error)
 
 static void count_loss(struct rundir *rundir, int64_t events, int64_t bytes)
 {
-	struct event loss = rundir->loss;
+	struct event loss = event_lost(LOSS_DISK, events, bytes);
 
 	loss.wall_ns = rundir->last.wall_ns;
-	loss.lost.events = events;
-	loss.lost.bytes = bytes;
 	summary_add(rundir->summary, &loss);
-	rundir->loss.lost.events += events;
-	rundir->loss.lost.bytes += bytes;
+	drops_add(&rundir->drops, &loss, true);
 	rundir->discarded += events;
 }
 
@@ -222,7 +206,7 @@ static void write_packet(struct rundir *rundir)
 	if (written < 0) {
 		note_error(rundir, (int)written);
 		count_loss(rundir, events, bytes);
-		rundir->loss.lost.events += rundir->lost_in_packet;
+		rundir->drops.events += rundir->lost_in_packet;
 	} else {
 		rundir->stream_size += written;
 	}
@@ -242,7 +226,7 @@ static void describe(struct rundir *rundir, const struct event *first)
 
 void rundir_write(struct rundir *rundir, const struct event *event)
 {
-	struct event ordered = *event;
+	struct event ordered = *event, lost;
 	int error;
 
 	/* babeltrace2 stops where time goes back. */
@@ -251,13 +235,9 @@ void rundir_write(struct rundir *rundir, const struct event *event)
 		unlinkat(rundir->directory, RESERVE, 0);
 	if (!rundir->described)
 		describe(rundir, event);
-	if (rundir->packet.events == 0 && rundir->loss.lost.events > 0) {
-		rundir->loss.time_ns = ordered.time_ns;
-		rundir->loss.wall_ns = ordered.wall_ns;
-		packet_add(&rundir->packet, &rundir->loss);
-		rundir->lost_in_packet = rundir->loss.lost.events;
-		rundir->loss.lost.events = 0;
-		rundir->loss.lost.bytes = 0;
+	if (rundir->packet.events == 0 && drops_take(&rundir->drops, &ordered, &lost)) {
+		packet_add(&rundir->packet, &lost);
+		rundir->lost_in_packet = lost.lost.events;
 	}
 	if (event->type == EVENT_LOST)
 		rundir->discarded += clamp64(event->lost.events, 0, INT32_MAX);
@@ -276,10 +256,7 @@ void rundir_write(struct rundir *rundir, const struct event *event)
 
 static void write_summary(struct rundir *rundir, const json_t *summary)
 {
-	AUTO_FREE char *json = json_dumps(summary, JSON_INDENT(2));
-	AUTO_FREE char *text = xasprintf("%s\n", json ? json : "{}");
-
-	note_error(rundir, file_replace_in(rundir->directory, "run.json", text, strlen(text)));
+	note_error(rundir, summary_save(summary, rundir->directory));
 	rundir->summary_is_stale = false;
 }
 

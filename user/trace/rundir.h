@@ -17,8 +17,7 @@ int rundir_create(int directory, struct rundir **out);
  * event that it holds to `visit`, if that is not NULL. -EBUSY while the writer lives, -ENOENT if
  * there is no trace, -EBADMSG for damage before the end. Logs nothing.
  */
-int rundir_resume(int directory, void (*visit)(void *context, const struct event *event),
-		  void *context, struct rundir **out);
+int rundir_resume(int directory, event_visitor *visit, void *context, struct rundir **out);
 /* Events come in time order. They reach the files at the next flush, or earlier. */
 void rundir_write(struct rundir *rundir, const struct event *event);
 /* Returns the first error since the last flush. */

@@ -2,11 +2,13 @@
 
 #include <string.h>
 
+#include "base/file.h"
 #include "base/histogram.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "event/context.h"
 #include "event/schema.h"
 #include "trace/packet.h"
 
@@ -29,19 +31,18 @@ struct collector_summary {
 };
 
 struct summary {
+	struct stream_context context;
 	json_t *about;
 	json_t *workload_status;
 	struct collector_summary *collectors[COLLECTORS_MAX];
-	int count;
-	int64_t began_ns, began_wall_ns, last_wall_ns;
-	int64_t period_ns, interval_ns, offset_ns, lock_ns, clock_error_ns, clock_steps;
+	int64_t began_ns, began_wall_ns, interval_ns, lock_ns, clock_steps;
 	int stretched_by;
 	int64_t barriers[SCOPES];
 	int64_t first_measured;
 	struct histogram skews[SCOPES];
 	int64_t lost[LOSS_READER + 1], lost_bytes;
 	int64_t ending;
-	bool measuring, restating;
+	bool measuring;
 };
 
 struct summary *summary_new(void)
@@ -49,7 +50,6 @@ struct summary *summary_new(void)
 	struct summary *summary = xcalloc(1, sizeof(*summary));
 
 	summary->lock_ns = NO_DURATION;
-	summary->clock_error_ns = NO_DURATION;
 	summary->stretched_by = NO_COLLECTOR;
 	summary->ending = -1;
 	return summary;
@@ -59,11 +59,12 @@ void summary_free(struct summary *summary)
 {
 	if (!summary)
 		return;
-	for (int i = 0; i < summary->count; i++) {
+	for (int i = 0; i < summary->context.collector_count; i++) {
 		if (summary->collectors[i])
 			json_decref(summary->collectors[i]->about);
 		free(summary->collectors[i]);
 	}
+	context_free(&summary->context);
 	json_decref(summary->about);
 	json_decref(summary->workload_status);
 	free(summary);
@@ -93,10 +94,9 @@ static void declare(struct summary *summary, const struct event *event)
 	if (!*collector)
 		*collector = xcalloc(1, sizeof(**collector));
 	replace_about(&(*collector)->about, event);
-	json_object_set_new((*collector)->about, "name", text_to_json(name, strlen(name)));
+	json_object_set_new((*collector)->about, "name", text_json(name));
 	(*collector)->drive = event->declared.drive;
 	(*collector)->every = event->declared.every;
-	summary->count = (int)max64(summary->count, event->collector + 1);
 }
 
 static void add_to_tally(struct tally *tally, const struct event *event)
@@ -150,7 +150,7 @@ static void add_collector_event(struct summary *summary, const struct event *eve
 	default:
 		return;
 	}
-	if (summary->restating)
+	if (summary->context.grid.in_checkpoint)
 		return;
 	add_to_tally(&collector->tallies[SCOPE_ALL], event);
 	if (measured)
@@ -168,7 +168,7 @@ static void add_barrier(struct summary *summary, const struct event_barrier *bar
 
 void summary_add(struct summary *summary, const struct event *event)
 {
-	summary->last_wall_ns = event->wall_ns;
+	context_feed(&summary->context, event);
 	if (event->collector != NO_COLLECTOR && event->type == EVENT_COLLECTOR)
 		declare(summary, event);
 	if (event->collector != NO_COLLECTOR && summary->collectors[event->collector])
@@ -181,13 +181,11 @@ void summary_add(struct summary *summary, const struct event *event)
 		summary->began_wall_ns = event->wall_ns;
 		break;
 	case EVENT_CLOCK:
-		summary->clock_steps += event->clock.step_ns != 0 && !summary->restating;
-		summary->clock_error_ns = event->clock.error_ns;
+		summary->clock_steps +=
+			event->clock.step_ns != 0 && !summary->context.grid.in_checkpoint;
 		break;
 	case EVENT_PERIOD:
-		summary->period_ns = event->period.period_ns;
 		summary->interval_ns = event->period.interval_ns;
-		summary->offset_ns = event->period.offset_ns;
 		summary->stretched_by = event->collector;
 		break;
 	case EVENT_LOCK:
@@ -198,9 +196,10 @@ void summary_add(struct summary *summary, const struct event *event)
 		summary->measuring = event->measure.edge == EDGE_BEGIN;
 		break;
 	case EVENT_BARRIER:
-		if (summary->first_measured == 0 && event->barrier.measured && !summary->restating)
+		if (summary->first_measured == 0 && event->barrier.measured &&
+		    !summary->context.grid.in_checkpoint)
 			summary->first_measured = event->barrier.barrier;
-		if (!summary->restating)
+		if (!summary->context.grid.in_checkpoint)
 			add_barrier(summary, &event->barrier);
 		break;
 	case EVENT_WORKLOAD:
@@ -214,9 +213,6 @@ void summary_add(struct summary *summary, const struct event *event)
 		summary->lost_bytes = plus(summary->lost_bytes, event->lost.bytes);
 		break;
 	}
-	case EVENT_CHECKPOINT:
-		summary->restating = event->checkpoint.edge == EDGE_BEGIN;
-		break;
 	case EVENT_END:
 		summary->ending = event->end.reason;
 		break;
@@ -292,6 +288,8 @@ static void set_losses(const struct summary *summary, json_t *json)
 
 json_t *summary_json(const struct summary *summary)
 {
+	const struct grid *grid = &summary->context.grid;
+	int64_t error_ns = context_clock_error_ns(&summary->context);
 	bool locked = summary->lock_ns != NO_DURATION;
 	enum scope scope = locked ? SCOPE_MEASURED : SCOPE_ALL;
 	json_t *json = json_pack("{si}", "format", TRACE_FORMAT);
@@ -303,15 +301,16 @@ json_t *summary_json(const struct summary *summary)
 	json_object_update_missing(json, summary->about);
 	json_object_set_new(json, "began", json_string(units_instant(summary->began_wall_ns).text));
 	if (summary->ending >= 0) {
-		json_object_set_new(json, "ended",
-				    json_string(units_instant(summary->last_wall_ns).text));
+		json_object_set_new(
+			json, "ended",
+			json_string(units_instant(summary->context.latest.wall_ns).text));
 		set_label(json, "ending", ending_labels, summary->ending);
 	}
 	if (summary->workload_status)
 		json_object_set(json, "workload_status", summary->workload_status);
-	set_if(json, "period_ns", summary->period_ns > 0, summary->period_ns);
-	set_if(json, "interval_ns", summary->period_ns > 0, summary->interval_ns);
-	set_integer(json, "offset_ns", summary->offset_ns);
+	set_if(json, "period_ns", grid->period_ns > 0, grid->period_ns);
+	set_if(json, "interval_ns", grid->period_ns > 0, summary->interval_ns);
+	set_integer(json, "offset_ns", grid->offset_ns);
 	if (cause)
 		json_object_set(json, "stretched_by", json_object_get(cause->about, "name"));
 	json_object_set_new(json, "locked", json_boolean(locked));
@@ -323,12 +322,20 @@ json_t *summary_json(const struct summary *summary)
 	       summary->first_measured);
 	json_object_set_new(json, "skew_ns", spread_json(&summary->skews[scope]));
 	set_integer(json, "clock_steps", summary->clock_steps);
-	set_if(json, "clock_error_ns", summary->clock_error_ns >= 0, summary->clock_error_ns);
+	set_if(json, "clock_error_ns", error_ns >= 0, error_ns);
 	set_losses(summary, json);
-	for (int i = 0; i < summary->count; i++)
+	for (int i = 0; i < summary->context.collector_count; i++)
 		if (summary->collectors[i])
 			json_array_append_new(collectors,
 					      collector_json(summary->collectors[i], scope));
 	json_object_set_new(json, "collectors", collectors);
 	return json;
+}
+
+int summary_save(const json_t *json, int directory)
+{
+	AUTO_FREE char *dumped = json_dumps(json, JSON_INDENT(2));
+	AUTO_FREE char *text = xasprintf("%s\n", dumped ? dumped : "{}");
+
+	return file_replace_in(directory, "run.json", text, strlen(text));
 }

@@ -12,3 +12,5 @@ void summary_free(struct summary *summary);
 void summary_add(struct summary *summary, const struct event *event);
 /* A new reference. docs/trace.md lists the keys. */
 json_t *summary_json(const struct summary *summary);
+/* Replaces run.json in a directory. */
+int summary_save(const json_t *json, int directory);

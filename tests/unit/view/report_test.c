@@ -54,7 +54,7 @@ static int end(void **state)
 	AUTO_FREE struct play *play = *state;
 
 	report_free(&play->report);
-	extract_selection_free(&play->choice);
+	selection_free(&play->choice.chosen);
 	close(play->directory);
 	return nftw(play->path, remove_one, 8, FTW_DEPTH | FTW_PHYS);
 }
@@ -77,19 +77,19 @@ static void load(struct play *play)
 /* NAN if there is no such statistic. */
 static double statistic(struct play *play, const char *path, const char *phase, const char *key)
 {
-	const struct report_run *run = play->report.runs;
+	const struct report_run *run = play->report.runs.at;
 	json_auto_t *stats = NULL;
 	char place[16] = "all";
 	json_t *found;
 
-	for (size_t i = 0; i < run->series_count && !stats; i++)
-		if (strcmp(run->series[i]->path, path) == 0)
-			stats = report_stats(&play->report, run, run->series[i]);
+	for (size_t i = 0; i < run->series.count && !stats; i++)
+		if (strcmp(run->series.at[i]->path, path) == 0)
+			stats = report_stats(&play->report, run, run->series.at[i]);
 	assert_non_null(stats);
 	if (phase) {
 		int index = report_phase(&play->report, phase);
 
-		snprintf(place, sizeof(place), "%d", play->report.phases[index].shown);
+		snprintf(place, sizeof(place), "%d", play->report.phases.at[index].shown);
 	}
 	found = json_object_get(json_object_get(stats, place), key);
 	return found ? json_number_value(found) : NAN;
@@ -252,18 +252,18 @@ TEST(names_that_pcp_would_confuse_stay_apart)
 	struct table_collector collector = {.name = "run"};
 	struct metrics *metrics = metrics_new();
 	const char *const columns[][2] = {{"a b", "x-y"}, {"a_b", "x-y"}, {"a b", "x.y"}};
-	size_t own = metrics->count;
+	size_t own = metrics->all.count;
 
 	for (size_t i = 0; i < COUNT_OF(columns); i++)
 		metrics_add_column(metrics, &(struct table_column){.collector = &collector,
 								   .instance = columns[i][0],
 								   .name = columns[i][1],
 								   .unit = ""});
-	assert_int_equal(metrics->count, own + 2);
-	assert_string_equal(metrics->all[own]->name, "lockstep.run_2.x_y");
-	assert_string_equal(metrics->all[own + 1]->name, "lockstep.run_2.x_y_2");
-	assert_ptr_equal(metrics->all[own]->instances, metrics->all[own + 1]->instances);
-	assert_string_equal(metrics->all[own]->instances->names.items[1], "a_b_2");
+	assert_int_equal(metrics->all.count, own + 2);
+	assert_string_equal(metrics->all.at[own]->name, "lockstep.run_2.x_y");
+	assert_string_equal(metrics->all.at[own + 1]->name, "lockstep.run_2.x_y_2");
+	assert_ptr_equal(metrics->all.at[own]->instances, metrics->all.at[own + 1]->instances);
+	assert_string_equal(metrics->all.at[own]->instances->names.items[1], "a_b_2");
 	metrics_free(metrics);
 }
 

@@ -5,8 +5,7 @@
 
 struct attachment {
 	int pidfd;
-	int output; /* its standard output if that is a pipe or a terminal, opened as a path; or -1
-		     */
+	int output; /* its standard output as a path, if that is a pipe or a terminal; or -1 */
 };
 
 /*

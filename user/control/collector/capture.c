@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "event/drops.h"
 #include "event/notice.h"
 #include "event/ring.h"
 
@@ -146,8 +147,7 @@ static void send_sample(struct collector *collector, struct event event)
 	event_send_now(collector->capture.output, event);
 }
 
-/* If the next sample has begun by now, nothing tells where one's bytes end and the other's start.
- */
+/* If the next sample has begun by now, nothing tells which bytes belong to which. */
 static void pass_sample(struct collector *collector, struct event event)
 {
 	int64_t number = event.values[EVENT_VALUES_MAX - 1];
@@ -181,8 +181,7 @@ static void pass_events(struct capture *capture)
 			collector->capture.is_mixed = event.time_ns < collector->capture.drained_ns;
 		if (event.type == EVENT_EXIT)
 			drain(collector);
-		/* The others are stamped anew, so that sorting leaves them after the output before
-		 * them. */
+		/* The others are stamped anew, so that they sort after the output before them. */
 		if (event.type == EVENT_SAMPLE)
 			pass_sample(collector, event);
 		else if (keeps_its_time(&event))
@@ -191,9 +190,7 @@ static void pass_events(struct capture *capture)
 			event_send_now(capture->output, event);
 	}
 	if (drops > 0)
-		event_send_now(capture->output, (struct event){.type = EVENT_LOST,
-							       .collector = NO_COLLECTOR,
-							       .lost = {LOSS_TIMING, drops, 0}});
+		event_send_now(capture->output, event_lost(LOSS_TIMING, drops, 0));
 }
 
 static int64_t refresh_watches(struct capture *capture)
@@ -214,8 +211,7 @@ static void *run(void *context)
 	int64_t refresh_ns = 0;
 
 	pthread_setname_np(pthread_self(), "capture");
-	/* Ahead of a busy workload, so that no collector waits on a full pty; but never real-time.
-	 */
+	/* Ahead of a busy workload, so that no pty fills; but never real-time. */
 	setpriority(PRIO_PROCESS, (id_t)gettid(), -10);
 	for (int i = 0; i < capture->count; i++)
 		if (capture->collectors[i].watch && capture->collectors[i].spec->pid)

@@ -130,8 +130,7 @@ static int obey(struct collector *collector, enum order order, int64_t boost_bud
 	struct process_tree *tree = &collector->tree;
 	struct drive *drive = collector->drive;
 
-	/* A child whose parent has exited since the boost is in the last scan, and in no new one.
-	 */
+	/* A child that was orphaned since the boost is in the last scan, and in no new one. */
 	for (int i = 0; order == ORDER_UNBOOST && i < tree->thread_count; i++)
 		boost_undo(NULL, tree->threads[i]);
 	/* What is held is released even so: the leader's children may live on. */

@@ -40,8 +40,7 @@ static int open_observer(struct collectors *collectors)
 		return log_fail(error, "%s; %s", why.data,
 				geteuid() != 0 ? "run lockstep with sudo, or use --observe inotify"
 					       : "lockstep check shows what this machine allows");
-	/* libbpf has read and freed the kernel's BTF, some megabytes for each hook that it tried.
-	 */
+	/* libbpf has read and freed the kernel's BTF: megabytes for each hook that it tried. */
 	malloc_trim(0);
 	if (why.size > 0)
 		log_line("%s, so timestamps come from inotify", why.data);
@@ -103,10 +102,8 @@ int collectors_open(struct collectors *collectors, const struct control_options 
 			 .count = (size_t)count},
 		.guardian = -1,
 		.run_directory = -1,
+		.open_files = proc_raise_file_limit(),
 	};
-	getrlimit(RLIMIT_NOFILE, &collectors->open_files);
-	setrlimit(RLIMIT_NOFILE, &(struct rlimit){collectors->open_files.rlim_max,
-						  collectors->open_files.rlim_max});
 	make_id(collectors->held.id);
 	for (int i = 0; i < count; i++)
 		collector_init(&collectors->at[i], &specs[i], i, &collectors->held.collectors[i]);

@@ -53,8 +53,7 @@ become_collector(const struct collectors *collectors, const struct collector *co
 	int entered = collector->held->cgroup ? cgroup_enter(collector->held->cgroup, 0) : 0;
 	int became;
 
-	/* A group in the guardian's session: if both die, the kernel hangs up one that is stopped.
-	 */
+	/* In the guardian's session, so that if both die, the kernel hangs up a stopped group. */
 	setpgid(0, 0);
 	dup2(writers[spec->samples_on_stdout ? STREAM_SAMPLES : STREAM_MESSAGES], STDOUT_FILENO);
 	dup2(writers[spec->samples_on_stderr ? STREAM_SAMPLES : STREAM_MESSAGES], STDERR_FILENO);

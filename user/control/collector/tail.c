@@ -54,8 +54,7 @@ bool tail_read(struct tail *tail, tail_visit *visit, void *context)
 		return false;
 	if (was_written_anew(tail, &now))
 		tail->offset = 0;
-	/* A writer that does not append goes on at its old offset after a truncation, past a hole.
-	 */
+	/* After a truncation, a writer that does not append goes on past a hole. */
 	at_start = tail->offset == 0;
 	if (at_start)
 		tail->offset = max64(lseek(tail->fd, 0, SEEK_DATA), 0);

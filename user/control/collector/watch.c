@@ -8,8 +8,8 @@
 #include <string.h>
 #include <sys/inotify.h>
 
+#include "base/array.h"
 #include "base/log.h"
-#include "base/memory.h"
 
 /* Past this many, the file that was written longest ago is let go. */
 #define FILES_MAX 64
@@ -33,8 +33,7 @@ struct watch {
 	int inotify; /* read only after a sample, for the names of the files that changed */
 	bool has_begun;
 	int error;
-	struct directory *directories;
-	size_t directory_count;
+	ARRAY(struct directory) directories;
 	struct file files[FILES_MAX];
 	size_t file_count;
 };
@@ -106,9 +105,9 @@ static void add_directory(struct watch *watch, const char *path, const char *glo
 	struct directory directory = {.watch = descriptor};
 	int handle;
 
-	for (size_t i = 0; i < watch->directory_count; i++)
-		if (watch->directories[i].watch == descriptor &&
-		    strcmp(watch->directories[i].glob, glob) == 0)
+	for (size_t i = 0; i < watch->directories.count; i++)
+		if (watch->directories.at[i].watch == descriptor &&
+		    strcmp(watch->directories.at[i].glob, glob) == 0)
 			return;
 	directory.fd = descriptor < 0 ? -1 : open(path, O_DIRECTORY | O_CLOEXEC);
 	handle = directory.fd < 0
@@ -120,9 +119,7 @@ static void add_directory(struct watch *watch, const char *path, const char *glo
 		return;
 	}
 	directory.glob = xstrdup(glob);
-	watch->directories =
-		xreallocarray(watch->directories, watch->directory_count + 1, sizeof(directory));
-	watch->directories[watch->directory_count++] = directory;
+	ARRAY_ADD(watch->directories, directory);
 	follow_all(watch, &directory);
 }
 
@@ -207,11 +204,11 @@ void watch_close(struct watch *watch)
 		return;
 	for (size_t i = 0; i < watch->file_count; i++)
 		tail_close(&watch->files[i].tail);
-	for (size_t i = 0; i < watch->directory_count; i++) {
-		close(watch->directories[i].fd);
-		free(watch->directories[i].glob);
+	for (size_t i = 0; i < watch->directories.count; i++) {
+		close(watch->directories.at[i].fd);
+		free(watch->directories.at[i].glob);
 	}
-	free(watch->directories);
+	free(watch->directories.at);
 	close_fd(&watch->inotify);
 	free(watch);
 }
@@ -234,18 +231,17 @@ void watch_read(struct watch *watch, tail_visit *visit, void *context)
 	const struct inotify_event *event;
 	ssize_t size;
 
-	/* The known files first: the end of a rotated one comes before the start of its successor.
-	 */
+	/* The known files first: a rotated file's end comes before its successor's start. */
 	read_files(watch, visit, context);
 	for (int reads = 0;
 	     reads < 256 && (size = read(watch->inotify, events, sizeof(events))) > 0; reads++) {
 		for (ssize_t at = 0; at < size; at += (ssize_t)(sizeof(*event) + event->len)) {
 			event = (const struct inotify_event *)(events + at);
-			for (size_t i = 0; i < watch->directory_count; i++) {
+			for (size_t i = 0; i < watch->directories.count; i++) {
 				if (event->mask & IN_Q_OVERFLOW)
-					follow_all(watch, &watch->directories[i]);
-				else if (event->len && watch->directories[i].watch == event->wd)
-					follow(watch, &watch->directories[i], event->name,
+					follow_all(watch, &watch->directories.at[i]);
+				else if (event->len && watch->directories.at[i].watch == event->wd)
+					follow(watch, &watch->directories.at[i], event->name,
 					       event->mask & IN_MODIFY);
 			}
 		}

@@ -56,8 +56,7 @@ struct drive_ops {
 	/* In the guardian, around the fork of each launch. The second returns `fd`. */
 	int (*before_fork)(struct drive *drive);
 	int (*after_fork)(struct drive *drive);
-	/* In the child: before it changes its user, logging why it fails; and just before the exec.
-	 */
+	/* In the child. The first logs why it fails, and runs before the change of user. */
 	int (*in_child)(struct drive *drive);
 	void (*before_exec)(struct drive *drive);
 

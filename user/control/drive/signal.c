@@ -1,7 +1,6 @@
 /* Holds a collector with SIGSTOP, and releases it with SIGCONT. */
 #include <errno.h>
 #include <signal.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "control/drive/drive.h"

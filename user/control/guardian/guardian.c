@@ -60,8 +60,7 @@ void guardian_finish(int socket, const struct held_record *held)
 	struct pollfd ended = {.fd = pidfd, .events = POLLIN};
 	int status = 0;
 
-	/* The guardian does the same for a socket that is closed as for one whose owner has died.
-	 */
+	/* To the guardian, a closed socket is the same as the death of lockstep. */
 	close(socket);
 	proc_signal(pidfd, SIGCONT);
 	if (poll(&ended, 1, FINISH_PATIENCE_MS) == 0)

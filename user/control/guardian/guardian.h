@@ -27,8 +27,7 @@ struct guardian_message {
 	int fd;     /* the receiver's to close; or -1 */
 };
 
-/* Forks it and notes it in the record. Returns the socket to it. Call it before any thread
- * starts. */
+/* Forks it, notes it in the record, and returns the socket to it. No thread may run yet. */
 int guardian_start(const struct guardian_setup *setup);
 int guardian_launch_all(int socket);
 /* Ends a collector, and launches it with its fallback drive. */

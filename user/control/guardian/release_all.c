@@ -5,10 +5,10 @@
 #include <signal.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/cgroup.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/memory.h"
 #include "base/proc.h"
 #include "control/process/boost.h"
 
@@ -46,8 +46,7 @@ void release_all(const struct held_record *held)
 }
 
 struct victims {
-	struct identity *items;
-	size_t count;
+	ARRAY_MEMBERS(struct identity);
 };
 
 static enum walk note_victim(void *context, pid_t pid)
@@ -56,13 +55,10 @@ static enum walk note_victim(void *context, pid_t pid)
 	struct identity identity = identity_of(pid);
 
 	for (size_t i = 0; i < victims->count; i++)
-		if (victims->items[i].pid == pid)
+		if (victims->at[i].pid == pid)
 			return WALK_SKIP;
-	if (pid != getpid() && proc_lives(identity.pid, identity.started)) {
-		victims->items =
-			xreallocarray(victims->items, victims->count + 1, sizeof(identity));
-		victims->items[victims->count++] = identity;
-	}
+	if (pid != getpid() && proc_lives(identity.pid, identity.started))
+		ARRAY_ADD(*victims, identity);
 	return WALK_CHILDREN;
 }
 
@@ -95,8 +91,7 @@ int release_by_killing(const struct held_record *held)
 	for (int round = 0; round < KILL_ROUNDS; round++) {
 		struct victims victims = {0};
 
-		/* All are found before any is killed, since a child is lost track of with its
-		 * parent. */
+		/* All are found first, since a child can't be found once its parent is dead. */
 		for (struct held_collector *collector = held->collectors;
 		     collector < held->collectors + held->count; collector++) {
 			if (!collector->attached && collector->process.pid &&
@@ -107,8 +102,8 @@ int release_by_killing(const struct held_record *held)
 		}
 		note_marked(held, &victims);
 		for (size_t i = 0; i < victims.count; i++)
-			proc_signal_if(victims.items[i].pid, victims.items[i].started, SIGKILL);
-		free(victims.items);
+			proc_signal_if(victims.at[i].pid, victims.at[i].started, SIGKILL);
+		free(victims.at);
 		if (victims.count == 0)
 			break;
 		most = victims.count > most ? victims.count : most;

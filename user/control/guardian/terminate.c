@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/buffer.h"
+#include "base/array.h"
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/proc.h"
@@ -17,24 +17,29 @@ static const struct {
 	int64_t patience_ns;
 } stages[] = {{SIGINT, 500 * MS}, {SIGTERM, 250 * MS}, {SIGKILL, 3 * SECOND}};
 
+struct pids {
+	ARRAY_MEMBERS(pid_t);
+};
+
 static enum walk list_descendant(void *pids, pid_t pid)
 {
 	if (pid == getpid())
 		return WALK_CHILDREN;
-	buffer_add(pids, &pid, sizeof(pid));
+	ARRAY_ADD(*(struct pids *)pids, pid);
 	return WALK_ALL;
 }
 
 /* All are found before any is signalled, since a child moves in the tree when its parent dies. */
 void terminate_signal_tree(pid_t root, int signal)
 {
-	AUTO_BUFFER struct buffer pids = {0};
+	struct pids pids = {0};
 
 	proc_walk(root, &(struct proc_walker){list_descendant, boost_undo, &pids});
-	for (size_t i = 0; i < pids.size / sizeof(pid_t); i++) {
-		kill(((pid_t *)pids.data)[i], signal);
-		kill(((pid_t *)pids.data)[i], SIGCONT);
+	ARRAY_EACH (pid, pids) {
+		kill(*pid, signal);
+		kill(*pid, SIGCONT);
 	}
+	free(pids.at);
 }
 
 /* Returns whether any child is left. */

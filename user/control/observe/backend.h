@@ -19,8 +19,7 @@ struct target {
 struct observer {
 	const struct backend *backend;
 	enum hook hook;
-	/* eBPF needs the watches too: the kernel calls its fsnotify hooks only for watched files.
-	 */
+	/* eBPF needs its watches too: the kernel calls fsnotify only for watched files. */
 	int inotify;
 	int ready_fd;
 	atomic_int used; /* no slot from here on has ever been taken */

@@ -1,93 +1,7 @@
-#include "control/sync/assign.h"
+#include "control/sync/internal.h"
 
-/* A lag may vary as much as the cycle was seen to, and half again, since few cycles were seen. */
-#define LAG_SPREAD_NS(cycle_spread_ns) ((cycle_spread_ns)*3 / 2 + MS)
-/* A lag under this is a tool's ordinary wake and read, whatever the tolerance. */
-#define WORK_LEAST_NS MS
-/* A poll that takes this many times that is waiting for something else, such as a BMC. */
-#define SLOW_POLL_FACTOR 10
-/* Only a countdown's first few lags, after a hold that is long enough to show, can disprove it. */
-#define COUNTDOWN_PROVEN_LAGS 4
-#define TELLING_HOLD_NS MS
-#define MOST_OF_NS(held_ns) ((held_ns)*3 / 4)
 /* Past half a cycle the next sample is nearer. The margin keeps jitter from refusing both. */
 #define EARLINESS_MAX_NS(cycle_ns) ((cycle_ns) / 2 + (cycle_ns) / 16)
-
-/* The longest lag that the collector's own work can explain. More is a sleep that grew. */
-static int64_t credible_lag_ns(const struct sync *sync, const struct sync_collector *collector)
-{
-	const struct rhythm *rhythm = &collector->rhythm;
-
-	if (!has_own_timer(collector) || collector->lags.count == 0)
-		return NEVER;
-	return collector->lags.median_ns + LAG_SPREAD_NS(rhythm->longest_ns - rhythm->shortest_ns) +
-	       collector->learning.caution_ns + collector->setup.tolerance_ns + crowd_ns(sync);
-}
-
-static void consider_wake(struct sync *sync, struct sync_collector *collector)
-{
-	const struct lags *lags = &collector->lags;
-	/* A wait for a CPU is no reason: aligning the wake would only hide it. */
-	int64_t work_ns = max64(collector->setup.tolerance_ns, WORK_LEAST_NS) + 2 * crowd_ns(sync);
-
-	if (collector->setup.align != ALIGN_AUTO || collector->learning.by_wake ||
-	    collector->learning.timer == TIMER_COUNTDOWN)
-		return;
-	if (ends_by_exiting(collector) && lags->least_ns > SLOW_POLL_FACTOR * work_ns)
-		collector->learning.by_wake = true;
-	if (lags->least_ns > work_ns &&
-	    lags_vary(lags, collector->setup.tolerance_ns + crowd_ns(sync)))
-		collector->learning.by_wake = true;
-	if (collector->learning.by_wake)
-		emit_notice(sync, collector, NOTICE_WAKE_ALIGNED, lags->most_ns - lags->least_ns,
-			    lags->median_ns);
-}
-
-/* Whether a sample came as much earlier than a countdown's as the hold had lasted. */
-static bool timer_ran_on(const struct sync_collector *collector, int64_t lag_ns)
-{
-	int64_t held_ns = min64(collector->plan.released_ns - collector->plan.hold_ns,
-				collector->plan.asleep_ns);
-
-	return collector->rhythm.steady && collector->lags.count < COUNTDOWN_PROVEN_LAGS &&
-	       held_ns > TELLING_HOLD_NS && -lag_ns > MOST_OF_NS(held_ns);
-}
-
-static void measure_lag(struct sync *sync, struct sync_collector *collector, int64_t time_ns)
-{
-	struct event_sample *sample = &collector->sampling.sample;
-	const struct plan *plan = &collector->plan;
-	int64_t lag_ns = time_ns - plan->released_ns - plan->asleep_ns;
-	int64_t credible_ns = credible_lag_ns(sync, collector);
-	bool repeats =
-		abs64(lag_ns - collector->learning.last_lag_ns) <= collector->setup.tolerance_ns;
-
-	sample->lag_ns = time_ns - plan->released_ns;
-	if (collector->learning.timer == TIMER_COUNTDOWN && timer_ran_on(collector, lag_ns)) {
-		learn_no_countdown(sync, collector);
-		return;
-	}
-	if (collector->learning.by_wake && plan->delays)
-		sample->instant_ns = time_ns - (repeats ? lag_ns : min64(lag_ns, credible_ns));
-	collector->learning.last_lag_ns = lag_ns;
-	if (plan->delays && (lag_ns <= credible_ns || repeats)) {
-		lags_add(&collector->lags, lag_ns);
-		consider_wake(sync, collector);
-	}
-}
-
-/* A sample that came before its hold: hold earlier from now on, or follow the schedule's move. */
-static void learn_from_free_sample(struct sync_collector *collector, int64_t time_ns)
-{
-	struct rhythm *rhythm = &collector->rhythm;
-	bool escaped = collector->step == STEP_PLANNED || collector->step == STEP_HELD;
-
-	if (escaped && !collector->process.fresh)
-		collector->learning.caution_ns = min64(max64(2 * collector->learning.caution_ns,
-							     collector->plan.unsafe_ns - time_ns),
-						       rhythm->cycle_ns);
-	collector->learning.tick_ns = time_ns;
-}
 
 /* For a sample that was not brought to a barrier: the nearest, unless a better one will come. */
 static int64_t nearest_barrier(const struct sync *sync, const struct sync_collector *collector,
@@ -135,9 +49,9 @@ void assign_sample(struct sync *sync, struct sync_collector *collector, int64_t 
 	if (collector->learning.by_wake && collector->learning.timer != TIMER_COUNTDOWN)
 		sample->instant_ns = time_ns - collector->lags.median_ns;
 	if (collector->stage == STAGE_READY && released)
-		measure_lag(sync, collector, time_ns);
+		relearn_from_release(sync, collector, time_ns);
 	else if (collector->stage == STAGE_READY && has_own_timer(collector))
-		learn_from_free_sample(collector, time_ns);
+		relearn_from_free_sample(collector, time_ns);
 
 	sample->barrier = choose_barrier(sync, collector);
 	sample->role = starting ? ROLE_STARTUP : ROLE_EXTRA;

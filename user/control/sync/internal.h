@@ -18,8 +18,7 @@
 #define GAP_LEAST_NS(pause_ns) ((pause_ns)*3 / 2)
 /* Time to boost a collector, and for it to get a CPU, before it is needed. */
 #define BOOST_AHEAD_NS (2 * MS)
-/* About what each collector takes of a CPU at a barrier: its release, its wake and a short sample.
- */
+/* About the CPU time that each collector takes at a barrier: release, wake and a short sample. */
 #define CROWD_SHARE_NS (60 * US)
 
 /* How far the learning of a collector has come. */
@@ -60,14 +59,14 @@ enum verdict {
 };
 
 /* What the caller has told of a collector's process. */
-struct process_news {
+struct process_state {
 	int64_t launched_ns;
 	int64_t writes;
 	bool fresh; /* it has not written since its launch */
 	bool parked;
 };
 
-/* learn.c's, with the rhythm and the lags. */
+/* What is known of its timer, beside its rhythm and its lags: see learn.c and relearn.c. */
 struct learning {
 	int64_t since_ns;
 	bool wary; /* it has seemed steady before, and was not */
@@ -79,7 +78,7 @@ struct learning {
 	bool by_wake;        /* its wake is put on the barrier, and not its first write */
 };
 
-/* plan.c's: the way to one sample. orders.c fills in when things really happened. */
+/* The way to one sample, from plan.c. orders.c fills in when things really happened. */
 struct plan {
 	int64_t barrier;   /* NO_BARRIER for a probe */
 	int64_t hold_ns;   /* NEVER for a collector that is not held */
@@ -102,7 +101,7 @@ struct boost_plan {
 	int64_t again_ns; /* for a write that comes long after the release */
 };
 
-/* sample.c's: the open sample, or else the latest. Its times are 0 before the first. */
+/* The open sample, or else the latest. Its times are 0 before the first. */
 struct sampling {
 	bool is_open;
 	struct event_sample sample;
@@ -112,7 +111,7 @@ struct sampling {
 	int64_t instant_ns; /* where the next one's window begins */
 };
 
-/* judge.c's: how well it has met its barriers. */
+/* How well it has met its barriers: see judge.c. */
 struct judging {
 	int64_t owed;   /* its first barrier that has neither a sample nor a miss */
 	int64_t judged; /* its last barrier that has its verdict */
@@ -132,11 +131,11 @@ struct sync_collector {
 	enum stage stage;
 	enum step step;
 	uint32_t noticed; /* a bit for each notice that has been given */
-	struct process_news process;
+	struct process_state process;
 	struct learning learning;
 	struct rhythm rhythm;
 	struct lags lags;
-	int64_t lead_ns; /* leads.c's */
+	int64_t lead_ns; /* from leads.c */
 	struct plan plan;
 	struct boost_plan boost;
 	struct sampling sampling;
@@ -271,6 +270,11 @@ void learn_no_countdown(struct sync *sync, struct sync_collector *collector);
 /* Settles for what is known. Returns whether that is enough. */
 bool learn_hurry(struct sync *sync, struct sync_collector *collector);
 
+/* relearn.c: what each later sample adds: its lag, whether to align the wake, when to hold. */
+/* For a collector whose wake is aligned, this also sets the sample's instant. */
+void relearn_from_release(struct sync *sync, struct sync_collector *collector, int64_t time_ns);
+void relearn_from_free_sample(struct sync_collector *collector, int64_t time_ns);
+
 /* start.c: ends the learning of the run, with a period and a first barrier. */
 void start_consider(struct sync *sync);
 /* Begins a series of barriers: the first of the run, or the first after a jump in time. */
@@ -278,7 +282,6 @@ void start_barriers(struct sync *sync, int64_t first);
 
 /* plan.c: when to hold and release. */
 void plan_next(struct sync *sync, struct sync_collector *collector);
-void plan_probe(struct sync *sync, struct sync_collector *collector);
 /* The first barrier that a collector can be brought to. */
 int64_t plan_reachable(const struct sync *sync, const struct sync_collector *collector);
 /* Halfway from the longest pause inside a sample to the shortest rest between two. */
@@ -298,7 +301,7 @@ void orders_cancel(struct sync *sync, struct sync_collector *collector);
 void orders_distrust_gate(struct sync *sync, struct sync_collector *collector);
 void orders_ease(struct sync *sync, struct sync_collector *collector);
 
-/* sample.c: turns writes into samples, and gives each to a barrier. */
+/* sample.c: turns writes into samples, and finds those that do not come. */
 void sample_write(struct sync *sync, struct sync_collector *collector, int64_t time_ns, int64_t pid,
 		  int64_t size);
 int64_t sample_due_ns(const struct sync *sync, const struct sync_collector *collector);
@@ -306,6 +309,12 @@ void sample_act(struct sync *sync, struct sync_collector *collector);
 void sample_exit(struct sync *sync, struct sync_collector *collector, int64_t status);
 /* Settles its barriers up to `last` now, whatever it is doing. */
 void sample_abandon(struct sync *sync, struct sync_collector *collector, int64_t last);
+
+/* assign.c: decides the instant, the role and the barrier of a sample that has just begun. */
+void assign_sample(struct sync *sync, struct sync_collector *collector, int64_t time_ns);
+/* Whether a write is the rest of the previous sample, after a pause longer than any seen before. */
+bool assign_is_tail(const struct sync *sync, const struct sync_collector *collector,
+		    int64_t time_ns);
 
 /* judge.c: a collector's verdict on each of its barriers. */
 void judge_sample(struct sync *sync, struct sync_collector *collector);

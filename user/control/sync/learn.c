@@ -5,7 +5,9 @@
 #define LEAST_WATCH_NS(stride_ns) min64(2 * (stride_ns), 2 * SECOND)
 /* A countdown's probe has a lag of nearly all the sleep that was left, and more than any wake. */
 #define NEARLY_ALL_NS(sleep_ns) ((sleep_ns)*4 / 5)
-#define COUNTDOWN_LAG_LEAST_NS (2 * MS)
+#define COUNTDOWN_LAG_LEAST_NS(sleep_ns) max64(2 * MS, (sleep_ns) / 2)
+/* The cycle after a hold begins with a cold wake, so it may be twice as far off as the others. */
+#define CONFIRM_SPREAD_NS(cycle_ns) (2 * rhythm_steady_spread_ns(cycle_ns))
 /* A rhythm that rests on this many cycles is not given up for one that disagrees. */
 #define CYCLES_TRUSTED 5
 /* A fixed schedule's next sample is off by a small part of the probe's delay at most. That tells
@@ -111,8 +113,8 @@ static void read_probe(struct sync *sync, struct sync_collector *collector, int6
 	int64_t spread_ns = collector->rhythm.longest_ns - collector->rhythm.shortest_ns;
 
 	/* If nearly all that was left of its rest was still to come, no time passed for it. */
-	if (lag_ns >= NEARLY_ALL_NS(left_ns - spread_ns) && lag_ns > COUNTDOWN_LAG_LEAST_NS &&
-	    lag_ns > left_ns / 2) {
+	if (lag_ns >= NEARLY_ALL_NS(left_ns - spread_ns) &&
+	    lag_ns > COUNTDOWN_LAG_LEAST_NS(left_ns)) {
 		collector->learning.timer = TIMER_COUNTDOWN;
 		lags_add(&collector->lags, lag_ns - left_ns);
 		finish(sync, collector);
@@ -133,7 +135,7 @@ static void confirm_restarting(struct sync *sync, struct sync_collector *collect
 			       int64_t cycle_ns)
 {
 	struct rhythm *rhythm = &collector->rhythm;
-	bool agrees = abs64(cycle_ns - rhythm->cycle_ns) <= 2 * rhythm_steady_spread_ns(cycle_ns);
+	bool agrees = abs64(cycle_ns - rhythm->cycle_ns) <= CONFIRM_SPREAD_NS(cycle_ns);
 	bool is_nominal = rhythm_is_nominal(cycle_ns, collector->setup.nominal_ns) &&
 			  rhythm_is_nominal(rhythm->cycle_ns, collector->setup.nominal_ns);
 

@@ -4,6 +4,8 @@
 #define CATCH_UP_BARRIERS 3
 /* A hold comes this long before the collector's timer, to allow for a late timing thread. */
 #define HOLD_MARGIN_NS(cycle_ns) clamp64((cycle_ns) / 32, 4 * MS, 30 * MS)
+/* Its wake is known only as its write minus its lag, so a long lag needs a margin too. */
+#define LAG_MARGIN_NS(lag_ns) ((lag_ns) / 2)
 /* Until a rhythm is known: longer than most pauses in a sample, and over well before the next. */
 #define FIRST_GAP_NS(stride_ns) min64((stride_ns) / 4, 250 * MS)
 /* What two ticks need between them, beyond a sample's length: a quiet gap, a hold and a wake. */
@@ -91,7 +93,7 @@ static int64_t hold_ns(const struct sync *sync, const struct sync_collector *col
 {
 	const struct rhythm *rhythm = &collector->rhythm;
 	int64_t margin_ns = HOLD_MARGIN_NS(rhythm->cycle_ns) + crowd_ns(sync) + rhythm->longest_ns -
-			    rhythm->shortest_ns + collector->lags.most_ns / 2;
+			    rhythm->shortest_ns + LAG_MARGIN_NS(collector->lags.most_ns);
 
 	/* A countdown does not show where its sleep ends, so it is held where the probe was. */
 	if (collector->learning.timer == TIMER_COUNTDOWN || collector->lags.count == 0)
@@ -269,7 +271,7 @@ static void plan_release(struct sync *sync, struct sync_collector *collector)
 	collector->boost.begin_ns = collector->plan.release_ns - BOOST_AHEAD_NS - crowd_ns(sync);
 }
 
-void plan_probe(struct sync *sync, struct sync_collector *collector)
+static void plan_probe(struct sync *sync, struct sync_collector *collector)
 {
 	struct forecast next = forecast(collector);
 	int64_t delay_ns = PROBE_DELAY_NS(collector->rhythm.shortest_rest_ns);

@@ -1,5 +1,4 @@
-/* Finds a collector's cycle, and the quiet gap that ends its sample, from the times of its writes.
- */
+/* Finds a collector's cycle, and the quiet gap that ends a sample, from the times of its writes. */
 #pragma once
 
 #include <stdbool.h>
@@ -33,8 +32,7 @@ struct rhythm {
 
 struct rhythm_hints {
 	int64_t nominal_ns;     /* the interval that the tool was given, or 0 */
-	int64_t least_watch_ns; /* a few even writes may be one sample, so watch at least this long
-				 */
+	int64_t least_watch_ns; /* since a few even writes may be only one sample */
 	bool wary;              /* it has seemed steady before, and was not */
 	bool hurried;           /* time is up: settle for what there is */
 };

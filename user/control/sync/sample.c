@@ -1,4 +1,3 @@
-#include "control/sync/assign.h"
 #include "control/sync/internal.h"
 
 /* One miss may be a late sample. So may a silence of less than this many cycles. */

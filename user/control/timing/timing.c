@@ -16,6 +16,7 @@
 #include "control/guardian/guardian.h"
 #include "control/timing/stay_awake.h"
 #include "control/timing/waiter.h"
+#include "event/drops.h"
 #include "event/notice.h"
 
 #define STACK_BYTES (512 << 10)
@@ -217,9 +218,7 @@ static void count_drops(struct timing *timing)
 		int64_t drops = observer_take_drops(timing->setup.collectors->observer, i);
 
 		if (drops > 0)
-			send_now(timing, i,
-				 (struct event){.type = EVENT_LOST,
-						.lost = {LOSS_OBSERVER, drops, 0}});
+			send_now(timing, i, event_lost(LOSS_OBSERVER, drops, 0));
 	}
 }
 

@@ -7,7 +7,6 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/number.h"
-#include "base/text.h"
 #include "event/filter.h"
 #include "net/serve/marks.h"
 
@@ -184,7 +183,7 @@ static json_t *answer(struct connection *connection, const struct frame *request
 	if (shared->has_ended)
 		return message_error("ended", "it has ended");
 	if (frame_is(request, "mark"))
-		return marks_take(&shared->open_spans, request, shared->setup.input);
+		return marks_take(&shared->spans, request, shared->setup.input);
 	return ask_for_snapshot(connection);
 }
 

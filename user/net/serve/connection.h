@@ -3,22 +3,22 @@
 
 #include <poll.h>
 
-#include "base/strings.h"
+#include "event/spans.h"
 #include "net/serve/server.h"
 #include "net/serve/subscribers.h"
 #include "net/wire/link.h"
 
-/* What the guests of one server share. */
+/* What the connections of one server share. */
 struct server_shared {
 	struct server_setup setup;
 	struct subscribers *subscribers;
-	struct strings open_spans;
+	struct spans spans;
 	bool has_ended;
 };
 
 struct connection;
 
-/* Takes over the link. Only a local guest may mark and snapshot. */
+/* Takes over the link. Only a local one may mark and snapshot. */
 struct connection *connection_new(struct server_shared *shared, struct link *link, bool is_local);
 void connection_free(struct connection *connection);
 bool connection_is_local(const struct connection *connection);

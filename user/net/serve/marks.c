@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "event/checkpoint.h"
 
 #define STAMP_AGE_MAX_NS (10 * SECOND)
 
@@ -20,38 +19,22 @@ static void stamp(struct event *event, int64_t wall_ns)
 	event->wall_ns = event->time_ns + offset_ns;
 }
 
-static bool end_span(struct strings *spans, const char *name)
+static json_t *check_span(const struct spans *spans, const struct event *mark)
 {
-	for (size_t i = spans->count; i > 0; i--) {
-		if (strcmp(spans->items[i - 1], name) != 0)
-			continue;
-		free(spans->items[i - 1]);
-		/* The list's closing NULL moves too. */
-		memmove(spans->items + i - 1, spans->items + i,
-			(spans->count - i + 1) * sizeof(char *));
-		spans->count--;
-		return true;
-	}
-	return false;
-}
+	const struct span *innermost = spans_find_open(spans, "");
 
-static json_t *check_span(struct strings *spans, const struct event *mark)
-{
-	if (mark->mark.edge == EDGE_END && !end_span(spans, mark->text))
+	if (mark->mark.edge == EDGE_END && !spans_find_open(spans, mark->text))
 		return message_error("request", "no span called '%s' is open%s%s%s", mark->text,
-				     spans->count ? "; the innermost is '" : "",
-				     spans->count ? spans->items[spans->count - 1] : "",
-				     spans->count ? "'" : "; start one with --begin");
-	if (mark->mark.edge == EDGE_BEGIN && spans->count == OPEN_MARKS_MAX)
+				     innermost ? "; the innermost is '" : "",
+				     innermost ? innermost->begin->text : "",
+				     innermost ? "'" : "; start one with --begin");
+	if (mark->mark.edge == EDGE_BEGIN && spans->open_count == SPANS_OPEN_MAX)
 		return message_error("limit", "%d spans are open, which is the most; end some",
-				     OPEN_MARKS_MAX);
-	if (mark->mark.edge == EDGE_BEGIN)
-		strings_add(spans, mark->text);
+				     SPANS_OPEN_MAX);
 	return NULL;
 }
 
-json_t *marks_take(struct strings *open_spans, const struct frame *request,
-		   struct event_queue *input)
+json_t *marks_take(struct spans *spans, const struct frame *request, struct event_queue *input)
 {
 	const char *edge = frame_text(request, "edge", "instant");
 	const json_t *fields = json_object_get(request->message, "fields");
@@ -72,15 +55,16 @@ json_t *marks_take(struct strings *open_spans, const struct frame *request,
 						: EDGE_INSTANT;
 	if (mark.mark.edge == EDGE_INSTANT && strcmp(edge, "instant") != 0)
 		return message_error("request", "a mark's edge is begin, end or instant");
-	if (!*mark.text || strlen(mark.text) > MARK_NAME_MAX)
-		return message_error("request", "a mark's name has 1 to %d bytes", MARK_NAME_MAX);
+	if (!*mark.text || strlen(mark.text) > NAME_BYTES_MAX)
+		return message_error("request", "a mark's name has 1 to %d bytes", NAME_BYTES_MAX);
 	if (!data || *data != '{' || mark.size > MARK_FIELDS_BYTES_MAX)
 		return message_error("request", "a mark's fields are an object of at most %d bytes",
 				     MARK_FIELDS_BYTES_MAX);
-	refusal = check_span(open_spans, &mark);
+	refusal = check_span(spans, &mark);
 	if (refusal)
 		return refusal;
 	stamp(&mark, frame_integer(request, "wall_ns", 0));
+	spans_feed(spans, &mark);
 	event_queue_push(input, &mark);
 	return json_pack("{ss sI}", "op", "marked", "wall_ns", (json_int_t)mark.wall_ns);
 }

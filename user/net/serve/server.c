@@ -1,18 +1,18 @@
 #include "net/serve/server.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "event/spans.h"
 #include "net/serve/connection.h"
 #include "net/wire/local_socket.h"
 #include "net/wire/tcp.h"
 
-#define INBOX_BYTES (32 << 20)
+#define QUEUE_BYTES (32 << 20)
 #define SUBSCRIBERS_BYTES (64 << 20)
 /* Of each kind, local and remote. More than the subscribers, so that a mark always gets in. */
 #define CONNECTIONS_MAX (SUBSCRIBERS_MAX + 64)
@@ -23,7 +23,7 @@
 
 enum {
 	REMOTE_LISTENER = LOCAL_LISTENERS,
-	INBOX,
+	QUEUE,
 	STOP,
 	TRACE,
 	FIRST_CONNECTION
@@ -32,15 +32,11 @@ enum {
 struct server {
 	struct sink sink;
 	struct server_shared shared;
-	struct event_queue *inbox;
 	struct connection *connections[2 * CONNECTIONS_MAX];
 	size_t count;
 	int listeners[LOCAL_LISTENERS + 1];
-	int stop;
 	int64_t paused_until_ns; /* out of descriptors, a listener stays readable */
 	int64_t leave_ns;
-	pthread_t thread;
-	bool has_thread;
 };
 
 static bool is_allowed(const struct server *server, uid_t user)
@@ -94,11 +90,11 @@ static void accept_connections(struct server *server, int listener, bool is_loca
 	}
 }
 
-/* Returns whether the inbox is empty. */
+/* Returns whether the queue is empty. */
 static bool publish(struct server *server)
 {
 	for (int i = 0; i < EVENTS_A_TURN; i++) {
-		AUTO_FREE struct event *event = event_queue_pop(server->inbox);
+		AUTO_FREE struct event *event = event_queue_pop(server->sink.queue);
 
 		if (!event)
 			return true;
@@ -117,8 +113,9 @@ static void wait_for_work(struct server *server, struct pollfd *ready)
 
 	for (int i = 0; i <= REMOTE_LISTENER; i++)
 		ready[i] = (struct pollfd){is_paused ? -1 : server->listeners[i], POLLIN, 0};
-	ready[INBOX] = (struct pollfd){event_queue_fd(server->inbox), POLLIN, 0};
-	ready[STOP] = (struct pollfd){server->leave_ns == NEVER ? server->stop : -1, POLLIN, 0};
+	ready[QUEUE] = (struct pollfd){event_queue_fd(server->sink.queue), POLLIN, 0};
+	ready[STOP] =
+		(struct pollfd){server->leave_ns == NEVER ? server->sink.wake : -1, POLLIN, 0};
 	deadline_ns =
 		min64(deadline_ns, subscribers_wait_for(server->shared.subscribers, &ready[TRACE]));
 	for (size_t i = 0; i < server->count; i++)
@@ -140,12 +137,10 @@ static void serve_connections(struct server *server, const struct pollfd *ready)
 	server->count = kept;
 }
 
-static void *serve(void *context)
+static void serve(struct sink *sink)
 {
 	struct pollfd ready[FIRST_CONNECTION + 2 * CONNECTIONS_MAX];
-	struct server *server = context;
-
-	pthread_setname_np(pthread_self(), "server");
+	struct server *server = (struct server *)sink;
 	do {
 		wait_for_work(server, ready);
 		if (publish(server) && ready[STOP].revents) {
@@ -163,48 +158,35 @@ static void *serve(void *context)
 		connection_dismiss(server->connections[--server->count]);
 		connection_free(server->connections[server->count]);
 	}
-	return NULL;
-}
-
-static void server_write(struct sink *sink, const struct event *event)
-{
-	struct server *server = (struct server *)sink;
-
-	event_queue_push(server->inbox, event);
-	if (!server->has_thread)
-		server->has_thread = pthread_create(&server->thread, NULL, serve, server) == 0;
 }
 
 static int server_close(struct sink *sink)
 {
 	struct server *server = (struct server *)sink;
 
-	eventfd_write(server->stop, 1);
-	if (server->has_thread)
-		pthread_join(server->thread, NULL);
+	eventfd_write(server->sink.wake, 1);
+	sink_join(sink, NEVER);
 	for (int i = 0; i <= REMOTE_LISTENER; i++)
 		close_fd(&server->listeners[i]);
-	close_fd(&server->stop);
-	event_queue_free(server->inbox);
 	subscribers_free(server->shared.subscribers);
-	strings_free(&server->shared.open_spans);
-	free(server);
+	spans_free(&server->shared.spans);
+	sink_free(sink);
 	return 0;
 }
 
+static const struct sink_ops server_ops = {"server", QUEUE_BYTES, LOSS_SUBSCRIBER, serve,
+					   server_close};
+
 struct sink *server_open(const struct server_setup *setup)
 {
-	struct server *server = xcalloc(1, sizeof(*server));
+	struct server *server = sink_new(&server_ops, sizeof(*server));
 
-	server->sink = (struct sink){.write = server_write, .close = server_close};
 	server->shared = (struct server_shared){.setup = *setup,
 						.subscribers = subscribers_new(SUBSCRIBERS_BYTES)};
 	subscribers_offer_trace(server->shared.subscribers, setup->directory);
-	server->inbox = event_queue_new(INBOX_BYTES, LOSS_SUBSCRIBER);
 	for (int i = 0; i < LOCAL_LISTENERS; i++)
 		server->listeners[i] = setup->local[i];
 	server->listeners[REMOTE_LISTENER] = setup->remote;
-	server->stop = eventfd(0, EFD_CLOEXEC);
 	server->leave_ns = NEVER;
 	return &server->sink;
 }

@@ -3,7 +3,6 @@
 
 #include <sys/types.h>
 
-#include "event/queue.h"
 #include "event/sink.h"
 #include "net/wire/key.h"
 
@@ -14,7 +13,7 @@ struct server_setup {
 	int local[LOCAL_LISTENERS];
 	int remote;
 	int directory; /* the run's, whose trace subscribers may replay; lent. Negative for none */
-	const struct key *key; /* for remote guests; lent */
+	const struct key *key; /* for remote connections; lent */
 	uid_t users[2];        /* who may connect locally, beside root and the run's own user */
 	struct event_queue *input;
 	/*
@@ -25,5 +24,4 @@ struct server_setup {
 	void *snapshot_context;
 };
 
-/* Its thread starts with the first event. */
 struct sink *server_open(const struct server_setup *setup);

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "event/checkpoint.h"
 #include "event/codec.h"
+#include "event/drops.h"
 #include "event/filter.h"
 #include "net/serve/replay.h"
 #include "trace/packet.h"
@@ -34,7 +35,7 @@ struct subscriber {
 	/* It fetches these three in turn. */
 	struct buffer preface; /* its checkpoint, and what always passes but was pushed out */
 	size_t preface_used;
-	struct event loss;
+	struct drops drops;
 	struct entry **slots; /* a circle */
 	size_t capacity, first, count;
 };
@@ -158,21 +159,15 @@ static bool has_preface_room(const struct subscribers *subscribers)
 
 static void miss_oldest(struct subscriber *subscriber)
 {
-	struct event *loss = &subscriber->loss;
 	struct event event = {0};
+	bool is_needed;
 
 	event_decode(oldest(subscriber)->bytes, oldest(subscriber)->size, &event);
-	loss->time_ns = event.time_ns;
-	loss->wall_ns = event.wall_ns;
-	if (event.type == EVENT_LOST && subscribers_always_get(&event)) {
-		loss->lost.events += event.lost.events;
-		loss->lost.bytes += event.lost.bytes;
-	} else if (subscribers_always_get(&event) && has_preface_room(subscriber->subscribers)) {
+	is_needed = subscribers_always_get(&event);
+	if (is_needed && event.type != EVENT_LOST && has_preface_room(subscriber->subscribers))
 		add_to_preface(subscriber, &event);
-	} else {
-		loss->lost.events++;
-		loss->lost.bytes += (int64_t)event.size;
-	}
+	else
+		drops_add(&subscriber->drops, &event, is_needed);
 	release_oldest(subscriber);
 }
 
@@ -258,8 +253,7 @@ static struct subscriber *admit(struct subscribers *subscribers)
 	subscriber = subscribers->all[subscribers->count++] = xcalloc(1, sizeof(*subscriber));
 	subscriber->subscribers = subscribers;
 	subscriber->depth = DEPTH_DEFAULT;
-	subscriber->loss = (struct event){.type = EVENT_LOST, .collector = NO_COLLECTOR};
-	subscriber->loss.lost.where = LOSS_SUBSCRIBER;
+	subscriber->drops.where = LOSS_SUBSCRIBER;
 	return subscriber;
 }
 
@@ -357,6 +351,8 @@ static void fetch_preface(struct subscriber *subscriber, struct buffer *out)
 
 bool subscriber_fetch(struct subscriber *subscriber, struct buffer *out)
 {
+	struct event lost;
+
 	if (subscriber->replay) {
 		subscriber->replayed = replay_fetch(subscriber->replay, subscriber->filter, out);
 		subscriber->subscribers->has_pause |= subscriber->replayed == REPLAY_PAUSE;
@@ -364,10 +360,8 @@ bool subscriber_fetch(struct subscriber *subscriber, struct buffer *out)
 	}
 	if (subscriber->preface.size > 0) {
 		fetch_preface(subscriber, out);
-	} else if (subscriber->loss.lost.events > 0) {
-		event_encode(&subscriber->loss, out);
-		subscriber->loss.lost.events = 0;
-		subscriber->loss.lost.bytes = 0;
+	} else if (drops_take(&subscriber->drops, NULL, &lost)) {
+		event_encode(&lost, out);
 	} else if (subscriber->count > 0) {
 		buffer_add(out, oldest(subscriber)->bytes, oldest(subscriber)->size);
 		release_oldest(subscriber);

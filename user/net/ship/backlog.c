@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "event/checkpoint.h"
+#include "event/drops.h"
 
 #define HEADER_SAMPLES 3
 
@@ -19,8 +20,8 @@ struct backlog {
 	const struct spooled *last_sent; /* NULL if the first is next */
 	int64_t acknowledged, sent, most_sent;
 	struct checkpoint *past; /* of the acknowledged */
-	struct event loss;
-	int64_t lost;
+	struct drops drops;
+	int64_t lost; /* and told in an EVENT_LOST */
 	bool is_shedding;
 	struct {
 		enum fate fate;
@@ -34,8 +35,7 @@ struct backlog *backlog_new(size_t limit_bytes)
 
 	backlog->limit_bytes = limit_bytes;
 	backlog->past = checkpoint_new();
-	backlog->loss = (struct event){.type = EVENT_LOST, .collector = NO_COLLECTOR};
-	backlog->loss.lost.where = LOSS_NETWORK;
+	backlog->drops.where = LOSS_NETWORK;
 	return backlog;
 }
 
@@ -71,8 +71,7 @@ static bool keeps(struct backlog *backlog, const struct event *event)
 	bool fits = wanted <= backlog->limit_bytes;
 	bool has_collector = event->collector != NO_COLLECTOR;
 
-	/* Shedding goes on until half is free, so that a slow link has few gaps and long stretches.
-	 */
+	/* Shedding goes on until half is free, so that a slow link has few gaps. */
 	if (backlog->spool.bytes <= backlog->limit_bytes / 2)
 		backlog->is_shedding = false;
 	else if (wanted > backlog->limit_bytes / 4 * 3)
@@ -106,22 +105,15 @@ static bool keeps(struct backlog *backlog, const struct event *event)
 
 void backlog_add(struct backlog *backlog, const struct event *event)
 {
-	struct event *loss = &backlog->loss;
-	bool is_loss = event->type == EVENT_LOST;
+	struct event lost;
 
-	loss->time_ns = event->time_ns;
-	loss->wall_ns = event->wall_ns;
 	if (!keeps(backlog, event)) {
-		loss->lost.events += is_loss ? event->lost.events : 1;
-		loss->lost.bytes += is_loss ? event->lost.bytes : (int64_t)event->size;
-		backlog->lost += is_loss ? event->lost.events : 1;
+		drops_add(&backlog->drops, event, true);
 		return;
 	}
-	if (loss->lost.events > 0) {
-		spool_add(&backlog->spool, loss);
-		loss->lost.events = 0;
-		loss->lost.bytes = 0;
-	}
+	if (drops_take(&backlog->drops, event, &lost))
+		spool_add(&backlog->spool, &lost);
+	backlog->lost += lost.lost.events;
 	spool_add(&backlog->spool, event);
 }
 
@@ -137,7 +129,7 @@ int64_t backlog_count(const struct backlog *backlog)
 
 int64_t backlog_lost(const struct backlog *backlog)
 {
-	return backlog->lost;
+	return backlog->lost + backlog->drops.events;
 }
 
 const struct spooled *backlog_next(struct backlog *backlog)
@@ -184,12 +176,11 @@ void backlog_start_over(struct backlog *backlog)
 
 	checkpoint_restate(backlog->past, add_to_spool, &fresh);
 	if (fresh.last) {
-		struct event loss = spool_decode(fresh.last);
+		struct event last = spool_decode(fresh.last), lost;
 
-		loss.type = EVENT_LOST;
-		loss.lost.where = LOSS_NETWORK;
-		loss.lost.events = backlog->acknowledged;
-		spool_add(&fresh, &loss);
+		drops_take(&(struct drops){LOSS_NETWORK, .events = backlog->acknowledged}, &last,
+			   &lost);
+		spool_add(&fresh, &lost);
 	}
 	for (; backlog->spool.first; spool_drop_first(&backlog->spool)) {
 		struct event event = spool_decode(backlog->spool.first);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <pthread.h>
 #include <string.h>
 #include <sys/eventfd.h>
 
@@ -16,7 +15,7 @@
 #include "net/wire/link.h"
 #include "net/wire/tcp.h"
 
-#define INBOX_BYTES (32 << 20)
+#define QUEUE_BYTES (32 << 20)
 #define BATCH_BYTES (64 << 10)
 #define SYNC_BYTES (1 << 20)
 #define SYNC_NS SECOND
@@ -39,11 +38,6 @@ struct sender {
 	struct sink sink;
 	struct sender_setup setup;
 	char *address;
-	struct event_queue *inbox;
-	int stop;
-	pthread_t thread;
-	bool has_thread;
-	_Atomic bool is_abandoned;
 	_Atomic int64_t give_up_ns;
 
 	/* The thread's own, until it is joined. */
@@ -101,7 +95,7 @@ static void introduce(struct sender *sender, const struct event *run)
 
 static void take_events(struct sender *sender)
 {
-	for (struct event *event; (event = event_queue_pop(sender->inbox)); free(event)) {
+	for (struct event *event; (event = event_queue_pop(sender->sink.queue)); free(event)) {
 		if (!sender->request)
 			introduce(sender, event);
 		backlog_add(sender->backlog, event);
@@ -155,7 +149,7 @@ static void take_acknowledgement(struct sender *sender, const struct frame *fram
 			    sender->address);
 	*sender->trouble = '\0';
 	sender->retry_ns = 0;
-	if (sender->give_up_ns != NEVER && !sender->is_abandoned)
+	if (sender->give_up_ns != NEVER && !sender->sink.is_abandoned)
 		sender->give_up_ns = now_ns + sender->setup.patience_ns;
 }
 
@@ -233,8 +227,8 @@ static void wait_for_work(struct sender *sender)
 {
 	int64_t deadline_ns = min64(sender->deadline_ns, sender->give_up_ns);
 	struct pollfd ready[] = {
-		{event_queue_fd(sender->inbox), POLLIN, 0},
-		{sender->stop, POLLIN, 0},
+		{event_queue_fd(sender->sink.queue), POLLIN, 0},
+		{sender->sink.wake, POLLIN, 0},
 		{-1, 0, 0},
 	};
 	eventfd_t ignored;
@@ -245,14 +239,12 @@ static void wait_for_work(struct sender *sender)
 		deadline_ns = min64(deadline_ns, sender->sync_ns);
 	poll(ready, COUNT_OF(ready), clock_timeout_ms(deadline_ns));
 	if (ready[1].revents)
-		eventfd_read(sender->stop, &ignored);
+		eventfd_read(sender->sink.wake, &ignored);
 }
 
-static void *send_run(void *context)
+static void send_run(struct sink *sink)
 {
-	struct sender *sender = context;
-
-	pthread_setname_np(pthread_self(), "sender");
+	struct sender *sender = (struct sender *)sink;
 	while (!is_done(sender) && clock_now_ns() < sender->give_up_ns) {
 		wait_for_work(sender);
 		take_events(sender);
@@ -263,35 +255,18 @@ static void *send_run(void *context)
 			send_events(sender);
 	}
 	take_events(sender);
-	return NULL;
-}
-
-static void sender_write(struct sink *sink, const struct event *event)
-{
-	struct sender *sender = (struct sender *)sink;
-
-	event_queue_push(sender->inbox, event);
-	if (!sender->has_thread)
-		sender->has_thread = pthread_create(&sender->thread, NULL, send_run, sender) == 0;
-}
-
-void sender_abandon(struct sink *sink)
-{
-	((struct sender *)sink)->is_abandoned = true;
 }
 
 /* Returns false if the thread is stuck, as it may be in a name look-up. */
 static bool join(struct sender *sender)
 {
-	int64_t patience_ns = sender->is_abandoned ? 200 * MS : sender->setup.patience_ns;
-	bool has_told = sender->is_abandoned;
+	int64_t patience_ns = sender->sink.is_abandoned ? 200 * MS : sender->setup.patience_ns;
+	bool has_told = sender->sink.is_abandoned;
 
 	sender->give_up_ns = clock_now_ns() + patience_ns;
-	eventfd_write(sender->stop, 1);
+	eventfd_write(sender->sink.wake, 1);
 	while (clock_now_ns() < sender->give_up_ns + 2 * CONNECT_NS) {
-		struct timespec limit = clock_timespec(clock_read_ns(CLOCK_REALTIME) + 2 * SECOND);
-
-		if (pthread_timedjoin_np(sender->thread, NULL, &limit) == 0)
+		if (sink_join(&sender->sink, 2 * SECOND))
 			return true;
 		if (!has_told)
 			log_line("waiting for %s to take the end of the run", sender->address);
@@ -302,7 +277,7 @@ static bool join(struct sender *sender)
 
 static int report(const struct sender *sender)
 {
-	if (sender->is_abandoned || !sender->has_thread)
+	if (sender->sink.is_abandoned || !sender->sink.has_thread)
 		return 0;
 	if (!is_done(sender))
 		return log_fail(sender->setup.is_only_copy ? -ETIMEDOUT : 0,
@@ -325,32 +300,29 @@ static int sender_close(struct sink *sink)
 	struct sender *sender = (struct sender *)sink;
 	int error;
 
-	/* The thread still uses all of it then, so nothing is freed. */
-	if (sender->has_thread && !join(sender))
+	if (!join(sender))
 		return log_fail(-EINPROGRESS,
 				"the end of the run did not reach %s: it can't be reached",
 				sender->address);
 	error = report(sender);
 	link_free(sender->link);
 	backlog_free(sender->backlog);
-	event_queue_free(sender->inbox);
 	json_decref(sender->request);
-	close_fd(&sender->stop);
 	free(sender->address);
-	free(sender);
+	sink_free(sink);
 	return error;
 }
 
+static const struct sink_ops sender_ops = {"sender", QUEUE_BYTES, LOSS_NETWORK, send_run,
+					   sender_close};
+
 struct sink *sender_open(const struct sender_setup *setup)
 {
-	struct sender *sender = xcalloc(1, sizeof(*sender));
+	struct sender *sender = sink_new(&sender_ops, sizeof(*sender));
 
-	sender->sink = (struct sink){.write = sender_write, .close = sender_close};
 	sender->setup = *setup;
 	sender->address = xstrdup(setup->address);
-	sender->inbox = event_queue_new(INBOX_BYTES, LOSS_NETWORK);
 	sender->backlog = backlog_new(setup->buffer_bytes);
-	sender->stop = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	sender->give_up_ns = NEVER;
 	sender->part = 1;
 	return &sender->sink;

@@ -1,7 +1,6 @@
 /* The sink that streams a run to `lockstep receive`, on a thread of its own. */
 #pragma once
 
-#include "event/queue.h"
 #include "event/sink.h"
 #include "net/wire/key.h"
 
@@ -14,7 +13,4 @@ struct sender_setup {
 	struct event_queue *notices;
 };
 
-/* Its thread starts with the first event. Closing gives -EINPROGRESS if it can't be stopped. */
 struct sink *sender_open(const struct sender_setup *setup);
-/* Makes closing quick and silent, for a run that has nothing to show. */
-void sender_abandon(struct sink *sink);

@@ -9,8 +9,7 @@ struct upload {
 	int directory;
 	const char *directory_name;
 	int64_t idle_ns;
-	/* Waits until this is the only connection that writes the run. False if it must give way.
-	 */
+	/* Waits until no other connection writes the run. False if this one must give way. */
 	bool (*claim)(void *context, const char *name);
 	void *context;
 

@@ -101,8 +101,7 @@ json_t *message_error(const char *code, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
-	return json_pack("{ss ss so}", "op", "error", "code", code, "message",
-			 text_to_json(text, strlen(text)));
+	return json_pack("{ss ss so}", "op", "error", "code", code, "message", text_json(text));
 }
 
 json_t *message_greet(const struct frame *first, const char *role, bool *accepted)

@@ -1,13 +1,12 @@
 #include "read/index/block_store.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <zlib.h>
 
+#include "base/array.h"
 #include "base/file.h"
-#include "base/memory.h"
 
 #define BLOCK_BYTES_MAX (1 << 30)
 
@@ -29,10 +28,8 @@ struct trailer {
 struct block_store {
 	int fd;
 	int error; /* of the first write that failed */
-	struct block *blocks;
-	char **kept; /* for each, its bytes if they are in memory */
-	size_t count;
-	size_t capacity;
+	ARRAY(struct block) blocks;
+	ARRAY(char *) kept; /* for each, its bytes if they are in memory */
 	size_t bytes;
 	int64_t file_size;
 };
@@ -46,23 +43,15 @@ struct block_store *block_store_new(int fd)
 	return store;
 }
 
-struct block_store *block_store_new_temporary(void)
-{
-	const char *directory = getenv("TMPDIR");
-
-	return block_store_new(open(directory && *directory ? directory : "/var/tmp",
-				    O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
-}
-
 void block_store_free(struct block_store *store)
 {
 	if (!store)
 		return;
-	for (size_t i = 0; i < store->count; i++)
-		free(store->kept[i]);
+	for (size_t i = 0; i < store->blocks.count; i++)
+		free(store->kept.at[i]);
 	close_fd(&store->fd);
-	free(store->blocks);
-	free(store->kept);
+	free(store->blocks.at);
+	free(store->kept.at);
 	free(store);
 }
 
@@ -73,13 +62,8 @@ static uint32_t checksum(const char *bytes, size_t size)
 
 static void append(struct block_store *store, struct block block, char *kept)
 {
-	if (store->count == store->capacity) {
-		store->capacity = 2 * store->capacity + 64;
-		store->blocks = xreallocarray(store->blocks, store->capacity, sizeof(block));
-		store->kept = xreallocarray(store->kept, store->capacity, sizeof(kept));
-	}
-	store->blocks[store->count] = block;
-	store->kept[store->count++] = kept;
+	ARRAY_ADD(store->blocks, block);
+	ARRAY_ADD(store->kept, kept);
 	store->bytes += block.size;
 }
 
@@ -102,16 +86,15 @@ void block_store_add(struct block_store *store, struct moment start, const struc
 
 void block_store_drop_first(struct block_store *store)
 {
-	store->bytes -= store->blocks[0].size;
-	free(store->kept[0]);
-	store->count--;
-	memmove(store->blocks, store->blocks + 1, store->count * sizeof(*store->blocks));
-	memmove(store->kept, store->kept + 1, store->count * sizeof(*store->kept));
+	store->bytes -= store->blocks.at[0].size;
+	free(store->kept.at[0]);
+	ARRAY_REMOVE(store->blocks, 0);
+	ARRAY_REMOVE(store->kept, 0);
 }
 
 size_t block_store_count(const struct block_store *store)
 {
-	return store->count;
+	return store->blocks.count;
 }
 
 size_t block_store_bytes(const struct block_store *store)
@@ -121,17 +104,17 @@ size_t block_store_bytes(const struct block_store *store)
 
 struct moment block_store_start(const struct block_store *store, size_t index)
 {
-	return store->blocks[index].start;
+	return store->blocks.at[index].start;
 }
 
 size_t block_store_find(const struct block_store *store, struct when when)
 {
-	size_t low = 0, high = store->count;
+	size_t low = 0, high = store->blocks.count;
 
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
-		if (moment_is_after(store->blocks[middle].start, when))
+		if (moment_is_after(store->blocks.at[middle].start, when))
 			high = middle;
 		else
 			low = middle + 1;
@@ -151,11 +134,11 @@ static bool read_exactly(int fd, int64_t offset, size_t size, struct buffer *out
 
 int block_store_read(const struct block_store *store, size_t index, struct buffer *out)
 {
-	const struct block *block = &store->blocks[index];
+	const struct block *block = &store->blocks.at[index];
 
-	if (store->kept[index]) {
+	if (store->kept.at[index]) {
 		buffer_resize(out, 0);
-		buffer_add(out, store->kept[index], block->size);
+		buffer_add(out, store->kept.at[index], block->size);
 		return 0;
 	}
 	if (!read_exactly(store->fd, block->offset, block->size, out))
@@ -165,12 +148,12 @@ int block_store_read(const struct block_store *store, size_t index, struct buffe
 
 int block_store_seal(struct block_store *store, const struct buffer *key, const struct buffer *note)
 {
-	struct trailer trailer = {(uint32_t)store->count, (uint32_t)key->size, (uint32_t)note->size,
-				  0};
+	struct trailer trailer = {(uint32_t)store->blocks.count, (uint32_t)key->size,
+				  (uint32_t)note->size, 0};
 	AUTO_BUFFER struct buffer end = {0};
 
-	if (store->count > 0)
-		buffer_add(&end, store->blocks, store->count * sizeof(*store->blocks));
+	if (store->blocks.count > 0)
+		buffer_add(&end, store->blocks.at, store->blocks.count * sizeof(*store->blocks.at));
 	buffer_add(&end, buffer_text(key), key->size);
 	buffer_add(&end, buffer_text(note), note->size);
 	trailer.checksum = checksum(buffer_text(&end), end.size);

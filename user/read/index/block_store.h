@@ -2,14 +2,12 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "read/source/moment.h"
+#include "read/source/when.h"
 
 struct block_store;
 
-/* Takes over an empty file; with -1, the blocks stay in memory. */
+/* Takes over an empty file; with a negative `fd`, the blocks stay in memory. */
 struct block_store *block_store_new(int fd);
-/* In a file that has no name, or in memory if there can be none. */
-struct block_store *block_store_new_temporary(void);
 void block_store_free(struct block_store *store);
 /* A block that the file can't take stays in memory. `start` goes back on neither clock. */
 void block_store_add(struct block_store *store, struct moment start, const struct buffer *bytes);

@@ -23,7 +23,7 @@ void index_file_open(struct index_file *file, const char *where, const char *nam
 void index_file_close(struct index_file *file);
 /* NULL if there is none that can be believed. */
 struct block_store *index_file_load(struct index_file *file, struct buffer *note);
-/* An empty shelf for index_file_save(), or NULL if the run directory takes none. */
+/* An empty store for index_file_save(), or NULL if the run directory takes none. */
 struct block_store *index_file_begin(struct index_file *file);
 void index_file_save(struct index_file *file, struct block_store *store, const struct buffer *note);
 

@@ -21,11 +21,6 @@ struct row_check {
 	struct row_check_result result;
 };
 
-static void add_text(struct buffer *out, const char *text)
-{
-	buffer_add(out, text, strlen(text) + 1);
-}
-
 static void take_row(void *context, const struct table_row *row)
 {
 	struct checked_table *checked = context;
@@ -33,32 +28,26 @@ static void take_row(void *context, const struct table_row *row)
 
 	checked->time_ns = row->time_ns;
 	checked->elapsed_ns = row->elapsed_ns;
-	add_text(out, row->phase);
-	add_text(out, row->marks);
+	buffer_add_string(out, row->phase);
+	buffer_add_string(out, row->marks);
 	for (size_t i = 0; i < row->sample_count; i++)
 		buffer_add(out, &row->samples[i].is_whole, sizeof(bool));
 	for (const struct table_cell *cell = row->cells; cell < row->cells + row->cell_count;
 	     cell++) {
-		add_text(out, cell->column->path);
-		add_text(out, cell->column->unit);
+		buffer_add_string(out, cell->column->path);
+		buffer_add_string(out, cell->column->unit);
 		buffer_add(out, &cell->column->kind, sizeof(cell->column->kind));
 		buffer_add(out, &cell->column->was_zero, sizeof(bool));
 		buffer_add(out, &cell->value, sizeof(cell->value));
 	}
 }
 
-static bool forget_column(void *context, struct table_column *column)
-{
-	(void)context;
-	(void)column;
-	return true;
-}
-
 static void restart(struct checked_table *checked)
 {
 	table_free(checked->table);
 	checked->table = table_new(
-		&(struct table_handlers){checked, .row = take_row, .forget = forget_column}, false);
+		&(struct table_handlers){checked, .row = take_row, .forget = table_forget_unused},
+		false);
 }
 
 struct row_check *row_check_new(void)

@@ -82,36 +82,32 @@ static void add_point(struct builder *builder)
 }
 
 /* A trace whose events a reader has to sort can't be entered in the middle. */
-static bool take_packet(struct builder *builder, const struct buffer *events)
+static bool take_event(struct builder *builder, const struct event *event)
 {
-	struct event event;
-	ssize_t used;
-
-	for (size_t at = 0; at < events->size; at += (size_t)used) {
-		used = event_decode(events->data + at, events->size - at, &event);
-		if (used <= 0 || event.time_ns < builder->latest.time_ns)
-			return false;
-		builder->latest = moment_latest(builder->latest, moment_of(&event));
-		grid_feed(&builder->note.grid, &event);
-		checkpoint_absorb(builder->past, &event);
-		if (builder->check)
-			row_check_feed(builder->check, &event);
-	}
+	if (event->time_ns < builder->latest.time_ns)
+		return false;
+	builder->latest = moment_latest(builder->latest, moment_of(event));
+	grid_feed(&builder->note.grid, event);
+	checkpoint_absorb(builder->past, event);
+	if (builder->check)
+		row_check_feed(builder->check, event);
 	return !builder->check || row_check_result(builder->check).agrees;
 }
 
 static void walk(struct builder *builder, int stream)
 {
-	AUTO_BUFFER struct buffer events = {0};
-	struct packet_extent extent;
+	AUTO_TRACE_READER struct trace_reader reader = {.fd = stream};
+	struct event event;
 
-	while (builder->note.is_usable &&
-	       packet_read(stream, builder->offset, &events, &extent) > 0) {
-		if (builder->offset >= builder->due)
+	while (builder->note.is_usable && trace_reader_next(&reader, &event) > 0) {
+		bool begins_packet = reader.used == reader.encoded_size;
+
+		builder->offset = reader.offset - (off_t)reader.packet.size;
+		if (begins_packet && builder->offset >= builder->due)
 			add_point(builder);
-		builder->note.is_usable = take_packet(builder, &events);
-		builder->offset += (off_t)extent.size;
+		builder->note.is_usable = take_event(builder, &event);
 	}
+	builder->note.is_usable &= trace_reader_is_between(&reader);
 	store_point(builder);
 }
 
@@ -147,8 +143,8 @@ static struct block_store *build(struct index_file *file, enum seek_purpose purp
 }
 
 /* Returns false if the index is damaged. */
-static bool look_up(struct seek *seek, const struct block_store *store, const struct buffer *bytes,
-		    struct bound from)
+static bool look_up(struct seek_point *seek, const struct block_store *store,
+		    const struct buffer *bytes, struct bound from)
 {
 	struct point point;
 	struct when before;
@@ -176,8 +172,8 @@ static bool look_up(struct seek *seek, const struct block_store *store, const st
 	return true;
 }
 
-void seek_find(struct seek *seek, const char *where, struct bound from, enum seek_purpose purpose,
-	       struct source_options *options)
+void time_index_find(struct seek_point *seek, const char *where, struct bound from,
+		     enum seek_purpose purpose, struct source_options *options)
 {
 	AUTO_BUFFER struct buffer note = {0};
 	struct block_store *store;
@@ -199,7 +195,7 @@ void seek_find(struct seek *seek, const char *where, struct bound from, enum see
 	options->preface = seek->offset > 0 ? &seek->preface : NULL;
 }
 
-void seek_free(struct seek *seek)
+void time_index_free(struct seek_point *seek)
 {
 	buffer_free(&seek->preface);
 }

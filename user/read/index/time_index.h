@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "read/index/grid.h"
 #include "read/source/source.h"
+#include "read/source/when.h"
 
 enum seek_purpose {
 	SEEK_EVENTS,
@@ -13,7 +13,7 @@ enum seek_purpose {
 };
 
 /* A zeroed struct is the start of the source. */
-struct seek {
+struct seek_point {
 	off_t offset;
 	struct buffer preface;
 	struct grid grid; /* knows only the run's first row */
@@ -25,8 +25,8 @@ struct seek {
  * builds the index if need be. Where there can be none, it leaves the options at the start, and is
  * silent.
  */
-void seek_find(struct seek *seek, const char *where, struct bound from, enum seek_purpose purpose,
-	       struct source_options *options);
-void seek_free(struct seek *seek);
+void time_index_find(struct seek_point *seek, const char *where, struct bound from,
+		     enum seek_purpose purpose, struct source_options *options);
+void time_index_free(struct seek_point *seek);
 
-#define AUTO_SEEK __attribute__((cleanup(seek_free)))
+#define AUTO_TIME_INDEX __attribute__((cleanup(time_index_free)))

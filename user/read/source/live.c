@@ -1,7 +1,6 @@
 #include "read/source/live.h"
 
 #include <errno.h>
-#include <string.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -25,8 +24,7 @@ static int subscribe(struct client *client, const struct source_options *options
 	const struct frame *answer;
 
 	if (options->filter)
-		json_object_set_new(request, "filter",
-				    text_to_json(options->filter, strlen(options->filter)));
+		json_object_set_new(request, "filter", text_json(options->filter));
 	if (options->depth > 0)
 		json_object_set_new(request, "depth", json_integer(options->depth));
 	return client_ask(client, request, PATIENCE_NS, &answer);
@@ -93,12 +91,8 @@ int live_read(struct live *live, struct event *event)
 	return SOURCE_END;
 }
 
-int live_fd(const struct live *live)
+struct source_status live_status(const struct live *live)
 {
-	return link_fd(live->client.link);
-}
-
-bool live_is_current(const struct live *live)
-{
-	return live->is_current;
+	return (struct source_status){link_fd(live->client.link), NEVER, .is_live = true,
+				      .is_current = live->is_current};
 }

@@ -10,5 +10,4 @@ int live_open(const char *where, int fd, const struct source_options *options, s
 void live_close(struct live *live);
 /* As source_read(). Without `follow` it waits for the past, and ends with it. */
 int live_read(struct live *live, struct event *event);
-int live_fd(const struct live *live);
-bool live_is_current(const struct live *live);
+struct source_status live_status(const struct live *live);

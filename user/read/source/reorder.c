@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "event/drops.h"
 #include "event/sorter.h"
 
 struct reorder {
@@ -10,8 +11,7 @@ struct reorder {
 	int64_t newest_ns;
 	int64_t committed_ns;
 	struct event *given;
-	int64_t dropped; /* and not yet told */
-	int64_t dropped_bytes;
+	struct drops drops;
 };
 
 struct reorder *reorder_new(void)
@@ -20,6 +20,7 @@ struct reorder *reorder_new(void)
 
 	reorder->sorter = event_sorter_new();
 	reorder->committed_ns = -1;
+	reorder->drops.where = LOSS_READER;
 	return reorder;
 }
 
@@ -33,8 +34,7 @@ void reorder_free(struct reorder *reorder)
 void reorder_add(struct reorder *reorder, const struct event *event)
 {
 	if (reorder->given && event->time_ns < reorder->given->time_ns) {
-		reorder->dropped++;
-		reorder->dropped_bytes += (int64_t)event->size;
+		drops_add(&reorder->drops, event, false);
 		return;
 	}
 	event_sorter_add(reorder->sorter, event_clone(event));
@@ -52,18 +52,8 @@ bool reorder_take(struct reorder *reorder, struct event *event)
 	bool is_full = reorder->count > REORDER_EVENTS ||
 		       event_sorter_bytes(reorder->sorter) > REORDER_BYTES;
 
-	if (reorder->dropped > 0) {
-		*event = (struct event){
-			reorder->given->time_ns,
-			reorder->given->wall_ns,
-			EVENT_LOST,
-			NO_COLLECTOR,
-			.lost = {LOSS_READER, reorder->dropped, reorder->dropped_bytes},
-			.text = "",
-			.data = ""};
-		reorder->dropped = reorder->dropped_bytes = 0;
-		return true;
-	}
+	if (reorder->drops.events > 0)
+		return drops_take(&reorder->drops, reorder->given, event);
 	if (reorder->count == 0 ||
 	    (!is_full && event_sorter_earliest_ns(reorder->sorter) > reorder->committed_ns))
 		return false;

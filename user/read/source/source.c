@@ -51,11 +51,6 @@ void source_stop_on_signals(void)
 	sigaction(SIGTERM, &action, NULL);
 }
 
-bool source_was_stopped(void)
-{
-	return is_stopped;
-}
-
 static int open_either(struct source *source, const struct source_options *options)
 {
 	const char *where = source->where;
@@ -143,22 +138,17 @@ int source_read(struct source *source, struct event *event)
 	return event->type == EVENT_RUN ? check_format(source, event) : got;
 }
 
-int source_fd(const struct source *source)
+struct source_status source_status(const struct source *source)
 {
-	return source->live ? live_fd(source->live) : stored_fd(source->stored);
-}
-
-int64_t source_deadline_ns(const struct source *source)
-{
-	return source->live ? NEVER : stored_deadline_ns(source->stored);
+	return source->live ? live_status(source->live) : stored_status(source->stored);
 }
 
 void source_wait(struct source *source, int64_t deadline_ns)
 {
-	struct pollfd ready[] = {{source_fd(source), POLLIN, 0}, {stop_fd, POLLIN, 0}};
+	struct pollfd ready[] = {{source_status(source).fd, POLLIN, 0}, {stop_fd, POLLIN, 0}};
 
 	poll(ready, COUNT_OF(ready),
-	     clock_timeout_ms(min64(deadline_ns, source_deadline_ns(source))));
+	     clock_timeout_ms(min64(deadline_ns, source_status(source).deadline_ns)));
 }
 
 int source_await(struct source *source, struct event *event, FILE *out)
@@ -177,24 +167,4 @@ int source_await(struct source *source, struct event *event, FILE *out)
 int64_t source_safe_ns(const struct source *source)
 {
 	return source->safe_ns;
-}
-
-bool source_is_live(const struct source *source)
-{
-	return source->live || stored_was_growing(source->stored);
-}
-
-bool source_is_current(const struct source *source)
-{
-	return source->live ? live_is_current(source->live) : stored_is_current(source->stored);
-}
-
-bool source_can_return(const struct source *source)
-{
-	return source->stored && stored_can_return(source->stored);
-}
-
-struct source_place source_place(const struct source *source)
-{
-	return source->live ? (struct source_place){0} : stored_place(source->stored);
 }

@@ -31,11 +31,20 @@ struct source_options {
 	off_t end_offset; /* of the packet to stop before; 0 for none */
 };
 
-/* Every event before `offset` in the trace is at or before `time_ns`, and no later one is before.
- */
+/* No event before `offset` in the trace is after `time_ns`, and no later one is before it. */
 struct source_place {
 	off_t offset;
 	int64_t time_ns;
+};
+
+struct source_status {
+	/* For a poll() of the caller's own: what to wait for (-1 for nothing), and until when. */
+	int fd;
+	int64_t deadline_ns;
+	bool is_live;    /* its events were still happening when it was opened */
+	bool is_current; /* the past has been read */
+	bool can_return; /* it is a trace of one file, which can be read again from any place */
+	struct source_place place; /* how far such a trace has been read */
 };
 
 /* Opens a run directory, a live run's @NAME or tcp://HOST:PORT. Logs why it fails. */
@@ -51,22 +60,11 @@ void source_close(struct source *source);
 int source_read(struct source *source, struct event *event);
 /* Waits until a read may give more, or until the deadline. */
 void source_wait(struct source *source, int64_t deadline_ns);
-/* For a poll() of the caller's own: what to wait for (-1 for nothing), and until when. */
-int source_fd(const struct source *source);
-int64_t source_deadline_ns(const struct source *source);
 /* source_read() that waits, and so never gives SOURCE_NOT_YET. It flushes `out` before a wait. */
 int source_await(struct source *source, struct event *event, FILE *out);
 /* From now on SIGINT and SIGTERM make every source give what it holds back, and then end. */
 void source_stop_on_signals(void);
-bool source_was_stopped(void);
 
 /* The safe end time: no event that is still to come is earlier. NEVER once it has ended. */
 int64_t source_safe_ns(const struct source *source);
-/* Whether its events were still happening when it was opened. */
-bool source_is_live(const struct source *source);
-/* Whether the past has been read. */
-bool source_is_current(const struct source *source);
-/* Whether it is a trace of one file, which can be read again from any place. */
-bool source_can_return(const struct source *source);
-/* How far such a trace has been read. */
-struct source_place source_place(const struct source *source);
+struct source_status source_status(const struct source *source);

@@ -236,32 +236,14 @@ int stored_read(struct stored *stored, bool is_stopped, struct event *event)
 	return SOURCE_EVENT;
 }
 
-int stored_fd(const struct stored *stored)
+struct source_status stored_status(const struct stored *stored)
 {
-	return stored->watch;
-}
-
-int64_t stored_deadline_ns(const struct stored *stored)
-{
-	return min64(stored->quiet_until_ns, stored->look_ns);
-}
-
-bool stored_was_growing(const struct stored *stored)
-{
-	return stored->was_growing;
-}
-
-bool stored_is_current(const struct stored *stored)
-{
-	return stored->is_current;
-}
-
-bool stored_can_return(const struct stored *stored)
-{
-	return stream_merge_count(stored->merge) == 1;
-}
-
-struct source_place stored_place(const struct stored *stored)
-{
-	return stream_merge_place(stored->merge);
+	return (struct source_status){
+		.fd = stored->watch,
+		.deadline_ns = min64(stored->quiet_until_ns, stored->look_ns),
+		.is_live = stored->was_growing,
+		.is_current = stored->is_current,
+		.can_return = stream_merge_count(stored->merge) == 1,
+		.place = stream_merge_place(stored->merge),
+	};
 }

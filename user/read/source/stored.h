@@ -10,9 +10,4 @@ int stored_open(const char *where, const struct source_options *options, struct 
 void stored_close(struct stored *stored);
 /* With `is_stopped` it reads no further, gives what it holds back, and ends. */
 int stored_read(struct stored *stored, bool is_stopped, struct event *event);
-int stored_fd(const struct stored *stored);
-int64_t stored_deadline_ns(const struct stored *stored);
-bool stored_was_growing(const struct stored *stored);
-bool stored_is_current(const struct stored *stored);
-bool stored_can_return(const struct stored *stored);
-struct source_place stored_place(const struct stored *stored);
+struct source_status stored_status(const struct stored *stored);

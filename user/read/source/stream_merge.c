@@ -9,16 +9,11 @@
 #include "base/memory.h"
 #include "base/strings.h"
 #include "base/text.h"
-#include "event/codec.h"
 #include "trace/packet.h"
 
 struct stream_file {
-	int fd;
-	off_t offset; /* of the next packet */
+	struct trace_reader reader;
 	off_t end_offset;
-	int64_t last_ns;
-	struct buffer events;
-	size_t used;
 	struct event head;
 	bool has_head;
 	bool is_at_end; /* it is not asked again until another has moved on to a new packet */
@@ -44,7 +39,7 @@ static int add_file(struct stream_merge *merge, const char *name)
 		return -EBADMSG;
 	if (count == STREAM_FILES_MAX)
 		return -EMFILE;
-	merge->all[count] = (struct stream_file){.fd = take_fd(&fd)};
+	merge->all[count] = (struct stream_file){.reader.fd = take_fd(&fd)};
 	strings_add(&merge->names, name);
 	return 0;
 }
@@ -82,7 +77,7 @@ int stream_merge_open(const char *run, const struct source_options *options,
 	merge->directory = directory;
 	error = add_file(merge, basename(TRACE_STREAM));
 	if (error == 0) {
-		merge->all[0].offset = options->offset;
+		merge->all[0].reader.offset = options->offset;
 		merge->all[0].end_offset = options->end_offset;
 		error = stream_merge_scan(merge);
 	}
@@ -98,8 +93,8 @@ void stream_merge_close(struct stream_merge *merge)
 	if (!merge)
 		return;
 	for (size_t i = 0; i < merge->names.count; i++) {
-		close(merge->all[i].fd);
-		buffer_free(&merge->all[i].events);
+		close(merge->all[i].reader.fd);
+		trace_reader_free(&merge->all[i].reader);
 	}
 	cleanup_closedir(&merge->directory);
 	strings_free(&merge->names);
@@ -117,42 +112,20 @@ static void retry_all(struct stream_merge *merge)
 		merge->all[i].is_at_end = false;
 }
 
-static int load_packet(struct stream_merge *merge, struct stream_file *file)
-{
-	struct packet_extent extent;
-	int got = packet_read(file->fd, file->offset, &file->events, &extent);
-
-	/* A writer whose disk is full takes a packet back, and may write another in its place. */
-	if (got == -EBADMSG)
-		got = packet_read(file->fd, file->offset, &file->events, &extent);
-	file->used = 0;
-	file->is_at_end = got == 0;
-	if (got > 0) {
-		file->offset += (off_t)extent.size;
-		file->last_ns = extent.last_ns;
-		retry_all(merge);
-	}
-	return got;
-}
-
 static int find_head(struct stream_merge *merge, struct stream_file *file)
 {
-	ssize_t used;
+	bool is_between = trace_reader_is_between(&file->reader);
+	int got;
 
-	if (file->used == file->events.size) {
-		bool is_over = file->end_offset > 0 && file->offset >= file->end_offset;
-		int got = file->is_at_end || is_over ? 0 : load_packet(merge, file);
-
-		if (got <= 0)
-			return got;
-	}
-	used = event_decode(file->events.data + file->used, file->events.size - file->used,
-			    &file->head);
-	if (used <= 0)
-		return -EBADMSG;
-	file->used += (size_t)used;
-	file->has_head = true;
-	return 0;
+	if (is_between &&
+	    (file->is_at_end || (file->end_offset > 0 && file->reader.offset >= file->end_offset)))
+		return 0;
+	got = trace_reader_next(&file->reader, &file->head);
+	if (is_between && got > 0)
+		retry_all(merge);
+	file->is_at_end = got == 0;
+	file->has_head = got > 0;
+	return got;
 }
 
 /* Equal times go by the files' names, so that the order does not depend on who was seen first. */
@@ -189,14 +162,15 @@ int stream_merge_read(struct stream_merge *merge, struct event *event)
 bool stream_merge_has_writer(const struct stream_merge *merge)
 {
 	for (size_t i = 0; i < merge->names.count; i++) {
-		if (flock(merge->all[i].fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK)
+		if (flock(merge->all[i].reader.fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK)
 			return true;
-		flock(merge->all[i].fd, LOCK_UN);
+		flock(merge->all[i].reader.fd, LOCK_UN);
 	}
 	return false;
 }
 
 struct source_place stream_merge_place(const struct stream_merge *merge)
 {
-	return (struct source_place){merge->all[0].offset, merge->all[0].last_ns};
+	return (struct source_place){merge->all[0].reader.offset,
+				     merge->all[0].reader.packet.last_ns};
 }

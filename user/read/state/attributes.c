@@ -3,13 +3,11 @@
 #include <errno.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/array.h"
 #include "read/state/path.h"
 
 struct attributes {
-	struct attribute **all;
-	size_t count;
-	size_t capacity;
+	ARRAY_MEMBERS(struct attribute *);
 	size_t bytes; /* of paths and texts */
 	int64_t latest_ns;
 	attributes_observer *observe;
@@ -50,10 +48,10 @@ void attributes_free(struct attributes *attributes)
 	if (!attributes)
 		return;
 	for (size_t i = 0; i < attributes->count; i++) {
-		free((char *)attributes->all[i]->value.text);
-		free(attributes->all[i]);
+		free((char *)attributes->at[i]->value.text);
+		free(attributes->at[i]);
 	}
-	free(attributes->all);
+	free(attributes->at);
 	free(attributes);
 }
 
@@ -75,7 +73,7 @@ size_t attributes_seek(const struct attributes *attributes, const char *path)
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
-		if (compare_paths(attributes->all[middle]->path, path) < 0)
+		if (compare_paths(attributes->at[middle]->path, path) < 0)
 			low = middle + 1;
 		else
 			high = middle;
@@ -85,14 +83,14 @@ size_t attributes_seek(const struct attributes *attributes, const char *path)
 
 struct attribute *attributes_at(const struct attributes *attributes, size_t index)
 {
-	return index < attributes->count ? attributes->all[index] : NULL;
+	return index < attributes->count ? attributes->at[index] : NULL;
 }
 
 static struct attribute *found_at(const struct attributes *attributes, size_t index,
 				  const char *path)
 {
-	return index < attributes->count && strcmp(attributes->all[index]->path, path) == 0
-		       ? attributes->all[index]
+	return index < attributes->count && strcmp(attributes->at[index]->path, path) == 0
+		       ? attributes->at[index]
 		       : NULL;
 }
 
@@ -114,21 +112,17 @@ static struct attribute *insert(struct attributes *attributes, size_t index, con
 	struct attribute *attribute = xcalloc(1, sizeof(*attribute) + length + 1);
 
 	memcpy(attribute->path, path, length + 1);
-	if (attributes->count == attributes->capacity) {
-		attributes->capacity = 2 * attributes->capacity + 64;
-		attributes->all = xreallocarray(attributes->all, attributes->capacity,
-						sizeof(*attributes->all));
-	}
-	memmove(attributes->all + index + 1, attributes->all + index,
+	ARRAY_RESERVE(*attributes, attributes->count + 1);
+	memmove(attributes->at + index + 1, attributes->at + index,
 		(attributes->count++ - index) * sizeof(attribute));
 	attributes->bytes += length;
-	return attributes->all[index] = attribute;
+	return attributes->at[index] = attribute;
 }
 
 static void change(struct attributes *attributes, size_t index, struct value value,
 		   struct moment moment)
 {
-	struct attribute *attribute = attributes->all[index];
+	struct attribute *attribute = attributes->at[index];
 
 	attributes->latest_ns = moment.time_ns;
 	if (attributes->observe)
@@ -136,8 +130,7 @@ static void change(struct attributes *attributes, size_t index, struct value val
 	assign(attributes, attribute, value, moment);
 	if (value.kind != VALUE_MISSING)
 		return;
-	memmove(attributes->all + index, attributes->all + index + 1,
-		(--attributes->count - index) * sizeof(attribute));
+	ARRAY_REMOVE(*attributes, index);
 	attributes->bytes -= strlen(attribute->path);
 	free(attribute);
 }
@@ -181,7 +174,7 @@ int attributes_remove(struct attributes *attributes, const char *path, struct mo
 
 	if (moment.time_ns < attributes->latest_ns)
 		return -ERANGE;
-	while (index < attributes->count && path_is_within(attributes->all[index]->path, path))
+	while (index < attributes->count && path_is_within(attributes->at[index]->path, path))
 		change(attributes, index, (struct value){0}, moment);
 	return 0;
 }

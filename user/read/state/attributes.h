@@ -2,7 +2,7 @@
 #pragma once
 
 #include "expr/expr.h"
-#include "read/source/moment.h"
+#include "read/source/when.h"
 
 #define ATTRIBUTES_MAX 100000
 #define ATTRIBUTES_BYTES_MAX (24 << 20)
@@ -27,7 +27,7 @@ void attributes_free(struct attributes *attributes);
 /*
  * A missing value removes the attribute, and the value that it has already changes nothing. Returns
  * -ERANGE for a time before the latest change, -E2BIG for a path or a text that is too long, and
- * -ENOSPC when the tree is full.
+ * -ENOSPC when there is no room.
  */
 int attributes_set(struct attributes *attributes, const char *path, struct value value,
 		   struct moment moment);

@@ -70,7 +70,7 @@ void changes_add(struct changes *changes, struct attribute *attribute, struct va
 	if (attribute->label == 0) {
 		attribute->label = ++changes->labels;
 		add_tag(out, TAG_PATH);
-		buffer_add(out, attribute->path, strlen(attribute->path) + 1);
+		buffer_add_string(out, attribute->path);
 	}
 	add_tag(out, is_whole ? TAG_WHOLE_REAL : (int)value.kind);
 	add_number(out, attribute->label);

@@ -1,15 +1,14 @@
 #include "read/state/formula.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <string.h>
 
-#include "base/clock.h"
-#include "base/memory.h"
+#include "base/array.h"
 #include "base/text.h"
 #include "event/filter.h"
 #include "event/schema.h"
 #include "read/state/path.h"
+#include "read/table/row_values.h"
 
 /* One for each use of a name. */
 struct name {
@@ -21,9 +20,9 @@ struct name {
 
 struct formula {
 	struct expr *expr;
-	struct name *names;
-	size_t count;
+	ARRAY(struct name) names;
 	bool has_seen_row;
+	struct shown time;
 	struct buffer path;
 };
 
@@ -40,7 +39,6 @@ struct lookup {
 };
 
 static const char *const common_names[] = {"type", "time", "time_ns", "wall_ns", NULL};
-static const char *const row_names[] = {"barrier", "elapsed_s", "phase", "skew_us", "marks", NULL};
 static const char *const cell_names[] = {"collector", "instance", "column", "value", "unit", NULL};
 
 const char *step_type_name(int type)
@@ -51,34 +49,21 @@ const char *step_type_name(int type)
 				  : names[type - EVENT_TYPES];
 }
 
-static bool offer(struct nearest *search, const char *name)
-{
-	if (name)
-		text_offer_nearest(search, name);
-	return name && strcmp(search->word, name) == 0;
-}
-
-static bool offer_all(struct nearest *search, const char *const *names)
-{
-	while (*names && !offer(search, *names))
-		names++;
-	return *names;
-}
-
 static bool step_has(int type, struct nearest *search)
 {
 	const struct event_schema *schema = event_schema((enum event_type)type);
-	bool has = offer_all(search, common_names);
+	bool has = text_offer_all(search, common_names);
 
 	if (type >= STEP_CELL)
-		return has || offer_all(search, row_names) ||
-		       (type == STEP_CELL && offer_all(search, cell_names));
-	has |= offer(search, "collector");
+		return has || text_offer_all(search, row_fields) ||
+		       (type == STEP_CELL && text_offer_all(search, cell_names));
+	has |= text_offer_nearest(search, "collector");
 	if (!schema)
 		return has;
 	for (const struct field_schema *field = schema->fields; field->name; field++)
-		has |= offer(search, field->name);
-	return has || offer(search, schema->text_name) || offer(search, schema->data_name) ||
+		has |= text_offer_nearest(search, field->name);
+	return has || text_offer_nearest(search, schema->text_name) ||
+	       text_offer_nearest(search, schema->data_name) ||
 	       (schema->data_name && type != EVENT_OUTPUT &&
 		text_starts_with(search->word, schema->data_name) &&
 		search->word[strlen(schema->data_name)] == '.');
@@ -109,12 +94,9 @@ int formula_parse(const char *text, uint64_t types, struct formula **out, struct
 	int error = expr_parse(text, &formula->expr, why);
 	const struct expr_use *use;
 
-	while (error == 0 && (use = expr_use(formula->expr, formula->count))) {
-		formula->names =
-			xreallocarray(formula->names, formula->count + 1, sizeof(struct name));
-		formula->names[formula->count] = (struct name){.use = use};
-		error = check_name(formula->expr, &formula->names[formula->count++], types, why);
-	}
+	while (error == 0 && (use = expr_use(formula->expr, formula->names.count)))
+		error = check_name(formula->expr, ARRAY_ADD(formula->names, {.use = use}), types,
+				   why);
 	if (error < 0)
 		formula_free(formula);
 	else
@@ -126,11 +108,11 @@ void formula_free(struct formula *formula)
 {
 	if (!formula)
 		return;
-	for (size_t i = 0; i < formula->count; i++)
-		pattern_free(formula->names[i].attribute);
+	for (size_t i = 0; i < formula->names.count; i++)
+		pattern_free(formula->names.at[i].attribute);
 	expr_free(formula->expr);
 	buffer_free(&formula->path);
-	free(formula->names);
+	free(formula->names.at);
 	free(formula);
 }
 
@@ -221,39 +203,23 @@ bool pattern_fill(struct pattern *pattern, const struct facts *facts, struct buf
 	return out->size > 0;
 }
 
-static struct value in_units(int64_t duration_ns, int64_t unit_ns)
+static struct value get_of_row(const struct facts *facts, const char *name, struct shown *time)
 {
-	return duration_ns < 0 ? (struct value){0}
-			       : value_real((double)duration_ns / (double)unit_ns);
-}
-
-static struct value get_of_row(const struct facts *facts, const char *name)
-{
-	const struct step_cell *cell = facts->step->cell;
-	const struct step_row *row = facts->step->row;
+	const struct table_cell *cell = facts->step->cell;
+	struct value value;
 
 	if (cell && strcmp(name, "value") == 0)
 		return value_real(cell->value);
 	if (cell && strcmp(name, "collector") == 0)
-		return value_text(cell->collector);
+		return value_text(cell->column->collector->name);
 	if (cell && strcmp(name, "instance") == 0)
-		return value_text(cell->instance);
+		return value_text(cell->column->instance);
 	if (cell && strcmp(name, "column") == 0)
-		return value_text(cell->column);
+		return value_text(cell->column->name);
 	if (cell && strcmp(name, "unit") == 0)
-		return value_text(cell->unit);
-	if (strcmp(name, "barrier") == 0)
-		return value_integer(row->barrier);
-	if (strcmp(name, "elapsed_s") == 0)
-		return in_units(row->elapsed_ns, SECOND);
-	if (strcmp(name, "skew_us") == 0)
-		return in_units(row->skew_ns, US);
-	if (strcmp(name, "phase") == 0 || strcmp(name, "marks") == 0)
-		return value_text(*name == 'p' ? row->phase : row->marks);
-	for (size_t i = 0; i < row->count; i++)
-		if (strcmp(row->cells[i].path, name) == 0)
-			return value_real(row->cells[i].value);
-	return event_view_get(facts->view, name);
+		return value_text(cell->column->unit);
+	value = row_value(facts->step->row, name, time);
+	return value.kind == VALUE_MISSING ? event_view_get(facts->view, name) : value;
 }
 
 static struct value get(void *context, const char *name)
@@ -262,42 +228,35 @@ static struct value get(void *context, const char *name)
 	const struct facts *facts = lookup->facts;
 	struct formula *formula = lookup->formula;
 
-	for (size_t i = 0; *name == '/' && i < formula->count; i++)
-		if (strcmp(formula->names[i].use->name, name) == 0)
-			return pattern_fill(formula->names[i].attribute, facts, &formula->path)
+	for (size_t i = 0; *name == '/' && i < formula->names.count; i++)
+		if (strcmp(formula->names.at[i].use->name, name) == 0)
+			return pattern_fill(formula->names.at[i].attribute, facts, &formula->path)
 				       ? attributes_get(facts->attributes, formula->path.data)
 				       : (struct value){0};
 	if (facts->step->type >= EVENT_TYPES && strcmp(name, "type") == 0)
 		return value_text(step_type_name(facts->step->type));
-	return facts->step->row ? get_of_row(facts, name) : event_view_get(facts->view, name);
+	return facts->step->row ? get_of_row(facts, name, &formula->time)
+				: event_view_get(facts->view, name);
 }
 
 static const char *list(void *context, size_t index, struct value *value)
 {
-	const struct step_row *row = ((const struct lookup *)context)->facts->step->row;
-
-	if (!row || index >= row->count)
-		return NULL;
-	*value = value_real(row->cells[index].value);
-	return row->cells[index].path;
+	return row_list(((const struct lookup *)context)->facts->step->row, index, value);
 }
 
-static void look_for_columns(struct formula *formula, const struct step_row *row)
+static void look_for_columns(struct formula *formula, const struct table_row *row)
 {
 	formula->has_seen_row = true;
-	for (struct name *name = formula->names; name < formula->names + formula->count; name++)
-		for (size_t i = 0; name->is_column && !name->is_found && i < row->count; i++)
-			name->is_found =
-				(name->use->is_glob
-					 ? fnmatch(name->use->name, row->cells[i].path, 0)
-					 : strcmp(name->use->name, row->cells[i].path)) == 0;
+	ARRAY_EACH (name, formula->names)
+		for (size_t i = 0; name->is_column && !name->is_found && i < row->cell_count; i++)
+			name->is_found = row_column_is(row->cells[i].column->path, name->use);
 }
 
 struct value formula_value(struct formula *formula, const struct facts *facts)
 {
 	const struct step *step = facts->step;
 
-	if (step->row && formula->names)
+	if (step->row && formula->names.at)
 		look_for_columns(formula, step->row);
 	return expr_evaluate(formula->expr,
 			     &(struct expr_scope){get, list, &(struct lookup){formula, facts}});
@@ -305,8 +264,8 @@ struct value formula_value(struct formula *formula, const struct facts *facts)
 
 const char *formula_unknown_column(const struct formula *formula)
 {
-	for (size_t i = 0; formula && formula->has_seen_row && i < formula->count; i++)
-		if (formula->names[i].is_column && !formula->names[i].is_found)
-			return formula->names[i].use->name;
+	for (size_t i = 0; formula && formula->has_seen_row && i < formula->names.count; i++)
+		if (formula->names.at[i].is_column && !formula->names.at[i].is_found)
+			return formula->names.at[i].use->name;
 	return NULL;
 }

@@ -1,5 +1,4 @@
-/* The expressions and paths in rules: checked against the steps that they are for, and worked out.
- */
+/* The expressions and paths in rules: checked against their steps, and worked out. */
 #pragma once
 
 #include "base/strings.h"
@@ -28,7 +27,7 @@ int formula_parse(const char *text, uint64_t types, struct formula **out, struct
 int pattern_parse(const char *text, uint64_t types, struct pattern **out, struct buffer *why);
 void formula_free(struct formula *formula);
 void pattern_free(struct pattern *pattern);
-/* Text is lent until the tree or the step changes. */
+/* Text is lent until an attribute or the step changes. */
 struct value formula_value(struct formula *formula, const struct facts *facts);
 /* Replaces `out`. An empty name is left out. Returns false if one is missing, or all are empty. */
 bool pattern_fill(struct pattern *pattern, const struct facts *facts, struct buffer *out);

@@ -2,12 +2,11 @@
 
 #include <errno.h>
 
-#include "base/memory.h"
+#include "base/array.h"
 #include "read/state/changes.h"
 
 #define BLOCK_BYTES (32 << 10)
-/* Times the restated tree: with many attributes, blocks grow so that restating stays a small part.
- */
+/* Times the restated attributes: blocks grow with them, so that restating stays a small part. */
 #define BLOCK_FACTOR 4
 
 struct history {
@@ -22,8 +21,7 @@ struct history {
 struct scan {
 	const struct history_query *query;
 	struct attributes *attributes;
-	const char **paths; /* by label; NULL for one that is not wanted */
-	size_t capacity;
+	ARRAY(const char *) paths; /* by label; NULL for one that is not wanted */
 	bool is_first_block;
 	bool has_begun;
 	bool is_over;
@@ -95,7 +93,7 @@ struct block_store *history_finish(struct history *history)
 	return history->store;
 }
 
-/* The block being written comes after those on the shelf. */
+/* The block being written comes after those in the store. */
 static size_t count_blocks(const struct history *history)
 {
 	return block_store_count(history->store) + (history->block.bytes.size > 0);
@@ -165,11 +163,7 @@ static void learn_path(struct scan *scan, const struct change *change)
 {
 	const struct history_query *query = scan->query;
 
-	if (change->label >= scan->capacity) {
-		scan->capacity = 2 * (size_t)change->label + 64;
-		scan->paths = xreallocarray(scan->paths, scan->capacity, sizeof(*scan->paths));
-	}
-	scan->paths[change->label] =
+	*ARRAY_REACH(scan->paths, change->label) =
 		!query->wants || query->wants(query->context, change->path) ? change->path : NULL;
 }
 
@@ -185,7 +179,7 @@ static int scan_block(struct scan *scan, const struct buffer *bytes)
 
 		if (change.path)
 			learn_path(scan, &change);
-		path = scan->paths ? scan->paths[change.label] : NULL;
+		path = change.label < scan->paths.count ? scan->paths.at[change.label] : NULL;
 		if (!reader.is_past_over) {
 			if (path && scan->is_first_block)
 				attributes_restore(scan->attributes, path, change.value,
@@ -201,7 +195,7 @@ static int scan_block(struct scan *scan, const struct buffer *bytes)
 	return got < 0 ? got : 0;
 }
 
-/* Leaves the state at the query's end in the scan's tree. */
+/* Leaves the state at the query's end in the scan's attributes. */
 static int scan_blocks(const struct history *history, struct scan *scan)
 {
 	size_t first = find_block(history, scan->query->from);
@@ -216,7 +210,7 @@ static int scan_blocks(const struct history *history, struct scan *scan)
 		if (error == 0)
 			error = scan_block(scan, is_shelved ? &bytes : &history->block.bytes);
 	}
-	free(scan->paths);
+	free(scan->paths.at);
 	return error;
 }
 

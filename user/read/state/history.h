@@ -1,6 +1,6 @@
 /*
- * Every attribute's past, as intervals. It lies on a shelf in blocks that each restate the whole
- * tree and go on with changes, so one block answers for an instant, and old ones can be dropped.
+ * Every attribute's past, as intervals. It lies in blocks that each restate all the attributes
+ * and go on with changes, so one block answers for an instant, and old ones can be dropped.
  */
 #pragma once
 
@@ -28,12 +28,12 @@ struct history_query {
 
 struct history;
 
-/* Takes over the shelf, which is empty unless the history is only to be asked. */
+/* Takes over the store, which is empty unless the history is only to be asked. */
 struct history *history_new(struct block_store *store);
 void history_free(struct history *history);
 /* The present state, for the caller to change. It lasts as long as the history. */
 struct attributes *history_attributes(const struct history *history);
-/* Puts the last changes on the shelf, and lends that. No change may follow. */
+/* Puts the last changes in the store, and lends that. No change may follow. */
 struct block_store *history_finish(struct history *history);
 /* Drops blocks that are over before `time_ns`, and more until the rest fit in `bytes`. */
 void history_trim(struct history *history, int64_t time_ns, size_t bytes);
@@ -43,5 +43,5 @@ int64_t history_oldest_ns(const struct history *history);
 bool history_is_sound(const struct history *history, struct when from, struct when to);
 /* Returns -EBADMSG for a damaged block. */
 int history_ask(const struct history *history, const struct history_query *query);
-/* A new tree: the state at an instant. */
+/* The state at an instant, for the caller to free. */
 struct attributes *history_attributes_at(const struct history *history, struct when when);

@@ -22,8 +22,7 @@ void listing_add_glob(struct listing *listing, const char *typed)
 	for (size = strlen(typed); size > 0 && typed[size - 1] == '/';)
 		size--;
 	path_add_typed(&glob, size ? typed : "*", size ? size : 1);
-	listing->matched = xreallocarray(listing->matched, listing->globs.count + 1, sizeof(bool));
-	listing->matched[listing->globs.count] = false;
+	ARRAY_ADD(listing->matched, false);
 	strings_adopt(&listing->globs, buffer_take(&glob));
 }
 
@@ -31,7 +30,7 @@ void listing_free(struct listing *listing)
 {
 	strings_free(&listing->globs);
 	buffer_free(&listing->line);
-	free(listing->matched);
+	free(listing->matched.at);
 }
 
 bool listing_wants(void *context, const char *path)
@@ -106,8 +105,9 @@ bool listing_print_interval(void *context, const struct interval *interval)
 	struct listing *listing = context;
 
 	for (size_t i = 0; i < listing->globs.count; i++)
-		if (!listing->matched[i])
-			listing->matched[i] = path_matches(listing->globs.items[i], interval->path);
+		if (!listing->matched.at[i])
+			listing->matched.at[i] =
+				path_matches(listing->globs.items[i], interval->path);
 	begin_line(listing);
 	if (listing->has_times || listing->is_json)
 		add_time(listing, "since", &interval->begin);
@@ -134,7 +134,7 @@ int listing_check(const struct listing *listing)
 	size_t unmatched = 0;
 
 	for (size_t i = 0; i < listing->globs.count; i++) {
-		if (listing->matched[i])
+		if (listing->matched.at[i])
 			continue;
 		log_line("no attribute matches '%s' %s; without a PATH, all are listed",
 			 listing->globs.items[i],

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "read/state/path.h"
@@ -17,7 +16,6 @@ struct model {
 	model_observer *observe;
 	void *context;
 	struct moment now;
-	int64_t lost_events;
 	struct buffer path;
 	struct buffer stack;
 	struct buffer item;
@@ -133,16 +131,19 @@ struct model *model_new(struct rules *rules, struct attributes *attributes, mode
 			void *context)
 {
 	struct model *model = xcalloc(1, sizeof(*model));
+	bool has_rows = false;
 
 	*model = (struct model){
 		.rules = rules, .attributes = attributes, .observe = observe, .context = context};
-	model->queue = step_queue_new(take_step, model);
 	model->view = event_view_new();
-	for (struct rule *rule = rules->first; rule; rule = rule->next)
+	for (struct rule *rule = rules->first; rule; rule = rule->next) {
+		has_rows |= rule->types >= STEP_BIT(STEP_CELL);
 		for (size_t i = 0; i < COUNT_OF(rule->actions); i++)
 			for (struct action *action = rule->actions[i]; action;
 			     action = action->next)
 				action->failures = 0;
+	}
+	model->queue = step_queue_new(take_step, model, has_rows);
 	return model;
 }
 
@@ -160,9 +161,6 @@ void model_free(struct model *model)
 
 void model_feed(struct model *model, const struct event *event)
 {
-	if (event->type == EVENT_LOST)
-		model->lost_events =
-			min64(model->lost_events + clamp64(event->lost.events, 0, NEVER), NEVER);
 	step_queue_feed(model->queue, event);
 }
 
@@ -176,9 +174,9 @@ struct moment model_now(const struct model *model)
 	return model->now;
 }
 
-const struct grid *model_grid(const struct model *model)
+const struct stream_context *model_context(const struct model *model)
 {
-	return step_queue_grid(model->queue);
+	return step_queue_context(model->queue);
 }
 
 static const char *explain(int error)
@@ -222,10 +220,10 @@ static void tell_actions(const struct action *action, struct strings *sentences)
 
 void model_warnings(const struct model *model, struct strings *sentences)
 {
-	if (model->lost_events > 0)
+	if (model_context(model)->lost_events > 0)
 		strings_adopt(sentences, xasprintf("the run lost %" PRId64 " of its events, so the "
 						   "state may be wrong after a loss",
-						   model->lost_events));
+						   model_context(model)->lost_events));
 	for (const struct rule *rule = model->rules->first; rule; rule = rule->next) {
 		tell_column(rule->place, rule->condition, sentences);
 		tell_actions(rule->actions[true], sentences);

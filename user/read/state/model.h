@@ -1,5 +1,5 @@
 /*
- * Events in, changes of a tree out, as rules say. It depends on the stream alone, so a run gives
+ * Events in, changes of attributes out, as rules say. Only the stream counts, so a run gives
  * the same changes whether it is followed or read afterwards. It logs nothing.
  */
 #pragma once
@@ -11,7 +11,7 @@ struct model;
 /* Called for each step, once the rules have had it. */
 typedef void model_observer(void *context, const struct facts *facts);
 
-/* The rules and the tree are only lent. The observer may be NULL. */
+/* The rules and the attributes are lent. The observer may be NULL, and sees rows if a rule does. */
 struct model *model_new(struct rules *rules, struct attributes *attributes, model_observer *observe,
 			void *context);
 void model_free(struct model *model);
@@ -19,8 +19,8 @@ void model_free(struct model *model);
 void model_feed(struct model *model, const struct event *event);
 /* For a stream that stops without its end: applies what waits for a barrier to close. */
 void model_finish(struct model *model);
-/* The instant that the tree shows. Zero before the first step. */
+/* The instant that the attributes show. Zero before the first step. */
 struct moment model_now(const struct model *model);
-const struct grid *model_grid(const struct model *model);
+const struct stream_context *model_context(const struct model *model);
 /* Adds a sentence for each rule that could not be carried out, and for events that were lost. */
 void model_warnings(const struct model *model, struct strings *sentences);

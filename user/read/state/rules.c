@@ -14,7 +14,13 @@
 __asm__(".pushsection .rodata\n"
 	".globl rules_builtin\n"
 	"rules_builtin:\n"
+	".incbin \"user/read/state/timeline.rules\"\n"
+	".byte 10\n"
 	".incbin \"user/read/state/builtin.rules\"\n"
+	".byte 0\n"
+	".globl rules_timeline\n"
+	"rules_timeline:\n"
+	".incbin \"user/read/state/timeline.rules\"\n"
 	".byte 0\n"
 	".popsection");
 

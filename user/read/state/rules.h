@@ -39,8 +39,8 @@ struct rules {
 	struct buffer text; /* all that they were read from */
 };
 
-/* The text of the built-in model. */
-extern const char rules_builtin[];
+/* The text of the built-in model, and of that part of it which makes the timeline. */
+extern const char rules_builtin[], rules_timeline[];
 
 /* Adds the rules in a text. On failure, returns -EINVAL and adds the place and reason to `why`. */
 int rules_parse(struct rules *rules, const char *name, const char *text, struct buffer *why);

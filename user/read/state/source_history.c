@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/file.h"
 #include "read/index/index_file.h"
 #include "read/source/source.h"
 
@@ -41,7 +42,7 @@ static void save(struct source_history *loaded, struct index_file *file)
 
 	buffer_add(&note, &loaded->extent, sizeof(loaded->extent));
 	for (size_t i = 0; i < loaded->warnings.count; i++)
-		buffer_add(&note, loaded->warnings.items[i], strlen(loaded->warnings.items[i]) + 1);
+		buffer_add_string(&note, loaded->warnings.items[i]);
 	index_file_save(file, history_finish(loaded->history), &note);
 }
 
@@ -72,18 +73,18 @@ static void read_source(struct source_history *loaded, struct source *source,
 	struct event event;
 	int got;
 
-	loaded->extent.is_growing = source_is_live(source);
+	loaded->extent.is_growing = source_status(source).is_live;
 	while ((got = source_read(source, &event)) == SOURCE_EVENT) {
 		model_feed(model, &event);
 		loaded->extent.is_growing &= event.type != EVENT_END;
-		if (!to_the_end && has_passed(loaded, model_grid(model), request))
+		if (!to_the_end && has_passed(loaded, &model_context(model)->grid, request))
 			break;
 	}
 	/* In a run that goes on, a barrier that is open now will yet change what followed it. */
 	if (got != SOURCE_EVENT && !loaded->extent.is_growing)
 		model_finish(model);
 	loaded->error = got < 0 ? got : 0;
-	loaded->extent.grid = *model_grid(model);
+	loaded->extent.grid = model_context(model)->grid;
 	model_warnings(model, &loaded->warnings);
 	model_free(model);
 }
@@ -104,8 +105,8 @@ int source_history_open(struct source_history *loaded, const struct source_histo
 				 &source);
 	if (error < 0)
 		return error;
-	index = source_is_live(source) ? NULL : index_file_begin(&file);
-	loaded->history = history_new(index ? index : block_store_new_temporary());
+	index = source_status(source).is_live ? NULL : index_file_begin(&file);
+	loaded->history = history_new(index ? index : block_store_new(file_create_temporary()));
 	read_source(loaded, source, request, index);
 	if (index && loaded->error == 0)
 		save(loaded, &file);

@@ -3,10 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/buffer.h"
-#include "base/clock.h"
-#include "base/memory.h"
-#include "base/number.h"
 #include "event/sorter.h"
 
 /* The wait begins this much before a barrier, for the end of a sample that is early. */
@@ -20,28 +18,31 @@ enum {
 	ROW_CELLS
 };
 
-/* The columns of a collector's last row. Their `user` is set, which keeps the table from freeing.
- */
+/* The columns of a collector's last row. Their `user` is set, so that the table keeps them. */
 struct present {
-	struct table_column **columns;
-	size_t count;
+	ARRAY(struct table_column *) columns;
 	int64_t write_ns;
+};
+
+struct unpacked {
+	struct table_collector collector;
+	struct table_column column;
 };
 
 struct step_queue {
 	step_visitor *visit;
 	void *context;
-	struct grid grid;
-	struct table *table;
+	struct stream_context stream;
+	struct table *table; /* or NULL */
 	struct event_sorter *waiting;
 	struct moment given; /* of the last step */
 	int64_t horizon_ns;  /* steps from here on wait */
 	struct moment instant;
 	struct present collectors[COLLECTORS_MAX];
-	int collector_count;
 	struct buffer packed;
 	int64_t packed_cells;
-	struct step_cell *cells;
+	ARRAY(struct unpacked) columns; /* of the row that is being given */
+	ARRAY(struct table_cell) cells;
 };
 
 bool step_ends_past(const struct step *step)
@@ -58,37 +59,32 @@ static void add(struct step_queue *queue, struct event event, struct moment mome
 	event_sorter_add(queue->waiting, event_clone(&event));
 }
 
-static void pack_text(struct buffer *out, const char *text)
-{
-	buffer_add(out, text, strlen(text) + 1);
-}
-
 static void pack_cell(struct step_queue *queue, const struct table_column *column, double value)
 {
 	buffer_add(&queue->packed, &value, sizeof(value));
-	pack_text(&queue->packed, column->collector->name);
-	pack_text(&queue->packed, column->instance);
-	pack_text(&queue->packed, column->name);
-	pack_text(&queue->packed, column->unit);
-	pack_text(&queue->packed, column->path);
+	buffer_add_string(&queue->packed, column->collector->name);
+	buffer_add_string(&queue->packed, column->instance);
+	buffer_add_string(&queue->packed, column->name);
+	buffer_add_string(&queue->packed, column->unit);
+	buffer_add_string(&queue->packed, column->path);
 	queue->packed_cells++;
 }
 
 static void pack_collector(struct step_queue *queue, struct present *present,
 			   const struct table_cell *cells, size_t count)
 {
-	for (size_t i = 0; i < present->count; i++)
-		present->columns[i]->user = NULL;
+	for (size_t i = 0; i < present->columns.count; i++)
+		present->columns.at[i]->user = NULL;
 	for (size_t i = 0; i < count; i++) {
 		cells[i].column->user = present;
 		pack_cell(queue, cells[i].column, cells[i].value);
 	}
-	for (size_t i = 0; i < present->count; i++)
-		if (!present->columns[i]->user)
-			pack_cell(queue, present->columns[i], NAN);
-	present->columns = xreallocarray(present->columns, count + 1, sizeof(*present->columns));
-	for (present->count = 0; present->count < count; present->count++)
-		present->columns[present->count] = cells[present->count].column;
+	for (size_t i = 0; i < present->columns.count; i++)
+		if (!present->columns.at[i]->user)
+			pack_cell(queue, present->columns.at[i], NAN);
+	present->columns.count = 0;
+	for (size_t i = 0; i < count; i++)
+		ARRAY_ADD(present->columns, cells[i].column);
 }
 
 static void take_row(void *context, const struct table_row *row)
@@ -99,9 +95,9 @@ static void take_row(void *context, const struct table_row *row)
 
 	buffer_resize(&queue->packed, 0);
 	queue->packed_cells = 0;
-	pack_text(&queue->packed, row->phase);
-	pack_text(&queue->packed, row->marks);
-	for (int i = 0; i < queue->collector_count; i++) {
+	buffer_add_string(&queue->packed, row->phase);
+	buffer_add_string(&queue->packed, row->marks);
+	for (int i = 0; i < queue->stream.collector_count; i++) {
 		const struct table_collector *collector = table_collector(queue->table, i);
 
 		if (sample < end && sample->collector->index == i) {
@@ -121,20 +117,14 @@ static void take_row(void *context, const struct table_row *row)
 	add(queue, event, queue->instant);
 }
 
-static bool forget_column(void *context, struct table_column *column)
-{
-	(void)context;
-	return !column->user;
-}
-
-struct step_queue *step_queue_new(step_visitor *visit, void *context)
+struct step_queue *step_queue_new(step_visitor *visit, void *context, bool has_rows)
 {
 	struct step_queue *queue = xcalloc(1, sizeof(*queue));
-	struct table_handlers handlers = {queue, .row = take_row, .forget = forget_column};
+	struct table_handlers handlers = {queue, .row = take_row, .forget = table_forget_unused};
 
 	queue->visit = visit;
 	queue->context = context;
-	queue->table = table_new(&handlers, false);
+	queue->table = has_rows ? table_new(&handlers, false) : NULL;
 	queue->waiting = event_sorter_new();
 	queue->horizon_ns = INT64_MAX;
 	return queue;
@@ -142,12 +132,14 @@ struct step_queue *step_queue_new(step_visitor *visit, void *context)
 
 void step_queue_free(struct step_queue *queue)
 {
-	for (int i = 0; i < queue->collector_count; i++)
-		free(queue->collectors[i].columns);
+	for (int i = 0; i < queue->stream.collector_count; i++)
+		free(queue->collectors[i].columns.at);
+	context_free(&queue->stream);
 	table_free(queue->table);
 	event_sorter_free(queue->waiting);
 	buffer_free(&queue->packed);
-	free(queue->cells);
+	free(queue->columns.at);
+	free(queue->cells.at);
 	free(queue);
 }
 
@@ -161,23 +153,31 @@ static const char *unpack_text(const char **at)
 
 static void give_row(struct step_queue *queue, const struct event *event)
 {
-	struct step_row row = {event->values[ROW_BARRIER], event->values[ROW_ELAPSED],
-			       event->values[ROW_SKEW], .count = (size_t)event->values[ROW_CELLS]};
+	struct table_row row = {.barrier = event->values[ROW_BARRIER],
+				.at_ns = event->wall_ns,
+				.elapsed_ns = event->values[ROW_ELAPSED],
+				.skew_ns = event->values[ROW_SKEW],
+				.cell_count = (size_t)event->values[ROW_CELLS]};
 	const char *at = event->data;
 
 	row.phase = unpack_text(&at);
 	row.marks = unpack_text(&at);
-	row.cells = queue->cells = xreallocarray(queue->cells, row.count + 1, sizeof(*row.cells));
-	for (struct step_cell *cell = row.cells; cell < row.cells + row.count; cell++) {
-		memcpy(&cell->value, at, sizeof(cell->value));
-		at += sizeof(cell->value);
-		cell->collector = unpack_text(&at);
-		cell->instance = unpack_text(&at);
-		cell->column = unpack_text(&at);
-		cell->unit = unpack_text(&at);
-		cell->path = unpack_text(&at);
+	ARRAY_RESERVE(queue->columns, row.cell_count);
+	row.cells = ARRAY_RESERVE(queue->cells, row.cell_count);
+	for (size_t i = 0; i < row.cell_count; i++) {
+		struct unpacked *each = &queue->columns.at[i];
+
+		queue->cells.at[i].column = &each->column;
+		memcpy(&queue->cells.at[i].value, at, sizeof(double));
+		at += sizeof(double);
+		each->column.collector = &each->collector;
+		each->collector.name = unpack_text(&at);
+		each->column.instance = unpack_text(&at);
+		each->column.name = unpack_text(&at);
+		each->column.unit = unpack_text(&at);
+		each->column.path = unpack_text(&at);
 	}
-	for (size_t i = 0; i < row.count; i++)
+	for (size_t i = 0; i < row.cell_count; i++)
 		queue->visit(queue->context, &(struct step){STEP_CELL, event, &row, &row.cells[i]});
 	queue->visit(queue->context, &(struct step){STEP_ROW, event, &row, NULL});
 }
@@ -201,23 +201,20 @@ static void give_until(struct step_queue *queue, int64_t until_ns)
 /* The sample's own event comes a quiet gap later. Even a single write takes a moment. */
 static void add_quiet(struct step_queue *queue, const struct event *event)
 {
-	const struct event_sample *sample = &event->sample;
-	int64_t lag_ns = sample->align == ALIGN_WAKE ? sample->lag_ns : 0;
-	int64_t last_ns = clamp64(sample->instant_ns, 0, NEVER) + clamp64(lag_ns, 0, NEVER / 4) +
-			  clamp64(sample->length_ns, 0, NEVER / 4);
+	int64_t last_ns = max64(sample_writes(&event->sample).last_ns,
+				queue->collectors[event->collector].write_ns) +
+			  US;
 
-	last_ns = max64(last_ns, queue->collectors[event->collector].write_ns) + US;
 	add(queue,
 	    (struct event){.type = (enum event_type)STEP_QUIET, .collector = event->collector},
-	    grid_moment(&queue->grid, min64(last_ns, event->time_ns)));
+	    grid_moment(&queue->stream.grid, min64(last_ns, event->time_ns)));
 }
 
 static void note_collector(struct step_queue *queue, const struct event *event)
 {
-	queue->collector_count = (int)max64(queue->collector_count, event->collector + 1);
 	if (event->type == EVENT_WRITE)
 		queue->collectors[event->collector].write_ns = min64(event->time_ns, NEVER);
-	if (event->type == EVENT_SAMPLE && !queue->grid.in_checkpoint)
+	if (event->type == EVENT_SAMPLE && !queue->stream.grid.in_checkpoint)
 		add_quiet(queue, event);
 }
 
@@ -225,12 +222,13 @@ static void note_collector(struct step_queue *queue, const struct event *event)
 static void move_horizon(struct step_queue *queue, const struct event *event, bool has_barrier)
 {
 	if (event->type == EVENT_BARRIER && has_barrier)
-		queue->horizon_ns = queue->instant.time_ns + queue->grid.period_ns -
-				    min64(queue->grid.period_ns / 10, EARLY_NS);
-	else if (event->type == EVENT_CHECKPOINT && queue->grid.period_ns > 0)
+		queue->horizon_ns = queue->instant.time_ns + queue->stream.grid.period_ns -
+				    min64(queue->stream.grid.period_ns / 10, EARLY_NS);
+	else if (event->type == EVENT_CHECKPOINT && queue->stream.grid.period_ns > 0)
 		queue->horizon_ns = min64(event->time_ns, NEVER) + 1;
 	else if (event->type == EVENT_PERIOD ||
-		 (event->type == EVENT_CLOCK && event->clock.step_ns && queue->grid.period_ns > 0))
+		 (event->type == EVENT_CLOCK && event->clock.step_ns &&
+		  queue->stream.grid.period_ns > 0))
 		queue->horizon_ns = min64(queue->horizon_ns, event->time_ns);
 }
 
@@ -239,14 +237,15 @@ void step_queue_feed(struct step_queue *queue, const struct event *event)
 	struct event step = *event;
 	bool has_barrier;
 
-	grid_feed(&queue->grid, event);
-	has_barrier = grid_barrier_of(&queue->grid, event, &queue->instant) &&
-		      queue->instant.time_ns - queue->grid.period_ns <= event->time_ns;
+	context_feed(&queue->stream, event);
+	has_barrier = grid_barrier_of(&queue->stream.grid, event, &queue->instant) &&
+		      queue->instant.time_ns - queue->stream.grid.period_ns <= event->time_ns;
 	if (!has_barrier)
 		queue->instant = moment_of(event);
 	if (event->collector != NO_COLLECTOR)
 		note_collector(queue, event);
-	table_feed(queue->table, event);
+	if (queue->table)
+		table_feed(queue->table, event);
 	if (event->type >= EVENT_TYPES)
 		step.type = (enum event_type)STEP_UNKNOWN;
 	add(queue, step, queue->instant);
@@ -262,7 +261,7 @@ void step_queue_finish(struct step_queue *queue)
 	give_until(queue, INT64_MAX);
 }
 
-const struct grid *step_queue_grid(const struct step_queue *queue)
+const struct stream_context *step_queue_context(const struct step_queue *queue)
 {
-	return &queue->grid;
+	return &queue->stream;
 }

@@ -6,7 +6,8 @@
  */
 #pragma once
 
-#include "read/index/grid.h"
+#include "read/source/when.h"
+#include "read/table/table.h"
 
 /* Past this, events stop waiting, and a barrier that is still open gets a later time. */
 #define STEP_QUEUE_BYTES_MAX (32 << 20)
@@ -20,44 +21,26 @@ enum step_type {
 	STEP_TYPES,
 };
 
-struct step_cell {
-	const char *collector;
-	const char *instance;
-	const char *column;
-	const char *unit;
-	const char *path; /* as in the wide table */
-	double value;     /* NAN also for a column that the collector's previous row had */
-};
-
-struct step_row {
-	int64_t barrier;
-	int64_t elapsed_ns;
-	int64_t skew_ns;
-	const char *phase;
-	const char *marks;
-	struct step_cell *cells;
-	size_t count;
-};
-
 struct step {
 	int type;
-	const struct event *event;    /* with the step's time */
-	const struct step_row *row;   /* for STEP_ROW and STEP_CELL */
-	const struct step_cell *cell; /* for STEP_CELL */
+	const struct event *event; /* with the step's time */
+	/* For STEP_ROW and STEP_CELL. It has no samples, and NAN for a column that has gone. */
+	const struct table_row *row;
+	const struct table_cell *cell; /* for STEP_CELL */
 };
 
-/* Whether it ends a checkpoint. The state is whole only from there: a checkpoint is not a history.
- */
+/* Whether it ends a checkpoint. The state is whole only from there on. */
 bool step_ends_past(const struct step *step);
 
 typedef void step_visitor(void *context, const struct step *step);
 
 struct step_queue;
 
-struct step_queue *step_queue_new(step_visitor *visit, void *context);
+/* Without `has_rows` it gives no cells and no rows, and parses nothing. */
+struct step_queue *step_queue_new(step_visitor *visit, void *context, bool has_rows);
 void step_queue_free(struct step_queue *queue);
 /* Takes every event, in order, and gives the steps that need wait no longer. */
 void step_queue_feed(struct step_queue *queue, const struct event *event);
 /* Gives the rest. EVENT_END does it too. */
 void step_queue_finish(struct step_queue *queue);
-const struct grid *step_queue_grid(const struct step_queue *queue);
+const struct stream_context *step_queue_context(const struct step_queue *queue);

@@ -96,7 +96,7 @@ void cell_add_csv(struct buffer *out, const char *text)
 
 void cell_add_json(struct buffer *out, const char *text)
 {
-	json_auto_t *string = text_to_json(text, strlen(text));
+	json_auto_t *string = text_json(text);
 	AUTO_FREE char *quoted = json_dumps(string, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
 
 	buffer_add_text(out, quoted);

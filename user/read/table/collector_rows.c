@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <jansson.h>
 #include <math.h>
-#include <string.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -196,11 +195,6 @@ static void keep(struct collector_rows *rows, struct waiting *waiting)
 	}
 }
 
-static int64_t sane(int64_t time_ns)
-{
-	return clamp64(time_ns, -NEVER / 2, NEVER / 2);
-}
-
 static struct waiting *start_waiting(const struct collector_rows *rows,
 				     const struct event_sample *sample, int64_t window_ns)
 {
@@ -208,13 +202,11 @@ static struct waiting *start_waiting(const struct collector_rows *rows,
 
 	waiting->barrier = sample->barrier;
 	waiting->epoch = sample->epoch;
-	waiting->cells.capacity = rows->last_cell_count + 1;
-	waiting->cells.at =
-		xreallocarray(NULL, waiting->cells.capacity, sizeof(*waiting->cells.at));
-	waiting->time_ns = sane(sample->instant_ns) - sane(sample->error_ns);
+	ARRAY_RESERVE(waiting->cells, rows->last_cell_count + 1);
+	waiting->time_ns = sane_ns(sample->instant_ns) - sane_ns(sample->error_ns);
 	waiting->serial = rows->columns.serial + 1;
 	waiting->sample = (struct table_sample){
-		.error_ns = sane(sample->error_ns),
+		.error_ns = sane_ns(sample->error_ns),
 		.window_ns = window_ns,
 		.align = (enum align)sample->align,
 		.is_whole = true,
@@ -300,8 +292,9 @@ static void read_sample(struct collector_rows *rows, const struct event_sample *
 {
 	bool is_cut = sample->damage == DAMAGE_CUT || sample->bytes != outputs_size(rows->outputs);
 	bool is_damaged = is_cut || sample->damage != DAMAGE_NONE;
-	int64_t window_ns = sample->window_ns < 0 ? NO_DURATION
-						  : sane(sane(sample->window_ns) + rows->unread_ns);
+	int64_t window_ns = sample->window_ns < 0
+				    ? NO_DURATION
+				    : sane_ns(sane_ns(sample->window_ns) + rows->unread_ns);
 	struct waiting *waiting = NULL;
 	bool understood;
 
@@ -374,7 +367,7 @@ bool collector_rows_take(struct collector_rows *rows, const struct event_barrier
 	sample->cell_count = found->cells.count;
 	rows->taken_ns = found->time_ns;
 	for (size_t i = 0; i < found->cells.count; i++)
-		cells_add(cells, found->cells.at[i].column, found->cells.at[i].value);
+		ARRAY_ADD(*cells, found->cells.at[i]);
 	if (found == rows->first)
 		drop_first(rows);
 	return true;
@@ -399,27 +392,22 @@ void collector_rows_finish(struct collector_rows *rows)
 	outputs_finish(rows->outputs);
 }
 
-static void tell(const struct collector_rows *rows, int64_t count, const char *noun,
-		 const char *why, struct strings *sentences)
-{
-	if (count > 0)
-		strings_adopt(sentences,
-			      xasprintf("%s: %" PRId64 " %s%s left out: %s", rows->collector.name,
-					count, noun, count == 1 ? "" : "s", why));
-}
-
 void collector_rows_warnings(const struct collector_rows *rows, struct strings *sentences)
 {
+	const char *name = rows->collector.name;
+
 	if (rows->outcomes[TABLE_MISSED] > 0)
-		strings_adopt(sentences,
-			      xasprintf("%s: no sample in %" PRId64 " of the rows",
-					rows->collector.name, rows->outcomes[TABLE_MISSED]));
-	tell(rows, rows->outcomes[TABLE_DAMAGED], "sample", "cut, or mixed with another",
-	     sentences);
-	tell(rows, rows->outcomes[TABLE_SINCE_BOOT], "sample", "averages since boot", sentences);
-	tell(rows, rows->outcomes[TABLE_UNREAD], "sample",
-	     "no record in it, or several that were buffered", sentences);
-	tell(rows, rows->surplus, "record", "not the first of its sample", sentences);
-	tell(rows, rows->overflowed, "sample", "too far ahead of the slowest collector", sentences);
-	columns_tell_warnings(&rows->warnings, rows->collector.name, sentences);
+		strings_adopt(sentences, xasprintf("%s: no sample in %" PRId64 " of the rows", name,
+						   rows->outcomes[TABLE_MISSED]));
+	columns_tell_left_out(sentences, name, rows->outcomes[TABLE_DAMAGED], "sample",
+			      "cut, or mixed with another");
+	columns_tell_left_out(sentences, name, rows->outcomes[TABLE_SINCE_BOOT], "sample",
+			      "averages since boot");
+	columns_tell_left_out(sentences, name, rows->outcomes[TABLE_UNREAD], "sample",
+			      "no record in it, or several that were buffered");
+	columns_tell_left_out(sentences, name, rows->surplus, "record",
+			      "not the first of its sample");
+	columns_tell_left_out(sentences, name, rows->overflowed, "sample",
+			      "too far ahead of the slowest collector");
+	columns_tell_warnings(&rows->warnings, name, sentences);
 }

@@ -16,15 +16,6 @@ struct column {
 	char path[];
 };
 
-void cells_add(struct cells *cells, struct table_column *column, double value)
-{
-	if (cells->count == cells->capacity) {
-		cells->capacity = 2 * cells->capacity + 32;
-		cells->at = xreallocarray(cells->at, cells->capacity, sizeof(*cells->at));
-	}
-	cells->at[cells->count++] = (struct table_cell){column, value};
-}
-
 void columns_add_encoded(struct buffer *out, const char *text)
 {
 	for (; *text; text++) {
@@ -72,9 +63,7 @@ static struct column *column_of(struct columns *columns, struct field *field)
 		field->owner = column;
 	}
 	if (column->public.was_zero && !column->is_hidden) {
-		columns->hidden = xreallocarray(columns->hidden, columns->hidden_count + 1,
-						sizeof(*columns->hidden));
-		columns->hidden[columns->hidden_count++] = field;
+		ARRAY_ADD(columns->hidden, field);
 		column->is_hidden = true;
 	}
 	return column;
@@ -93,17 +82,17 @@ void columns_take(struct columns *columns, const struct record *record, double r
 		if (field->traits & TRAIT_NOMINAL && rescale != 1)
 			value = round(value * rescale * 1000) / 1000;
 		column->serial = columns->serial;
-		cells_add(cells, &column->public, isinf(value) ? NAN : value);
+		ARRAY_ADD(*cells, {&column->public, isinf(value) ? NAN : value});
 	}
 }
 
 void columns_fill_hidden(struct columns *columns, int64_t first_serial, struct cells *cells)
 {
-	for (size_t i = 0; i < columns->hidden_count; i++) {
-		struct column *column = columns->hidden[i]->owner;
+	for (size_t i = 0; i < columns->hidden.count; i++) {
+		struct column *column = columns->hidden.at[i]->owner;
 
 		if (column->serial < first_serial)
-			cells_add(cells, &column->public, 0);
+			ARRAY_ADD(*cells, {&column->public, 0});
 	}
 }
 
@@ -114,8 +103,8 @@ void columns_take_window(struct columns *columns, int64_t window_ns, struct cell
 		columns->window->unit = "ms";
 		columns->window->is_window = true;
 	}
-	cells_add(cells, columns->window,
-		  window_ns < 0 ? NAN : round((double)window_ns / 1e3) / 1e3);
+	ARRAY_ADD(*cells,
+		  {columns->window, window_ns < 0 ? NAN : round((double)window_ns / 1e3) / 1e3});
 }
 
 void columns_announce(const struct cells *cells, const struct table_handlers *handlers,
@@ -167,15 +156,16 @@ void columns_free(struct columns *columns)
 {
 	fields_sweep(&columns->fields, release, &(struct sweep){0});
 	fields_free(&columns->fields);
-	free(columns->hidden);
+	free(columns->hidden.at);
 	free(columns->window);
 }
 
-static void tell(struct strings *sentences, const char *subject, int64_t lines, const char *what)
+void columns_tell_left_out(struct strings *sentences, const char *subject, int64_t count,
+			   const char *noun, const char *why)
 {
-	if (lines > 0)
-		strings_adopt(sentences, xasprintf("%s: %" PRId64 " line%s left out: %s", subject,
-						   lines, lines == 1 ? "" : "s", what));
+	if (count > 0)
+		strings_adopt(sentences, xasprintf("%s: %" PRId64 " %s%s left out: %s", subject,
+						   count, noun, count == 1 ? "" : "s", why));
 }
 
 void columns_tell_warnings(const struct warnings *warnings, const char *subject,
@@ -184,12 +174,13 @@ void columns_tell_warnings(const struct warnings *warnings, const char *subject,
 	int64_t others = warnings->lines - warnings->locale_lines - warnings->cut_lines -
 			 warnings->crowded_lines;
 
-	tell(sentences, subject, others, "not understood");
-	tell(sentences, subject, warnings->locale_lines,
-	     "the locale makes a number ambiguous; run the tool with LC_ALL=C");
-	tell(sentences, subject, warnings->cut_lines, "cut short");
-	tell(sentences, subject, warnings->crowded_lines,
-	     "more than 131072 columns; use --long, or choose some with --columns");
+	columns_tell_left_out(sentences, subject, others, "line", "not understood");
+	columns_tell_left_out(sentences, subject, warnings->locale_lines, "line",
+			      "the locale makes a number ambiguous; run the tool with LC_ALL=C");
+	columns_tell_left_out(sentences, subject, warnings->cut_lines, "line", "cut short");
+	columns_tell_left_out(
+		sentences, subject, warnings->crowded_lines, "line",
+		"more than 131072 columns; use --long, or choose some with --columns");
 	if (warnings->lines > 0)
 		strings_adopt(sentences, xasprintf("%s: the first is line %" PRId64 ": %s", subject,
 						   warnings->example_line, warnings->example));

@@ -1,15 +1,13 @@
 /* One collector's columns, and the cells that its records become. For the table's own use. */
 #pragma once
 
+#include "base/array.h"
 #include "base/buffer.h"
 #include "parse/parser.h"
 #include "read/table/table.h"
 
-/* A zeroed struct is empty. */
 struct cells {
-	struct table_cell *at;
-	size_t count;
-	size_t capacity;
+	ARRAY_MEMBERS(struct table_cell);
 };
 
 /* Set `collector`, and leave the rest zero. */
@@ -17,13 +15,11 @@ struct columns {
 	const struct table_collector *collector;
 	struct fields fields;
 	struct table_column *window;
-	struct field **hidden; /* those with TRAIT_ZERO_HIDDEN that have been in a row */
-	size_t hidden_count;
-	int64_t serial;    /* of the last record */
-	size_t sweep_size; /* the number of fields after the last sweep */
+	ARRAY(struct field *) hidden; /* those with TRAIT_ZERO_HIDDEN that have been in a row */
+	int64_t serial;               /* of the last record */
+	size_t sweep_size;            /* the number of fields after the last sweep */
 };
 
-void cells_add(struct cells *cells, struct table_column *column, double value);
 /* Adds a record's cells. `rescale` multiplies the rates that have TRAIT_NOMINAL, and may be NAN. */
 void columns_take(struct columns *columns, const struct record *record, double rescale,
 		  struct cells *cells);
@@ -39,6 +35,8 @@ void columns_sweep(struct columns *columns, const struct table_handlers *handler
 void columns_free(struct columns *columns);
 /* Adds text with its dots and percent signs percent-encoded. */
 void columns_add_encoded(struct buffer *out, const char *text);
+void columns_tell_left_out(struct strings *sentences, const char *subject, int64_t count,
+			   const char *noun, const char *why);
 /* Adds sentences about what a parser could not read, each led by `subject`. */
 void columns_tell_warnings(const struct warnings *warnings, const char *subject,
 			   struct strings *sentences);

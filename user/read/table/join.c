@@ -35,30 +35,12 @@ struct join {
 	struct buffer marks;
 };
 
-static void pass_column(void *context, struct table_column *column)
-{
-	const struct run *run = context;
-	const struct join_handlers *handlers = &run->join->handlers;
-
-	if (handlers->column)
-		handlers->column(handlers->context, run->index, column);
-}
-
-static void pass_mark(void *context, const struct table_mark *mark)
-{
-	const struct run *run = context;
-	const struct join_handlers *handlers = &run->join->handlers;
-
-	if (handlers->mark)
-		handlers->mark(handlers->context, run->index, mark);
-}
-
 static bool pass_forget(void *context, struct table_column *column)
 {
 	const struct run *run = context;
 	const struct join_handlers *handlers = &run->join->handlers;
 
-	return handlers->forget && handlers->forget(handlers->context, run->index, column);
+	return handlers->forget && handlers->forget(handlers->context, column);
 }
 
 static void hold_row(void *context, const struct table_row *row)
@@ -82,7 +64,7 @@ struct join *join_new(const struct strings *names, const struct join_handlers *h
 	join->rows = xcalloc(join->count, sizeof(*join->rows));
 	for (size_t i = 0; i < join->count; i++) {
 		struct run *run = &join->runs[i];
-		struct table_handlers own = {run, pass_column, hold_row, pass_mark, pass_forget};
+		struct table_handlers own = {run, .row = hold_row, .forget = pass_forget};
 
 		*run = (struct run){.join = join,
 				    .index = i,
@@ -108,11 +90,6 @@ void join_free(struct join *join)
 	free(join);
 }
 
-int join_wanted(const struct join *join)
-{
-	return join->wanted < join->count ? (int)join->wanted : -1;
-}
-
 static bool share_a_name(const struct table *one, const struct table *other)
 {
 	for (int i = 0; i < COLLECTORS_MAX; i++)
@@ -131,15 +108,15 @@ static void choose_prefixes(struct join *join)
 
 	for (size_t i = 0; i < join->count; i++)
 		for (size_t j = 0; j < i && !are_needed; j++)
-			are_needed = strcmp(table_host(join->runs[i].table),
-					    table_host(join->runs[j].table)) != 0 ||
+			are_needed = strcmp(table_context(join->runs[i].table)->host,
+					    table_context(join->runs[j].table)->host) != 0 ||
 				     share_a_name(join->runs[i].table, join->runs[j].table);
 	for (size_t i = 0; i < join->count; i++) {
 		AUTO_BUFFER struct buffer host = {0};
 		char *prefix = NULL;
 		bool is_taken = true;
 
-		columns_add_encoded(&host, table_host(join->runs[i].table));
+		columns_add_encoded(&host, table_context(join->runs[i].table)->host);
 		for (int number = 1; are_needed && is_taken; number++) {
 			free(prefix);
 			prefix = number == 1 ? xasprintf("%s.", buffer_text(&host))
@@ -268,7 +245,8 @@ static void find_wanted(struct join *join)
 			return;
 }
 
-int join_feed(struct join *join, const struct event *event)
+/* Takes the wanted run's next event, or NULL for its end. */
+static int feed(struct join *join, const struct event *event)
 {
 	struct run *run = &join->runs[join->wanted];
 	int result = 0;
@@ -292,31 +270,21 @@ int join_feed(struct join *join, const struct event *event)
 	return result;
 }
 
-int join_read_with(struct join *join, const struct source_options *options, FILE *out)
+int join_read(struct join *join, const struct source_options *options, FILE *out)
 {
 	int result = 0, failure = 0;
 
 	for (size_t i = 0; i < join->count && result == 0; i++)
 		result = source_open_with(join->names->items[i], options, &join->runs[i].source);
-	while (result == 0 && join_wanted(join) >= 0) {
+	while (result == 0 && join->wanted < join->count) {
 		struct event event;
 		int got = source_await(join->runs[join->wanted].source, &event, out);
 
 		/* A run that is damaged or breaks off ends there, and the others go on. */
 		failure = got < 0 ? got : failure;
-		result = join_feed(join, got == SOURCE_EVENT ? &event : NULL);
+		result = feed(join, got == SOURCE_EVENT ? &event : NULL);
 	}
 	return result < 0 || failure == 0 ? result : failure;
-}
-
-int join_read(struct join *join)
-{
-	return join_read_with(join, &(struct source_options){0}, NULL);
-}
-
-const struct table *join_table(const struct join *join, size_t run)
-{
-	return join->runs[run].table;
 }
 
 /* Errors are measured by each host's own clock, so the skew can't show how far those differ. */
@@ -327,10 +295,11 @@ static void tell_clocks(const struct join *join, struct strings *sentences)
 
 	for (size_t i = 0; i < join->count; i++) {
 		const struct table *table = join->runs[i].table;
-		int64_t error_ns = table_clock_error_ns(table);
+		int64_t error_ns = context_clock_error_ns(table_context(table));
 
-		differ |= strcmp(table_host(table), table_host(join->runs[0].table)) != 0;
-		buffer_printf(&clocks, "%s%s %s", i ? ", " : "", table_host(table),
+		differ |= strcmp(table_context(table)->host,
+				 table_context(join->runs[0].table)->host) != 0;
+		buffer_printf(&clocks, "%s%s %s", i ? ", " : "", table_context(table)->host,
 			      error_ns < 0 ? "not synchronized" : units_measured(error_ns).text);
 	}
 	if (differ)

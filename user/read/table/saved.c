@@ -30,21 +30,6 @@ struct saved {
 	int result;
 };
 
-static void pass_column(void *context, struct table_column *column)
-{
-	const struct join_handlers *handlers = context;
-
-	if (handlers->column)
-		handlers->column(handlers->context, 0, column);
-}
-
-static bool pass_forget(void *context, struct table_column *column)
-{
-	const struct join_handlers *handlers = context;
-
-	return handlers->forget && handlers->forget(handlers->context, 0, column);
-}
-
 static int64_t between(struct stamp from, struct stamp to)
 {
 	return from.base != STAMP_NONE && from.base == to.base && to.ns >= from.ns ? to.ns - from.ns
@@ -221,7 +206,7 @@ int saved_read(const char *as, int fd, const char *name, const struct join_handl
 	struct warnings found = {0};
 	struct saved saved = {
 		.handlers = handlers,
-		.own = {.context = (void *)handlers, .column = pass_column, .forget = pass_forget},
+		.own = {.context = handlers->context, .forget = handlers->forget},
 		.columns.collector = &saved.collector,
 	};
 	struct parser_setup setup = {

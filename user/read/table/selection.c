@@ -4,14 +4,13 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "base/units.h"
-#include "parse/stamp.h"
 
-void selection_split_globs(const struct strings *lists, struct strings *globs)
+void selection_init(struct selection *selection, const struct strings *lists)
 {
+	struct strings *globs = &selection->globs;
+
 	for (size_t i = 0; i < lists->count; i++) {
 		const char *at = lists->items[i];
 
@@ -24,46 +23,19 @@ void selection_split_globs(const struct strings *lists, struct strings *globs)
 			at += length;
 		} while (*at++);
 	}
+	selection->matched = xcalloc(globs->count, sizeof(*selection->matched));
 }
 
-int bound_parse(const char *text, struct bound *bound)
+void selection_free(struct selection *selection)
 {
-	struct stamp stamp;
-
-	if (stamp_read_iso(text, &stamp) == 0) {
-		*bound = (struct bound){BOUND_WALL, stamp.ns};
-		return 0;
-	}
-	bound->kind = BOUND_ELAPSED;
-	if (strcmp(text, "0") == 0)
-		text = "0s";
-	return units_parse_duration(text, &bound->ns) < 0 || bound->ns < 0 ? -EINVAL : 0;
-}
-
-static int read_bound(const char *option, const char *text, struct bound *bound)
-{
-	if (text && bound_parse(text, bound) < 0)
-		return log_fail(
-			-EINVAL,
-			"--%s: '%s' is neither a duration, such as 90s, nor a time, such as "
-			"2026-01-31T14:05:00Z",
-			option, text);
-	return 0;
-}
-
-int selection_read_range(const char *from, const char *to, struct bound *earliest,
-			 struct bound *latest)
-{
-	if (read_bound("from", from, earliest) < 0 || read_bound("to", to, latest) < 0)
-		return -EINVAL;
-	if (earliest->kind == latest->kind && earliest->ns > latest->ns)
-		return log_fail(-EINVAL, "--from %s is later than --to %s", from, to);
-	return 0;
+	strings_free(&selection->globs);
+	free(selection->matched);
 }
 
 /* A name matches itself, whatever brackets it has. */
-bool selection_has(const struct strings *globs, bool *matched, const char *name, const char *path)
+bool selection_has(struct selection *selection, const char *name, const char *path)
 {
+	const struct strings *globs = &selection->globs;
 	bool chosen = globs->count == 0;
 
 	for (size_t i = 0; i < globs->count; i++) {
@@ -71,7 +43,19 @@ bool selection_has(const struct strings *globs, bool *matched, const char *name,
 
 		if (strcmp(glob, name) == 0 || strcmp(glob, path) == 0 ||
 		    fnmatch(glob, name, 0) == 0 || fnmatch(glob, path, 0) == 0)
-			chosen = matched[i] = true;
+			chosen = selection->matched[i] = true;
 	}
 	return chosen;
+}
+
+int selection_check(const struct selection *selection, const char *hint)
+{
+	bool has_match = selection->globs.count == 0;
+
+	for (size_t i = 0; i < selection->globs.count; i++) {
+		has_match |= selection->matched[i];
+		if (!selection->matched[i])
+			log_line("no column matches '%s'; %s", selection->globs.items[i], hint);
+	}
+	return has_match ? 0 : -ENOENT;
 }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/strings.h"
-#include "event/event.h"
+#include "event/context.h"
 #include "parse/field.h"
 
 /* A wall-clock time that is not known. */
@@ -89,9 +89,11 @@ struct table_mark {
 	const char *path;   /* its name, after those of the spans that it began in: "build/link" */
 	int depth;          /* how many those are */
 	const char *fields; /* a JSON object: those of this edge */
-	int64_t begin_ns;   /* wall clock. For one that began before the stream did, as restated */
-	int64_t end_ns;     /* NO_TIME at EDGE_BEGIN */
-	bool never_ended;   /* EDGE_END, because the stream did */
+	const char *begin_fields;
+	int64_t begin_ns; /* wall clock. For one that began before the stream did, as restated */
+	int64_t end_ns;   /* NO_TIME at EDGE_BEGIN */
+	int64_t begin_time_ns, end_time_ns; /* the same two, on CLOCK_MONOTONIC */
+	bool never_ended;                   /* EDGE_END, because the stream did */
 };
 
 /* Any may be NULL. Rows and marks are lent. */
@@ -111,6 +113,9 @@ struct table_handlers {
 
 struct table;
 
+/* The usual handler for `forget`: it lets go of each column whose `user` is NULL. */
+bool table_forget_unused(void *context, struct table_column *column);
+
 /* `raw` keeps values as the tools printed them: none is rescaled, or left out as stale. */
 struct table *table_new(const struct table_handlers *handlers, bool raw);
 void table_free(struct table *table);
@@ -118,10 +123,7 @@ void table_free(struct table *table);
 void table_feed(struct table *table, const struct event *event);
 /* Ends the spans that are open. EVENT_END does it too. */
 void table_finish(struct table *table);
-/* "" until EVENT_RUN. */
-const char *table_host(const struct table *table);
-/* The kernel's last estimate of its clock's error; NO_DURATION if it is not synchronized. */
-int64_t table_clock_error_ns(const struct table *table);
+const struct stream_context *table_context(const struct table *table);
 /* NULL if no collector with this index has been declared. */
 const struct table_collector *table_collector(const struct table *table, int index);
 /* Adds a sentence for each kind of thing that was lost, left out or not understood so far. */

@@ -1,13 +1,13 @@
 #include "read/table/wide.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <math.h>
-#include <search.h>
 #include <string.h>
 
+#include "base/array.h"
+#include "base/file.h"
 #include "base/log.h"
-#include "base/memory.h"
+#include "base/map.h"
 #include "read/table/cell.h"
 
 #define FIXED_COLUMNS "barrier,time,elapsed_s,phase,skew_us"
@@ -34,11 +34,9 @@ struct waiting {
 
 struct wide {
 	bool is_json;
-	struct column **columns;
-	double *values;
-	size_t count;
-	size_t capacity;
-	void *by_name;
+	ARRAY(struct column) columns;
+	ARRAY(double) values; /* of the next row, by place */
+	struct map names;
 	bool has_marks;
 	size_t leads_size; /* room for a row's commas and keys */
 	FILE *file;
@@ -57,24 +55,21 @@ struct wide *wide_new(bool is_json)
 	return wide;
 }
 
-static void free_column(void *column)
-{
-	free(((struct column *)column)->name);
-	free(((struct column *)column)->key);
-	free(column);
-}
-
 void wide_free(struct wide *wide)
 {
 	if (!wide)
 		return;
-	tdestroy(wide->by_name, free_column);
+	ARRAY_EACH (column, wide->columns) {
+		free(column->name);
+		free(column->key);
+	}
+	map_free(&wide->names);
 	cleanup_fclose(&wide->file);
 	buffer_free(&wide->bytes);
 	buffer_free(&wide->line);
 	free(wide->numbers);
-	free(wide->columns);
-	free(wide->values);
+	free(wide->columns.at);
+	free(wide->values.at);
 	free(wide);
 }
 
@@ -83,66 +78,34 @@ static uint32_t owner_of(size_t run, const struct table_collector *collector)
 	return (uint32_t)run * COLLECTORS_MAX + (uint32_t)collector->index;
 }
 
-static int compare_names(const void *one, const void *other)
-{
-	return strcmp(((const struct column *)one)->name, ((const struct column *)other)->name);
-}
-
 size_t wide_column(struct wide *wide, size_t run, const struct table_column *column,
 		   const char *name)
 {
-	struct column *added = xcalloc(1, sizeof(*added));
-
-	*added = (struct column){
-		xstrdup(name),     wide->count,      owner_of(run, column->collector),
-		column->is_window, column->was_zero, NULL};
 	/* A column `a.b` and the column `b` of an instance `a` must stay two. */
-	for (int number = 2; tfind(added, &wide->by_name, compare_names); number++) {
-		free(added->name);
-		added->name = xasprintf("%s#%d", name, number);
-	}
-	if (!tsearch(added, &wide->by_name, compare_names))
-		abort();
-	if (wide->count == wide->capacity) {
-		wide->capacity = 2 * wide->capacity + 64;
-		wide->columns =
-			xreallocarray(wide->columns, wide->capacity, sizeof(*wide->columns));
-		wide->values = xreallocarray(wide->values, wide->capacity, sizeof(*wide->values));
-	}
-	wide->columns[wide->count] = added;
-	wide->values[wide->count] = NAN;
-	return wide->count++;
+	ARRAY_ADD(wide->columns,
+		  {map_claim(&wide->names, name, '#'), wide->columns.count,
+		   owner_of(run, column->collector), column->is_window, column->was_zero, NULL});
+	ARRAY_ADD(wide->values, NAN);
+	return wide->columns.count - 1;
 }
 
 void wide_set(struct wide *wide, size_t place, double value)
 {
-	wide->values[place] = value;
-}
-
-/* Not /tmp unless it must be, since that is often memory. */
-static const char *temporary_directory(void)
-{
-	const char *chosen = getenv("TMPDIR");
-
-	if (chosen && *chosen)
-		return chosen;
-	return access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
+	wide->values.at[place] = value;
 }
 
 static int refuse_file(int error)
 {
 	return log_fail(-error, "can't keep the rows in %s: %s; set TMPDIR, or use --long",
-			temporary_directory(), strerror(error));
+			file_temporary_directory(), strerror(error));
 }
 
 static int open_file(struct wide *wide)
 {
-	AUTO_FREE char *path = xasprintf("%s/lockstep-XXXXXX", temporary_directory());
-	int fd = mkostemp(path, O_CLOEXEC);
+	int fd = file_create_temporary();
 
 	if (fd < 0)
-		return refuse_file(errno);
-	unlink(path);
+		return refuse_file(-fd);
 	wide->file = fdopen(fd, "w+");
 	if (!wide->file)
 		return refuse_file(errno);
@@ -177,10 +140,10 @@ static struct waiting pack_row(struct wide *wide, const struct join_row *row, co
 			waiting.whole_count += sample->is_whole;
 		}
 	}
-	at = numbers = buffer_reserve(bytes, wide->count * (CELL_NUMBER_MAX + 1));
-	for (size_t i = 0; i < wide->count; i++, at += 1 + *at) {
-		*at = (char)cell_write_number(at + 1, wide->values[i]);
-		wide->values[i] = NAN;
+	at = numbers = buffer_reserve(bytes, wide->columns.count * (CELL_NUMBER_MAX + 1));
+	for (size_t i = 0; i < wide->columns.count; i++, at += 1 + *at) {
+		*at = (char)cell_write_number(at + 1, wide->values.at[i]);
+		wide->values.at[i] = NAN;
 	}
 	waiting.numbers_size = (uint32_t)(at - numbers);
 	buffer_resize(bytes, bytes->size + waiting.numbers_size);
@@ -190,8 +153,7 @@ static struct waiting pack_row(struct wide *wide, const struct join_row *row, co
 /* By run and collector, with the window last. */
 static int compare_order(const void *first, const void *second)
 {
-	const struct column *one = *(struct column *const *)first,
-			    *other = *(struct column *const *)second;
+	const struct column *one = first, *other = second;
 
 	if (one->owner != other->owner)
 		return one->owner < other->owner ? -1 : 1;
@@ -205,21 +167,22 @@ static void write_header(struct wide *wide, FILE *out)
 {
 	AUTO_BUFFER struct buffer header = {0};
 
-	if (wide->count > wide->shown)
-		qsort(wide->columns + wide->shown, wide->count - wide->shown,
-		      sizeof(*wide->columns), compare_order);
-	wide->shown = wide->count;
-	wide->numbers = xreallocarray(wide->numbers, wide->count + 1, sizeof(*wide->numbers));
+	if (wide->columns.count > wide->shown)
+		qsort(wide->columns.at + wide->shown, wide->columns.count - wide->shown,
+		      sizeof(*wide->columns.at), compare_order);
+	wide->shown = wide->columns.count;
+	wide->numbers =
+		xreallocarray(wide->numbers, wide->columns.count + 1, sizeof(*wide->numbers));
 
-	for (size_t i = 0; i < wide->count; i++) {
+	for (size_t i = 0; i < wide->columns.count; i++) {
 		size_t at = header.size + 1;
 
 		buffer_add_text(&header, ",");
-		add_text(wide, &header, wide->columns[i]->name);
-		if (wide->is_json && !wide->columns[i]->key)
-			wide->columns[i]->key = xasprintf("%s:", header.data + at);
+		add_text(wide, &header, wide->columns.at[i].name);
+		if (wide->is_json && !wide->columns.at[i].key)
+			wide->columns.at[i].key = xasprintf("%s:", header.data + at);
 	}
-	wide->leads_size = header.size + wide->count;
+	wide->leads_size = header.size + wide->columns.count;
 	if (!wide->is_json)
 		fprintf(out, FIXED_COLUMNS "%s%s\n", buffer_text(&header),
 			wide->has_marks ? ",marks" : "");
@@ -247,9 +210,9 @@ static void format_row(const struct wide *wide, const struct waiting *waiting, c
 	for (; at < end; at += 1 + *at)
 		numbers[known++] = *at ? at : missing;
 	buffer_add(line, wide->bytes.data, waiting->start_size);
-	out = buffer_reserve(line, wide->leads_size + wide->count * CELL_NUMBER_MAX);
-	for (size_t i = 0; i < wide->count; i++) {
-		const struct column *column = wide->columns[i];
+	out = buffer_reserve(line, wide->leads_size + wide->columns.count * CELL_NUMBER_MAX);
+	for (size_t i = 0; i < wide->columns.count; i++) {
+		const struct column *column = &wide->columns.at[i];
 		const char *number = column->place < known ? numbers[column->place] : missing;
 
 		if (column->place >= known && column->was_zero &&
@@ -281,7 +244,7 @@ void wide_write_row(struct wide *wide, const struct join_row *row, const char *s
 	bool had_marks = wide->has_marks;
 	struct waiting waiting = pack_row(wide, row, start);
 
-	if (!wide->numbers || wide->shown < wide->count || had_marks != wide->has_marks)
+	if (!wide->numbers || wide->shown < wide->columns.count || had_marks != wide->has_marks)
 		write_header(wide, out);
 	write_row(wide, &waiting, out);
 }

@@ -13,6 +13,7 @@
 #include "read/table/wide.h"
 
 #define LONG_HEADER "barrier,time,host,collector,instance,column,value,unit\n"
+#define GLOB_HINT "names are like vmstat.cs and iostat.vda.w/s, and * is any text"
 
 /* What is worked out once for a column. */
 struct known {
@@ -28,7 +29,7 @@ struct writer {
 	FILE *out;
 	struct wide *wide; /* NULL for the long table */
 	struct known *known;
-	bool *matched; /* for each glob */
+	struct selection selection;
 	int64_t rows;
 	int64_t rows_seen;
 	int64_t rows_untimed;
@@ -43,7 +44,7 @@ struct writer *writer_new(const struct writer_options *options, FILE *out)
 	writer->options = options;
 	writer->out = out;
 	writer->wide = options->is_long ? NULL : wide_new(options->is_json);
-	writer->matched = xcalloc(options->columns->count + 1, sizeof(*writer->matched));
+	selection_init(&writer->selection, options->columns);
 	return writer;
 }
 
@@ -66,7 +67,7 @@ void writer_free(struct writer *writer)
 	wide_free(writer->wide);
 	buffer_free(&writer->start);
 	buffer_free(&writer->lines);
-	free(writer->matched);
+	selection_free(&writer->selection);
 	free(writer);
 }
 
@@ -116,8 +117,7 @@ static struct known *learn(struct writer *writer, const struct join_row *row, si
 	if (known->next)
 		known->next->link = &known->next;
 	column->user = writer->known = known;
-	known->is_chosen =
-		selection_has(writer->options->columns, writer->matched, name, column->path);
+	known->is_chosen = selection_has(&writer->selection, name, column->path);
 	if (known->is_chosen && writer->wide)
 		known->place = wide_column(writer->wide, run, column, name);
 	else if (known->is_chosen)
@@ -125,12 +125,11 @@ static struct known *learn(struct writer *writer, const struct join_row *row, si
 	return known;
 }
 
-static bool forget(void *context, size_t run, struct table_column *column)
+static bool forget(void *context, struct table_column *column)
 {
 	const struct writer *writer = context;
 	struct known *known = column->user;
 
-	(void)run;
 	if (known && known->is_chosen && writer->wide)
 		return false;
 	if (known)
@@ -205,15 +204,10 @@ static int write_row(struct writer *writer, const struct join_row *row)
 	return check_output(writer);
 }
 
-/* The row's time, of the bound's kind; NO_TIME if it has none. */
-static int64_t time_for(const struct bound *bound, const struct join_row *row)
+static bool lacks_time(const struct join_row *row, const struct bound *bound)
 {
-	if (bound->kind == BOUND_ELAPSED)
-		return row->elapsed_ns < 0 ? NO_TIME : row->elapsed_ns;
-	/* As it is shown, so that a time copied from the table finds its row. */
-	if (bound->kind == BOUND_WALL)
-		return row->at_ns == NO_TIME ? NO_TIME : row->at_ns - row->at_ns % US;
-	return 0;
+	return bound->kind == BOUND_ELAPSED ? row->elapsed_ns < 0
+					    : bound->kind == BOUND_WALL && row->at_ns == NO_TIME;
 }
 
 static int take_row(void *context, const struct join_row *given)
@@ -224,14 +218,14 @@ static int take_row(void *context, const struct join_row *given)
 
 	shifted.elapsed_ns += writer->options->skipped_ns;
 	writer->rows_seen++;
-	if (time_for(from, row) == NO_TIME || time_for(to, row) == NO_TIME) {
+	if (lacks_time(row, from) || lacks_time(row, to)) {
 		writer->rows_untimed++;
 		return 0;
 	}
 	/* The wall clock may yet be stepped back. */
-	if (time_for(to, row) > to->ns)
+	if (bound_compare(to, row->elapsed_ns, row->at_ns) > 0)
 		return to->kind == BOUND_ELAPSED ? WRITER_DONE : 0;
-	return time_for(from, row) < from->ns ? 0 : write_row(writer, row);
+	return bound_compare(from, row->elapsed_ns, row->at_ns) < 0 ? 0 : write_row(writer, row);
 }
 
 struct join_handlers writer_handlers(struct writer *writer)
@@ -239,25 +233,9 @@ struct join_handlers writer_handlers(struct writer *writer)
 	return (struct join_handlers){.context = writer, .row = take_row, .forget = forget};
 }
 
-static int check_globs(const struct writer *writer)
-{
-	const struct strings *globs = writer->options->columns;
-	size_t unmatched = 0;
-
-	for (size_t i = 0; i < globs->count && writer->rows > 0; i++) {
-		if (writer->matched[i])
-			continue;
-		log_line("no column matches '%s'; names are like vmstat.cs and iostat.vda.w/s, and "
-			 "* is any text",
-			 globs->items[i]);
-		unmatched++;
-	}
-	return unmatched > 0 && unmatched == globs->count ? -ENOENT : 0;
-}
-
 int writer_finish(struct writer *writer)
 {
-	int error = check_globs(writer);
+	int error = writer->rows > 0 ? selection_check(&writer->selection, GLOB_HINT) : 0;
 
 	if (writer->rows_untimed > 0 && writer->rows_untimed == writer->rows_seen)
 		return log_fail(-ENODATA,

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "read/source/when.h"
 #include "read/table/join.h"
 #include "read/table/selection.h"
 
@@ -13,7 +14,7 @@ struct writer_options {
 	struct bound from; /* both included */
 	struct bound to;
 	int64_t skipped_ns; /* the elapsed time of the first row, if the reader has sought */
-	const struct strings *columns; /* globs; empty for all */
+	const struct strings *columns; /* lists of globs; empty for all */
 };
 
 /* What the row handler returns once no later row can be within the bounds. */

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -68,7 +67,7 @@ static int take_event(void *context, const struct event *event)
 	}
 	if (event->type == EVENT_NOTICE && load->notices++ < NOTICES_MAX)
 		json_array_append_new(run->notices, json_pack("[Io]", (json_int_t)event->time_ns,
-							      text_to_json(text, strlen(text))));
+							      text_json(text)));
 	return 0;
 }
 
@@ -86,8 +85,8 @@ static void take_column(void *context, struct table_column *column)
 	series->unit = xstrdup(column->unit);
 	series->kind = column->kind;
 	series->is_own = column->is_window;
-	for (size_t i = 0; column->was_zero && i < collector->sample_count; i++)
-		if (collector->samples[i].is_whole)
+	for (size_t i = 0; column->was_zero && i < collector->samples.count; i++)
+		if (collector->samples.at[i].is_whole)
 			report_set(load->report, series, i, 0);
 	column->user = series;
 }
@@ -96,13 +95,15 @@ static void take_sample(const struct load *load, const struct table_sample *samp
 			struct report_row *row)
 {
 	struct report_collector *collector = load->run->collectors[sample->collector->index];
-	size_t sample_index = collector->sample_count;
+	size_t sample_index = collector->samples.count;
 
-	*REPORT_APPEND(collector->samples, collector->sample_count) = (struct report_sample){
-		.row = load->run->row_count - 1,
-		.window_s = sample->window_ns > 0 ? (double)sample->window_ns / SECOND : NAN,
-		.is_whole = sample->is_whole,
-	};
+	ARRAY_ADD(collector->samples,
+		  {
+			  .row = load->run->rows.count - 1,
+			  .window_s =
+				  sample->window_ns > 0 ? (double)sample->window_ns / SECOND : NAN,
+			  .is_whole = sample->is_whole,
+		  });
 	load->report->values += 3;
 	if (sample->outcome == TABLE_MISSED)
 		return;
@@ -120,9 +121,9 @@ static int take_row(void *context, const struct table_row *given)
 {
 	struct load *load = context;
 	struct report_run *run = load->run;
-	struct report_row *row = REPORT_APPEND(run->rows, run->row_count);
+	struct report_row *row = ARRAY_ADD(run->rows, {0});
 
-	if (run->row_count == 1) {
+	if (run->rows.count == 1) {
 		run->period_ns = clamp64(given->period_ns, 1, NEVER / 8);
 		run->offset_ns = given->offset_ns;
 		run->origin_ns = given->time_ns - given->elapsed_ns;
@@ -136,10 +137,9 @@ static int take_row(void *context, const struct table_row *given)
 		.most_error_ns = -NEVER,
 		.phase = report_phase(load->report, given->phase),
 	};
-	*REPORT_APPEND(run->own->samples, run->own->sample_count) =
-		(struct report_sample){.row = run->row_count - 1, .window_s = NAN};
+	ARRAY_ADD(run->own->samples, {.row = run->rows.count - 1, .window_s = NAN});
 	if (given->skew_ns != NO_DURATION)
-		report_set(load->report, load->skews, run->row_count - 1,
+		report_set(load->report, load->skews, run->rows.count - 1,
 			   (double)given->skew_ns / US);
 	for (size_t i = 0; i < given->sample_count; i++)
 		take_sample(load, &given->samples[i], row);
@@ -165,8 +165,8 @@ static int take_episode(void *context, const struct episode *episode)
 	} else if (episode->kind == EPISODE_WORKLOAD) {
 		load->run->workload = mark;
 	} else if (collector) {
-		numbers_add(&collector->episodes[episode->kind], round((double)mark.begin_ns / US));
-		numbers_add(&collector->episodes[episode->kind], round((double)mark.end_ns / US));
+		ARRAY_ADD(collector->episodes[episode->kind], round((double)mark.begin_ns / US));
+		ARRAY_ADD(collector->episodes[episode->kind], round((double)mark.end_ns / US));
 		load->report->values += 2;
 	}
 	return check_size(load);
@@ -175,7 +175,7 @@ static int take_episode(void *context, const struct episode *episode)
 /* Nobody reads a chart of a counter that only climbs. One that falls has wrapped or restarted. */
 static void differentiate(const struct report_run *run, struct report_series *series)
 {
-	const struct report_sample *samples = series->collector->samples + series->first;
+	const struct report_sample *samples = series->collector->samples.at + series->first;
 	double *values = series->values.at;
 	char *unit = xasprintf("%s/s", series->unit);
 
@@ -183,8 +183,8 @@ static void differentiate(const struct report_run *run, struct report_series *se
 		double period_s =
 			(double)series->collector->every * (double)run->period_ns / SECOND;
 		double apart_s = i == 0 ? NAN
-					: (double)(run->rows[samples[i].row].elapsed_ns -
-						   run->rows[samples[i - 1].row].elapsed_ns) /
+					: (double)(run->rows.at[samples[i].row].elapsed_ns -
+						   run->rows.at[samples[i - 1].row].elapsed_ns) /
 						  SECOND;
 		/* A window that is far from that starts at a surplus sample, which gave no row. */
 		double window_s = fabs(samples[i].window_s - apart_s) < period_s / 10
@@ -205,7 +205,7 @@ static void differentiate(const struct report_run *run, struct report_series *se
 
 int report_load(struct report *report, const char *where, struct extract_selection *selection)
 {
-	struct report_run *run = REPORT_APPEND(report->runs, report->run_count);
+	struct report_run *run = ARRAY_ADD(report->runs, {0});
 	struct load load = {.report = report, .run = run, .summary = summary_new()};
 	struct extract_handlers handlers = {&load, take_event, take_column, take_row, take_episode};
 	int result;
@@ -219,7 +219,7 @@ int report_load(struct report *report, const char *where, struct extract_selecti
 	summary_free(load.summary);
 	if (result < 0)
 		return result;
-	if (run->row_count == 0)
+	if (run->rows.count == 0)
 		return log_fail(-ENODATA, "%s has no rows%s", where,
 				selection->from || selection->to
 					? " between --from and --to"
@@ -229,8 +229,8 @@ int report_load(struct report *report, const char *where, struct extract_selecti
 		strings_adopt(&run->warnings,
 			      xasprintf("%" PRId64 " later messages are in lockstep events",
 					load.notices - NOTICES_MAX));
-	for (size_t i = 0; i < run->series_count; i++)
-		if (run->series[i]->kind == KIND_TOTAL)
-			differentiate(run, run->series[i]);
+	for (size_t i = 0; i < run->series.count; i++)
+		if (run->series.at[i]->kind == KIND_TOTAL)
+			differentiate(run, run->series.at[i]);
 	return 0;
 }

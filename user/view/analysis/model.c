@@ -1,46 +1,22 @@
 #include "view/analysis/model.h"
 
-#include <string.h>
-
 #include "base/memory.h"
 #include "base/number.h"
 
 /* What a mark takes in memory, counted in values. */
 #define MARK_WEIGHT 64
 
-void numbers_add(struct numbers *numbers, double value)
-{
-	if (numbers->count == numbers->capacity) {
-		numbers->capacity += numbers->capacity / 2 + 8;
-		numbers->at = xreallocarray(numbers->at, numbers->capacity, sizeof(*numbers->at));
-	}
-	numbers->at[numbers->count++] = value;
-}
-
-void *report_grow(void *array, size_t count, size_t size)
-{
-	if ((count & (count - 1)) == 0)
-		array = xreallocarray(array, count ? 2 * count : 1, size);
-	memset((char *)array + count * size, 0, size);
-	return array;
-}
-
 int report_phase(struct report *report, const char *path)
 {
-	json_t *known;
+	ssize_t known = map_get(&report->phase_index, path);
 
 	if (!*path)
 		return NO_PHASE;
-	if (!report->phase_index)
-		report->phase_index = json_object();
-	known = json_object_get(report->phase_index, path);
-	if (known)
-		return (int)json_integer_value(known);
-	json_object_set_new_nocheck(report->phase_index, path,
-				    json_integer((json_int_t)report->phase_count));
-	*REPORT_APPEND(report->phases, report->phase_count) =
-		(struct report_phase){.path = xstrdup(path), .parent = NO_PHASE, .shown = NO_PHASE};
-	return (int)report->phase_count - 1;
+	if (known >= 0)
+		return (int)known;
+	map_set(&report->phase_index, path, report->phases.count);
+	ARRAY_ADD(report->phases, {.path = xstrdup(path), .parent = NO_PHASE, .shown = NO_PHASE});
+	return (int)report->phases.count - 1;
 }
 
 struct report_series *report_add_series(struct report *report, struct report_run *run,
@@ -51,7 +27,7 @@ struct report_series *report_add_series(struct report *report, struct report_run
 	series->collector = collector;
 	series->name = xstrdup(name);
 	series->id = report->series_count++;
-	*REPORT_APPEND(run->series, run->series_count) = series;
+	ARRAY_ADD(run->series, series);
 	return series;
 }
 
@@ -63,8 +39,8 @@ void report_set(struct report *report, struct report_series *series, size_t samp
 	if (series->values.count == 0)
 		series->first = sample_index;
 	while (series->first + series->values.count <= sample_index) {
-		numbers_add(&series->values,
-			    series->first + series->values.count == sample_index ? value : NAN);
+		ARRAY_ADD(series->values,
+			  series->first + series->values.count == sample_index ? value : NAN);
 		report->values++;
 	}
 }
@@ -75,8 +51,8 @@ void report_add_mark(struct report *report, struct report_run *run, const char *
 	mark.name = xstrdup(name);
 	mark.phase = path ? report_phase(report, path) : NO_PHASE;
 	if (mark.phase != NO_PHASE)
-		report->phases[mark.phase].is_span = run->has_spans = true;
-	*REPORT_APPEND(run->marks, run->mark_count) = mark;
+		report->phases.at[mark.phase].is_span = run->has_spans = true;
+	ARRAY_ADD(run->marks, mark);
 	report->values += MARK_WEIGHT;
 }
 
@@ -88,14 +64,14 @@ static void free_collector(struct report_collector *collector)
 		free(collector->episodes[i].at);
 	free(collector->name);
 	free(collector->preset);
-	free(collector->samples);
+	free(collector->samples.at);
 	free(collector);
 }
 
 static void free_run(struct report_run *run)
 {
-	for (size_t i = 0; i < run->series_count; i++) {
-		struct report_series *series = run->series[i];
+	for (size_t i = 0; i < run->series.count; i++) {
+		struct report_series *series = run->series.at[i];
 
 		free(series->path);
 		free(series->instance);
@@ -104,9 +80,9 @@ static void free_run(struct report_run *run)
 		free(series->values.at);
 		free(series);
 	}
-	for (size_t i = 0; i < run->mark_count; i++) {
-		free(run->marks[i].name);
-		json_decref(run->marks[i].fields);
+	for (size_t i = 0; i < run->marks.count; i++) {
+		free(run->marks.at[i].name);
+		json_decref(run->marks.at[i].fields);
 	}
 	for (int i = 0; i < COLLECTORS_MAX; i++)
 		free_collector(run->collectors[i]);
@@ -114,19 +90,19 @@ static void free_run(struct report_run *run)
 	json_decref(run->summary);
 	json_decref(run->notices);
 	strings_free(&run->warnings);
-	free(run->series);
-	free(run->marks);
-	free(run->rows);
+	free(run->series.at);
+	free(run->marks.at);
+	free(run->rows.at);
 }
 
 void report_free(struct report *report)
 {
-	for (size_t i = 0; i < report->run_count; i++)
-		free_run(&report->runs[i]);
-	for (size_t i = 0; i < report->phase_count; i++)
-		free(report->phases[i].path);
-	json_decref(report->phase_index);
+	for (size_t i = 0; i < report->runs.count; i++)
+		free_run(&report->runs.at[i]);
+	for (size_t i = 0; i < report->phases.count; i++)
+		free(report->phases.at[i].path);
+	map_free(&report->phase_index);
 	strings_free(&report->notes);
-	free(report->phases);
-	free(report->runs);
+	free(report->phases.at);
+	free(report->runs.at);
 }

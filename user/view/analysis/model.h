@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "base/array.h"
+#include "base/map.h"
 #include "view/extract/extract.h"
 
 /* Of the numbers held, over all runs. Each takes 8 bytes here and about 2 in the page. */
@@ -10,14 +12,9 @@
 #define REPORT_PHASES_MAX 200
 #define NO_PHASE (-1)
 
-/* A zeroed struct is empty. */
 struct numbers {
-	double *at;
-	size_t count;
-	size_t capacity;
+	ARRAY_MEMBERS(double);
 };
-
-void numbers_add(struct numbers *numbers, double value);
 
 struct report_row {
 	int64_t barrier;
@@ -41,8 +38,7 @@ struct report_collector {
 	char *name;
 	char *preset;
 	int64_t every;
-	struct report_sample *samples;
-	size_t sample_count;
+	ARRAY(struct report_sample) samples;
 	struct report_series *errors;
 	struct numbers episodes[EPISODE_UNLOCKED + 1]; /* begin, end, ...: us of CLOCK_MONOTONIC */
 };
@@ -56,7 +52,7 @@ struct report_series {
 	enum kind kind;
 	bool is_own;    /* a window, an error or a skew: lockstep's number and not a tool's */
 	bool was_total; /* a running total, which is held as its increase per second */
-	size_t first;   /* the turn of its first value */
+	size_t first;   /* the index of the sample that has its first value */
 	struct numbers values;
 	size_t id; /* over all runs */
 };
@@ -81,14 +77,11 @@ struct report_run {
 	/* The instant at which elapsed_ns is 0, on CLOCK_MONOTONIC and on the wall clock. */
 	int64_t origin_ns;
 	int64_t origin_wall_ns;
-	struct report_row *rows;
-	size_t row_count;
+	ARRAY(struct report_row) rows;
 	struct report_collector *own;
 	struct report_collector *collectors[COLLECTORS_MAX];
-	struct report_series **series;
-	size_t series_count;
-	struct report_mark *marks;
-	size_t mark_count;
+	ARRAY(struct report_series *) series;
+	ARRAY(struct report_mark) marks;
 	bool has_spans;
 	struct report_mark workload; /* only its times */
 	size_t side;                 /* runs of one side are joined; sides are compared */
@@ -103,28 +96,21 @@ struct report_phase {
 };
 
 struct report {
-	struct report_run *runs;
-	size_t run_count;
+	ARRAY(struct report_run) runs;
 	size_t side_count;
-	struct report_phase *phases;
-	size_t phase_count;
-	json_t *phase_index; /* by path */
+	ARRAY(struct report_phase) phases;
+	struct map phase_index; /* by path */
 	int shown_count;
 	size_t series_count;
 	size_t values;
 	struct strings notes; /* what the report itself left out */
 };
 
-/* Makes room for one more in an array that only this has grown, and returns it, zeroed. */
-#define REPORT_APPEND(array, count) \
-	((array) = report_grow(array, count, sizeof(*(array))), &(array)[(count)++])
-void *report_grow(void *array, size_t count, size_t size);
-
 /* Adds the phase if it is new. NO_PHASE for "". */
 int report_phase(struct report *report, const char *path);
 struct report_series *report_add_series(struct report *report, struct report_run *run,
 					struct report_collector *collector, const char *name);
-/* Sets its value at a turn that is later than any so far. */
+/* Sets its value at a sample that is later than any so far. */
 void report_set(struct report *report, struct report_series *series, size_t sample_index,
 		double value);
 /* `path` is a span's, and NULL for an instant. Takes over the mark's fields. */

@@ -84,8 +84,8 @@ static void fill_block(struct column *column, size_t from, size_t rows)
 	for (size_t i = 0; i < rows; i++)
 		column->values[i] = column->present[i] = 0;
 	for (; column->next < series->values.count; column->next++) {
-		size_t row = series->collector->samples[series->first + column->next].row;
-		size_t place = column->run->rows[row].place - from;
+		size_t row = series->collector->samples.at[series->first + column->next].row;
+		size_t place = column->run->rows.at[row].place - from;
 
 		if (place >= rows)
 			return;
@@ -130,18 +130,15 @@ static void keep_closest(struct column **columns, size_t count, const struct sum
 			 json_t *json)
 {
 	AUTO_FREE size_t *kept = xcalloc(count + 1, sizeof(*kept));
-	AUTO_FREE struct pair *pairs = NULL;
-	size_t pair_count = 0;
+	ARRAY(struct pair) pairs = {0};
 
 	for (size_t i = 0; i < count; i++)
 		for (size_t j = 0; j < i; j++, sums++)
 			if (sums->n > 0 && fabs(pearson(sums)) >= R_LEAST)
-				*REPORT_APPEND(pairs, pair_count) =
-					(struct pair){j, i, pearson(sums), sums->n};
-	if (pairs)
-		qsort(pairs, pair_count, sizeof(*pairs), by_strength);
-	for (size_t i = 0; i < pair_count; i++) {
-		const struct pair *pair = &pairs[i];
+				ARRAY_ADD(pairs, {j, i, pearson(sums), sums->n});
+	if (pairs.count > 0)
+		qsort(pairs.at, pairs.count, sizeof(*pairs.at), by_strength);
+	ARRAY_EACH (pair, pairs) {
 
 		if (kept[pair->one] >= PARTNERS && kept[pair->other] >= PARTNERS)
 			continue;
@@ -152,6 +149,7 @@ static void keep_closest(struct column **columns, size_t count, const struct sum
 						      (json_int_t)columns[pair->other]->series->id,
 						      pair->r, (json_int_t)pair->rows));
 	}
+	free(pairs.at);
 }
 
 static void try_pairs(struct column **columns, size_t count, size_t places, json_t *json)
@@ -181,14 +179,13 @@ static void pair_side(struct report *report, size_t side, json_t *json)
 	AUTO_FREE struct column **columns = xcalloc(report->series_count + 1, sizeof(*columns));
 	size_t count = 0, places = 0, tried;
 
-	for (const struct report_run *run = report->runs; run < report->runs + report->run_count;
-	     run++) {
+	ARRAY_EACH (run, report->runs) {
 		if (run->side != side)
 			continue;
-		if (run->rows[run->row_count - 1].place >= places)
-			places = run->rows[run->row_count - 1].place + 1;
-		for (size_t i = 0; i < run->series_count; i++)
-			if ((columns[count] = describe(run, run->series[i])))
+		if (run->rows.at[run->rows.count - 1].place >= places)
+			places = run->rows.at[run->rows.count - 1].place + 1;
+		for (size_t i = 0; i < run->series.count; i++)
+			if ((columns[count] = describe(run, run->series.at[i])))
 				count++;
 	}
 	qsort(columns, count, sizeof(*columns), by_moves);

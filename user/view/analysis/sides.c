@@ -12,10 +12,10 @@
 
 static bool overlap(const struct report_run *one, const struct report_run *other)
 {
-	return one->origin_wall_ns + one->rows[0].elapsed_ns <=
-		       other->origin_wall_ns + other->rows[other->row_count - 1].elapsed_ns &&
-	       other->origin_wall_ns + other->rows[0].elapsed_ns <=
-		       one->origin_wall_ns + one->rows[one->row_count - 1].elapsed_ns;
+	return one->origin_wall_ns + one->rows.at[0].elapsed_ns <=
+		       other->origin_wall_ns + other->rows.at[other->rows.count - 1].elapsed_ns &&
+	       other->origin_wall_ns + other->rows.at[0].elapsed_ns <=
+		       one->origin_wall_ns + one->rows.at[one->rows.count - 1].elapsed_ns;
 }
 
 static int check_barriers(const struct report_run *one, const struct report_run *other)
@@ -38,8 +38,8 @@ static size_t gather(struct report *report, struct report_run **members)
 	size_t count = 1;
 
 	for (size_t i = 0; i < count; i++) {
-		for (size_t j = 0; j < report->run_count; j++) {
-			struct report_run *run = &report->runs[j];
+		for (size_t j = 0; j < report->runs.count; j++) {
+			struct report_run *run = &report->runs.at[j];
 
 			if (run->side == SIZE_MAX && overlap(members[i], run)) {
 				run->side = members[0]->side;
@@ -54,14 +54,14 @@ static size_t gather(struct report *report, struct report_run **members)
 static void name_workload(struct report *report, struct report_run *run)
 {
 	static const char *const names[] = {"before", "workload", "after"};
-	int64_t edges[] = {run->origin_ns + run->rows[0].elapsed_ns - run->period_ns,
+	int64_t edges[] = {run->origin_ns + run->rows.at[0].elapsed_ns - run->period_ns,
 			   run->workload.begin_ns, run->workload.end_ns,
-			   run->origin_ns + run->rows[run->row_count - 1].elapsed_ns};
+			   run->origin_ns + run->rows.at[run->rows.count - 1].elapsed_ns};
 
 	for (int part = 0; part < 3; part++) {
 		bool has_rows = false;
 
-		for (struct report_row *row = run->rows; row < run->rows + run->row_count; row++) {
+		ARRAY_EACH (row, run->rows) {
 			int64_t middle_ns = run->origin_ns + row->elapsed_ns - run->period_ns / 2;
 
 			if (middle_ns < edges[part] || middle_ns >= edges[part + 1])
@@ -101,7 +101,7 @@ static void join_barrier(struct report *report, struct report_run **members, siz
 		if (rows[i] && !members[i]->has_spans)
 			rows[i]->phase = phase;
 	if (skews && is_complete && most_ns >= least_ns)
-		report_set(report, skews, (size_t)(rows[0] - members[0]->rows),
+		report_set(report, skews, (size_t)(rows[0] - members[0]->rows.at),
 			   (double)(most_ns - least_ns) / US);
 }
 
@@ -128,8 +128,8 @@ static void join_side(struct report *report, struct report_run **members, size_t
 		const struct report_row *lead = NULL;
 
 		for (size_t i = 0; i < count; i++) {
-			rows[i] =
-				next[i] < members[i]->row_count ? &members[i]->rows[next[i]] : NULL;
+			rows[i] = next[i] < members[i]->rows.count ? &members[i]->rows.at[next[i]]
+								   : NULL;
 			if (rows[i] && (!lead || rows[i]->barrier < lead->barrier))
 				lead = rows[i];
 		}
@@ -137,7 +137,7 @@ static void join_side(struct report *report, struct report_run **members, size_t
 			return;
 		for (size_t i = 0; i < count; i++) {
 			if (rows[i] && rows[i]->barrier == lead->barrier)
-				members[i]->rows[next[i]++].place = place;
+				members[i]->rows.at[next[i]++].place = place;
 			else
 				rows[i] = NULL;
 		}
@@ -147,16 +147,16 @@ static void join_side(struct report *report, struct report_run **members, size_t
 
 int report_find_sides(struct report *report, bool compare)
 {
-	AUTO_FREE struct report_run **members = xcalloc(report->run_count, sizeof(*members));
+	AUTO_FREE struct report_run **members = xcalloc(report->runs.count, sizeof(*members));
 
-	for (size_t i = 0; i < report->run_count; i++)
-		report->runs[i].side = SIZE_MAX;
-	for (size_t i = 0; i < report->run_count; i++) {
+	for (size_t i = 0; i < report->runs.count; i++)
+		report->runs.at[i].side = SIZE_MAX;
+	for (size_t i = 0; i < report->runs.count; i++) {
 		size_t count = 1;
 
-		if (report->runs[i].side != SIZE_MAX)
+		if (report->runs.at[i].side != SIZE_MAX)
 			continue;
-		members[0] = &report->runs[i];
+		members[0] = &report->runs.at[i];
 		members[0]->side = report->side_count++;
 		if (!compare)
 			count = gather(report, members);
@@ -202,19 +202,18 @@ static void find_parent(const struct report *report, struct report_phase *phase)
 	AUTO_FREE char *path = xstrdup(phase->path);
 
 	for (char *slash; phase->parent == NO_PHASE && (slash = strrchr(path, '/'));) {
-		json_t *known;
+		ssize_t known;
 
 		*slash = '\0';
-		known = json_object_get(report->phase_index, path);
-		if (known && report->phases[json_integer_value(known)].is_span)
-			phase->parent = (int)json_integer_value(known);
+		known = map_get(&report->phase_index, path);
+		if (known >= 0 && report->phases.at[known].is_span)
+			phase->parent = (int)known;
 	}
 }
 
 static void weigh(const struct report_run *run, struct candidate *candidates)
 {
-	for (const struct report_mark *mark = run->marks; mark < run->marks + run->mark_count;
-	     mark++) {
+	ARRAY_EACH (mark, run->marks) {
 		struct candidate *candidate = &candidates[max64(mark->phase, 0)];
 		int64_t first_ns = mark->begin_ns - run->origin_ns + run->shift_ns;
 
@@ -232,19 +231,20 @@ static void weigh(const struct report_run *run, struct candidate *candidates)
 void report_choose_phases(struct report *report)
 {
 	AUTO_FREE struct candidate *candidates =
-		xcalloc(report->phase_count + 1, sizeof(*candidates));
+		xcalloc(report->phases.count + 1, sizeof(*candidates));
 	size_t spans = 0;
 
-	for (size_t i = 0; i < report->phase_count; i++) {
-		find_parent(report, &report->phases[i]);
-		spans += report->phases[i].is_span;
-		candidates[i] = (struct candidate){.phase = (int)i,
-						   .side = SIZE_MAX,
-						   .path_length = strlen(report->phases[i].path)};
+	for (size_t i = 0; i < report->phases.count; i++) {
+		find_parent(report, &report->phases.at[i]);
+		spans += report->phases.at[i].is_span;
+		candidates[i] =
+			(struct candidate){.phase = (int)i,
+					   .side = SIZE_MAX,
+					   .path_length = strlen(report->phases.at[i].path)};
 	}
-	for (size_t i = 0; i < report->run_count; i++)
-		weigh(&report->runs[i], candidates);
-	qsort(candidates, report->phase_count, sizeof(*candidates), by_length);
+	for (size_t i = 0; i < report->runs.count; i++)
+		weigh(&report->runs.at[i], candidates);
+	qsort(candidates, report->phases.count, sizeof(*candidates), by_length);
 	if (spans > REPORT_PHASES_MAX) {
 		strings_adopt(&report->notes,
 			      xasprintf("only the %d longest of %zu phases have statistics",
@@ -253,5 +253,5 @@ void report_choose_phases(struct report *report)
 	}
 	qsort(candidates, spans, sizeof(*candidates), by_appearance);
 	for (size_t i = 0; i < spans; i++)
-		report->phases[candidates[i].phase].shown = report->shown_count++;
+		report->phases.at[candidates[i].phase].shown = report->shown_count++;
 }

@@ -108,7 +108,7 @@ static json_t *tally_json(struct tally *tally, const struct report_series *serie
 
 static void add(struct tally *tally, double value, double seconds, bool is_count)
 {
-	numbers_add(&tally->values, value);
+	ARRAY_ADD(tally->values, value);
 	tally->seconds += seconds;
 	tally->integral += is_count ? value : value * seconds;
 }
@@ -125,7 +125,7 @@ json_t *report_stats(const struct report *report, const struct report_run *run,
 
 	for (size_t i = 0; i < series->values.count; i++) {
 		const struct report_sample *sample_index =
-			&series->collector->samples[series->first + i];
+			&series->collector->samples.at[series->first + i];
 		double value = series->values.at[i];
 		/* A rate after a gap is a mean over the gap too. A level says nothing of it. */
 		double seconds = series->kind == KIND_GAUGE || isnan(sample_index->window_s)
@@ -135,10 +135,10 @@ json_t *report_stats(const struct report *report, const struct report_run *run,
 		if (!isfinite(value))
 			continue;
 		add(all, value, seconds, is_count);
-		for (int phase = run->rows[sample_index->row].phase; phase != NO_PHASE;
-		     phase = report->phases[phase].parent)
-			if (report->phases[phase].shown != NO_PHASE)
-				add(&tallies[report->phases[phase].shown], value, seconds,
+		for (int phase = run->rows.at[sample_index->row].phase; phase != NO_PHASE;
+		     phase = report->phases.at[phase].parent)
+			if (report->phases.at[phase].shown != NO_PHASE)
+				add(&tallies[report->phases.at[phase].shown], value, seconds,
 				    is_count);
 	}
 	for (int i = 0; i <= report->shown_count; i++) {

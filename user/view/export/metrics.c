@@ -51,36 +51,6 @@ static const struct metric owns[] = {
 			 METRIC_INTEGER},
 };
 
-#define APPEND(array, count, item) \
-	((array) = xreallocarray(array, (count) + 1, sizeof(*(array))), (array)[(count)++] = (item))
-
-/* -1 if the key is new. */
-static json_int_t look_up(json_t *map, const char *key)
-{
-	json_t *found = json_object_get(map, key);
-
-	return found ? json_integer_value(found) : -1;
-}
-
-static void note(json_t *map, const char *key, size_t index)
-{
-	json_object_set_new_nocheck(map, key, json_integer((json_int_t)index));
-}
-
-/* Frees `wanted`, and returns it or else the first of wanted_2, wanted_3... that is not taken. */
-static char *claim_name(json_t *taken, char *wanted)
-{
-	char *name = xstrdup(wanted);
-
-	for (int number = 2; json_object_get(taken, name); number++) {
-		free(name);
-		name = xasprintf("%s_%d", wanted, number);
-	}
-	note(taken, name, 0);
-	free(wanted);
-	return name;
-}
-
 static unsigned claim_number(struct metrics *metrics, const char *name)
 {
 	unsigned number = (unsigned)crc32(0, (const Bytef *)name, (unsigned)strlen(name)) % NUMBERS;
@@ -88,79 +58,80 @@ static unsigned claim_number(struct metrics *metrics, const char *name)
 
 	for (;; number = (number + 1) % NUMBERS) {
 		snprintf(key, sizeof(key), "#%u", number);
-		if (number >= METRICS_FIRST_NUMBER && !json_object_get(metrics->known, key))
+		if (number >= METRICS_FIRST_NUMBER && map_get(&metrics->known, key) < 0)
 			break;
 	}
-	note(metrics->known, key, 0);
+	map_set(&metrics->known, key, 0);
 	return number;
 }
 
 static struct metric_family *find_family(struct metrics *metrics, const char *collector)
 {
-	AUTO_FREE char *key = xasprintf("family\n%s", collector), *name = NULL;
+	AUTO_FREE char *key = xasprintf("family\n%s", collector), *name = NULL, *wanted = NULL;
 	struct metric_family *family;
 
-	if (look_up(metrics->known, key) >= 0)
-		return metrics->families[look_up(metrics->known, key)];
+	if (map_get(&metrics->known, key) >= 0)
+		return metrics->families.at[map_get(&metrics->known, key)];
 	name = export_metric_name(*collector ? collector : "run");
+	wanted = xasprintf("lockstep.%s", name);
 	family = xcalloc(1, sizeof(*family));
-	family->name = claim_name(metrics->known, xasprintf("lockstep.%s", name));
-	family->homes = json_object();
-	note(metrics->known, key, metrics->family_count);
-	return APPEND(metrics->families, metrics->family_count, family);
+	family->name = map_claim(&metrics->known, wanted, '_');
+	map_set(&metrics->known, key, metrics->families.count);
+	return *ARRAY_ADD(metrics->families, family);
 }
 
 /* Takes over the texts. */
 static struct metric *add_metric(struct metrics *metrics, struct metric_family *family,
 				 const char *column, char *units, char *help)
 {
-	AUTO_FREE char *leaf = export_metric_name(column);
+	AUTO_FREE char *leaf = export_metric_name(column),
+		       *wanted = xasprintf("%s.%s", family->name, leaf);
 	struct metric *metric = xcalloc(1, sizeof(*metric));
 
-	metric->index = metrics->count;
+	metric->index = metrics->all.count;
 	metric->family = family;
-	metric->name = claim_name(metrics->known, xasprintf("%s.%s", family->name, leaf));
+	metric->name = map_claim(&metrics->known, wanted, '_');
 	metric->number = claim_number(metrics, metric->name);
 	metric->units = units;
 	metric->help = help;
-	return APPEND(metrics->all, metrics->count, metric);
+	return *ARRAY_ADD(metrics->all, metric);
 }
 
 /* The columns of one of a tool's tables share a set: sar has one for CPUs and one for disks. */
 static void choose_set(struct metrics *metrics, struct metric *metric, const char *instance)
 {
-	json_int_t home = look_up(metric->family->homes, instance);
+	ssize_t home = map_get(&metric->family->homes, instance);
 
 	if (home >= 0) {
-		metric->instances = metrics->sets[home];
+		metric->instances = metrics->sets.at[home];
 		return;
 	}
 	metric->instances = xcalloc(1, sizeof(*metric->instances));
-	*metric->instances = (struct metric_instances){
-		.serial = metric->number, .ids = json_object(), .taken = json_object()};
-	note(metric->family->homes, instance, metrics->set_count);
-	APPEND(metrics->sets, metrics->set_count, metric->instances);
+	metric->instances->serial = metric->number;
+	map_set(&metric->family->homes, instance, metrics->sets.count);
+	ARRAY_ADD(metrics->sets, metric->instances);
 }
 
 /* -1 past the limit. */
-static json_int_t find_instance(struct metrics *metrics, struct metric_instances *set,
-				const char *name)
+static ssize_t find_instance(struct metrics *metrics, struct metric_instances *set,
+			     const char *name)
 {
-	if (look_up(set->ids, name) < 0 && metrics->instance_count < METRICS_INSTANCES_MAX) {
-		note(set->ids, name, set->names.count);
-		strings_adopt(&set->names, claim_name(set->taken, export_instance_name(name)));
+	if (map_get(&set->ids, name) < 0 && metrics->instance_count < METRICS_INSTANCES_MAX) {
+		AUTO_FREE char *wanted = export_instance_name(name);
+
+		map_set(&set->ids, name, set->names.count);
+		strings_adopt(&set->names, map_claim(&set->taken, wanted, '_'));
 		metrics->instance_count++;
 	}
-	return look_up(set->ids, name);
+	return map_get(&set->ids, name);
 }
 
 struct metrics *metrics_new(void)
 {
 	struct metrics *metrics = xcalloc(1, sizeof(*metrics));
 
-	metrics->known = json_object();
-	note(metrics->known, "lockstep.events", 0);
-	note(metrics->known, "lockstep.agent", 0);
+	map_set(&metrics->known, "lockstep.events", 0);
+	map_set(&metrics->known, "lockstep.agent", 0);
 	for (size_t i = 0; i < COUNT_OF(owns); i++) {
 		struct metric *metric = add_metric(metrics, find_family(metrics, ""), owns[i].name,
 						   xstrdup(owns[i].units), xstrdup(owns[i].help));
@@ -174,27 +145,27 @@ struct metrics *metrics_new(void)
 
 void metrics_free(struct metrics *metrics)
 {
-	for (size_t i = 0; i < metrics->count; i++) {
-		free(metrics->all[i]->name);
-		free(metrics->all[i]->units);
-		free(metrics->all[i]->help);
-		free(metrics->all[i]);
+	for (size_t i = 0; i < metrics->all.count; i++) {
+		free(metrics->all.at[i]->name);
+		free(metrics->all.at[i]->units);
+		free(metrics->all.at[i]->help);
+		free(metrics->all.at[i]);
 	}
-	for (size_t i = 0; i < metrics->set_count; i++) {
-		strings_free(&metrics->sets[i]->names);
-		json_decref(metrics->sets[i]->ids);
-		json_decref(metrics->sets[i]->taken);
-		free(metrics->sets[i]);
+	for (size_t i = 0; i < metrics->sets.count; i++) {
+		strings_free(&metrics->sets.at[i]->names);
+		map_free(&metrics->sets.at[i]->ids);
+		map_free(&metrics->sets.at[i]->taken);
+		free(metrics->sets.at[i]);
 	}
-	for (size_t i = 0; i < metrics->family_count; i++) {
-		free(metrics->families[i]->name);
-		json_decref(metrics->families[i]->homes);
-		free(metrics->families[i]);
+	for (size_t i = 0; i < metrics->families.count; i++) {
+		free(metrics->families.at[i]->name);
+		map_free(&metrics->families.at[i]->homes);
+		free(metrics->families.at[i]);
 	}
-	json_decref(metrics->known);
-	free(metrics->all);
-	free(metrics->sets);
-	free(metrics->families);
+	map_free(&metrics->known);
+	free(metrics->all.at);
+	free(metrics->sets.at);
+	free(metrics->families.at);
 	free(metrics);
 }
 
@@ -210,11 +181,11 @@ static struct metric *find_metric(struct metrics *metrics, const struct table_co
 					column->unit, column->kind, *column->instance != '\0');
 	struct metric *metric;
 
-	if (look_up(metrics->known, key) >= 0)
-		return metrics->all[look_up(metrics->known, key)];
-	if (metrics->count == METRICS_MAX)
+	if (map_get(&metrics->known, key) >= 0)
+		return metrics->all.at[map_get(&metrics->known, key)];
+	if (metrics->all.count == METRICS_MAX)
 		return NULL;
-	note(metrics->known, key, metrics->count);
+	map_set(&metrics->known, key, metrics->all.count);
 	metric = add_metric(
 		metrics, find_family(metrics, collector), column->name,
 		!*column->unit && column->kind >= KIND_COUNT ? xstrdup("count")
@@ -230,9 +201,9 @@ static struct metric *find_metric(struct metrics *metrics, const struct table_co
 void metrics_add_column(struct metrics *metrics, struct table_column *column)
 {
 	struct metric *metric = find_metric(metrics, column);
-	json_int_t instance = metric && metric->instances
-				      ? find_instance(metrics, metric->instances, column->instance)
-				      : 0;
+	ssize_t instance = metric && metric->instances
+				   ? find_instance(metrics, metric->instances, column->instance)
+				   : 0;
 
 	if (!metric || instance < 0)
 		metrics->left_out++;
@@ -243,8 +214,8 @@ void metrics_add_column(struct metrics *metrics, struct table_column *column)
 void metrics_read_row(struct metrics *metrics, const struct table_row *row,
 		      void (*put)(void *context, const struct metric_value *value), void *context)
 {
-#define PUT(index, ...) put(context, &(struct metric_value){metrics->all[index], __VA_ARGS__})
-	metrics->families[0]->samples++;
+#define PUT(index, ...) put(context, &(struct metric_value){metrics->all.at[index], __VA_ARGS__})
+	metrics->families.at[0]->samples++;
 	PUT(OWN_BARRIER, .integer = row->barrier);
 	PUT(OWN_LOCKED, .integer = row->locked);
 	PUT(OWN_PHASE, .text = row->phase);
@@ -254,7 +225,7 @@ void metrics_read_row(struct metrics *metrics, const struct table_row *row,
 	for (size_t i = 0; i < row->sample_count; i++) {
 		const struct table_sample *sample = &row->samples[i];
 		const char *name = *sample->collector->name ? sample->collector->name : "_";
-		json_int_t id = find_instance(metrics, metrics->all[OWN_ERROR]->instances, name);
+		ssize_t id = find_instance(metrics, metrics->all.at[OWN_ERROR]->instances, name);
 
 		find_family(metrics, name)->samples++;
 		if (id >= 0)

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include <jansson.h>
-
+#include "base/array.h"
+#include "base/map.h"
 #include "read/table/table.h"
 
 /* One that PCP leaves to sites. */
@@ -19,15 +19,15 @@
 struct metric_instances {
 	unsigned serial;
 	struct strings names;
-	json_t *ids;   /* by the table's name */
-	json_t *taken; /* PCP's names */
+	struct map ids;   /* by the table's name */
+	struct map taken; /* PCP's names */
 };
 
 /* The metrics of one collector, or those of the run. */
 struct metric_family {
 	char *name;
-	int64_t samples; /* counts the rows in which it was due: older values are out of date */
-	json_t *homes;   /* for each instance, the index of the first set that had it */
+	int64_t samples;  /* counts the rows in which it was due: older values are out of date */
+	struct map homes; /* for each instance, the index of the first set that had it */
 };
 
 struct metric {
@@ -56,15 +56,12 @@ struct metric_value {
 };
 
 struct metrics {
-	struct metric **all;
-	size_t count;
-	struct metric_instances **sets;
-	size_t set_count;
+	ARRAY(struct metric *) all;
+	ARRAY(struct metric_instances *) sets;
 	size_t instance_count;
 	int64_t left_out; /* columns past the limits */
-	struct metric_family **families;
-	size_t family_count;
-	json_t *known; /* keys and names, to indexes */
+	ARRAY(struct metric_family *) families;
+	struct map known; /* keys and names, to indexes */
 };
 
 struct metrics *metrics_new(void);

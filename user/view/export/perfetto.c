@@ -28,7 +28,7 @@ enum thread {
 	THREAD_SPANS, /* one for each depth */
 	THREAD_INSTANTS = THREAD_SPANS + DEPTHS_MAX,
 	THREAD_LOCK,
-	THREAD_COLLECTORS, /* LANES for each */
+	THREAD_COLLECTORS, /* TRACKS for each */
 	THREADS = THREAD_COLLECTORS + TRACKS * COLLECTORS_MAX
 };
 
@@ -39,16 +39,11 @@ struct process {
 	bool was_stepped;
 	/* To the wall clock as it was at the start, so that a step does not fold the timeline. */
 	int64_t wall_offset_ns;
-	char *collectors[COLLECTORS_MAX];
+	struct stream_context stream;
 	bool is_named[THREADS];
 	struct strings counters; /* each column's event, up to its value */
 	struct buffer text;
 };
-
-static json_t *string(const char *text)
-{
-	return text_to_json(text ? text : "", text ? strlen(text) : 0);
-}
 
 static void begin_event(struct process *process, char type)
 {
@@ -86,16 +81,17 @@ static void name_thread(struct process *process, int thread, const char *name)
 	process->is_named[thread] = true;
 	begin_event(process, 'M');
 	buffer_printf(&process->text, ",\"tid\":%d", thread_id(process, thread));
-	end_event(process, "thread_name", json_pack("{so}", "name", string(name)));
+	end_event(process, "thread_name", json_pack("{so}", "name", text_json(name)));
 }
 
 static int collector_thread(struct process *process, int collector, enum track track)
 {
 	static const char *const tracks[TRACKS] = {"samples", "holds", "status", "gaps"};
 	int thread = THREAD_COLLECTORS + TRACKS * collector + (int)track;
-	char name[96];
+	char name[NAME_BYTES_MAX + 16];
 
-	snprintf(name, sizeof(name), "%s %s", process->collectors[collector] ?: "?", tracks[track]);
+	snprintf(name, sizeof(name), "%s %s", process->stream.names[collector] ?: "?",
+		 tracks[track]);
 	name_thread(process, thread, name);
 	return thread;
 }
@@ -132,16 +128,11 @@ static int take_event(void *context, const struct event *event)
 			clamp64(event->wall_ns, 0, NEVER) - clamp64(event->time_ns, 0, NEVER / 4);
 	process->was_stepped |= event->type == EVENT_CLOCK && event->clock.step_ns != 0;
 	process->has_clock = true;
-	if (event->type == EVENT_COLLECTOR && event->collector != NO_COLLECTOR &&
-	    !process->collectors[event->collector])
-		process->collectors[event->collector] = xstrndup(event->text ?: "", 64);
+	context_feed(&process->stream, event);
 	if (event->type == EVENT_RUN) {
-		json_auto_t *about = json_loadb(event->data ?: "", event->size, 0, NULL);
-
 		begin_event(process, 'M');
 		end_event(process, "process_name",
-			  json_pack("{so}", "name",
-				    string(json_string_value(json_object_get(about, "host")))));
+			  json_pack("{so}", "name", text_json(process->stream.host)));
 	}
 	return 0;
 }
@@ -281,10 +272,8 @@ static int add_process(const char *source, int pid, struct extract_selection *se
 	result = extract_read(source, selection, &handlers, &warnings);
 	if (result == 0)
 		result = flush(process);
-	for (size_t i = 0; i < warnings.count; i++)
-		log_line("%s: %s", source, warnings.items[i]);
-	for (int i = 0; i < COLLECTORS_MAX; i++)
-		free(process->collectors[i]);
+	log_lines(source, &warnings);
+	context_free(&process->stream);
 	strings_free(&process->counters);
 	buffer_free(&process->text);
 	return result;

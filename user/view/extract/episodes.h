@@ -1,4 +1,7 @@
-/* Events in, stretches of time out: what each collector was doing, and what the user marked. */
+/*
+ * Events in, stretches of time out: the states of read/state/timeline.rules, the writes of each
+ * sample, and what the user marked.
+ */
 #pragma once
 
 #include <jansson.h>
@@ -44,5 +47,3 @@ void episodes_feed(struct episodes *episodes, const struct event *event);
 void episodes_mark(struct episodes *episodes, const struct table_mark *mark);
 /* Ends what is still going on. */
 void episodes_finish(struct episodes *episodes);
-/* The wall clock minus CLOCK_MONOTONIC, at the latest event. */
-int64_t episodes_wall_offset_ns(const struct episodes *episodes);

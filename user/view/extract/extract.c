@@ -1,10 +1,8 @@
 #include "view/extract/extract.h"
 
 #include <errno.h>
-#include <string.h>
 
 #include "base/clock.h"
-#include "base/log.h"
 #include "base/memory.h"
 #include "read/source/source.h"
 #include "read/table/selection.h"
@@ -33,56 +31,27 @@ const struct option_spec extract_options[] = {
 
 int extract_selection_read(struct extract_selection *selection)
 {
-	if (selection_read_range(selection->from, selection->to, &selection->earliest,
-				 &selection->latest) < 0)
+	if (bound_read_range(selection->from, selection->to, &selection->earliest,
+			     &selection->latest) < 0)
 		return -EINVAL;
-	selection_split_globs(&selection->columns, &selection->globs);
-	selection->matched = xcalloc(selection->globs.count + 1, sizeof(*selection->matched));
+	selection_init(&selection->chosen, &selection->columns);
 	return 0;
 }
 
 int extract_selection_check(const struct extract_selection *selection)
 {
-	bool has_match = selection->globs.count == 0;
-
-	for (size_t i = 0; i < selection->globs.count; i++) {
-		has_match |= selection->matched[i];
-		if (!selection->matched[i])
-			log_line("no column matches '%s'; the header of lockstep table names them",
-				 selection->globs.items[i]);
-	}
-	return has_match ? 0 : -ENOENT;
-}
-
-void extract_selection_free(struct extract_selection *selection)
-{
-	strings_free(&selection->globs);
-	free(selection->matched);
+	return selection_check(&selection->chosen, "the header of lockstep table names them");
 }
 
 static void offer_column(void *context, struct table_column *column)
 {
 	const struct extract *extract = context;
-	const struct strings *globs = &extract->selection->globs;
-	AUTO_FREE char *name = xasprintf("%s.%s", table_host(extract->table), column->path);
-	bool is_chosen = selection_has(globs, extract->selection->matched, name, column->path);
+	AUTO_FREE char *name =
+		xasprintf("%s.%s", table_context(extract->table)->host, column->path);
+	bool is_chosen = selection_has(&extract->selection->chosen, name, column->path);
 
 	if (is_chosen && extract->handlers->column)
 		extract->handlers->column(extract->handlers->context, column);
-}
-
-static bool forget_column(void *context, struct table_column *column)
-{
-	(void)context;
-	return !column->user;
-}
-
-/* Below zero for a moment before the bound, above zero for one after it. */
-static int compare(const struct bound *bound, int64_t elapsed_ns, int64_t wall_ns)
-{
-	int64_t time_ns = bound->kind == BOUND_WALL ? wall_ns - wall_ns % US : elapsed_ns;
-
-	return bound->kind == BOUND_NONE ? 0 : (time_ns > bound->ns) - (time_ns < bound->ns);
 }
 
 static void offer_row(void *context, const struct table_row *row)
@@ -93,15 +62,15 @@ static void offer_row(void *context, const struct table_row *row)
 		extract->first_ns = row->time_ns;
 	extract->period_ns = row->period_ns;
 	if (extract->error == 0 && extract->handlers->row &&
-	    compare(&extract->selection->earliest, row->elapsed_ns, row->at_ns) >= 0 &&
-	    compare(&extract->selection->latest, row->elapsed_ns, row->at_ns) <= 0)
+	    bound_compare(&extract->selection->earliest, row->elapsed_ns, row->at_ns) >= 0 &&
+	    bound_compare(&extract->selection->latest, row->elapsed_ns, row->at_ns) <= 0)
 		extract->error = extract->handlers->row(extract->handlers->context, row);
 }
 
 static int compare_moment(const struct extract *extract, const struct bound *bound, int64_t time_ns)
 {
-	return compare(bound, time_ns - extract->first_ns,
-		       time_ns + episodes_wall_offset_ns(extract->episodes));
+	return bound_compare(bound, time_ns - extract->first_ns,
+			     grid_moment(&table_context(extract->table)->grid, time_ns).wall_ns);
 }
 
 /* The earliest row covers the period before it, and the latest one's samples may be a bit late. */
@@ -150,7 +119,7 @@ int extract_read(const char *where, struct extract_selection *selection,
 				     .column = offer_column,
 				     .row = offer_row,
 				     .mark = pass_mark,
-				     .forget = forget_column};
+				     .forget = table_forget_unused};
 	struct source *source;
 	int result =
 		source_open_with(where, &(struct source_options){.key = selection->key}, &source);

@@ -15,8 +15,7 @@ struct extract_selection {
 	/* Set by extract_selection_read(). */
 	struct bound earliest;
 	struct bound latest;
-	struct strings globs;
-	bool *matched;
+	struct selection chosen; /* for the caller to free */
 };
 
 extern const struct option_spec extract_options[];
@@ -25,8 +24,6 @@ extern const struct option_spec extract_options[];
 int extract_selection_read(struct extract_selection *selection);
 /* After the last run: logs each glob that matched nothing, and fails if none matched. */
 int extract_selection_check(const struct extract_selection *selection);
-/* Frees what extract_selection_read() set. */
-void extract_selection_free(struct extract_selection *selection);
 
 /* Any may be NULL. A negative result, which the handler has logged, ends the reading. */
 struct extract_handlers {
@@ -39,6 +36,6 @@ struct extract_handlers {
 	int (*episode)(void *context, const struct episode *episode);
 };
 
-/* Adds what the table left out to `troubles`. Logs why it fails. */
+/* Adds what the table left out to `warnings`. Logs why it fails. */
 int extract_read(const char *where, struct extract_selection *selection,
 		 const struct extract_handlers *handlers, struct strings *warnings);

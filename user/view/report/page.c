@@ -62,20 +62,6 @@ static json_t *end_numbers(struct page *page)
 	return json_string(id);
 }
 
-static json_t *text_json(const char *text)
-{
-	return text ? text_to_json(text, strlen(text)) : json_null();
-}
-
-static json_t *texts_json(const struct strings *texts)
-{
-	json_t *json = json_array();
-
-	for (size_t i = 0; i < texts->count; i++)
-		json_array_append_new(json, text_json(texts->items[i]));
-	return json;
-}
-
 /* The page's time: seconds from the first row of the run's side. */
 static double seconds(const struct report_run *run, double monotonic_ns)
 {
@@ -100,10 +86,11 @@ static json_t *collector_json(struct page *page, const struct report_run *run,
 					    end_numbers(page));
 	}
 	last_us = 0;
-	for (size_t i = 0; i < collector->sample_count; i++) {
-		double time_us = round(((double)run->rows[collector->samples[i].row].elapsed_ns +
-					(double)run->shift_ns) /
-				       US);
+	for (size_t i = 0; i < collector->samples.count; i++) {
+		double time_us =
+			round(((double)run->rows.at[collector->samples.at[i].row].elapsed_ns +
+			       (double)run->shift_ns) /
+			      US);
 
 		add_number(page, time_us - last_us);
 		last_us = time_us;
@@ -132,18 +119,17 @@ static json_t *marks_json(const struct report *report, const struct report_run *
 {
 	json_t *json = json_array();
 
-	for (const struct report_mark *mark = run->marks; mark < run->marks + run->mark_count;
-	     mark++) {
+	ARRAY_EACH (mark, run->marks) {
 		json_t *one = json_pack("{so sf si sO*}", "name", text_json(mark->name), "begin",
 					seconds(run, (double)mark->begin_ns), "depth", mark->depth,
 					"fields", mark->fields);
 
 		if (mark->phase != NO_PHASE)
-			json_object_update_new(one,
-					       json_pack("{sf si sb}", "end",
-							 seconds(run, (double)mark->end_ns),
-							 "phase", report->phases[mark->phase].shown,
-							 "never_ended", mark->never_ended));
+			json_object_update_new(one, json_pack("{sf si sb}", "end",
+							      seconds(run, (double)mark->end_ns),
+							      "phase",
+							      report->phases.at[mark->phase].shown,
+							      "never_ended", mark->never_ended));
 		json_array_append_new(json, one);
 	}
 	return json;
@@ -160,9 +146,9 @@ static json_t *run_json(struct page *page, const struct report_run *run)
 		if (run->collectors[i])
 			json_array_append_new(collectors,
 					      collector_json(page, run, run->collectors[i]));
-	for (size_t i = 0; i < run->series_count; i++)
-		if (run->series[i]->values.count > 0 || run->series[i]->is_own)
-			json_array_append_new(series, series_json(page, run, run->series[i]));
+	for (size_t i = 0; i < run->series.count; i++)
+		if (run->series.at[i]->values.count > 0 || run->series.at[i]->is_own)
+			json_array_append_new(series, series_json(page, run, run->series.at[i]));
 	json_array_foreach (run->notices, index, notice)
 		json_array_append_new(
 			notices,
@@ -173,9 +159,9 @@ static json_t *run_json(struct page *page, const struct report_run *run)
 			 "side", (json_int_t)run->side, "origin_ms",
 			 (json_int_t)((run->origin_wall_ns - run->shift_ns) / MS), "period",
 			 (double)run->period_ns / SECOND, "first",
-			 (double)run->rows[0].elapsed_ns / SECOND + shift_s, "last",
-			 (double)run->rows[run->row_count - 1].elapsed_ns / SECOND + shift_s,
-			 "rows", (json_int_t)run->row_count, "summary", run->summary, "tracks",
+			 (double)run->rows.at[0].elapsed_ns / SECOND + shift_s, "last",
+			 (double)run->rows.at[run->rows.count - 1].elapsed_ns / SECOND + shift_s,
+			 "rows", (json_int_t)run->rows.count, "summary", run->summary, "tracks",
 			 collectors, "series", series, "marks", marks_json(page->report, run),
 			 "notices", notices, "troubles", texts_json(&run->warnings));
 }
@@ -186,10 +172,10 @@ static json_t *phases_json(const struct report *report)
 
 	for (int i = 0; i < report->shown_count; i++)
 		json_array_append_new(json, json_null());
-	for (size_t i = 0; i < report->phase_count; i++)
-		if (report->phases[i].shown != NO_PHASE)
-			json_array_set_new(json, (size_t)report->phases[i].shown,
-					   text_json(report->phases[i].path));
+	for (size_t i = 0; i < report->phases.count; i++)
+		if (report->phases.at[i].shown != NO_PHASE)
+			json_array_set_new(json, (size_t)report->phases.at[i].shown,
+					   text_json(report->phases.at[i].path));
 	return json;
 }
 
@@ -212,9 +198,9 @@ void report_write(struct report *report, const char *html, const char *title, FI
 			 Z_DEFAULT_STRATEGY) != Z_OK)
 		abort();
 	fwrite(html, 1, (size_t)(place - html), out);
-	for (size_t i = 0; i < report->run_count; i++)
+	for (size_t i = 0; i < report->runs.count; i++)
 		json_array_append_new(json_object_get(model, "runs"),
-				      run_json(&page, &report->runs[i]));
+				      run_json(&page, &report->runs.at[i]));
 	json_object_set_new(model, "notes", texts_json(&report->notes));
 	json_dump_callback(model, add_text, &page.text, JSON_COMPACT | JSON_REAL_PRECISION(15));
 	write_block(&page, "model");

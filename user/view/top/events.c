@@ -1,8 +1,8 @@
 /* The events up to the instant that pass the filter, newest last. */
 #include <string.h>
 
+#include "base/array.h"
 #include "base/clock.h"
-#include "base/memory.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "event/filter.h"
@@ -17,14 +17,8 @@
 struct search {
 	const struct drawing *drawing;
 	struct event_view *view;
-	struct event **found; /* in the page */
-	size_t count;
+	ARRAY(struct event *) found; /* in the page */
 };
-
-static void declare(void *view, const struct event *event)
-{
-	event_view_show(view, event);
-}
 
 static void consider(void *context, const struct event *event)
 {
@@ -35,11 +29,10 @@ static void consider(void *context, const struct event *event)
 	event_view_show(search->view, event);
 	if (!event_filter_matches(search->drawing->choices->filter, search->view))
 		return;
-	search->found = xreallocarray(search->found, search->count + 1, sizeof(*search->found));
-	search->found[search->count++] = event_clone(event);
+	ARRAY_ADD(search->found, event_clone(event));
 }
 
-static enum style ink_of(const struct event *event)
+static enum style style_of(const struct event *event)
 {
 	if (event->type == EVENT_MISS || event->type == EVENT_LOST || event->type == EVENT_EXIT)
 		return STYLE_BAD;
@@ -96,7 +89,7 @@ static void draw_event(struct event_view *view, const struct event *event, int y
 	collector = event_view_get(view, "collector");
 	add_fields(view, event, &fields);
 	screen_text(y, 1, 15, STYLE_PLAIN, screen_clock(event->wall_ns, 6).text);
-	screen_text(y, 17, 10, ink_of(event), event_view_get(view, "type").text);
+	screen_text(y, 17, 10, style_of(event), event_view_get(view, "type").text);
 	screen_text(y, 27, 10, STYLE_STRONG, collector.text ? collector.text : "");
 	screen_text(y, FIELDS_COLUMN, width, STYLE_PLAIN, buffer_text(&fields));
 }
@@ -110,8 +103,8 @@ static bool find_newest(struct search *search, struct event **newest, int wanted
 
 	while (page > 0 && *count < wanted && clock_now_ns() < deadline_ns) {
 		journal_read(journal, --page, consider, search);
-		while (search->count > 0) {
-			struct event *event = search->found[--search->count];
+		while (search->found.count > 0) {
+			struct event *event = search->found.at[--search->found.count];
 
 			if (*count < wanted)
 				newest[(*count)++] = event;
@@ -119,7 +112,7 @@ static bool find_newest(struct search *search, struct event **newest, int wanted
 				free(event);
 		}
 	}
-	free(search->found);
+	free(search->found.at);
 	return page == 0 || *count == wanted;
 }
 
@@ -130,10 +123,15 @@ void top_draw_events(const struct drawing *drawing, struct area area)
 	int room = area.height - 1, wanted = room + (int)max64(-*scroll, 0), count = 0;
 	AUTO_FREE struct event **newest = xcalloc((size_t)wanted, sizeof(*newest));
 	struct search search = {drawing, .view = event_view_new()};
+	const struct stream_context *context = model_context(drawing->monitor->model);
 	bool is_whole;
 	int shown;
 
-	journal_declare(drawing->monitor->journal, declare, search.view);
+	/* The search starts long after the collectors were declared. */
+	for (int i = 0; i < context->collector_count; i++)
+		event_view_show(search.view, &(struct event){.type = EVENT_COLLECTOR,
+							     .collector = i,
+							     .text = context->names[i]});
 	is_whole = find_newest(&search, newest, wanted, &count);
 	shown = (int)min64(count, room);
 	*scroll = shown - count;

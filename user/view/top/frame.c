@@ -79,8 +79,7 @@ static void list_collectors(const struct attributes *state, struct strings *name
 	}
 }
 
-/* By the clocks as they were at the instant, which a step of the wall clock may have parted since.
- */
+/* By the clocks as they were at the instant: the wall clock may have been stepped since. */
 static int64_t find_wall_ns(const struct attributes *state, int64_t time_ns)
 {
 	const struct attribute *latest =
@@ -96,13 +95,13 @@ static const char *mode_of(const struct monitor *monitor)
 		return monitor->has_fired ? "TRIGGERED" : "PINNED";
 	if (monitor->status <= SOURCE_END)
 		return monitor->status < 0 ? "CUT OFF" : "ENDED";
-	return source_is_current(monitor->source) ? "LIVE" : "READING";
+	return source_status(monitor->source).is_current ? "LIVE" : "READING";
 }
 
 static void draw_header(const struct drawing *drawing, int width)
 {
 	const struct monitor *monitor = drawing->monitor;
-	const struct grid *grid = model_grid(monitor->model);
+	const struct grid *grid = &model_context(monitor->model)->grid;
 	struct value spans = attributes_get(drawing->state, "marks/open");
 	const struct attribute *lost =
 		attributes_at(drawing->state, attributes_seek(drawing->state, "run/lost"));

@@ -13,7 +13,6 @@ struct journal {
 	struct buffer page;        /* the last, in memory */
 	struct moment start;
 	struct source_place place; /* of the last page in the trace */
-	struct event *declared[COLLECTORS_MAX];
 };
 
 static void note_place(struct journal *journal, struct source_place place)
@@ -38,8 +37,6 @@ struct journal *journal_new(const char *where)
 
 void journal_free(struct journal *journal)
 {
-	for (size_t i = 0; i < COLLECTORS_MAX; i++)
-		free(journal->declared[i]);
 	block_store_free(journal->store);
 	buffer_free(&journal->page);
 	free(journal);
@@ -47,9 +44,6 @@ void journal_free(struct journal *journal)
 
 void journal_add(struct journal *journal, const struct event *event, struct source_place place)
 {
-	if (event->type == EVENT_COLLECTOR && event->collector != NO_COLLECTOR &&
-	    !journal->declared[event->collector])
-		journal->declared[event->collector] = event_clone(event);
 	if (journal->where) {
 		if (place.offset - journal->place.offset >= TRACE_PAGE_BYTES)
 			note_place(journal, place);
@@ -125,11 +119,4 @@ void journal_read(const struct journal *journal, size_t page, event_visitor *vis
 	     (used = event_decode(buffer_text(bytes) + at, bytes->size - at, &event)) > 0;
 	     at += (size_t)used)
 		visit(context, &event);
-}
-
-void journal_declare(const struct journal *journal, event_visitor *visit, void *context)
-{
-	for (size_t i = 0; i < COLLECTORS_MAX; i++)
-		if (journal->declared[i])
-			visit(context, journal->declared[i]);
 }

@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "event/checkpoint.h"
 #include "read/source/source.h"
 
 struct journal;
@@ -19,5 +18,3 @@ void journal_trim(struct journal *journal, int64_t time_ns, size_t bytes);
 /* The events lie in pages, oldest first. This is the last that has any at or before `time_ns`. */
 size_t journal_find(const struct journal *journal, int64_t time_ns);
 void journal_read(const struct journal *journal, size_t page, event_visitor *visit, void *context);
-/* Shows every collector's declaration, for a view to learn their names. */
-void journal_declare(const struct journal *journal, event_visitor *visit, void *context);

@@ -65,7 +65,7 @@ static int go_to(struct session *session, const char *text)
 	if (!*text)
 		return 0;
 	if (bound_parse(text, &bound) < 0 ||
-	    !grid_last_of(model_grid(monitor->model), bound, &when)) {
+	    !grid_last_of(&model_context(monitor->model)->grid, bound, &when)) {
 		buffer_add_text(&session->message,
 				"give a time such as 2026-01-31T14:05:00Z or, once there is a "
 				"first row, a duration such as 90s");

@@ -67,8 +67,7 @@ static void put_back(struct aside *aside)
 	close_fd(&aside->log);
 }
 
-/* Returns whether there were any. A view acts on some keys as it draws, so each of those is drawn.
- */
+/* Returns whether there were any. A view acts on some keys as it draws, so it draws after each. */
 static bool take_keys(struct session *session)
 {
 	int count = 0;
@@ -87,11 +86,11 @@ static void await(struct session *session, int64_t deadline_ns, const sigset_t *
 	const struct monitor *monitor = &session->monitor;
 	bool is_waiting = monitor->status == SOURCE_NOT_YET;
 	struct pollfd ready[] = {{STDIN_FILENO, POLLIN, 0},
-				 {is_waiting ? source_fd(monitor->source) : -1, POLLIN, 0}};
+				 {is_waiting ? source_status(monitor->source).fd : -1, POLLIN, 0}};
 	struct timespec timeout;
 
 	if (is_waiting)
-		deadline_ns = min64(deadline_ns, source_deadline_ns(monitor->source));
+		deadline_ns = min64(deadline_ns, source_status(monitor->source).deadline_ns);
 	if (monitor->status == SOURCE_EVENT)
 		deadline_ns = 0;
 	timeout = clock_timespec(max64(deadline_ns - clock_now_ns(), 0));

@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/number.h"
-#include "event/filter.h"
+#include "read/table/row_values.h"
 
 #define EVENTS_A_TURN 256
 #define BARRIER_PATH "sync/barrier"
@@ -24,7 +25,7 @@ static void watch_trigger(void *context, const struct facts *facts)
 	/* A live run's past is not news. */
 	if (held || !monitor->trigger_held || time_ns <= monitor->trigger_after_ns ||
 	    monitor->pinned_ns != NEVER ||
-	    (source_is_live(monitor->source) && !source_is_current(monitor->source)))
+	    (source_status(monitor->source).is_live && !source_status(monitor->source).is_current))
 		return;
 	monitor->pinned_ns = time_ns;
 	monitor->has_fired = true;
@@ -52,13 +53,13 @@ static int start(struct monitor *monitor)
 	forget(monitor);
 	monitor->source = source;
 	monitor->keep_ns = monitor->setup.keep_ns
-				   ?: source_is_live(source) ? MONITOR_KEEP_DEFAULT_NS
-							     : NEVER;
+				   ?: source_status(source).is_live ? MONITOR_KEEP_DEFAULT_NS
+								    : NEVER;
 	keeps_all = monitor->keep_ns == NEVER;
-	monitor->history =
-		history_new(keeps_all ? block_store_new_temporary() : block_store_new(-1));
-	monitor->journal =
-		journal_new(keeps_all && source_can_return(source) ? monitor->setup.where : NULL);
+	monitor->history = history_new(keeps_all ? block_store_new(file_create_temporary())
+						 : block_store_new(-1));
+	monitor->journal = journal_new(
+		keeps_all && source_status(source).can_return ? monitor->setup.where : NULL);
 	monitor->model = model_new(monitor->setup.rules, history_attributes(monitor->history),
 				   watch_trigger, monitor);
 	monitor->first_ns = NEVER;
@@ -100,7 +101,7 @@ bool monitor_read(struct monitor *monitor, int64_t deadline_ns)
 	if (monitor->status <= SOURCE_END)
 		return false;
 	while ((monitor->status = source_read(monitor->source, &event)) == SOURCE_EVENT) {
-		journal_add(monitor->journal, &event, source_place(monitor->source));
+		journal_add(monitor->journal, &event, source_status(monitor->source).place);
 		model_feed(monitor->model, &event);
 		if (++count % EVENTS_A_TURN != 0)
 			continue;
@@ -201,17 +202,12 @@ void monitor_step(struct monitor *monitor, int barriers)
 /* It is about rows if it names anything that only a row has. */
 static uint64_t choose_types(const struct expr *expr)
 {
-	static const char *const row_names[] = {"elapsed_s", "phase", "skew_us", "marks"};
-	uint64_t types = STEPS_OF_EVENTS;
 	const struct expr_use *use;
 
-	for (size_t i = 0; (use = expr_use(expr, i)); i++) {
-		if (*use->name != '/' && strchr(use->name, '.') && !event_filter_knows(use->name))
-			types = STEP_BIT(STEP_ROW);
-		for (size_t j = 0; j < COUNT_OF(row_names); j++)
-			types = strcmp(use->name, row_names[j]) == 0 ? STEP_BIT(STEP_ROW) : types;
-	}
-	return types;
+	for (size_t i = 0; (use = expr_use(expr, i)); i++)
+		if (*use->name != '/' && row_alone_has(use->name))
+			return STEP_BIT(STEP_ROW);
+	return STEPS_OF_EVENTS;
 }
 
 int monitor_set_trigger(struct monitor *monitor, const char *text, struct buffer *why)
@@ -235,8 +231,8 @@ int monitor_set_trigger(struct monitor *monitor, const char *text, struct buffer
 	monitor->trigger_after_ns = monitor->pinned_ns == NEVER ? -1 : monitor->pinned_ns;
 	if (!trigger)
 		return 0;
-	if (monitor->first_ns != NEVER && source_can_return(monitor->source) &&
-	    (monitor->status <= SOURCE_END || !source_is_live(monitor->source)))
+	if (monitor->first_ns != NEVER && source_status(monitor->source).can_return &&
+	    (monitor->status <= SOURCE_END || !source_status(monitor->source).is_live))
 		start(monitor);
 	monitor_unpin(monitor);
 	return 0;

@@ -13,8 +13,7 @@ struct monitor_setup {
 	const char *where;
 	char *key;
 	struct rules *rules;
-	/* How much of the past to keep in memory. NEVER is all of it, on disk; 0 is as suits the
-	 * source. */
+	/* How much of the past to keep. NEVER is all of it, on disk; 0 is as suits the source. */
 	int64_t keep_ns;
 };
 

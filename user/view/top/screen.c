@@ -9,7 +9,6 @@
 #include <wchar.h>
 
 #include "base/log.h"
-#include "base/memory.h"
 #include "base/number.h"
 #include "base/text.h"
 

@@ -1,5 +1,4 @@
-/* Drawing for `top`: text that is clipped and harmless, and signs that need neither colour nor
- * UTF-8. */
+/* Drawing for `top`: clipped and harmless text, and glyphs that need neither colour nor UTF-8. */
 #pragma once
 
 #include <stdbool.h>

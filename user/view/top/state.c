@@ -1,7 +1,7 @@
 /* The tree of attributes at the instant, with branches that fold. */
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/array.h"
 #include "base/number.h"
 #include "read/state/path.h"
 #include "view/top/views.h"
@@ -19,8 +19,7 @@ struct line {
 };
 
 struct lines {
-	struct line *all;
-	int count;
+	ARRAY_MEMBERS(struct line);
 };
 
 /* Those at the top start open. */
@@ -47,10 +46,7 @@ static void add_lines(const struct drawing *drawing, size_t *index, const char *
 		*index += !each->path[length];
 		next = attributes_at(drawing->state, *index);
 		line.is_branch = next && path_is_within(next->path, path);
-		if (lines->count % 256 == 0)
-			lines->all =
-				xreallocarray(lines->all, (size_t)lines->count + 256, sizeof(line));
-		lines->all[lines->count++] = line;
+		ARRAY_ADD(*lines, line);
 		if (line.is_open)
 			add_lines(drawing, index, path, depth + 1, lines);
 		while ((next = attributes_at(drawing->state, *index)) &&
@@ -128,19 +124,18 @@ void top_draw_state(const struct drawing *drawing, struct area area)
 	struct lines lines = {0};
 
 	add_lines(drawing, &(size_t){0}, "", 0, &lines);
-	chosen = top_scroll(drawing, lines.count, 1);
+	chosen = top_scroll(drawing, (int)lines.count, 1);
 	if (choices->wants_toggle && lines.count > 0) {
-		act_on(choices, &lines.all[chosen]);
+		act_on(choices, &lines.at[chosen]);
 		lines.count = 0;
 		add_lines(drawing, &(size_t){0}, "", 0, &lines);
 	}
 	choices->wants_toggle = false;
-	first = (int)clamp64(chosen - room / 2, 0, max64(lines.count - room, 0));
+	first = (int)clamp64(chosen - room / 2, 0, max64((int)lines.count - room, 0));
 	screen_print(area.top, 1, area.width, STYLE_FAINT, "%-*svalue", VALUE_COLUMN - 1,
 		     "attribute");
 	screen_text(area.top, area.width - SINCE_COLUMNS + 1, SINCE_COLUMNS, STYLE_FAINT, "since");
-	for (int i = first; i < lines.count && i < first + room; i++)
-		draw_line(drawing, &lines.all[i], area.top + 1 + i - first, area.width,
-			  i == chosen);
-	free(lines.all);
+	for (int i = first; i < (int)lines.count && i < first + room; i++)
+		draw_line(drawing, &lines.at[i], area.top + 1 + i - first, area.width, i == chosen);
+	free(lines.at);
 }

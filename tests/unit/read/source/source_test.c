@@ -109,8 +109,9 @@ static void expect(struct bench *bench, int type, int64_t time_ns)
 static void expect_quiet(struct bench *bench)
 {
 	assert_int_equal(source_read(bench->source, &bench->event), SOURCE_NOT_YET);
-	assert_int_equal(source_deadline_ns(bench->source), NEVER);
-	assert_int_equal(poll(&(struct pollfd){source_fd(bench->source), POLLIN, 0}, 1, 0), 0);
+	assert_int_equal(source_status(bench->source).deadline_ns, NEVER);
+	assert_int_equal(poll(&(struct pollfd){source_status(bench->source).fd, POLLIN, 0}, 1, 0),
+			 0);
 }
 
 TEST(a_quiet_writer_is_waited_for_and_a_dead_one_is_not)
@@ -201,7 +202,7 @@ static off_t seek_in_run(bool has_hidden, enum seek_purpose purpose)
 {
 	struct fake_run fake = {.tell = write_event, .period_ns = SECOND};
 	struct source_options options = {0};
-	AUTO_SEEK struct seek seek = {0};
+	AUTO_TIME_INDEX struct seek_point seek = {0};
 	AUTO_CLOSE int directory = -1;
 	AUTO_BENCH struct bench bench;
 	struct rundir *rundir;
@@ -221,8 +222,8 @@ static off_t seek_in_run(bool has_hidden, enum seek_purpose purpose)
 		fake_run_barrier(&fake, 0);
 	}
 	assert_int_equal(rundir_close(rundir, NULL), 0);
-	seek_find(&seek, bench.run, (struct bound){BOUND_ELAPSED, 7000 * SECOND}, purpose,
-		  &options);
+	time_index_find(&seek, bench.run, (struct bound){BOUND_ELAPSED, 7000 * SECOND}, purpose,
+			&options);
 	return options.offset;
 }
 

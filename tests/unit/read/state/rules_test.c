@@ -56,7 +56,7 @@ static const char *at(struct stage *stage, int64_t elapsed_ns, const char *path)
 {
 	struct attributes *attributes = history_attributes_at(
 		stage->history,
-		(struct when){false, model_grid(stage->model)->origin_ns + elapsed_ns});
+		(struct when){false, model_context(stage->model)->grid.origin_ns + elapsed_ns});
 
 	buffer_resize(&stage->text, 0);
 	value_add_text(&stage->text, attributes_find(attributes, path)
@@ -125,7 +125,8 @@ TEST(a_mark_between_a_barrier_and_its_close_comes_after_the_row)
 	row(&stage, "a=1\n");
 	fake_run_sample(&stage.fake, 0, 0, "a=2\n");
 	mark(&stage, EDGE_BEGIN, "late", "{}");
-	assert_true(model_now(stage.model).time_ns < model_grid(stage.model)->origin_ns + SECOND);
+	assert_true(model_now(stage.model).time_ns <
+		    model_context(stage.model)->grid.origin_ns + SECOND);
 	fake_run_barrier(&stage.fake, 0);
 	assert_string_equal(at(&stage, SECOND + MS, "then"), "2");
 	assert_string_equal(now(&stage, "seen"), "-");

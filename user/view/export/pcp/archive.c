@@ -2,12 +2,10 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "base/number.h"
 #include "read/table/cell.h"
 #include "view/export/export.h"
 #include "view/export/pcp/describe.h"
@@ -20,8 +18,7 @@
 
 /* A metric that the library knows, with its handle for each instance; 0 for none yet. */
 struct told {
-	int *handles;
-	size_t count;
+	ARRAY(int) handles;
 };
 
 struct archive {
@@ -73,17 +70,8 @@ static void put(void *context, const struct metric_value *value)
 	struct archive *archive = context;
 	struct metric *metric = value->metric;
 	struct told *told = metric->user ?: tell_metric(archive, metric);
-	int *handle;
+	int *handle = ARRAY_REACH(told->handles, value->instance);
 
-	if (value->instance >= told->count) {
-		size_t count = 2 * value->instance + 1;
-
-		told->handles = xreallocarray(told->handles, count, sizeof(*told->handles));
-		memset(told->handles + told->count, 0,
-		       (count - told->count) * sizeof(*told->handles));
-		told->count = count;
-	}
-	handle = &told->handles[value->instance];
 	if (*handle <= 0) {
 		if (metric->instances)
 			tell_instances(archive, metric->instances);
@@ -225,16 +213,15 @@ int export_pcp(const char *source, struct extract_selection *selection, const ch
 	check(&archive, pmiSetTimezone("UTC"));
 	result = archive.error < 0 ? archive.error
 				   : extract_read(source, selection, &handlers, &warnings);
-	for (size_t i = 0; i < warnings.count; i++)
-		log_line("%s", warnings.items[i]);
+	log_lines(NULL, &warnings);
 	if (result == 0)
 		result = finish(&archive, source, selection);
 	if (result < 0)
 		each_file(path, unlink);
-	for (size_t i = 0; i < archive.metrics->count; i++) {
-		struct told *told = archive.metrics->all[i]->user;
+	for (size_t i = 0; i < archive.metrics->all.count; i++) {
+		struct told *told = archive.metrics->all.at[i]->user;
 
-		free(told ? told->handles : NULL);
+		free(told ? told->handles.at : NULL);
 		free(told);
 	}
 	metrics_free(archive.metrics);

@@ -1,25 +1,18 @@
-#include "read/index/grid.h"
+#include "event/context.h"
 
-#include <errno.h>
+#include <jansson.h>
 
-#include "base/clock.h"
-#include "base/log.h"
-#include "base/number.h"
-
-/* So that sums of times from a damaged stream do not overflow. */
-static int64_t sane(int64_t time_ns)
-{
-	return clamp64(time_ns, -NEVER + 1, NEVER - 1);
-}
+#include "base/memory.h"
 
 static bool find_barrier(const struct grid *grid, int64_t barrier, int64_t epoch,
 			 struct moment *instant)
 {
 	if (grid->period_ns <= 0 || barrier < 0 || barrier > NEVER / grid->period_ns)
 		return false;
-	instant->wall_ns = sane(barrier * grid->period_ns + grid->offset_ns);
-	instant->time_ns = sane(instant->wall_ns - (epoch < grid->epoch ? grid->old_wall_offset_ns
-									: grid->wall_offset_ns));
+	instant->wall_ns = sane_ns(barrier * grid->period_ns + grid->offset_ns);
+	instant->time_ns =
+		sane_ns(instant->wall_ns -
+			(epoch < grid->epoch ? grid->old_wall_offset_ns : grid->wall_offset_ns));
 	return true;
 }
 
@@ -42,7 +35,7 @@ static void take_clock(struct grid *grid, const struct event *event)
 	    event->clock.epoch == grid->epoch)
 		return;
 	grid->old_wall_offset_ns = grid->wall_offset_ns;
-	grid->wall_offset_ns = sane(event->clock.offset_ns);
+	grid->wall_offset_ns = sane_ns(event->clock.offset_ns);
 	grid->epoch = event->clock.epoch;
 	grid->has_clock = true;
 }
@@ -64,12 +57,12 @@ static void find_origin(struct grid *grid, const struct event *event)
 void grid_feed(struct grid *grid, const struct event *event)
 {
 	if (event->type == EVENT_RUN && !grid->has_clock) {
-		grid->wall_offset_ns = sane(sane(event->wall_ns) - sane(event->time_ns));
+		grid->wall_offset_ns = sane_ns(sane_ns(event->wall_ns) - sane_ns(event->time_ns));
 	} else if (event->type == EVENT_CLOCK) {
 		take_clock(grid, event);
 	} else if (event->type == EVENT_PERIOD) {
 		grid->period_ns = clamp64(event->period.period_ns, 0, NEVER / 8);
-		grid->offset_ns = sane(event->period.offset_ns);
+		grid->offset_ns = sane_ns(event->period.offset_ns);
 	} else if (event->type == EVENT_CHECKPOINT) {
 		grid->in_checkpoint = event->checkpoint.edge == EDGE_BEGIN;
 	} else if (!grid->has_origin && !grid->in_checkpoint) {
@@ -79,55 +72,38 @@ void grid_feed(struct grid *grid, const struct event *event)
 
 struct moment grid_moment(const struct grid *grid, int64_t time_ns)
 {
-	return (struct moment){time_ns, sane(time_ns) + grid->wall_offset_ns};
+	return (struct moment){time_ns, sane_ns(time_ns) + grid->wall_offset_ns};
 }
 
-static bool resolve(const struct grid *grid, struct bound bound, struct when *when)
+void context_feed(struct stream_context *context, const struct event *event)
 {
-	when->is_wall = bound.kind == BOUND_WALL;
-	when->ns = sane(bound.ns) + (when->is_wall ? 0 : grid->origin_ns);
-	return when->is_wall || grid->has_origin;
+	grid_feed(&context->grid, event);
+	context->latest = moment_of(event);
+	if (event->type == EVENT_RUN) {
+		json_auto_t *about = json_loadb(event->data ?: "", event->size, 0, NULL);
+
+		snprintf(context->host, sizeof(context->host), "%s",
+			 json_string_value(json_object_get(about, "host")) ?: "");
+	} else if (event->type == EVENT_COLLECTOR && event->collector != NO_COLLECTOR) {
+		free(context->names[event->collector]);
+		context->names[event->collector] = xstrndup(event->text ?: "", NAME_BYTES_MAX);
+		context->collector_count =
+			(int)max64(context->collector_count, event->collector + 1);
+	} else if (event->type == EVENT_CLOCK) {
+		context->clock_error_ns = event->clock.error_ns;
+	} else if (event->type == EVENT_LOST) {
+		context->lost_events =
+			sane_ns(context->lost_events + sane_time_ns(event->lost.events));
+	}
 }
 
-bool grid_last_of(const struct grid *grid, struct bound bound, struct when *when)
+void context_free(struct stream_context *context)
 {
-	*when = WHEN_END;
-	if (bound.kind == BOUND_NONE)
-		return true;
-	if (!resolve(grid, bound, when))
-		return false;
-	when->ns += when->is_wall && when->ns % US == 0 ? US - 1 : 0;
-	return true;
+	for (int i = 0; i < context->collector_count; i++)
+		free(context->names[i]);
 }
 
-bool grid_before(const struct grid *grid, struct bound bound, struct when *when)
+int64_t context_clock_error_ns(const struct stream_context *context)
 {
-	*when = WHEN_START;
-	if (bound.kind == BOUND_NONE)
-		return true;
-	if (!resolve(grid, bound, when))
-		return false;
-	when->ns--;
-	return true;
-}
-
-int grid_read_bound(const char *option, const char *text, struct bound *bound)
-{
-	*bound = (struct bound){0};
-	if (text && bound_parse(text, bound) < 0)
-		return log_fail(-EINVAL,
-				"%s: '%s' is neither a duration, such as 90s, nor a time, such as "
-				"2026-01-31T14:05:00Z",
-				option, text);
-	return 0;
-}
-
-int grid_read_range(const char *from, const char *to, struct bound range[2])
-{
-	if (grid_read_bound("--from", from, &range[0]) < 0 ||
-	    grid_read_bound("--to", to, &range[1]) < 0)
-		return -EINVAL;
-	if (range[0].kind == range[1].kind && range[0].ns > range[1].ns)
-		return log_fail(-EINVAL, "--from %s is later than --to %s", from, to);
-	return 0;
+	return context->grid.has_clock ? max64(context->clock_error_ns, NO_DURATION) : NO_DURATION;
 }

@@ -1,0 +1,48 @@
+/* Arrays that grow, which may move their items. A zeroed one is empty; free() takes its `at`. */
+#pragma once
+
+#include <string.h>
+
+#include "base/memory.h"
+
+#define ARRAY_MEMBERS(type)   \
+	__typeof__(type) *at; \
+	size_t count, capacity
+#define ARRAY(type)                  \
+	struct {                     \
+		ARRAY_MEMBERS(type); \
+	}
+
+/* Returns the items, with room for `count` of them. */
+static inline void *array_reserve(void *items, size_t *capacity, size_t count, size_t size)
+{
+	if (count <= *capacity)
+		return items;
+	*capacity = count + count / 2 + 8;
+	return xreallocarray(items, *capacity, size);
+}
+
+#define ARRAY_RESERVE(array, wanted) \
+	((array).at = array_reserve((array).at, &(array).capacity, wanted, sizeof(*(array).at)))
+/* Yields where the item now is. */
+#define ARRAY_ADD(array, ...)                                     \
+	({                                                        \
+		__typeof__(*(array).at) added_item = __VA_ARGS__; \
+		ARRAY_RESERVE(array, (array).count + 1);          \
+		(array).at[(array).count] = added_item;           \
+		&(array).at[(array).count++];                     \
+	})
+/* Yields the place of an index, having added zeroed items up to it if need be. */
+#define ARRAY_REACH(array, index)                                       \
+	({                                                              \
+		while ((array).count <= (index))                        \
+			ARRAY_ADD(array, (__typeof__(*(array).at)){0}); \
+		&(array).at[index];                                     \
+	})
+#define ARRAY_REMOVE(array, index)                              \
+	memmove((array).at + (index), (array).at + (index) + 1, \
+		(--(array).count - (index)) * sizeof(*(array).at))
+/* `each` points at one item after another. */
+#define ARRAY_EACH(each, array)                             \
+	for (__typeof__((array).at + 0)(each) = (array).at; \
+	     (each) && (each) < (array).at + (array).count; (each)++)

@@ -1,0 +1,40 @@
+/* Counts the events that a bounded queue drops, until an EVENT_LOST can take their place. */
+#pragma once
+
+#include "event/event.h"
+
+/* Set `where`, and leave the rest zero. */
+struct drops {
+	enum loss where;
+	int64_t events, bytes;
+	int64_t time_ns, wall_ns; /* of the last one */
+};
+
+static inline struct event event_lost(enum loss where, int64_t events, int64_t bytes)
+{
+	return (struct event){.type = EVENT_LOST,
+			      .collector = NO_COLLECTOR,
+			      .lost = {where, events, bytes},
+			      .text = "",
+			      .data = ""};
+}
+
+/* With `unfolds`, a dropped EVENT_LOST counts as all that it stood for, and not as one event. */
+static inline void drops_add(struct drops *drops, const struct event *dropped, bool unfolds)
+{
+	unfolds &= dropped->type == EVENT_LOST;
+	drops->events += unfolds ? dropped->lost.events : 1;
+	drops->bytes += unfolds ? dropped->lost.bytes : (int64_t)dropped->size;
+	drops->time_ns = dropped->time_ns;
+	drops->wall_ns = dropped->wall_ns;
+}
+
+/* Returns false if none was dropped since the last call. `at`, unless NULL, gives the time. */
+static inline bool drops_take(struct drops *drops, const struct event *at, struct event *lost)
+{
+	*lost = event_lost(drops->where, drops->events, drops->bytes);
+	lost->time_ns = at ? at->time_ns : drops->time_ns;
+	lost->wall_ns = at ? at->wall_ns : drops->wall_ns;
+	drops->events = drops->bytes = 0;
+	return lost->lost.events > 0;
+}

@@ -1,0 +1,128 @@
+#include "event/spans.h"
+
+static bool is_named(const struct span *span, const char *name)
+{
+	return strncmp(span->begin->text, name, NAME_BYTES_MAX) == 0;
+}
+
+struct span *spans_find_open(const struct spans *spans, const char *name)
+{
+	for (size_t i = spans->all.count; i-- > 0;)
+		if (spans->all.at[i].end_ns == NEVER &&
+		    (!*name || is_named(&spans->all.at[i], name)))
+			return &spans->all.at[i];
+	return NULL;
+}
+
+static void begin(struct spans *spans, const struct event *mark)
+{
+	const struct span *parent = spans_find_open(spans, "");
+	bool is_span = mark->mark.edge == EDGE_BEGIN;
+	/* A flood of instants leaves room for spans. */
+	bool fits =
+		is_span ? spans->open_count < SPANS_OPEN_MAX && spans->all.count < SPANS_KEPT_MAX
+			: spans->all.count < SPANS_KEPT_MAX / 2;
+	struct span span = {
+		.id = spans->ids++,
+		.begin = event_clone(mark),
+		.position = spans->position,
+		.depth = parent ? parent->depth + 1 : 0,
+		.begin_ns = spans->in_checkpoint ? 0 : sane_time_ns(mark->time_ns),
+		.end_ns = is_span ? NEVER : sane_time_ns(mark->time_ns),
+	};
+
+	((char *)span.begin->text)[strnlen(span.begin->text, NAME_BYTES_MAX)] = '\0';
+	span.path = xasprintf("%.*s%s%s", SPAN_PATH_BYTES_MAX, parent ? parent->path : "",
+			      parent ? "/" : "", span.begin->text);
+	if (spans->tell && (fits || !is_span))
+		spans->tell(spans->context, &span, is_span ? EDGE_BEGIN : EDGE_INSTANT, mark);
+	if (fits) {
+		ARRAY_ADD(spans->all, span);
+		spans->open_count += is_span;
+		return;
+	}
+	spans->dropped++;
+	free(span.begin);
+	free(span.path);
+}
+
+static void end(struct spans *spans, struct span *span, int64_t time_ns, const struct event *mark)
+{
+	span->end_ns = sane_time_ns(time_ns);
+	span->is_doubtful = false;
+	spans->open_count--;
+	if (spans->tell)
+		spans->tell(spans->context, span, EDGE_END, mark);
+}
+
+static bool confirm(struct spans *spans, const char *name)
+{
+	ARRAY_EACH (span, spans->all) {
+		if (span->is_doubtful && is_named(span, name)) {
+			span->is_doubtful = false;
+			return true;
+		}
+	}
+	return false;
+}
+
+static void cross_checkpoint(struct spans *spans, const struct event *event)
+{
+	spans->in_checkpoint = event->checkpoint.edge == EDGE_BEGIN;
+	for (size_t i = spans->all.count; i-- > 0;) {
+		struct span *span = &spans->all.at[i];
+
+		/* Its end was in a part of the stream that is lost. */
+		if (!spans->in_checkpoint && span->is_doubtful)
+			end(spans, span, event->time_ns, NULL);
+		span->is_doubtful = spans->in_checkpoint && span->end_ns == NEVER;
+	}
+}
+
+void spans_feed(struct spans *spans, const struct event *event)
+{
+	const char *name = event->text ? event->text : "";
+	struct span *span;
+
+	spans->position++;
+	if (event->type == EVENT_CHECKPOINT)
+		cross_checkpoint(spans, event);
+	else if (event->type != EVENT_MARK ||
+		 (event->mark.edge != EDGE_END && confirm(spans, name)))
+		return;
+	else if (event->mark.edge != EDGE_END)
+		begin(spans, event);
+	else if ((span = spans_find_open(spans, name)))
+		end(spans, span, event->time_ns, event);
+	else
+		spans->unmatched++;
+	if (!spans->tell)
+		spans_forget(spans, NEVER - 1);
+}
+
+void spans_forget(struct spans *spans, int64_t until_ns)
+{
+	size_t kept = 0;
+
+	ARRAY_EACH (span, spans->all) {
+		if (span->end_ns > until_ns) {
+			spans->all.at[kept++] = *span;
+			continue;
+		}
+		free(span->begin);
+		free(span->path);
+	}
+	spans->all.count = kept;
+}
+
+void spans_finish(struct spans *spans)
+{
+	for (struct span *span; (span = spans_find_open(spans, ""));)
+		end(spans, span, NEVER, NULL);
+}
+
+void spans_free(struct spans *spans)
+{
+	spans_forget(spans, NEVER);
+	free(spans->all.at);
+}

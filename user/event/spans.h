@@ -1,0 +1,50 @@
+/* Pairs the marks that begin and end spans, also across a checkpoint. */
+#pragma once
+
+#include "base/array.h"
+#include "event/context.h"
+
+#define SPANS_OPEN_MAX 1024
+/* With the spans and instants that are over, and not yet forgotten. Later ones are counted. */
+#define SPANS_KEPT_MAX 4096
+#define SPAN_PATH_BYTES_MAX 4096
+
+/* An instant is a span of no length. Its times are on CLOCK_MONOTONIC. */
+struct span {
+	int64_t id;
+	struct event *begin; /* its first mark, whose text is its name */
+	int64_t position;    /* of that mark, counted in the events that were fed */
+	char *path;          /* its name, after those of the spans that it began in */
+	int depth;
+	int64_t begin_ns; /* 0 if a checkpoint only restated it */
+	int64_t end_ns;   /* NEVER while it is open */
+	bool is_doubtful; /* a checkpoint has begun, and has not restated it yet */
+	/* The owner's own, which start zero. */
+	bool is_shown;
+	int64_t true_begin_ns;
+};
+
+/* A zeroed struct keeps only the spans that are open. */
+struct spans {
+	/*
+	 * If set, it is told of each edge, and what is over stays until spans_forget(). `mark` is
+	 * NULL for the end of a span that has none of its own.
+	 */
+	void (*tell)(void *context, struct span *span, enum edge edge, const struct event *mark);
+	void *context;
+	ARRAY(struct span) all; /* in the order in which they began */
+	size_t open_count;
+	int64_t position, ids;
+	int64_t dropped, unmatched;
+	bool in_checkpoint;
+};
+
+/* Takes any event, in order. */
+void spans_feed(struct spans *spans, const struct event *event);
+/* The innermost open span of that name; of any, for "". NULL if there is none. */
+struct span *spans_find_open(const struct spans *spans, const char *name);
+/* Drops those that were over by a time. */
+void spans_forget(struct spans *spans, int64_t until_ns);
+/* Ends those that are open, with the stream. */
+void spans_finish(struct spans *spans);
+void spans_free(struct spans *spans);
