@@ -1,14 +1,12 @@
 #include "base/text.h"
 
 #include <ctype.h>
-#include <locale.h>
 #include <string.h>
-#include <uchar.h>
 
 #include "base/number.h"
 
 #define WORD_MAX 64
-#define UNICODE_MAX 0x10ffff
+#define UTF8_BYTES_MAX 4
 
 bool text_starts_with(const char *text, const char *prefix)
 {
@@ -27,35 +25,29 @@ char *text_trim(char *text)
 	return text;
 }
 
-static locale_t utf8;
-
-static void __attribute__((constructor)) load_utf8(void)
+/* 0 if no character starts there. The C library would need a locale, which a bare root lacks. */
+static size_t character_size(const char *at, size_t size)
 {
-	utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	for (size_t length = 1; length <= size && length <= UTF8_BYTES_MAX; length++) {
+		json_auto_t *valid = isascii(*at) ? json_true() : json_stringn(at, length);
+
+		if (valid)
+			return length;
+	}
+	return 0;
 }
 
-/* The length of the UTF-8 character at `at`, or 0 where there is none. */
-static size_t decode(const char *at, size_t size, char32_t *code)
+/* Below a space, DEL, and U+0080 to U+009F. */
+static bool is_control(const unsigned char *at)
 {
-	locale_t own;
-	size_t length;
-
-	*code = (unsigned char)*at;
-	if (isascii(*at))
-		return 1;
-	own = uselocale(utf8);
-	length = mbrtoc32(code, at, size, &(mbstate_t){0});
-	uselocale(own);
-	return length > size || *code > UNICODE_MAX ? 0 : length;
+	return at[0] < ' ' || at[0] == 0x7f || (at[0] == 0xc2 && at[1] <= 0x9f);
 }
 
 void text_add_printable(struct buffer *out, const char *text, size_t size)
 {
 	for (size_t at = 0, length; at < size; at += length) {
-		char32_t code;
-
-		length = decode(text + at, size - at, &code);
-		if (length > 0 && code >= 0x20 && (code < 0x7f || code > 0x9f)) {
+		length = character_size(text + at, size - at);
+		if (length > 0 && !is_control((const unsigned char *)text + at)) {
 			buffer_add(out, text + at, length);
 		} else {
 			buffer_printf(out, "\\x%02x", (unsigned char)text[at]);
@@ -69,8 +61,7 @@ json_t *text_to_json(const char *text, size_t size)
 	AUTO_BUFFER struct buffer valid = {0};
 
 	for (size_t at = 0; at < size;) {
-		char32_t code;
-		size_t length = decode(text + at, size - at, &code);
+		size_t length = character_size(text + at, size - at);
 
 		buffer_add(&valid, length ? text + at : "\xef\xbf\xbd", length ? length : 3);
 		at += length ? length : 1;
