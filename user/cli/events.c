@@ -120,7 +120,7 @@ static int read_events(const struct arguments *arguments)
 	struct listing listing = {.as_json = settings->json};
 	struct source_options source_options = settings->source;
 	AUTO_BUFFER struct buffer why = {0};
-	AUTO_TIME_INDEX struct seek_point seek = {0};
+	AUTO_SEEK_POINT struct seek_point seek = {0};
 	int status = EXIT_FAILURE;
 	struct source *source;
 

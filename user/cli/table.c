@@ -62,7 +62,7 @@ static int read_runs(const struct settings *settings, const struct strings *name
 		     struct strings *warnings)
 {
 	struct source_options source = settings->source;
-	AUTO_TIME_INDEX struct seek_point seek = {0};
+	AUTO_SEEK_POINT struct seek_point seek = {0};
 	struct stat status;
 	struct join *join;
 	int result;

@@ -43,7 +43,7 @@ struct collector_config {
 struct config {
 	struct stream_config stream;
 	struct control_options control;
-	struct sync_setup sync; /* but for what is known only once the collectors are */
+	struct sync_setup sync; /* except what depends on the collectors */
 	int64_t tolerance_ns;
 	int64_t before_ns;
 	int64_t after_ns;

@@ -79,6 +79,9 @@ void context_feed(struct stream_context *context, const struct event *event)
 {
 	grid_feed(&context->grid, event);
 	context->latest = moment_of(event);
+	if (event->type != EVENT_MARK)
+		context->wall_offset_ns =
+			sane_time_ns(event->wall_ns) - sane_time_ns(event->time_ns);
 	if (event->type == EVENT_RUN) {
 		json_auto_t *about = json_loadb(event->data ?: "", event->size, 0, NULL);
 

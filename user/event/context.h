@@ -27,6 +27,8 @@ struct grid {
 struct stream_context {
 	struct grid grid;
 	struct moment latest;
+	/* At the last event but a mark, which keeps its true wall time if it comes late. */
+	int64_t wall_offset_ns;
 	char host[256];
 	char *names[COLLECTORS_MAX]; /* NULL for a collector that has not been declared */
 	int collector_count;         /* the highest index, plus one */

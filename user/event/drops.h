@@ -1,13 +1,13 @@
 /* Counts the events that a bounded queue drops, until an EVENT_LOST can take their place. */
 #pragma once
 
-#include "event/event.h"
+#include "event/context.h"
 
 /* Set `where`, and leave the rest zero. */
 struct drops {
 	enum loss where;
 	int64_t events, bytes;
-	int64_t time_ns, wall_ns; /* of the last one */
+	struct moment latest;
 };
 
 static inline struct event event_lost(enum loss where, int64_t events, int64_t bytes)
@@ -25,16 +25,15 @@ static inline void drops_add(struct drops *drops, const struct event *dropped, b
 	unfolds &= dropped->type == EVENT_LOST;
 	drops->events += unfolds ? dropped->lost.events : 1;
 	drops->bytes += unfolds ? dropped->lost.bytes : (int64_t)dropped->size;
-	drops->time_ns = dropped->time_ns;
-	drops->wall_ns = dropped->wall_ns;
+	drops->latest = moment_of(dropped);
 }
 
 /* Returns false if none was dropped since the last call. `at`, unless NULL, gives the time. */
 static inline bool drops_take(struct drops *drops, const struct event *at, struct event *lost)
 {
 	*lost = event_lost(drops->where, drops->events, drops->bytes);
-	lost->time_ns = at ? at->time_ns : drops->time_ns;
-	lost->wall_ns = at ? at->wall_ns : drops->wall_ns;
+	lost->time_ns = at ? at->time_ns : drops->latest.time_ns;
+	lost->wall_ns = at ? at->wall_ns : drops->latest.wall_ns;
 	drops->events = drops->bytes = 0;
 	return lost->lost.events > 0;
 }

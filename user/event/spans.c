@@ -19,26 +19,26 @@ static void begin(struct spans *spans, const struct event *mark)
 	const struct span *parent = spans_find_open(spans, "");
 	bool is_span = mark->mark.edge == EDGE_BEGIN;
 	/* A flood of instants leaves room for spans. */
-	bool fits =
-		is_span ? spans->open_count < SPANS_OPEN_MAX && spans->all.count < SPANS_KEPT_MAX
-			: spans->all.count < SPANS_KEPT_MAX / 2;
+	bool fits = spans->all.count < (is_span ? SPANS_KEPT_MAX : SPANS_KEPT_MAX / 2);
+	AUTO_FREE char *name = xstrndup(mark->text ? mark->text : "", NAME_BYTES_MAX);
+	struct event kept = *mark;
 	struct span span = {
 		.id = spans->ids++,
-		.begin = event_clone(mark),
 		.position = spans->position,
 		.depth = parent ? parent->depth + 1 : 0,
 		.begin_ns = spans->in_checkpoint ? 0 : sane_time_ns(mark->time_ns),
 		.end_ns = is_span ? NEVER : sane_time_ns(mark->time_ns),
 	};
 
-	((char *)span.begin->text)[strnlen(span.begin->text, NAME_BYTES_MAX)] = '\0';
+	kept.text = name;
+	kept.size = mark->size > MARK_FIELDS_BYTES_MAX ? 0 : mark->size;
+	span.begin = event_clone(&kept);
 	span.path = xasprintf("%.*s%s%s", SPAN_PATH_BYTES_MAX, parent ? parent->path : "",
-			      parent ? "/" : "", span.begin->text);
+			      parent ? "/" : "", name);
 	if (spans->tell && (fits || !is_span))
 		spans->tell(spans->context, &span, is_span ? EDGE_BEGIN : EDGE_INSTANT, mark);
 	if (fits) {
 		ARRAY_ADD(spans->all, span);
-		spans->open_count += is_span;
 		return;
 	}
 	spans->dropped++;
@@ -50,7 +50,6 @@ static void end(struct spans *spans, struct span *span, int64_t time_ns, const s
 {
 	span->end_ns = sane_time_ns(time_ns);
 	span->is_doubtful = false;
-	spans->open_count--;
 	if (spans->tell)
 		spans->tell(spans->context, span, EDGE_END, mark);
 }

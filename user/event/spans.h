@@ -4,15 +4,15 @@
 #include "base/array.h"
 #include "event/context.h"
 
-#define SPANS_OPEN_MAX 1024
-/* With the spans and instants that are over, and not yet forgotten. Later ones are counted. */
+/* Of those that are open, or over and not yet forgotten. Later ones are counted. */
 #define SPANS_KEPT_MAX 4096
 #define SPAN_PATH_BYTES_MAX 4096
+#define MARK_FIELDS_BYTES_MAX 4096
 
 /* An instant is a span of no length. Its times are on CLOCK_MONOTONIC. */
 struct span {
 	int64_t id;
-	struct event *begin; /* its first mark, whose text is its name */
+	struct event *begin; /* its first mark, cut to the limits. The text is its name */
 	int64_t position;    /* of that mark, counted in the events that were fed */
 	char *path;          /* its name, after those of the spans that it began in */
 	int depth;
@@ -33,7 +33,6 @@ struct spans {
 	void (*tell)(void *context, struct span *span, enum edge edge, const struct event *mark);
 	void *context;
 	ARRAY(struct span) all; /* in the order in which they began */
-	size_t open_count;
 	int64_t position, ids;
 	int64_t dropped, unmatched;
 	bool in_checkpoint;

@@ -117,7 +117,9 @@ static bool has_packets_after(const struct trace_reader *damaged)
 	AUTO_TRACE_READER struct trace_reader next = {
 		damaged->fd, .offset = damaged->offset + (off_t)damaged->damaged_bytes};
 
-	return damaged->damaged_bytes > 0 && trace_reader_next(&next, &(struct event){0}) > 0;
+	if (damaged->damaged_bytes > 0)
+		trace_reader_next(&next, &(struct event){0});
+	return next.packet.size > 0;
 }
 
 static int replay(struct rundir *rundir, event_visitor *visit, void *context)

@@ -91,11 +91,44 @@ TEST(a_snapshot_tells_nothing_of_the_time_that_it_restates)
 	expect(&told, "silent 0 500-600; ");
 }
 
+static void pass_mark(void *episodes, const struct table_mark *mark)
+{
+	episodes_mark(episodes, mark);
+}
+
+static void feed_table(void *table, const struct event *event)
+{
+	table_feed(table, event);
+}
+
+/* A checkpoint has only the last report of the clock, which may come after the span's start. */
+TEST(a_span_keeps_its_times_when_no_event_tells_of_a_clock_step)
+{
+	struct told told = {0};
+	struct table *table;
+
+	told.episodes = episodes_new(write_down, &told);
+	table = table_new(&(struct table_handlers){told.episodes, .mark = pass_mark}, false);
+	told.fake = (struct fake_run){feed_table, table, .period_ns = SECOND};
+	fake_run_begin(&told.fake, "node");
+	told.origin_ns = told.fake.now_ns;
+	told.fake.wall_offset_ns += 3600 * SECOND;
+	at(&told, 10, NO_COLLECTOR, (struct event){.type = EVENT_WORKLOAD});
+	at(&told, 20, NO_COLLECTOR, (struct event){.type = EVENT_MARK, .text = "x"});
+	at(&told, 30, NO_COLLECTOR,
+	   (struct event){.type = EVENT_CLOCK, .clock = {told.fake.wall_offset_ns}});
+	at(&told, 40, NO_COLLECTOR,
+	   (struct event){.type = EVENT_MARK, .mark = {EDGE_END}, .text = "x"});
+	table_free(table);
+	expect(&told, "span -1 20-40; ");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_state_is_told_from_its_start_to_its_end),
 		cmocka_unit_test(a_snapshot_tells_nothing_of_the_time_that_it_restates),
+		cmocka_unit_test(a_span_keeps_its_times_when_no_event_tells_of_a_clock_step),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -19,7 +19,8 @@ struct capture_state {
 };
 
 struct collector {
-	/* Set before any thread starts. */
+	/* Set before the timing thread starts, which then changes only what is inside the drives.
+	 */
 	struct collector_spec *spec;
 	int index;
 	struct held_collector *held; /* its entry in the run's record */
@@ -51,6 +52,6 @@ void collector_close(struct collector *collector);
 
 /* The rest is for the timing thread. Its leader is now this process, or none for 0. */
 void collector_set_process(struct collector *collector, pid_t pid, int drive_fd);
-/* As sync_output.order, but for ORDER_REDRIVE. Fills in `notice` if the user should know more. */
+/* As sync_output.order, except ORDER_REDRIVE. Fills in `notice` if the user should know more. */
 int64_t collector_obey(struct collector *collector, enum order order, int64_t boost_budget_ns,
 		       struct event *notice);

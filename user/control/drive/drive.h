@@ -37,7 +37,7 @@ enum drive_news {
 	NEWS_SECOND_SLEEP, /* a long one, beside the one that is parked */
 };
 
-/* Any function but `release` may be NULL. Those that return an int give a negative errno. */
+/* A function may be NULL unless it is required. Those that return an int give a negative errno. */
 struct drive_ops {
 	struct drive_traits traits;
 	const char *participle;  /* for messages: "the collector is kicked" */
@@ -47,7 +47,8 @@ struct drive_ops {
 
 	/*
 	 * In the main thread; these two log why they fail. `open` may leave nothing behind if
-	 * lockstep dies. It notes in `held` what `create` will make once the guardian runs.
+	 * lockstep dies. It notes in `held` what `create` will make once the guardian runs. A
+	 * fallback drive can have no `create`.
 	 */
 	int (*open)(struct drive *drive);
 	int (*create)(struct drive *drive);
@@ -63,9 +64,9 @@ struct drive_ops {
 	/* In the timing thread, so none may allocate or wait. */
 	void (*process_changed)(struct drive *drive); /* it was launched, or has exited */
 	void (*prepare)(struct drive *drive);
-	int (*hold)(struct drive *drive); /* required with has_own_timer */
-	int (*release)(struct drive *drive);
-	/* When `fd` is readable. */
+	int (*hold)(struct drive *drive);    /* required with has_own_timer */
+	int (*release)(struct drive *drive); /* required */
+	/* When `fd` is readable; required with `after_fork`. */
 	enum drive_news (*receive)(struct drive *drive, struct sleep_bounds long_sleep);
 };
 

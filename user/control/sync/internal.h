@@ -14,7 +14,7 @@
 #define LATENESS_MAX_NS(stride_ns) ((stride_ns) / 3)
 /* How long a released collector is waited for: it may work for most of the time until its next. */
 #define RELEASE_PATIENCE_NS(stride_ns) ((stride_ns)*9 / 10)
-/* The least that can tell a sample's end from a pause in it. */
+/* A quiet gap that is set anew leaves a pause room to grow by half, where the rest allows. */
 #define GAP_LEAST_NS(pause_ns) ((pause_ns)*3 / 2)
 /* Time to boost a collector, and for it to get a CPU, before it is needed. */
 #define BOOST_AHEAD_NS (2 * MS)

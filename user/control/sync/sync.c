@@ -16,8 +16,7 @@
 /* A stall's misses are reported one by one, unless both the barriers and the misses are many. */
 #define STALL_BARRIERS_MAX 2
 #define STALL_MISSES_MAX 400
-/* Real-time priority is for a tenth of the period: enough for a sample, and in a crowd never more
- * than a quarter, so that the workload keeps the rest. */
+/* A boost's budget is enough for a sample, and a small part of the period even in a crowd. */
 #define BOOST_BUDGET_NS(period_ns) clamp64((period_ns) / 10, 2 * MS, 25 * MS)
 #define BOOST_BUDGET_MAX_NS(period_ns) ((period_ns) / 4)
 /* The sleep between samples is a good part of the stride, and of the rest that was seen. It is

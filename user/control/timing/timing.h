@@ -10,7 +10,7 @@ struct timing;
 struct timing_setup {
 	struct collectors *collectors;
 	struct capture *capture;
-	struct sync_setup sync; /* but for its collectors and its CPUs */
+	struct sync_setup sync; /* timing_start() adds the collectors and the CPUs */
 	bool realtime;
 	int awake_fd; /* to keep the CPUs awake around each barrier only; or -1 */
 };

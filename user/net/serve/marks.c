@@ -28,7 +28,7 @@ static json_t *check_span(const struct spans *spans, const struct event *mark)
 				     innermost ? "; the innermost is '" : "",
 				     innermost ? innermost->begin->text : "",
 				     innermost ? "'" : "; start one with --begin");
-	if (mark->mark.edge == EDGE_BEGIN && spans->open_count == SPANS_OPEN_MAX)
+	if (mark->mark.edge == EDGE_BEGIN && spans->all.count == SPANS_OPEN_MAX)
 		return message_error("limit", "%d spans are open, which is the most; end some",
 				     SPANS_OPEN_MAX);
 	return NULL;

@@ -5,7 +5,7 @@
 #include "event/spans.h"
 #include "net/wire/frame.h"
 
-#define MARK_FIELDS_BYTES_MAX 4096
+#define SPANS_OPEN_MAX 1024
 
 /* Queues the event, or does not. Returns the answer, as a new reference. */
 json_t *marks_take(struct spans *spans, const struct frame *request, struct event_queue *input);

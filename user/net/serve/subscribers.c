@@ -168,6 +168,8 @@ static void miss_oldest(struct subscriber *subscriber)
 		add_to_preface(subscriber, &event);
 	else
 		drops_add(&subscriber->drops, &event, is_needed);
+	/* The loss is fetched after the preface, so it must not be earlier. */
+	subscriber->drops.latest = moment_of(&event);
 	release_oldest(subscriber);
 }
 

@@ -195,7 +195,7 @@ void time_index_find(struct seek_point *seek, const char *where, struct bound fr
 	options->preface = seek->offset > 0 ? &seek->preface : NULL;
 }
 
-void time_index_free(struct seek_point *seek)
+void seek_point_free(struct seek_point *seek)
 {
 	buffer_free(&seek->preface);
 }

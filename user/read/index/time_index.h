@@ -27,6 +27,6 @@ struct seek_point {
  */
 void time_index_find(struct seek_point *seek, const char *where, struct bound from,
 		     enum seek_purpose purpose, struct source_options *options);
-void time_index_free(struct seek_point *seek);
+void seek_point_free(struct seek_point *seek);
 
-#define AUTO_TIME_INDEX __attribute__((cleanup(time_index_free)))
+#define AUTO_SEEK_POINT __attribute__((cleanup(seek_point_free)))

@@ -203,12 +203,12 @@ static int scan_blocks(const struct history *history, struct scan *scan)
 	int error = 0;
 
 	for (size_t i = first; i < count_blocks(history) && !scan->is_over && error == 0; i++) {
-		bool is_shelved = i < block_store_count(history->store);
+		bool is_stored = i < block_store_count(history->store);
 
 		scan->is_first_block = i == first;
-		error = is_shelved ? block_store_read(history->store, i, &bytes) : 0;
+		error = is_stored ? block_store_read(history->store, i, &bytes) : 0;
 		if (error == 0)
-			error = scan_block(scan, is_shelved ? &bytes : &history->block.bytes);
+			error = scan_block(scan, is_stored ? &bytes : &history->block.bytes);
 	}
 	free(scan->paths.at);
 	return error;

@@ -27,8 +27,8 @@ static void tell_mark(void *context, struct span *span, enum edge edge, const st
 {
 	const struct table *table = context;
 	AUTO_FREE char *fields = mark && mark->size ? xstrndup(mark->data, mark->size) : NULL;
-	int64_t time_ns = sane_ns(sane_ns(table->context.latest.wall_ns) -
-				  table->context.grid.wall_offset_ns);
+	int64_t time_ns = sane_time_ns(sane_ns(table->context.latest.wall_ns) -
+				       table->context.wall_offset_ns);
 
 	if (edge != EDGE_END)
 		span->true_begin_ns = time_ns;

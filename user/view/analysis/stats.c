@@ -124,18 +124,18 @@ json_t *report_stats(const struct report *report, const struct report_run *run,
 	json_t *json = json_object();
 
 	for (size_t i = 0; i < series->values.count; i++) {
-		const struct report_sample *sample_index =
+		const struct report_sample *sample =
 			&series->collector->samples.at[series->first + i];
 		double value = series->values.at[i];
 		/* A rate after a gap is a mean over the gap too. A level says nothing of it. */
-		double seconds = series->kind == KIND_GAUGE || isnan(sample_index->window_s)
+		double seconds = series->kind == KIND_GAUGE || isnan(sample->window_s)
 					 ? period_s
-					 : sample_index->window_s;
+					 : sample->window_s;
 
 		if (!isfinite(value))
 			continue;
 		add(all, value, seconds, is_count);
-		for (int phase = run->rows.at[sample_index->row].phase; phase != NO_PHASE;
+		for (int phase = run->rows.at[sample->row].phase; phase != NO_PHASE;
 		     phase = report->phases.at[phase].parent)
 			if (report->phases.at[phase].shown != NO_PHASE)
 				add(&tallies[report->phases.at[phase].shown], value, seconds,

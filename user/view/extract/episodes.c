@@ -33,7 +33,8 @@ static enum episode_kind kind_of(const char *path, struct value value)
 
 	if (value.kind != VALUE_MISSING && strcmp(path, "run/workload/pid") == 0)
 		return EPISODE_WORKLOAD;
-	if (value.kind == VALUE_BOOLEAN && !value_is_true(value))
+	if (value.kind == VALUE_BOOLEAN && !value_is_true(value) &&
+	    strcmp(path, "sync/locked") == 0)
 		return EPISODE_UNLOCKED;
 	for (enum episode_kind kind = 0; kind <= EPISODE_DEAD && value.kind == VALUE_TEXT; kind++)
 		if (strcmp(value.text, episode_name(kind)) == 0 &&
@@ -42,15 +43,16 @@ static enum episode_kind kind_of(const char *path, struct value value)
 	return EPISODE_KINDS;
 }
 
-static int collector_of(const struct stream_context *stream, const char *path)
+/* The attribute's label remembers the index, plus one. */
+static int collector_of(const struct stream_context *stream, struct attribute *attribute)
 {
-	const char *name = strchr(path, '/') + 1;
+	const char *name = strchr(attribute->path, '/') + 1;
 
-	for (int i = 0; i < stream->collector_count; i++)
+	for (int i = 0; i < stream->collector_count && !attribute->label; i++)
 		if (stream->names[i] && text_starts_with(name, stream->names[i]) &&
 		    name[strlen(stream->names[i])] == '/')
-			return i;
-	return NO_COLLECTOR;
+			attribute->label = (uint32_t)i + 1;
+	return attribute->label ? (int)attribute->label - 1 : NO_COLLECTOR;
 }
 
 static void end_value(void *context, struct attribute *attribute, struct value next,
@@ -63,7 +65,7 @@ static void end_value(void *context, struct attribute *attribute, struct value n
 
 	(void)next;
 	if (episode.kind <= EPISODE_DEAD)
-		episode.collector = collector_of(model_context(episodes->model), attribute->path);
+		episode.collector = collector_of(model_context(episodes->model), attribute);
 	if (episode.kind == EPISODE_KINDS || episodes->is_restating ||
 	    (episode.kind <= EPISODE_DEAD && episode.collector == NO_COLLECTOR))
 		return;

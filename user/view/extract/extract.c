@@ -69,8 +69,8 @@ static void offer_row(void *context, const struct table_row *row)
 
 static int compare_moment(const struct extract *extract, const struct bound *bound, int64_t time_ns)
 {
-	return bound_compare(bound, time_ns - extract->first_ns,
-			     grid_moment(&table_context(extract->table)->grid, time_ns).wall_ns);
+	return bound_compare(bound, sane_ns(time_ns) - extract->first_ns,
+			     sane_ns(time_ns) + table_context(extract->table)->wall_offset_ns);
 }
 
 /* The earliest row covers the period before it, and the latest one's samples may be a bit late. */

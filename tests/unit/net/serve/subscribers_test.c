@@ -121,6 +121,24 @@ TEST(the_memory_cap_costs_only_the_slowest)
 	subscribers_free(subscribers);
 }
 
+TEST(a_loss_is_no_earlier_than_what_was_spared_before_it)
+{
+	struct subscribers *subscribers = subscribers_new(256 << 10);
+	struct fake_run fake = {.tell = publish, .context = subscribers, .tick_ns = 1};
+	struct subscriber *slow = subscribers_add(subscribers);
+	AUTO_TRANSCRIPT struct transcript got = {0};
+
+	subscriber_set_depth(slow, 1);
+	fake_run_event(&fake, (struct event){.type = EVENT_WRITE});
+	fake_run_event(&fake, (struct event){.type = EVENT_COLLECTOR});
+	fake_run_end(&fake);
+	fetch(slow, INT64_MAX, &got);
+	assert_int_equal(transcript_lost(&got), 1);
+	transcript_check(&got);
+	subscriber_leave(slow);
+	subscribers_free(subscribers);
+}
+
 TEST(every_event_is_fetched_in_order_or_counted)
 {
 	for (uint64_t round = 0; round < 50; round++) {
@@ -177,6 +195,7 @@ int main(void)
 		cmocka_unit_test(an_event_is_stored_once_and_freed_by_the_last_fetch),
 		cmocka_unit_test(filter_and_depth_change_while_connected),
 		cmocka_unit_test(the_memory_cap_costs_only_the_slowest),
+		cmocka_unit_test(a_loss_is_no_earlier_than_what_was_spared_before_it),
 		cmocka_unit_test(every_event_is_fetched_in_order_or_counted),
 		cmocka_unit_test(the_number_of_subscribers_is_limited),
 	};

@@ -202,7 +202,7 @@ static off_t seek_in_run(bool has_hidden, enum seek_purpose purpose)
 {
 	struct fake_run fake = {.tell = write_event, .period_ns = SECOND};
 	struct source_options options = {0};
-	AUTO_TIME_INDEX struct seek_point seek = {0};
+	AUTO_SEEK_POINT struct seek_point seek = {0};
 	AUTO_CLOSE int directory = -1;
 	AUTO_BENCH struct bench bench;
 	struct rundir *rundir;
