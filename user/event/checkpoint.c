@@ -327,6 +327,17 @@ void checkpoint_restate(const struct checkpoint *checkpoint, event_visitor *visi
 	visit_unclaimed(checkpoint, visit, context);
 }
 
+bool checkpoint_look_ahead(struct checkpoint *checkpoint, const struct event *event)
+{
+	/* Times on the two sides of a step can't be compared. */
+	if (event->type != EVENT_BARRIER)
+		return event->type != EVENT_CLOCK || event->clock.step_ns == 0;
+	if (event->barrier.at_ns >= checkpoint->last.wall_ns)
+		return false;
+	pass_barrier(checkpoint, event->barrier.epoch, event->barrier.barrier);
+	return true;
+}
+
 bool checkpoint_admit(const struct checkpoint *checkpoint, struct event *event)
 {
 	if (event->type == EVENT_BARRIER)

@@ -18,6 +18,8 @@ void checkpoint_absorb(struct checkpoint *checkpoint, const struct event *event)
  * come. Gives nothing if there is no past.
  */
 void checkpoint_restate(const struct checkpoint *checkpoint, event_visitor *visit, void *context);
+/* Takes what follows, until it returns false: a barrier whose instant is past then gives no row. */
+bool checkpoint_look_ahead(struct checkpoint *checkpoint, const struct event *event);
 /*
  * For the events that follow. A barrier that has some of its samples in the past would be a row
  * with false gaps, so it gives none: this changes its other samples to ROLE_STARTUP, and returns

@@ -88,6 +88,12 @@ static int write_run(const struct flight_buffer *buffer, int directory, json_t *
 
 	if (error < 0)
 		return error;
+	for (const struct spooled *item = buffer->spool.first; item; item = item->next) {
+		struct event event = spool_decode(item);
+
+		if (!checkpoint_look_ahead(buffer->past, &event))
+			break;
+	}
 	checkpoint_restate(buffer->past, copy_event, &copy);
 	for (const struct spooled *item = buffer->spool.first; item; item = item->next) {
 		struct event event = spool_decode(item);
