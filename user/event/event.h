@@ -9,6 +9,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "event/counter_file.h"
+
 #define COLLECTORS_MAX 1024
 #define SAMPLE_BYTES_MAX (32 << 20)
 #define EVENT_VALUES_MAX 16
@@ -22,6 +24,8 @@
 #define NO_STATUS (-1)
 /* For a duration that is not known or not defined. */
 #define NO_DURATION (-1)
+/* For a count that is not known. */
+#define NO_COUNT (-1)
 
 enum event_type {
 	EVENT_RUN,       /* data: JSON about the host and the config. The first event */
@@ -47,6 +51,7 @@ enum event_type {
 	EVENT_LOST,
 	EVENT_CHECKPOINT, /* what lies between its two edges restates the past */
 	EVENT_END,        /* the last event */
+	EVENT_READING,    /* comes just before the sample that it is about */
 	EVENT_TYPES,
 };
 
@@ -64,7 +69,15 @@ enum drive_kind {
 enum align {
 	ALIGN_AUTO,
 	ALIGN_WRITE,
-	ALIGN_WAKE
+	ALIGN_WAKE,
+	ALIGN_READ
+};
+/* What a sample's instant rests on. */
+enum basis {
+	BASIS_WRITE,
+	BASIS_RELEASE,
+	BASIS_READ,
+	BASIS_SHARED
 };
 enum timer_kind {
 	TIMER_UNKNOWN,
@@ -140,6 +153,31 @@ struct event_sample {
 	int64_t damage;
 };
 
+/*
+ * How a sample's data left the kernel. The reading begins at the sample's `instant_ns`. A sample
+ * may have none: one that is older than this event, or that was written as the run ended.
+ */
+struct event_reading {
+	int64_t basis;
+	int64_t estimated; /* the instant was worked out from a read at another barrier */
+	int64_t span_ns;   /* from the instant to the last read; or NO_DURATION */
+	int64_t span_estimated;
+	/* It read copies that were not refreshed for it, so its values are old. It gives no row,
+	 * and no rate can be measured from it. */
+	int64_t stale;
+	/* Sets of enum counter_file. */
+	int64_t files;   /* that it was seen to read */
+	int64_t visible; /* of which a read would have been seen */
+	int64_t copies;  /* of which it has copies in place of the real ones */
+	/* For a shared reading: from the instant to the middle of its reads of live files. It is
+	 * NO_DURATION for one that has none. */
+	int64_t live_ns;
+	/* How many tasks the aligning added to the run queue, beyond the reader itself: as the
+	 * copies show it, and as live files did. Either may be NO_COUNT. */
+	int64_t copy_runnable;
+	int64_t live_runnable;
+};
+
 struct event_barrier {
 	int64_t barrier;
 	int64_t epoch;
@@ -195,6 +233,7 @@ struct event {
 			int64_t stream;
 		} output;
 		struct event_sample sample;
+		struct event_reading reading;
 		struct {
 			int64_t barrier, epoch, measured, reason;
 		} miss;

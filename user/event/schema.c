@@ -2,7 +2,8 @@
 
 const char *const boolean_labels[] = {"no", "yes", NULL};
 const char *const drive_labels[] = {"hold", "poll", "kick", "gate", NULL};
-const char *const align_labels[] = {"auto", "write", "wake", NULL};
+const char *const align_labels[] = {"auto", "write", "wake", "read", NULL};
+const char *const basis_labels[] = {"write", "release", "read", "shared", NULL};
 const char *const timer_labels[] = {"unknown", "restarting", "absolute", "countdown", NULL};
 const char *const status_labels[] = {"learning", "live", "silent", "dead", NULL};
 const char *const miss_labels[] = {"late", "silent", "dead", "timeout", "failed", "learning", NULL};
@@ -56,6 +57,10 @@ static const struct event_schema schemas[EVENT_TYPES] = {
 	[EVENT_LOST] = {"lost", .fields = {ENUM(where, loss), NUMBER(events), NUMBER(bytes)}},
 	[EVENT_CHECKPOINT] = {"checkpoint", .fields = {ENUM(edge, edge)}},
 	[EVENT_END] = {"end", .fields = {ENUM(reason, ending)}},
+	[EVENT_READING] = {"reading", .fields =
+		{ENUM(basis, basis), FLAG(estimated), NUMBER(span_ns), FLAG(span_estimated),
+		 FLAG(stale), NUMBER(files), NUMBER(visible), NUMBER(copies), NUMBER(live_ns),
+		 NUMBER(copy_runnable), NUMBER(live_runnable)}},
 };
 /* clang-format on */
 

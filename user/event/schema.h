@@ -21,10 +21,12 @@ const struct event_schema *event_schema(enum event_type type);
 /* The name of a value among labels, or "unknown". */
 const char *event_label(const char *const *labels, int64_t value);
 
-extern const char *const boolean_labels[],
-	*const drive_labels[], *const align_labels[],
-				       *const timer_labels[],
-					       *const status_labels[],
-						       *const miss_labels[],
-							       *const loss_labels[],
-								       *const ending_labels[];
+extern const char *const boolean_labels[];
+extern const char *const drive_labels[];
+extern const char *const align_labels[];
+extern const char *const basis_labels[];
+extern const char *const timer_labels[];
+extern const char *const status_labels[];
+extern const char *const miss_labels[];
+extern const char *const loss_labels[];
+extern const char *const ending_labels[];

@@ -233,6 +233,10 @@ const struct preset preset_atop = {
 	.kick_signal = SIGALRM,
 	/* Or it would switch on process accounting for the whole machine. */
 	.environment = (const char *const[]){"ATOPACCT=", NULL},
+	.pacing = PACING_ALARM,
+	.copies = COUNTER_STAT | COUNTER_UPTIME | COUNTER_VMSTAT | COUNTER_MEMINFO |
+		  COUNTER_LOADAVG | COUNTER_DISKSTATS | COUNTER_PRESSURE,
+	.live_files = COUNTER_NET | COUNTER_PROCESS,
 	.command = command,
 	.recognise = recognise,
 	.format = &format,

@@ -4,8 +4,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "event/counter_file.h"
 #include "parse/argv.h"
 #include "parse/format.h"
+
+/* How a tool waits for its next sample. Where that is known, it need not be learned. */
+enum pacing {
+	PACING_UNKNOWN,
+	PACING_SLEEP,     /* for its interval, after each sample */
+	PACING_ALARM,     /* it sets a timer as each sample begins */
+	PACING_COUNTDOWN, /* it sleeps too, but a hold is added to its sleep */
+};
 
 struct preset {
 	const char *name;
@@ -19,6 +28,13 @@ struct preset {
 	bool is_poll;
 	bool samples_on_stderr;
 	bool reads_power;
+	enum pacing pacing;
+	/* Sets of enum counter_file: what it takes from a shared reading, and what it reads live.
+	 */
+	unsigned copies;
+	unsigned live_files;
+	/* Options with which it looks at the mounted file systems, each between spaces; or NULL. */
+	const char *mount_options;
 	int kick_signal;         /* on which it samples at once; 0 if there is none */
 	const char *kick_target; /* the name of the child that takes the signal, or NULL */
 	/*

@@ -270,6 +270,9 @@ const struct preset preset_procfs = {
 	.package = "coreutils",
 	.summary = "files of /proc and /sys, chosen with args",
 	.is_poll = true,
+	.copies = COUNTER_STAT | COUNTER_UPTIME | COUNTER_VMSTAT | COUNTER_MEMINFO |
+		  COUNTER_LOADAVG | COUNTER_DISKSTATS | COUNTER_PRESSURE,
+	.live_files = COUNTER_NET,
 	.command = command,
 	.recognise = recognise,
 	.format = &format,

@@ -36,6 +36,11 @@ const struct preset preset_sar = {
 	.version_flag = "-V",
 	.kick_signal = SIGALRM,
 	.kick_target = "sadc",
+	.pacing = PACING_ALARM,
+	.copies = COUNTER_STAT | COUNTER_UPTIME | COUNTER_VMSTAT | COUNTER_MEMINFO |
+		  COUNTER_LOADAVG | COUNTER_DISKSTATS | COUNTER_PRESSURE,
+	.live_files = COUNTER_NET,
+	.mount_options = " A F ",
 	.command = command,
 	.recognise = recognise,
 	.format = &format,

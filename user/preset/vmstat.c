@@ -254,6 +254,9 @@ const struct preset preset_vmstat = {
 	.package = "procps",
 	.summary = "processes, memory, paging, interrupts and CPU",
 	.version_flag = "--version",
+	.pacing = PACING_SLEEP,
+	.copies = COUNTER_STAT | COUNTER_UPTIME | COUNTER_VMSTAT | COUNTER_MEMINFO |
+		  COUNTER_DISKSTATS,
 	.command = command,
 	.recognise = recognise,
 	.format = &format,
