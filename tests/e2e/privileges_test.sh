@@ -23,4 +23,22 @@ test_the_fsnotify_hook_needs_bpf_and_perfmon() {
 	json run/run.json '.hook == "fsnotify" and .locked and .collectors[0].samples >= 3'
 }
 
+test_root_without_cap_sys_admin_can_gate() {
+	setpriv --bounding-set -sys_admin lockstep check >allowed
+	has '^gate +yes' allowed
+	printf '[collector gated]\ncommand = ticker 1000\ngate = yes\n' >c.ini
+	exits 0 setpriv --bounding-set -sys_admin lockstep run -o run -i 100ms --tolerance 50ms -n 2 -c c.ini
+	json run/run.json '.collectors[0] | .drive == "gate" and .samples == 2'
+}
+
+# A process can be under only one filter that has a listener, so a gated collector can't gate.
+test_check_says_no_to_what_only_looks_possible() {
+	printf '[collector gated]\ncommand = lockstep check >allowed; exec ticker 1000\ngate = yes\n' >c.ini
+	exits 0 lockstep run -o run -i 100ms --tolerance 50ms -n 1 -c c.ini
+	has '^gate +no' allowed
+	has '^inotify +yes' allowed
+	has '^child lists +yes' allowed
+	same "$(find /sys/fs/cgroup -type d -name 'lockstep-*-check')" ''
+}
+
 run_tests "$@"

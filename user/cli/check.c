@@ -1,19 +1,74 @@
+#include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
+#include <sys/wait.h>
 
 #include "base/cgroup.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/proc.h"
 #include "base/units.h"
 #include "cli/command.h"
+#include "control/collector/channels.h"
 #include "control/drive/drive.h"
 #include "control/observe/observer.h"
 #include "control/process/boost.h"
 #include "control/timing/stay_awake.h"
 
+/* A write is timed as it happens, or a moment later. */
+#define WRITE_PATIENCE_NS SECOND
+
 static void print(const char *what, bool works, const char *remark)
 {
 	printf("%-16s%s%s%s\n", what, works ? "yes" : "no", *remark ? ": " : "", remark);
+}
+
+static void note_write(void *time_ns, const struct observed_write *write)
+{
+	*(int64_t *)time_ns = write->time_ns;
+}
+
+/* Has a child write to a pty, as a collector does. Returns why that was not timed, or NULL. */
+static const char *time_a_write(struct observer *observer, const struct channels *channels)
+{
+	int writer = channels->writers[STREAM_SAMPLES];
+	int64_t began_ns = clock_now_ns(), written_ns = NEVER;
+	int error = observer_add(observer, 0, writer, NULL);
+	pid_t child;
+
+	if (error < 0)
+		return strerror(-error);
+	child = fork();
+	if (child < 0)
+		return strerror(errno);
+	if (child == 0)
+		_exit(write(writer, "\n", 1) != 1);
+	waitpid(child, NULL, 0);
+	for (int64_t until_ns = clock_now_ns() + WRITE_PATIENCE_NS;
+	     written_ns == NEVER && clock_now_ns() < until_ns; clock_sleep(MS))
+		observer_drain(observer, note_write, &written_ns);
+	if (written_ns == NEVER)
+		return "it does not see a write";
+	return written_ns < began_ns || written_ns > clock_now_ns()
+		       ? "its timestamps are not on this process's clock"
+		       : NULL;
+}
+
+static const char *try_write(struct observer *observer)
+{
+	struct collector_spec spec = {
+		.name = "check", .samples_on_stdout = true, .samples_on_stderr = true};
+	struct channels channels;
+	const char *trouble = channels_open(&channels, &spec) < 0
+				      ? "there is no pty for a collector"
+				      : time_a_write(observer, &channels);
+
+	channels_close(&channels);
+	return trouble;
 }
 
 static bool try_observer(const char *what, enum observe_method method, enum hook hook)
@@ -21,13 +76,14 @@ static bool try_observer(const char *what, enum observe_method method, enum hook
 	AUTO_STRINGS struct strings names = {0};
 	AUTO_BUFFER struct buffer why = {0};
 	struct observer *observer = NULL;
-	bool works;
+	const char *trouble;
 
 	strings_add(&names, "check");
-	works = observer_open(method, hook, &names, &why, &observer) == 0;
+	trouble = observer_open(method, hook, &names, &why, &observer) < 0 ? buffer_text(&why)
+									   : try_write(observer);
 	observer_close(observer);
-	print(what, works, buffer_text(&why));
-	return works;
+	print(what, !trouble, trouble ?: "");
+	return !trouble;
 }
 
 static enum hook try_hooks(void)
@@ -43,20 +99,73 @@ static enum hook try_hooks(void)
 	return best;
 }
 
-static void check_freezer(void)
+static pid_t start_idle_child(void)
+{
+	pid_t parent = getpid(), child = fork();
+
+	if (child != 0)
+		return child;
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	while (getppid() == parent)
+		pause();
+	_exit(0);
+}
+
+static int freeze_in(const char *path, pid_t child)
+{
+	int version;
+	AUTO_CLOSE int freezer = cgroup_open_freezer(path, &version);
+	int error = freezer < 0 ? freezer : cgroup_enter(path, child);
+
+	return error < 0 ? error : cgroup_freeze(freezer, version, true);
+}
+
+/* No signal may end this process while it has a cgroup to remove. */
+static int try_freezer(const char *parent, pid_t child)
+{
+	AUTO_FREE char *path = xasprintf("%s/lockstep-%d-check", parent, getpid());
+	sigset_t all, before;
+	int error;
+
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, &before);
+	error = mkdir(path, 0755) < 0 ? -errno : freeze_in(path, child);
+	cgroup_dissolve(path);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	return error;
+}
+
+static void check_freezer(pid_t child)
 {
 	int version;
 	AUTO_FREE char *path = cgroup_of(getpid(), &version);
-	bool writable = path && access(path, W_OK) == 0;
-	AUTO_FREE char *remark =
-		!path ? xstrdup("no cgroup freezer is mounted")
-		      : xasprintf("cgroup v%d%s", version,
-				  !writable ? ", which this user can't write to"
-				  : version == 2 && cgroup_is_systemds(path)
-					  ? ", best under systemd-run --scope -p Delegate=yes"
-					  : "");
+	int error = !path ? -ENOENT : child < 0 ? -EAGAIN : try_freezer(path, child);
+	AUTO_BUFFER struct buffer remark = {0};
 
-	print("freezer", writable, remark);
+	if (!path)
+		buffer_add_text(&remark, "no cgroup freezer is mounted");
+	else
+		buffer_printf(&remark, "cgroup v%d", version);
+	if (error == -EACCES)
+		buffer_add_text(&remark, ", which this user can't write to");
+	else if (path && error < 0)
+		buffer_printf(&remark, ": %s", strerror(-error));
+	else if (path && version == 2 && cgroup_is_systemds(path))
+		buffer_add_text(&remark, ", best under systemd-run --scope -p Delegate=yes");
+	print("freezer", error == 0, remark.data);
+}
+
+static enum walk forget_if_found(void *sought, pid_t pid)
+{
+	if (pid == *(pid_t *)sought)
+		*(pid_t *)sought = 0;
+	return WALK_CHILDREN;
+}
+
+static void check_child_lists(pid_t child)
+{
+	proc_walk(getpid(), &(struct proc_walker){forget_if_found, NULL, &child});
+	print("child lists", child == 0, "");
 }
 
 static void check_scheduling(void)
@@ -84,6 +193,7 @@ static int check(const struct arguments *arguments)
 	struct utsname system;
 	enum hook best;
 	bool inotify;
+	pid_t child;
 
 	(void)arguments;
 	uname(&system);
@@ -92,9 +202,12 @@ static int check(const struct arguments *arguments)
 	print("root", geteuid() == 0, "");
 	best = try_hooks();
 	inotify = try_observer("inotify", OBSERVE_INOTIFY, HOOK_AUTO);
-	check_freezer();
+	child = start_idle_child();
+	check_freezer(child);
 	print("gate", gate_is_supported(), "");
-	print("child lists", access("/proc/thread-self/children", R_OK) == 0, "");
+	check_child_lists(child);
+	if (child > 0 && kill(child, SIGKILL) == 0)
+		waitpid(child, NULL, 0);
 	check_scheduling();
 	check_clock();
 	if (best != HOOK_AUTO)
@@ -109,10 +222,11 @@ static const struct command command = {
 	.order = 20,
 	.usage = "",
 	.summary = "show what this machine allows, and which hook would be used",
-	.description = "Tries each eBPF hook by attaching it, and looks at the freezer, the gate, "
-		       "real-time "
-		       "priority and the clock. It leaves nothing behind. Run it as the user who "
-		       "will run lockstep.",
+	.description =
+		"Times a write with each eBPF hook and with inotify, freezes a child, installs "
+		"a gate, takes real-time priority, and looks at the clock. It leaves nothing "
+		"behind. Run it as the user who "
+		"will run lockstep.",
 	.examples = "sudo lockstep check",
 	.main = check,
 };

@@ -78,4 +78,5 @@ const struct drive_ops *drive_find(const char *label);
 int drive_open(struct drive *drive);
 /* Also for a zeroed struct. */
 void drive_close(struct drive *drive);
+/* Installs one in a child, the first time. No thread may run yet. */
 bool gate_is_supported(void);

@@ -5,11 +5,13 @@
 #include <errno.h>
 #include <linux/seccomp.h>
 #include <seccomp.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -48,22 +50,19 @@ static const struct sleep_call {
 #endif
 };
 
-bool gate_is_supported(void)
-{
-	return seccomp_api_get() >= API_WITH_NOTIFY;
-}
-
 /* Returns the listener, or a negative errno. */
 static int install_filter(void)
 {
-	scmp_filter_ctx filter = gate_is_supported() ? seccomp_init(SCMP_ACT_ALLOW) : NULL;
+	scmp_filter_ctx filter =
+		seccomp_api_get() >= API_WITH_NOTIFY ? seccomp_init(SCMP_ACT_ALLOW) : NULL;
 	int error = 0;
 
 	if (!filter)
 		return -ENOTSUP;
 	/* The filter is no sandbox: it must not break setuid tools, or slow the collector down. */
-	seccomp_attr_set(filter, SCMP_FLTATR_CTL_NNP, geteuid() != 0);
+	seccomp_attr_set(filter, SCMP_FLTATR_CTL_NNP, 0);
 	seccomp_attr_set(filter, SCMP_FLTATR_CTL_SSB, 1);
+	seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1);
 	seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ALLOW);
 	for (size_t i = 0; i < COUNT_OF(sleep_calls) && error == 0; i++) {
 		const struct sleep_call *call = &sleep_calls[i];
@@ -73,9 +72,39 @@ static int install_filter(void)
 		error = seccomp_rule_add_array(filter, SCMP_ACT_NOTIFY, call->number,
 					       call->count_argument != ALWAYS, &no_descriptors);
 	}
-	if (error == 0)
+	/* Without CAP_SYS_ADMIN, the kernel takes a filter only from one that gives up setuid. */
+	if (error == 0 && seccomp_load(filter) < 0) {
+		seccomp_attr_set(filter, SCMP_FLTATR_CTL_NNP, 1);
 		error = seccomp_load(filter);
+	}
 	return error < 0 ? error : seccomp_notify_fd(filter);
+}
+
+/* In a child, since a filter stays for good. */
+static bool try_filter(void)
+{
+	pid_t child = fork();
+	int status = -1;
+
+	if (child == 0)
+		_exit(install_filter() < 0);
+	return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+bool gate_is_supported(void)
+{
+	static bool is_tried, works;
+
+	if (!is_tried) {
+		struct sigaction inherited;
+
+		/* Where SIGCHLD is ignored, a child leaves no status. */
+		sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited);
+		works = try_filter();
+		sigaction(SIGCHLD, &inherited, NULL);
+	}
+	is_tried = true;
+	return works;
 }
 
 static int open_handover(struct drive *drive)
