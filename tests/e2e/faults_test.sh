@@ -11,6 +11,54 @@ steady_kept_time() {
 	json r/run.json '.collectors[0] | .samples >= 0.8 * (.samples + .missed) and .error_ns.p50 < 3000000'
 }
 
+# says_what_is_stored MESSAGES CONDITION: a row is complete if the jq condition holds for it.
+says_what_is_stored() {
+	complete=$(lockstep table r --json 2>/dev/null | jq -s "map(select($2)) | length")
+	json r/run.json ".complete_barriers == $complete and .barriers > $complete"
+	has ": $complete of $(jq .barriers r/run.json) barriers complete" "$1"
+}
+
+test_barriers_that_are_skipped_in_a_pause_are_incomplete() {
+	set --
+	for _ in $(seq 20); do set -- "$@" 'ticker 40'; done
+	start_run r -i 50ms --tolerance 20ms -n 15 "$@"
+	sleep 0.2
+	kill -TSTP "$PID"
+	sleep 1.5
+	kill -CONT "$PID"
+	ends_with 0
+	span=$(lockstep table r --json 2>/dev/null | jq -s 'last.barrier - first.barrier + 1')
+	json r/run.json ".barriers == $span and .absent_barriers >= 25 and .measured_barriers == 15 and
+		.complete_barriers <= 15 and all(.collectors[]; .samples + .missed == $span)"
+	has "of $span barriers complete" r.err
+}
+
+# The disk's thread waits in open() until the FIFO has a reader.
+test_a_disk_that_stalls_until_its_queue_drops_fails_the_run() {
+	cat >big <<-'EOF'
+		#!/bin/sh
+		[ ! -p r/raw/big.err ] || { echo stall >&2 && echo >>count && yes '' | head -c 30M | tr '\n' ' ' >own; }
+		printf '\nt=1\n' >>own
+	EOF
+	chmod +x big
+	printf '[collector big]\npoll = ./big\nwatch = own\n' >c.ini
+	start_run r -i 400ms --tolerance 50ms 'ticker 300' -c c.ini
+	mkfifo r/raw/big.err
+	within 30 awk 'END { exit NR < 7 }' count
+	kill -INT "$PID"
+	cat r/raw/big.err >/dev/null
+	ends_with 125
+	has 'so the run is not stored whole' r.err
+	json r/run.json '.lost.disk > 0'
+	says_what_is_stored r.err '."ticker.t" and ."big.t"'
+}
+
+test_a_run_with_no_sample_fails() {
+	exits 125 lockstep run -o r $QUICK --hold none -n 2 poll:false
+	has 'no collector gave a sample' err
+	json r/run.json '.ending == "failed"'
+}
+
 test_a_full_disk() {
 	mkdir small
 	# shellcheck disable=SC2016 # for the inner shell
@@ -18,9 +66,9 @@ test_a_full_disk() {
 		lockstep run -o small/r $1 -n 25 "ticker 90" "big=ticker -z 10000 90"
 		status=$?; cp -r small/r r; exit $status' - "$QUICK"
 	has "can't write to the run directory: No space left" err
-	has '^ +ticker +2[45] ' err
 	json r/run.json '.barriers == 25 and .lost_events > 0 and .lost.disk > 0'
-	steady_kept_time
+	json r/run.json '.collectors[0] | .holds >= 24 and .error_ns.p50 < 3000000'
+	says_what_is_stored err '."ticker.t" and ."big.t"'
 	babeltrace2 r/trace >/dev/null 2>&1
 }
 

@@ -74,6 +74,14 @@ test_a_count_or_a_signal_ends_it() {
 	ends_with 9
 }
 
+test_it_is_left_to_finish_when_the_collectors_end_early() {
+	# shellcheck disable=SC2016 # for the collector
+	exits 3 lockstep run -o r $QUICK -d 1h 'x=until [ -e begun ]; do echo a=1; sleep 0.08; done; touch ended' -- \
+		sh -c 'touch begun; until [ -e ended ]; do sleep 0.02; done; sleep 0.5; exit 3'
+	has 'the workload is left to finish' err
+	json r/run.json '.ending == "cut_short" and .workload_status == 3'
+}
+
 wraps() {
 	exits 0 lockstep run -o r $QUICK -n 10 --hold "$1" "$2 perf stat -I 70 -x, -e task-clock -- ticker -P -o own.log 10"
 	json r/run.json '.collectors[0] | .samples >= 9 and .status == "live" and .holds >= 9'

@@ -107,7 +107,8 @@ enum ending {
 	END_COMPLETE,
 	END_INTERRUPTED,
 	END_FAILED,
-	END_RECOVERED
+	END_RECOVERED,
+	END_CUT_SHORT, /* every collector ended before the measured part was over */
 };
 
 /* Only ROLE_BARRIER gives a row. A parser still needs the others, for headers and totals. */

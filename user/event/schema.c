@@ -9,7 +9,8 @@ const char *const status_labels[] = {"learning", "live", "silent", "dead", NULL}
 const char *const miss_labels[] = {"late", "silent", "dead", "timeout", "failed", "learning", NULL};
 const char *const loss_labels[] = {"observer", "timing",     "output", "recorder", "disk",
 				   "network",  "subscriber", "reader", NULL};
-const char *const ending_labels[] = {"complete", "interrupted", "failed", "recovered", NULL};
+const char *const ending_labels[] = {"complete",  "interrupted", "failed",
+				     "recovered", "cut_short",   NULL};
 static const char *const edge_labels[] = {"begin", "end", "instant", NULL};
 static const char *const stream_labels[] = {"samples", "messages", NULL};
 static const char *const role_labels[] = {"barrier", "extra", "startup", "failed", "parting", NULL};

@@ -1,6 +1,7 @@
 /* A destination for a run's events. Each has a queue and a thread, so none can stall another. */
 #pragma once
 
+#include <jansson.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -14,8 +15,11 @@ struct sink_ops {
 	enum loss loss; /* where what does not fit in the queue is counted */
 	/* The thread, which starts with the first event. */
 	void (*run)(struct sink *sink);
-	/* Joins the thread and frees. Logs why it fails; -EINPROGRESS if the thread is stuck. */
-	int (*close)(struct sink *sink);
+	/*
+	 * Joins the thread and frees. Logs why it fails; -EINPROGRESS if the thread is stuck. One
+	 * that stores the run gives a new reference to the summary of what it has stored.
+	 */
+	int (*close)(struct sink *sink, json_t **summary);
 };
 
 /* It stands first in the struct of each kind. */

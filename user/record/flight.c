@@ -263,7 +263,7 @@ int flight_request(void *sink)
 	return ends[0];
 }
 
-static int flight_close(struct sink *sink)
+static int flight_close(struct sink *sink, json_t **summary)
 {
 	struct flight *flight = (struct flight *)sink;
 	int64_t writing_ns = (int64_t)(flight->ring_bytes / CLOSE_BYTES_A_SECOND) * SECOND;
@@ -279,6 +279,7 @@ static int flight_close(struct sink *sink)
 		log_line("saved %s/snapshots/%04d", flight->name, flight->saved);
 	while (flight->asked.count > 0)
 		close(flight->asked.answers[--flight->asked.count]);
+	*summary = summary_json(flight->summary);
 	trigger_free(flight->trigger);
 	summary_free(flight->summary);
 	flight_buffer_free(flight->buffer);

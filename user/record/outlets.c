@@ -120,8 +120,10 @@ int outlets_open(const struct outlets_setup *setup, struct outlets **out)
 	if (error == 0)
 		error = open_server(outlets, setup);
 	if (error < 0) {
+		json_auto_t *summary = NULL;
+
 		/* Where locks don't reach, what is there may be another host's run. */
-		outlets_close(outlets, error != -EEXIST);
+		outlets_close(outlets, error != -EEXIST, &summary);
 		return error;
 	}
 	if (setup->config->send)
@@ -167,26 +169,31 @@ void outlets_snapshot(struct outlets *outlets)
 			    strerror(-answer));
 }
 
-int outlets_close(struct outlets *outlets, bool discard)
+int outlets_close(struct outlets *outlets, bool discard, json_t **summary)
 {
+	enum outlet store = outlets->sinks[OUTLET_DISK]     ? OUTLET_DISK
+			    : outlets->sinks[OUTLET_FLIGHT] ? OUTLET_FLIGHT
+							    : OUTLET_SENDER;
 	bool is_stuck = false;
 	int first_error = 0;
 
+	*summary = NULL;
 	for (int i = 0; i < OUTLETS; i++)
 		if (outlets->sinks[i])
 			outlets->sinks[i]->is_abandoned = discard;
 	if (outlets->has_socket_file)
 		unlinkat(outlets->directory.fd, CONTROL_SOCKET, 0);
-	for (int i = 0; i < OUTLETS; i++) {
-		int error =
-			outlets->sinks[i] ? outlets->sinks[i]->ops->close(outlets->sinks[i]) : 0;
+	for (enum outlet i = 0; i < OUTLETS; i++) {
+		struct sink *sink = outlets->sinks[i];
+		json_auto_t *other = NULL;
+		int error = sink ? sink->ops->close(sink, i == store ? summary : &other) : 0;
 
 		first_error = first_error ?: error;
 		is_stuck |= error == -EINPROGRESS;
 	}
 	/* A thread that could not be joined still has the directory and the key on loan. */
 	if (is_stuck)
-		return first_error;
+		return -EINPROGRESS;
 	directory_close(&outlets->directory, discard);
 	key_free(outlets->key);
 	free(outlets->run);

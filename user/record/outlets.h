@@ -1,6 +1,7 @@
 /* Every place that a run's events go to, and the run directory itself. */
 #pragma once
 
+#include <jansson.h>
 #include <sys/types.h>
 
 #include "config/stream.h"
@@ -28,5 +29,9 @@ const char *outlets_name(const struct outlets *outlets);
 void outlets_write(struct outlets *outlets, const struct event *event);
 /* From the main thread, on SIGUSR1. */
 void outlets_snapshot(struct outlets *outlets);
-/* `discard` removes all that was stored, for a run that failed before it had anything to show. */
-int outlets_close(struct outlets *outlets, bool discard);
+/*
+ * `discard` removes all that was stored, for a run that failed before it had anything to show.
+ * `summary` gets a new reference to that of the stored run: the local one, or else the one that was
+ * sent; or NULL if that is not known. After -EINPROGRESS a thread still uses all that was lent.
+ */
+int outlets_close(struct outlets *outlets, bool discard, json_t **summary);

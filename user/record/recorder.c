@@ -12,7 +12,6 @@
 #include "event/sorter.h"
 #include "record/declare.h"
 #include "record/notice_text.h"
-#include "trace/summary.h"
 
 /* An event waits at least the first of these for earlier ones, and at most the second. */
 #define SORT_LEAST_NS (12 * MS)
@@ -23,7 +22,6 @@
 struct recorder {
 	struct recorder_setup setup;
 	struct event_sorter *sorter;
-	struct summary *summary;
 	pthread_t thread;
 	int64_t last_ns;
 	int64_t epoch;
@@ -47,7 +45,6 @@ static void hand_on(struct recorder *recorder, struct event event)
 {
 	/* One that came too late to be sorted in keeps its true time on the wall clock. */
 	event.time_ns = recorder->last_ns = max64(event.time_ns, recorder->last_ns);
-	summary_add(recorder->summary, &event);
 	outlets_write(recorder->setup.outlets, &event);
 	if (!concerns_user(&event))
 		return;
@@ -135,7 +132,6 @@ static void *run(void *context)
 static void release(struct recorder *recorder)
 {
 	event_sorter_free(recorder->sorter);
-	summary_free(recorder->summary);
 	free(recorder);
 }
 
@@ -146,7 +142,6 @@ int recorder_start(const struct recorder_setup *setup, struct recorder **out)
 
 	recorder->setup = *setup;
 	recorder->sorter = event_sorter_new();
-	recorder->summary = summary_new();
 	error = -pthread_create(&recorder->thread, NULL, run, recorder);
 	if (error < 0) {
 		release(recorder);
@@ -156,15 +151,11 @@ int recorder_start(const struct recorder_setup *setup, struct recorder **out)
 	return 0;
 }
 
-json_t *recorder_finish(struct recorder *recorder, enum ending reason)
+void recorder_finish(struct recorder *recorder, enum ending reason)
 {
-	json_t *summary;
-
 	event_send_now(
 		recorder->setup.input,
 		(struct event){.type = EVENT_END, .collector = NO_COLLECTOR, .end = {reason}});
 	pthread_join(recorder->thread, NULL);
-	summary = summary_json(recorder->summary);
 	release(recorder);
-	return summary;
 }

@@ -9,6 +9,7 @@
 #include "base/number.h"
 #include "base/units.h"
 #include "control/drive/drive.h"
+#include "event/schema.h"
 
 static long long number(const json_t *object, const char *key)
 {
@@ -76,7 +77,7 @@ static void print_collectors(const json_t *collectors)
 	file_write_all(STDERR_FILENO, out.data, out.size);
 }
 
-void final_summary_print(const json_t *summary, const char *where)
+static void print_barriers(const json_t *summary)
 {
 	const json_t *skew = json_object_get(summary, "skew_ns");
 	AUTO_FREE char *lock = NULL;
@@ -86,20 +87,37 @@ void final_summary_print(const json_t *summary, const char *where)
 	else
 		lock = xstrdup(strcmp(text(summary, "hold"), "none") == 0 ? "only watched"
 									  : "never locked");
-	if (number(summary, "barriers") == 0) {
+	log_line("%lld of %lld barriers complete, %s apart; %s",
+		 number(summary, "complete_barriers"), number(summary, "barriers"),
+		 units_duration(number(summary, "period_ns")).text, lock);
+	if (number(summary, "absent_barriers") > 0)
+		log_line("%lld of them have no row: they were skipped in a pause, or lost",
+			 number(summary, "absent_barriers"));
+	if (number(summary, "complete_barriers") > 0)
+		log_line("skew p50 %s, p99 %s, max %s", duration(skew, "p50").text,
+			 duration(skew, "p99").text, duration(skew, "max").text);
+	print_collectors(json_object_get(summary, "collectors"));
+}
+
+bool final_summary_shows_loss(const json_t *summary)
+{
+	const json_t *places = json_object_get(summary, "lost");
+
+	return number(summary, "lost_events") > number(places, loss_labels[LOSS_OBSERVER]) +
+							number(places, loss_labels[LOSS_OUTPUT]);
+}
+
+void final_summary_print(const json_t *summary, const char *where)
+{
+	if (number(summary, "barriers") > 0)
+		print_barriers(summary);
+	else if (json_object_get(summary, "ending") && !final_summary_shows_loss(summary))
 		log_line("the run ended before it measured a barrier");
-	} else {
-		log_line("%lld of %lld barriers complete, %s apart; %s",
-			 number(summary, "complete_barriers"), number(summary, "barriers"),
-			 units_duration(number(summary, "period_ns")).text, lock);
-		if (number(summary, "complete_barriers") > 0)
-			log_line("skew p50 %s, p99 %s, max %s", duration(skew, "p50").text,
-				 duration(skew, "p99").text, duration(skew, "max").text);
-		print_collectors(json_object_get(summary, "collectors"));
-	}
 	if (number(summary, "lost_events") > 0)
-		log_line("%lld events were lost, with %lld bytes; run.json says where",
-			 number(summary, "lost_events"), number(summary, "lost_bytes"));
+		log_line("%lld events were lost, with %lld bytes%s; run.json says where",
+			 number(summary, "lost_events"), number(summary, "lost_bytes"),
+			 final_summary_shows_loss(summary) ? ", so the run is not stored whole"
+							   : "");
 	if (where)
 		log_line("the run is in %s", where);
 }

@@ -1,7 +1,10 @@
-/* The summary that ends a run. */
+/* The closing lines of a run, from the summary of what was stored; NULL if that is not known. */
 #pragma once
 
 #include <jansson.h>
+#include <stdbool.h>
 
-/* Prints it on standard error, from the content of run.json. `where` may be NULL. */
+/* `where` is the run directory, or NULL. */
 void final_summary_print(const json_t *summary, const char *where);
+/* Whether lockstep itself lost events. What a collector writes past the limits does not count. */
+bool final_summary_shows_loss(const json_t *summary);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <sys/signalfd.h>
 
 #include "base/log.h"
@@ -32,6 +33,8 @@ struct run {
 	struct supervisor supervisor;
 	struct capture *capture;
 	struct recorder *recorder;
+	struct milestones milestones;
+	bool has_stuck_thread;
 };
 
 /* A closed one would be taken by the next file opened, and get the user's messages. */
@@ -161,6 +164,7 @@ static int start_threads(struct run *run)
 	struct supervisor *supervisor = &run->supervisor;
 	struct timing_setup timing = {
 		.collectors = &run->collectors,
+		.milestones = &run->milestones,
 		.sync = run->config->sync,
 		.realtime = run->realtime,
 		.awake_fd = run->awake == AWAKE_BARRIER ? run->awake_fd : -1,
@@ -201,13 +205,41 @@ static int begin(struct run *run)
 	return error < 0 ? error : start_threads(run);
 }
 
+static bool has_no_sample(const struct run *run)
+{
+	return !run->milestones.has_measured_sample && run->config->workload.count == 0 &&
+	       !run->supervisor.ended_by && !run->supervisor.failed;
+}
+
+static enum ending ending_of(const struct supervisor *supervisor)
+{
+	if (supervisor->failed)
+		return END_FAILED;
+	if (supervisor->ended_by)
+		return END_INTERRUPTED;
+	return supervisor_is_cut_short(supervisor) ? END_CUT_SHORT : END_COMPLETE;
+}
+
 /* The run is stored as far as it got, unless it failed before its first barrier. */
+static void store(struct run *run)
+{
+	struct supervisor *supervisor = &run->supervisor;
+	const char *lent_name = outlets_name(supervisor->outlets);
+	AUTO_FREE char *name = lent_name ? xstrdup(lent_name) : NULL;
+	json_auto_t *summary = NULL;
+	bool discard = supervisor->failed && !run->milestones.measuring_since_ns &&
+		       !run->milestones.has_barrier;
+	int error = outlets_close(supervisor->outlets, discard, &summary);
+
+	supervisor->failed |= error < 0 || final_summary_shows_loss(summary);
+	run->has_stuck_thread = error == -EINPROGRESS;
+	if (!discard)
+		final_summary_print(summary, name);
+}
+
 static void end(struct run *run)
 {
 	struct supervisor *supervisor = &run->supervisor;
-	AUTO_FREE char *name = NULL;
-	json_auto_t *summary = NULL;
-	bool discard;
 
 	progress_allow_status(supervisor->progress, false);
 	collectors_end(&run->collectors);
@@ -216,20 +248,17 @@ static void end(struct run *run)
 	supervisor_take_recorded(supervisor);
 	supervisor_end_workload(supervisor);
 	workload_reap(&run->workload);
+	if (has_no_sample(run)) {
+		notice_send(supervisor->input, NO_COLLECTOR,
+			    "no collector gave a sample in the measured part, so the run has "
+			    "failed; try each command by itself");
+		supervisor->failed = true;
+	}
 	if (run->recorder)
-		summary = recorder_finish(run->recorder, supervisor->failed     ? END_FAILED
-							 : supervisor->ended_by ? END_INTERRUPTED
-										: END_COMPLETE);
+		recorder_finish(run->recorder, ending_of(supervisor));
 	supervisor_take_recorded(supervisor);
-	if (!supervisor->outlets)
-		return;
-	discard = supervisor->failed && !supervisor->has_measured &&
-		  json_integer_value(json_object_get(summary, "barriers")) == 0;
-	name = outlets_name(supervisor->outlets) ? xstrdup(outlets_name(supervisor->outlets))
-						 : NULL;
-	supervisor->failed |= outlets_close(supervisor->outlets, discard) < 0;
-	if (!discard)
-		final_summary_print(summary, name);
+	if (supervisor->outlets)
+		store(run);
 }
 
 static int exit_status(const struct run *run)
@@ -252,6 +281,7 @@ static void release(struct run *run)
 	event_queue_free(run->supervisor.input);
 	event_queue_free(run->supervisor.recorded);
 	close_fd(&run->supervisor.signals);
+	close_fd(&run->milestones.fd);
 }
 
 int run_execute(const struct config *config, struct collector_specs *specs)
@@ -265,6 +295,7 @@ int run_execute(const struct config *config, struct collector_specs *specs)
 		status = EXIT_RUN_FAILED;
 	if (status == 0) {
 		fill_standard_fds();
+		run.milestones.fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 		*supervisor = (struct supervisor){
 			.config = config,
 			.collectors = &run.collectors,
@@ -272,6 +303,7 @@ int run_execute(const struct config *config, struct collector_specs *specs)
 			.progress = progress_new(config, specs),
 			.input = event_queue_new(INPUT_BYTES, LOSS_RECORDER),
 			.recorded = event_queue_new(RECORDED_BYTES, LOSS_READER),
+			.milestones = &run.milestones,
 			.signals = take_over_signals(&run),
 		};
 		supervisor->failed = begin(&run) < 0;
@@ -282,6 +314,9 @@ int run_execute(const struct config *config, struct collector_specs *specs)
 		}
 		end(&run);
 		status = exit_status(&run);
+		/* Such a thread may wake at any time, and use the queues and the config. */
+		if (run.has_stuck_thread)
+			_exit(status);
 		release(&run);
 	}
 	user_free(&run.caller);

@@ -1,6 +1,7 @@
 #include "run/supervisor.h"
 
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/signalfd.h>
 
 #include "base/clock.h"
@@ -11,6 +12,8 @@
 #include "event/notice.h"
 
 #define WORKLOAD_PATIENCE_NS (5 * SECOND)
+/* Lets the samples that made the lock end, and the lock be recorded and shown, before it starts. */
+#define WORKLOAD_DELAY_NS (25 * MS)
 
 static bool workload_runs(const struct supervisor *supervisor)
 {
@@ -50,28 +53,35 @@ static void reap_workload(struct supervisor *supervisor)
 
 void supervisor_take_recorded(struct supervisor *supervisor)
 {
-	bool launched = false;
 	struct event *event;
 
 	for (; (event = event_queue_pop(supervisor->recorded)); free(event)) {
 		/* This queue's own drops are lines not shown, and no loss to the run. */
-		if (event->type == EVENT_LOST && event->lost.where == LOSS_READER)
-			continue;
-		supervisor->failed |= progress_show(supervisor->progress, event);
-		if (event->type == EVENT_LAUNCH && supervisor->timing) {
-			collectors_note_launch(supervisor->collectors, event->collector,
-					       (pid_t)event->launch.pid);
-			launched = true;
-		}
-		if (event->type == EVENT_MEASURE && event->measure.edge == EDGE_BEGIN) {
-			supervisor->has_measured = true;
-			if (supervisor->workload->pid && !supervisor->ended_by)
-				supervisor->workload_due_ns =
-					event->time_ns + supervisor->config->before_ns;
-		}
+		if (event->type != EVENT_LOST || event->lost.where != LOSS_READER)
+			supervisor->failed |= progress_show(supervisor->progress, event);
 	}
-	if (launched)
+}
+
+static void take_milestones(struct supervisor *supervisor)
+{
+	struct milestones *milestones = supervisor->milestones;
+	bool has_launches = false;
+	eventfd_t ignored;
+
+	eventfd_read(milestones->fd, &ignored);
+	for (int i = 0; i < supervisor->collectors->count; i++) {
+		pid_t pid = atomic_exchange(&milestones->launched[i], 0);
+
+		if (pid)
+			collectors_note_launch(supervisor->collectors, i, pid);
+		has_launches |= pid != 0;
+	}
+	if (has_launches)
 		collectors_save(supervisor->collectors);
+	if (milestones->measuring_since_ns && supervisor->workload->pid &&
+	    !supervisor->workload->started && !supervisor->ended_by)
+		supervisor->workload_due_ns = milestones->measuring_since_ns + WORKLOAD_DELAY_NS +
+					      supervisor->config->before_ns;
 }
 
 static void suspend(struct supervisor *supervisor)
@@ -124,6 +134,7 @@ void supervisor_run(struct supervisor *supervisor)
 		DONE,
 		SIGNALS,
 		RECORDED,
+		MILESTONES,
 		WORKLOAD
 	};
 
@@ -133,6 +144,7 @@ void supervisor_run(struct supervisor *supervisor)
 			[DONE] = {.fd = timing_done_fd(supervisor->timing), .events = POLLIN},
 			[SIGNALS] = {.fd = supervisor->signals, .events = POLLIN},
 			[RECORDED] = {.fd = event_queue_fd(supervisor->recorded), .events = POLLIN},
+			[MILESTONES] = {.fd = supervisor->milestones->fd, .events = POLLIN},
 			[WORKLOAD] = {.fd = workload_runs(supervisor) ? supervisor->workload->pidfd
 								      : -1,
 				      .events = POLLIN},
@@ -145,6 +157,8 @@ void supervisor_run(struct supervisor *supervisor)
 			take_signal(supervisor);
 		if (sources[RECORDED].revents)
 			supervisor_take_recorded(supervisor);
+		if (sources[MILESTONES].revents)
+			take_milestones(supervisor);
 		if (supervisor->failed)
 			timing_interrupt(supervisor->timing);
 		else if (supervisor->workload_due_ns <= clock_now_ns())
@@ -177,14 +191,27 @@ static bool await_workload(struct supervisor *supervisor, int64_t until_ns)
 	return sources[0].revents;
 }
 
+static bool has_set_length(const struct supervisor *supervisor)
+{
+	return supervisor->config->sync.measure_count || supervisor->config->sync.measure_ns;
+}
+
+bool supervisor_is_cut_short(const struct supervisor *supervisor)
+{
+	return supervisor->milestones->all_have_ended &&
+	       (has_set_length(supervisor) || supervisor->config->workload.count > 0);
+}
+
 void supervisor_end_workload(struct supervisor *supervisor)
 {
-	const struct config *config = supervisor->config;
-	bool is_due = (config->sync.measure_count || config->sync.measure_ns) &&
-		      !supervisor->failed && !supervisor->ended_by;
+	bool is_cut_short = supervisor_is_cut_short(supervisor);
+	bool is_due = has_set_length(supervisor) && !is_cut_short && !supervisor->failed &&
+		      !supervisor->ended_by;
 
 	if (!workload_runs(supervisor))
 		return;
+	if (is_cut_short && !await_workload(supervisor, 0))
+		log_line("nothing is measured any more; the workload is left to finish");
 	if (is_due && !await_workload(supervisor, 0)) {
 		log_line("the measured part is over, so the workload is sent SIGTERM");
 		workload_signal_tree(supervisor->workload, SIGTERM);

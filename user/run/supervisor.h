@@ -16,17 +16,19 @@ struct supervisor {
 	struct progress *progress;
 	struct event_queue *input;
 	struct event_queue *recorded; /* from the recorder */
-	int signals;                  /* a signalfd */
+	struct milestones *milestones;
+	int signals; /* a signalfd */
 
 	int ended_by; /* the signal that asked for the end, or 0 */
 	bool failed;
-	bool has_measured;
 	int64_t workload_due_ns;
 };
 
 /* Returns once the timing thread has ended. */
 void supervisor_run(struct supervisor *supervisor);
-/* Ends a workload that has outlasted the measuring, and waits for it. */
+/* Once the timing thread has ended: whether the collectors ended before the measured part did. */
+bool supervisor_is_cut_short(const struct supervisor *supervisor);
+/* Waits for a workload that has outlasted the measuring, and ends it if -n or -d has run out. */
 void supervisor_end_workload(struct supervisor *supervisor);
 /* Shows what the recorder has passed on so far. */
 void supervisor_take_recorded(struct supervisor *supervisor);

@@ -79,9 +79,24 @@ ssize_t packet_write(struct packet *packet, int fd, off_t offset, int64_t discar
 	/* babeltrace2 shows nothing of a trace that ends in part of a packet. */
 	if (error < 0)
 		(void)!ftruncate(fd, offset);
+	return error < 0 ? error : (ssize_t)size;
+}
+
+void packet_drain(struct packet *packet, event_visitor *visit, void *context)
+{
+	struct event event;
+
+	for (size_t at = sizeof(struct header); at < packet->bytes.size;) {
+		ssize_t size =
+			event_decode(packet->bytes.data + at, packet->bytes.size - at, &event);
+
+		if (size <= 0)
+			break;
+		visit(context, &event);
+		at += (size_t)size;
+	}
 	packet->events = 0;
 	buffer_resize(&packet->bytes, 0);
-	return error < 0 ? error : (ssize_t)size;
 }
 
 /*

@@ -28,8 +28,10 @@ struct packet_extent {
 
 void packet_add(struct packet *packet, const struct event *event);
 bool packet_is_full(const struct packet *packet);
-/* Writes the packet at `offset` and empties it. Returns its size; on failure none of it stays. */
+/* Writes the packet at `offset`. Returns its size; on failure none of it stays. */
 ssize_t packet_write(struct packet *packet, int fd, off_t offset, int64_t discarded);
+/* Empties the packet, and shows each event that it held to `visit`. */
+void packet_drain(struct packet *packet, event_visitor *visit, void *context);
 
 /* Gives the events of a stream file, packet by packet. Set `fd`, which is lent, and `offset`. */
 struct trace_reader {

@@ -104,7 +104,6 @@ int rundir_create(int directory, struct rundir **out)
 
 static void remember(struct rundir *rundir, const struct event *event)
 {
-	summary_add(rundir->summary, event);
 	rundir->last = *event;
 	rundir->last.text = NULL;
 	rundir->last.data = NULL;
@@ -130,6 +129,7 @@ static int replay(struct rundir *rundir, event_visitor *visit, void *context)
 
 	while ((got = trace_reader_next(&reader, &event)) > 0) {
 		remember(rundir, &event);
+		summary_add(rundir->summary, &event);
 		rawlog_declare(rundir->raw, &event);
 		if (visit)
 			visit(context, &event);
@@ -198,6 +198,25 @@ static void count_loss(struct rundir *rundir, int64_t events, int64_t bytes)
 	rundir->discarded += events;
 }
 
+static void sum_up_stored(void *context, const struct event *event)
+{
+	struct rundir *rundir = context;
+
+	/* The packet's first event tells of a loss that the summary has had already. */
+	if (rundir->lost_in_packet > 0)
+		rundir->lost_in_packet = 0;
+	else
+		summary_add(rundir->summary, event);
+}
+
+/* run.json still says what the run was and how it ended, but claims no row that is lost. */
+static void sum_up_lost(void *context, const struct event *event)
+{
+	if (event->type != EVENT_OUTPUT && event->type != EVENT_SAMPLE &&
+	    event->type != EVENT_MISS && event->type != EVENT_BARRIER)
+		sum_up_stored(context, event);
+}
+
 static void write_packet(struct rundir *rundir)
 {
 	int64_t events = rundir->packet.events - (rundir->lost_in_packet > 0);
@@ -212,7 +231,7 @@ static void write_packet(struct rundir *rundir)
 	} else {
 		rundir->stream_size += written;
 	}
-	rundir->lost_in_packet = 0;
+	packet_drain(&rundir->packet, written < 0 ? sum_up_lost : sum_up_stored, rundir);
 }
 
 static void describe(struct rundir *rundir, const struct event *first)

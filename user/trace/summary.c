@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "event/context.h"
 #include "event/schema.h"
+#include "trace/completeness.h"
 #include "trace/packet.h"
 
 /* A run that locks is judged by its measured part, and one that never does by all its barriers. */
@@ -32,12 +33,13 @@ struct collector_summary {
 
 struct summary {
 	struct stream_context context;
+	struct completeness *completeness;
 	json_t *about;
 	json_t *workload_status;
 	struct collector_summary *collectors[COLLECTORS_MAX];
 	int64_t began_ns, began_wall_ns, interval_ns, lock_ns, clock_steps;
 	int stretched_by;
-	int64_t barriers[SCOPES];
+	int64_t barriers[SCOPES], absent[SCOPES];
 	int64_t first_measured;
 	struct histogram skews[SCOPES];
 	int64_t lost[LOSS_READER + 1], lost_bytes;
@@ -49,6 +51,7 @@ struct summary *summary_new(void)
 {
 	struct summary *summary = xcalloc(1, sizeof(*summary));
 
+	summary->completeness = completeness_new();
 	summary->lock_ns = NO_DURATION;
 	summary->stretched_by = NO_COLLECTOR;
 	summary->ending = -1;
@@ -65,6 +68,7 @@ void summary_free(struct summary *summary)
 		free(summary->collectors[i]);
 	}
 	context_free(&summary->context);
+	completeness_free(summary->completeness);
 	json_decref(summary->about);
 	json_decref(summary->workload_status);
 	free(summary);
@@ -99,10 +103,10 @@ static void declare(struct summary *summary, const struct event *event)
 	(*collector)->every = event->declared.every;
 }
 
-static void add_to_tally(struct tally *tally, const struct event *event)
+static void add_to_tally(struct tally *tally, const struct event *event, bool is_damaged)
 {
 	if (event->type == EVENT_MISS)
-		tally->missed++;
+		tally->missed = plus(tally->missed, 1);
 	if (event->type == EVENT_HOLD)
 		tally->holds++;
 	if (event->type != EVENT_SAMPLE)
@@ -111,11 +115,11 @@ static void add_to_tally(struct tally *tally, const struct event *event)
 		tally->extra++;
 	if (event->sample.role == ROLE_BARRIER) {
 		histogram_add(&tally->errors, event->sample.error_ns);
-		tally->damaged += event->sample.damage != DAMAGE_NONE;
+		tally->damaged += is_damaged;
 	}
 }
 
-static void add_collector_event(struct summary *summary, const struct event *event)
+static void add_collector_event(struct summary *summary, const struct event *event, bool is_damaged)
 {
 	struct collector_summary *collector = summary->collectors[event->collector];
 	bool measured = summary->measuring;
@@ -152,27 +156,48 @@ static void add_collector_event(struct summary *summary, const struct event *eve
 	}
 	if (summary->context.grid.in_checkpoint)
 		return;
-	add_to_tally(&collector->tallies[SCOPE_ALL], event);
+	add_to_tally(&collector->tallies[SCOPE_ALL], event, is_damaged);
 	if (measured)
-		add_to_tally(&collector->tallies[SCOPE_MEASURED], event);
+		add_to_tally(&collector->tallies[SCOPE_MEASURED], event, is_damaged);
 }
 
-static void add_barrier(struct summary *summary, const struct event_barrier *barrier)
+static void add_barrier(struct summary *summary, const struct event_barrier *barrier,
+			bool is_complete)
 {
 	for (int scope = 0; scope <= (barrier->measured ? SCOPE_MEASURED : SCOPE_ALL); scope++) {
 		summary->barriers[scope]++;
-		if (barrier->skew_ns != NO_DURATION)
+		if (is_complete)
 			histogram_add(&summary->skews[scope], barrier->skew_ns);
+	}
+}
+
+/* Each collector has missed those of them at which it was due. */
+static void add_absent(struct summary *summary, enum scope scope, int64_t end, int64_t count)
+{
+	summary->absent[scope] = plus(summary->absent[scope], count);
+	for (int i = 0; count > 0 && i < summary->context.collector_count; i++) {
+		struct collector_summary *collector = summary->collectors[i];
+		int64_t every = collector ? max64(sane_ns(collector->every), 1) : 0;
+
+		if (collector)
+			collector->tallies[scope].missed =
+				plus(collector->tallies[scope].missed,
+				     ceil_div(end, every) - ceil_div(end - count, every));
 	}
 }
 
 void summary_add(struct summary *summary, const struct event *event)
 {
+	struct barrier_finding finding;
+
 	context_feed(&summary->context, event);
+	finding = completeness_feed(summary->completeness, &summary->context.grid, event);
+	add_absent(summary, SCOPE_ALL, finding.absent.end, finding.absent.count);
+	add_absent(summary, SCOPE_MEASURED, finding.absent.end, finding.absent.measured);
 	if (event->collector != NO_COLLECTOR && event->type == EVENT_COLLECTOR)
 		declare(summary, event);
 	if (event->collector != NO_COLLECTOR && summary->collectors[event->collector])
-		add_collector_event(summary, event);
+		add_collector_event(summary, event, finding.is_damaged);
 
 	switch (event->type) {
 	case EVENT_RUN:
@@ -200,7 +225,7 @@ void summary_add(struct summary *summary, const struct event *event)
 		    !summary->context.grid.in_checkpoint)
 			summary->first_measured = event->barrier.barrier;
 		if (!summary->context.grid.in_checkpoint)
-			add_barrier(summary, &event->barrier);
+			add_barrier(summary, &event->barrier, finding.is_complete);
 		break;
 	case EVENT_WORKLOAD:
 		if (event->workload.edge == EDGE_END && !summary->workload_status)
@@ -315,7 +340,8 @@ json_t *summary_json(const struct summary *summary)
 		json_object_set(json, "stretched_by", json_object_get(cause->about, "name"));
 	json_object_set_new(json, "locked", json_boolean(locked));
 	set_if(json, "time_to_lock_ns", locked, summary->lock_ns);
-	set_integer(json, "barriers", summary->barriers[scope]);
+	set_integer(json, "barriers", plus(summary->barriers[scope], summary->absent[scope]));
+	set_integer(json, "absent_barriers", summary->absent[scope]);
 	set_integer(json, "complete_barriers", summary->skews[scope].count);
 	set_integer(json, "measured_barriers", summary->barriers[SCOPE_MEASURED]);
 	set_if(json, "first_measured_barrier", summary->barriers[SCOPE_MEASURED] > 0,

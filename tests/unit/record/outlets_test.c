@@ -85,10 +85,11 @@ static void pass_seconds(struct run *run, int seconds)
 
 static int finish(struct run *run, bool discard)
 {
+	json_auto_t *summary = NULL;
 	int error;
 
 	fake_run_end(&run->fake);
-	error = outlets_close(run->outlets, discard);
+	error = outlets_close(run->outlets, discard, &summary);
 	event_queue_free(run->input);
 	return error;
 }

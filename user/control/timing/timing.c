@@ -57,7 +57,10 @@ struct timing {
 
 static void send_event(void *context, const struct event *event)
 {
-	capture_push(((struct timing *)context)->setup.capture, event);
+	const struct timing *timing = context;
+
+	capture_push(timing->setup.capture, event);
+	milestones_note(timing->setup.milestones, event);
 }
 
 static void send_now(struct timing *timing, int collector, struct event event)

@@ -4,12 +4,14 @@
 #include "control/collector/capture.h"
 #include "control/collector/collectors.h"
 #include "control/sync/sync.h"
+#include "control/timing/milestones.h"
 
 struct timing;
 
 struct timing_setup {
 	struct collectors *collectors;
 	struct capture *capture;
+	struct milestones *milestones;
 	struct sync_setup sync; /* timing_start() adds the collectors and the CPUs */
 	bool realtime;
 	int awake_fd; /* to keep the CPUs awake around each barrier only; or -1 */

@@ -160,10 +160,11 @@ static void serve(struct sink *sink)
 	}
 }
 
-static int server_close(struct sink *sink)
+static int server_close(struct sink *sink, json_t **summary)
 {
 	struct server *server = (struct server *)sink;
 
+	(void)summary;
 	eventfd_write(server->sink.wake, 1);
 	sink_join(sink, NEVER);
 	for (int i = 0; i <= REMOTE_LISTENER; i++)

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "event/checkpoint.h"
 #include "event/drops.h"
+#include "trace/summary.h"
 
 #define HEADER_SAMPLES 3
 
@@ -20,6 +21,7 @@ struct backlog {
 	const struct spooled *last_sent; /* NULL if the first is next */
 	int64_t acknowledged, sent, most_sent;
 	struct checkpoint *past; /* of the acknowledged */
+	struct summary *summary; /* likewise */
 	struct drops drops;
 	int64_t lost; /* and told in an EVENT_LOST */
 	bool is_shedding;
@@ -35,6 +37,7 @@ struct backlog *backlog_new(size_t limit_bytes)
 
 	backlog->limit_bytes = limit_bytes;
 	backlog->past = checkpoint_new();
+	backlog->summary = summary_new();
 	backlog->drops.where = LOSS_NETWORK;
 	return backlog;
 }
@@ -43,6 +46,7 @@ void backlog_free(struct backlog *backlog)
 {
 	spool_free(&backlog->spool);
 	checkpoint_free(backlog->past);
+	summary_free(backlog->summary);
 	free(backlog);
 }
 
@@ -132,6 +136,11 @@ int64_t backlog_lost(const struct backlog *backlog)
 	return backlog->lost + backlog->drops.events;
 }
 
+json_t *backlog_summary(const struct backlog *backlog)
+{
+	return summary_json(backlog->summary);
+}
+
 const struct spooled *backlog_next(struct backlog *backlog)
 {
 	const struct spooled *next =
@@ -158,6 +167,7 @@ bool backlog_acknowledge(struct backlog *backlog, int64_t count)
 		struct event event = spool_decode(backlog->spool.first);
 
 		checkpoint_absorb(backlog->past, &event);
+		summary_add(backlog->summary, &event);
 		spool_drop_first(&backlog->spool);
 	}
 	if (backlog->sent <= count)
@@ -192,6 +202,8 @@ void backlog_start_over(struct backlog *backlog)
 	backlog->spool = fresh;
 	checkpoint_free(backlog->past);
 	backlog->past = checkpoint_new();
+	summary_free(backlog->summary);
+	backlog->summary = summary_new();
 	backlog->acknowledged = backlog->most_sent = 0;
 	backlog_rewind(backlog);
 }

@@ -7,6 +7,8 @@
  */
 #pragma once
 
+#include <jansson.h>
+
 #include "event/spool.h"
 
 struct backlog;
@@ -19,6 +21,8 @@ bool backlog_is_shedding(const struct backlog *backlog);
 int64_t backlog_count(const struct backlog *backlog);
 /* All the events that it has shed. */
 int64_t backlog_lost(const struct backlog *backlog);
+/* A new reference to the summary of what is acknowledged. */
+json_t *backlog_summary(const struct backlog *backlog);
 
 /* The next event to send, lent; or NULL. */
 const struct spooled *backlog_next(struct backlog *backlog);

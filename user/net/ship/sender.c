@@ -295,7 +295,7 @@ static int report(const struct sender *sender)
 	return 0;
 }
 
-static int sender_close(struct sink *sink)
+static int sender_close(struct sink *sink, json_t **summary)
 {
 	struct sender *sender = (struct sender *)sink;
 	int error;
@@ -305,6 +305,7 @@ static int sender_close(struct sink *sink)
 				"the end of the run did not reach %s: it can't be reached",
 				sender->address);
 	error = report(sender);
+	*summary = backlog_summary(sender->backlog);
 	link_free(sender->link);
 	backlog_free(sender->backlog);
 	json_decref(sender->request);

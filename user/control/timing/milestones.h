@@ -1,0 +1,22 @@
+/*
+ * What the main thread must know of the timing thread's doings. The events tell it too, but they
+ * pass through queues that may drop them.
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <sys/types.h>
+
+#include "event/event.h"
+
+struct milestones {
+	int fd; /* an eventfd, signalled at a launch and when measuring begins */
+	_Atomic int64_t measuring_since_ns;     /* 0 until then */
+	_Atomic pid_t launched[COLLECTORS_MAX]; /* 0 once the main thread has taken it */
+	atomic_bool has_barrier;
+	atomic_bool has_measured_sample;
+	atomic_bool all_have_ended; /* the collectors, and the run is over for that reason */
+};
+
+/* Takes each event of the timing thread. It neither allocates nor waits. */
+void milestones_note(struct milestones *milestones, const struct event *event);
