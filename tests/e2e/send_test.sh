@@ -33,6 +33,24 @@ test_a_late_receiver_that_is_killed_stores_the_same_run() {
 	babeltrace2 in/*/trace >/dev/null
 }
 
+test_a_damaged_copy_is_kept_and_the_rest_goes_to_a_new_one() {
+	receiver --listen 7410 -o in
+	background quick -o local --send 127.0.0.1:7410 2>run.log
+	run=$PID
+	within 10 received_rows 10
+	kill -KILL "$RECEIVER"
+	first=$(echo in/*)
+	printf broken | dd of="$first/trace/stream_0" bs=1 seek=2000 conv=notrunc 2>/dev/null
+	cp -r "$first" damaged
+	receiver --listen 7410 -o in
+	within 10 has_rows "$first-part2" 3
+	stop "$run"
+	has 'damaged, so it is left as it is' receiver.log
+	cmp damaged/trace/stream_0 "$first/trace/stream_0"
+	diff -r damaged/raw "$first/raw"
+	json "$first-part2/run.json" '.ending == "interrupted"'
+}
+
 test_a_sender_needs_no_disk() {
 	receiver --listen '[::1]:7410' -o in
 	mkdir empty

@@ -139,12 +139,16 @@ test_follow_writes_rows_as_they_come_and_repeats_a_header_that_grows() {
 	same "$(grep ^barrier out | cut -d , -f 6- | xargs)" 'x.a,x.window_ms x.a,x.window_ms,x.b'
 }
 
-test_a_damaged_trace_gives_the_rows_before_the_damage() {
+test_a_damaged_trace_gives_the_rows_on_both_sides_of_the_damage() {
 	make_run run 300
+	lockstep table run >whole
 	printf broken | dd of=run/trace/stream_0 bs=1 seek=600000 conv=notrunc 2>/dev/null
 	exits 1 lockstep table run
 	has damaged err
-	holds "$(wc -l <out) > 100 && $(wc -l <out) < 300"
+	holds "$(wc -l <out) > 200 && $(wc -l <out) < 300"
+	same "$(tail -n 1 out | cut -d , -f 1-3,5-)" "$(tail -n 1 whole | cut -d , -f 1-3,5-)"
+	# The marks between two phases are in the damage.
+	same "$(tail -n 1 out | cut -d , -f 4)" ''
 }
 
 test_failures_name_their_cause() {

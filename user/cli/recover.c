@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <string.h>
 
@@ -14,6 +15,13 @@
 #include "trace/rundir.h"
 
 #define GUARDIAN_PATIENCE_NS (2 * SECOND)
+#define EARLIER_SUMMARY "run.json.before"
+
+enum mending {
+	NEEDED_NOTHING,
+	MENDED,
+	HAS_LOSSES
+};
 
 /* A guardian that is still at work is given the time to finish. */
 static void await_guardian(struct identity guardian)
@@ -63,33 +71,74 @@ static int release_recorded(int directory, const char *name)
 	return unlinkat(directory, HELD_RECORD_FILE, 0) == 0;
 }
 
-/* Returns 1 if the trace had no end. */
+static bool had_finished(int directory)
+{
+	AUTO_CLOSE int fd =
+		openat(directory, "run.json", O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	json_auto_t *summary = fd < 0 ? NULL : json_loadfd(fd, 0, NULL);
+
+	return json_object_get(summary, "ending");
+}
+
+static void add_end(struct rundir *rundir, bool was_cut_short)
+{
+	struct event last = *rundir_last(rundir);
+
+	if (last.time_ns == 0)
+		event_stamp(&last);
+	if (was_cut_short)
+		rundir_write(rundir,
+			     &(struct event){last.time_ns, last.wall_ns, EVENT_NOTICE, NO_COLLECTOR,
+					     .text = "the rest of this trace is lost"});
+	rundir_write(rundir, &(struct event){last.time_ns, last.wall_ns, EVENT_END, NO_COLLECTOR,
+					     .end = {END_RECOVERED}});
+}
+
+static void tell_damage(const char *name, struct rundir_damage damage, bool was_cut_short)
+{
+	if (damage.torn_bytes > 0)
+		log_line("cut off a torn tail of %" PRId64 " bytes", damage.torn_bytes);
+	if (was_cut_short)
+		log_line("%s had finished, but its trace has lost its end; if this is a copy, copy "
+			 "it again",
+			 name);
+	if (damage.places > 0)
+		log_line("the trace of %s is damaged in %" PRId64 " place%s, of %" PRId64
+			 " bytes in all; those stay in the file, and readers step over them",
+			 name, damage.places, damage.places == 1 ? "" : "s", damage.bytes);
+}
+
+/* Returns an enum mending, or a negative errno. */
 static int mend(int directory, const char *name)
 {
 	struct rundir *rundir;
-	struct event end;
-	bool had_end;
+	struct rundir_damage damage;
+	bool had_end, was_cut_short, has_losses;
 	int error = rundir_resume(directory, NULL, NULL, &rundir);
 
 	if (error == -ENOENT)
-		return 0;
+		return NEEDED_NOTHING;
 	if (error == -EBUSY)
 		return log_fail(error, "%s is still being written; end its run first", name);
 	if (error < 0)
 		return log_fail(error, "can't mend the trace of %s: %s", name,
-				error == -EBADMSG
-					? "it is damaged before its end, so it is left as it is"
-					: strerror(-error));
-	end = *rundir_last(rundir);
-	had_end = end.type == EVENT_END;
-	if (end.time_ns == 0)
-		event_stamp(&end);
+				error == -EBADMSG ? "it is not a file" : strerror(-error));
+	damage = rundir_damage(rundir);
+	had_end = rundir_last(rundir)->type == EVENT_END;
+	was_cut_short = !had_end && had_finished(directory);
+	has_losses = was_cut_short || damage.places > 0;
+	tell_damage(name, damage, was_cut_short);
+	/* It may tell of the run what the trace no longer does. */
+	if (has_losses && linkat(directory, "run.json", directory, EARLIER_SUMMARY, 0) == 0)
+		log_line("its run.json is kept as " EARLIER_SUMMARY);
 	if (!had_end)
-		rundir_write(rundir, &(struct event){end.time_ns, end.wall_ns, EVENT_END,
-						     NO_COLLECTOR, .end = {END_RECOVERED}});
+		add_end(rundir, was_cut_short);
 	error = rundir_close(rundir, NULL);
-	return error < 0 ? log_fail(error, "can't write to %s: %s", name, strerror(-error))
-			 : !had_end;
+	if (error < 0)
+		return log_fail(error, "can't write to %s: %s", name, strerror(-error));
+	return has_losses                          ? HAS_LOSSES
+	       : !had_end || damage.torn_bytes > 0 ? MENDED
+						   : NEEDED_NOTHING;
 }
 
 static bool is_run(int directory)
@@ -120,9 +169,14 @@ static int recover(const struct arguments *arguments)
 	unlinkat(directory, "control.sock", 0);
 	remove_tree(directory, "snapshots/.saving");
 
-	log_line(released || mended ? "%s is recovered: nothing is held, and its trace is whole"
-				    : "%s needs no recovery",
-		 name);
+	if (mended == HAS_LOSSES)
+		log_line("%s is recovered in part: nothing is held, and run.json sums up what is "
+			 "left",
+			 name);
+	else if (released || mended == MENDED)
+		log_line("%s is recovered: nothing is held, and its trace is whole", name);
+	else
+		log_line("%s needs no recovery", name);
 	return EXIT_SUCCESS;
 }
 
@@ -133,8 +187,9 @@ static const struct command command = {
 	.summary = "release what a killed run left held, and mend its trace",
 	.description = "Resumes, thaws and ends whatever a run left behind when both lockstep and "
 		       "its guardian "
-		       "were killed. Then cuts the trace back to its last whole packet, and writes "
-		       "run.json from it. "
+		       "were killed. Then cuts a torn tail off the trace, steps over any other "
+		       "damage, and writes "
+		       "run.json from what is left. "
 		       "It succeeds when there is nothing to do.",
 	.examples = "sudo lockstep recover build1",
 	.operands_least = 1,

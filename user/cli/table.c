@@ -117,8 +117,8 @@ static int write_table(const struct arguments *arguments)
 	handlers = writer_handlers(writer);
 	result = settings->as ? read_saved(settings, operands->items[0], &handlers, &warnings)
 			      : read_runs(settings, operands, &options, &handlers, &warnings);
-	/* The rows before the damage, or before a run broke off, are good. */
-	if (result >= 0 || result == -EBADMSG || result == -EPIPE)
+	/* The rows around damage, or before a run broke off, are good. */
+	if (result >= 0 || result == -EBADMSG || result == -EILSEQ || result == -EPIPE)
 		result = writer_finish(writer) < 0 ? -EIO : result;
 	log_lines(NULL, &warnings);
 	writer_free(writer);

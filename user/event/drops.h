@@ -19,6 +19,16 @@ static inline struct event event_lost(enum loss where, int64_t events, int64_t b
 			      .data = ""};
 }
 
+/*
+ * Whether the end of one sample and the start of a later one may both be gone, so that output from
+ * before the loss can't be trusted to belong to the next sample, even if the sizes agree.
+ */
+static inline bool loss_may_join_samples(const struct event *event)
+{
+	return event->type == EVENT_LOST && event->lost.where != LOSS_OBSERVER &&
+	       event->lost.where != LOSS_OUTPUT && event->lost.where != LOSS_NETWORK;
+}
+
 /* With `unfolds`, a dropped EVENT_LOST counts as all that it stood for, and not as one event. */
 static inline void drops_add(struct drops *drops, const struct event *dropped, bool unfolds)
 {

@@ -136,6 +136,8 @@ enum loss {
 	LOSS_NETWORK,
 	LOSS_SUBSCRIBER,
 	LOSS_READER,
+	LOSS_DAMAGE, /* a damaged stretch of a trace, with at least so many events */
+	LOSSES,
 };
 
 struct event_sample {

@@ -8,7 +8,7 @@ const char *const timer_labels[] = {"unknown", "restarting", "absolute", "countd
 const char *const status_labels[] = {"learning", "live", "silent", "dead", NULL};
 const char *const miss_labels[] = {"late", "silent", "dead", "timeout", "failed", "learning", NULL};
 const char *const loss_labels[] = {"observer", "timing",     "output", "recorder", "disk",
-				   "network",  "subscriber", "reader", NULL};
+				   "network",  "subscriber", "reader", "damage",   NULL};
 const char *const ending_labels[] = {"complete",  "interrupted", "failed",
 				     "recovered", "cut_short",   NULL};
 static const char *const edge_labels[] = {"begin", "end", "instant", NULL};

@@ -78,6 +78,12 @@ static void cross_checkpoint(struct spans *spans, const struct event *event)
 	}
 }
 
+static void end_all_at(struct spans *spans, int64_t time_ns)
+{
+	for (struct span *span; (span = spans_find_open(spans, ""));)
+		end(spans, span, time_ns, NULL);
+}
+
 void spans_feed(struct spans *spans, const struct event *event)
 {
 	const char *name = event->text ? event->text : "";
@@ -86,6 +92,9 @@ void spans_feed(struct spans *spans, const struct event *event)
 	spans->position++;
 	if (event->type == EVENT_CHECKPOINT)
 		cross_checkpoint(spans, event);
+	/* Their ends may lie in the damage, and no name is better than a wrong one. */
+	else if (event->type == EVENT_LOST && event->lost.where == LOSS_DAMAGE)
+		end_all_at(spans, min64(event->time_ns, NEVER - 2));
 	else if (event->type != EVENT_MARK ||
 		 (event->mark.edge != EDGE_END && confirm(spans, name)))
 		return;
@@ -116,8 +125,7 @@ void spans_forget(struct spans *spans, int64_t until_ns)
 
 void spans_finish(struct spans *spans)
 {
-	for (struct span *span; (span = spans_find_open(spans, ""));)
-		end(spans, span, NEVER, NULL);
+	end_all_at(spans, NEVER);
 }
 
 void spans_free(struct spans *spans)

@@ -1,9 +1,12 @@
 #include "trace/completeness.h"
 
 #include "base/memory.h"
+#include "event/drops.h"
 
 /* As many as a run can have open at once. */
 #define OPEN_BARRIERS 4096
+/* A count that no sample can claim. */
+#define UNTRUSTED_BYTES (NEVER / 2)
 
 struct completeness {
 	/* Since each collector's last sample: in the stream itself, and in a checkpoint. */
@@ -45,6 +48,8 @@ static bool count_output(int64_t *counts, const struct event *event)
 {
 	bool is_cut;
 
+	for (int i = 0; loss_may_join_samples(event) && i < COLLECTORS_MAX; i++)
+		counts[i] = counts[i] > 0 ? UNTRUSTED_BYTES : 0;
 	if (event->collector == NO_COLLECTOR)
 		return false;
 	if (event->type == EVENT_OUTPUT && event->output.stream == STREAM_SAMPLES)

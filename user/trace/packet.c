@@ -2,14 +2,22 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/number.h"
 #include "event/codec.h"
+#include "event/drops.h"
 
 #define CTF_MAGIC 0xc1fc1fc1
 #define FULL_BYTES (256 << 10)
 #define PACKET_BYTES_MAX (4 << 20)
+#define SCAN_BYTES 65536
+/* No packet ends in so many zeros but by chance; a power cut leaves them. */
+#define TORN_ZEROS 64
+/* A power cut may also leave a block of whatever the disk held. */
+#define TORN_BLOCK_BYTES 4096
 
 /* As trace/metadata.c declares it. CTF counts sizes in bits. */
 struct header {
@@ -99,9 +107,20 @@ void packet_drain(struct packet *packet, event_visitor *visit, void *context)
 	buffer_resize(&packet->bytes, 0);
 }
 
+/* On disk; 0 if this is no packet's header. */
+static size_t size_of(const struct header *header)
+{
+	size_t size = header->packet_bits / 8;
+
+	return header->magic == CTF_MAGIC && header->content_bits == header->packet_bits &&
+			       size > sizeof(*header) && size <= PACKET_BYTES_MAX
+		       ? size
+		       : 0;
+}
+
 /*
  * Reads the encoded events of the packet at `offset`. Returns 1, 0 if the file ends before the
- * packet does, or a negative errno.
+ * packet does, or a negative errno. `extent` is set once the header is known to be one.
  */
 static int packet_read(int fd, off_t offset, struct buffer *events, struct packet_extent *extent)
 {
@@ -110,10 +129,11 @@ static int packet_read(int fd, off_t offset, struct buffer *events, struct packe
 	size_t size;
 
 	buffer_resize(events, 0);
+	*extent = (struct packet_extent){0};
 	if (got < (ssize_t)sizeof(header))
 		return got < 0 ? -errno : 0;
-	size = header.packet_bits / 8;
-	if (header.magic != CTF_MAGIC || size <= sizeof(header) || size > PACKET_BYTES_MAX)
+	size = size_of(&header);
+	if (size == 0)
 		return -EBADMSG;
 	*extent = (struct packet_extent){header.first_ns, header.last_ns, header.discarded, size};
 	size -= sizeof(header);
@@ -126,21 +146,105 @@ static int packet_read(int fd, off_t offset, struct buffer *events, struct packe
 	return 1;
 }
 
-static int load_packet(struct trace_reader *reader)
+/* Returns the offset of the first whole packet from `offset` on, 0 for none, or a negative errno.
+ */
+static off_t find_packet(int fd, off_t offset, struct buffer *events, struct packet_extent *extent)
 {
-	struct packet_extent extent = {0};
-	int got = packet_read(reader->fd, reader->offset, &reader->events, &extent);
+	const uint32_t magic = CTF_MAGIC;
+	AUTO_BUFFER struct buffer chunk = {0};
+	char *bytes = buffer_reserve(&chunk, SCAN_BYTES);
+	ssize_t got;
 
-	/* A writer whose disk is full takes a packet back, and may write another in its place. */
-	if (got == -EBADMSG)
-		got = packet_read(reader->fd, reader->offset, &reader->events, &extent);
+	for (; (got = pread(fd, bytes, SCAN_BYTES, offset)) >= (ssize_t)sizeof(struct header);
+	     offset += got - (ssize_t)sizeof(magic) + 1) {
+		for (const char *at = bytes;
+		     (at = memmem(at, (size_t)(bytes + got - at), &magic, sizeof(magic))); at++) {
+			int found = packet_read(fd, offset + (at - bytes), events, extent);
+
+			if (found != 0 && found != -EBADMSG)
+				return found < 0 ? found : offset + (at - bytes);
+		}
+	}
+	return got < 0 ? -errno : 0;
+}
+
+/* As many as can still be told apart, so there may have been more. */
+static int64_t count_damaged_events(int fd, off_t offset, off_t size)
+{
+	AUTO_BUFFER struct buffer damaged = {0};
+	size_t wanted = (size_t)min64(size, PACKET_BYTES_MAX);
+	const char *bytes = buffer_reserve(&damaged, wanted);
+	ssize_t got = pread(fd, damaged.data, wanted, offset), length;
+	int64_t count = 0;
+	struct event event;
+
+	for (ssize_t at = sizeof(struct header);
+	     at < got && (length = event_decode(bytes + at, (size_t)(got - at), &event)) > 0;
+	     at += length)
+		count++;
+	return max64(count, 1);
+}
+
+/* The next event is then this loss, at the time of `neighbour`. */
+static void give_loss(struct trace_reader *reader, struct moment neighbour, int64_t events,
+		      int64_t bytes)
+{
+	struct event lost = event_lost(LOSS_DAMAGE, events, bytes);
+
+	lost.time_ns = neighbour.time_ns;
+	lost.wall_ns = neighbour.wall_ns;
+	buffer_resize(&reader->events, 0);
+	event_encode(&lost, &reader->events);
 	reader->used = 0;
-	reader->damaged_bytes = got < 0 ? extent.size : 0;
+}
+
+static int take_packet(struct trace_reader *reader, struct packet_extent *extent)
+{
+	int got = packet_read(reader->fd, reader->offset, &reader->events, extent);
+
+	reader->used = 0;
 	if (got > 0) {
-		reader->packet = extent;
-		reader->offset += (off_t)extent.size;
+		reader->packet = *extent;
+		reader->offset += (off_t)extent->size;
 	}
 	return got;
+}
+
+/* A damaged stretch is given as a packet of its own, which holds only the loss. */
+static int load_packet(struct trace_reader *reader)
+{
+	AUTO_BUFFER struct buffer next_events = {0};
+	struct packet_extent own, next;
+	struct event first = {0};
+	int got = take_packet(reader, &own);
+	off_t found = reader->offset + (off_t)own.size, size;
+
+	if (got != -EBADMSG && (got != 0 || own.size == 0))
+		return got;
+	/* Where its header says is tried first, since a collector's output may hold a packet too.
+	 */
+	if (own.size == 0 || packet_read(reader->fd, found, &next_events, &next) <= 0)
+		found = find_packet(reader->fd, reader->offset + 1, &next_events, &next);
+	if (found < 0)
+		return (int)found;
+	/* Its writer may have finished it meanwhile, or put another in its place. */
+	got = take_packet(reader, &own);
+	if (found == 0 || (got != 0 && got != -EBADMSG))
+		return got;
+	size = found - reader->offset;
+	event_decode(next_events.data, next_events.size, &first);
+	give_loss(reader, moment_of(&first), count_damaged_events(reader->fd, reader->offset, size),
+		  size);
+	reader->packet = (struct packet_extent){first.time_ns, first.time_ns,
+						reader->packet.discarded, (size_t)size};
+	reader->offset = found;
+	return 1;
+}
+
+static ssize_t decode_next(struct trace_reader *reader, struct event *event)
+{
+	reader->encoded = reader->events.data + reader->used;
+	return event_decode(reader->encoded, reader->events.size - reader->used, event);
 }
 
 int trace_reader_next(struct trace_reader *reader, struct event *event)
@@ -150,13 +254,39 @@ int trace_reader_next(struct trace_reader *reader, struct event *event)
 
 	if (got <= 0)
 		return got;
-	reader->encoded = reader->events.data + reader->used;
-	size = event_decode(reader->encoded, reader->events.size - reader->used, event);
-	if (size <= 0)
-		return -EBADMSG;
+	size = decode_next(reader, event);
+	if (size <= 0) {
+		give_loss(reader, reader->latest, 1, (int64_t)(reader->events.size - reader->used));
+		size = decode_next(reader, event);
+	}
+	reader->latest = moment_of(event);
 	reader->encoded_size = (size_t)size;
 	reader->used += (size_t)size;
 	return 1;
+}
+
+off_t trace_reader_rest(const struct trace_reader *reader, bool *is_torn)
+{
+	static const char zeros[TORN_ZEROS];
+	char last[TORN_ZEROS];
+	struct header header = {0};
+	struct stat status = {0};
+	uint64_t rest;
+	size_t ending;
+
+	fstat(reader->fd, &status);
+	rest = (uint64_t)max64(status.st_size - reader->offset, 0);
+	ending = (size_t)min64((int64_t)rest, TORN_ZEROS);
+	if (pread(reader->fd, &header, sizeof(header), reader->offset) < (ssize_t)sizeof(header) ||
+	    (pread(reader->fd, last, ending, status.st_size - (off_t)ending) == (ssize_t)ending &&
+	     memcmp(last, zeros, ending) == 0))
+		*is_torn = true;
+	else if (size_of(&header) > 0)
+		*is_torn = rest < size_of(&header);
+	else
+		*is_torn = rest <= TORN_BLOCK_BYTES && header.content_bits != 8 * rest &&
+			   header.packet_bits != 8 * rest;
+	return (off_t)rest;
 }
 
 bool trace_reader_is_between(const struct trace_reader *reader)

@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "base/buffer.h"
-#include "event/event.h"
+#include "event/context.h"
 
 /* The version of the run directory and of everything in it. */
 #define TRACE_FORMAT 1
@@ -37,21 +37,27 @@ void packet_drain(struct packet *packet, event_visitor *visit, void *context);
 struct trace_reader {
 	int fd;
 	off_t offset;                /* of the next packet */
-	struct packet_extent packet; /* the last whole one */
-	size_t damaged_bytes;        /* that a damaged packet at `offset` claims to have, or 0 */
+	struct packet_extent packet; /* the last whole one, or the damage that was stepped over */
 	const char *encoded;         /* the last event, as it is stored */
 	size_t encoded_size;
 	struct buffer events;
 	size_t used;
+	struct moment latest;
 };
 
 /*
  * Returns 1 with an event that is lent until the next call, 0 if the file ends before the next
- * packet does, -EBADMSG for damage, or another negative errno. It can be called again after each.
+ * packet does, -EBADMSG for damage that no whole packet follows, or another negative errno. It can
+ * be called again after each. Other damage is stepped over, and gives an EVENT_LOST of LOSS_DAMAGE.
  */
 int trace_reader_next(struct trace_reader *reader, struct event *event);
 /* Whether the next call reads another packet. */
 bool trace_reader_is_between(const struct trace_reader *reader);
+/*
+ * Once the reader has ended: the bytes that are left, and whether they are what an interrupted
+ * write leaves. If not, they were written whole and damaged later.
+ */
+off_t trace_reader_rest(const struct trace_reader *reader, bool *is_torn);
 void trace_reader_free(struct trace_reader *reader);
 
 #define AUTO_TRACE_READER __attribute__((cleanup(trace_reader_free)))

@@ -32,6 +32,7 @@ struct rundir {
 	struct drops drops;     /* not yet in the trace */
 	int64_t lost_in_packet; /* what the loss events in `packet` report */
 	int64_t discarded;
+	struct rundir_damage damage;
 	int error;
 	bool described;
 	bool summary_is_stale;
@@ -110,35 +111,46 @@ static void remember(struct rundir *rundir, const struct event *event)
 	rundir->last.size = 0;
 }
 
-/* A crash leaves a cut or zero-filled tail. Whole packets after the damage mean something else. */
-static bool has_packets_after(const struct trace_reader *damaged)
+static void take_up_event(struct rundir *rundir, const struct event *event, event_visitor *visit,
+			  void *context)
 {
-	AUTO_TRACE_READER struct trace_reader next = {
-		damaged->fd, .offset = damaged->offset + (off_t)damaged->damaged_bytes};
-
-	if (damaged->damaged_bytes > 0)
-		trace_reader_next(&next, &(struct event){0});
-	return next.packet.size > 0;
+	if (event->type == EVENT_LOST && event->lost.where == LOSS_DAMAGE) {
+		rundir->damage.places++;
+		rundir->damage.bytes = sane_ns(rundir->damage.bytes + sane_ns(event->lost.bytes));
+	}
+	remember(rundir, event);
+	summary_add(rundir->summary, event);
+	rawlog_declare(rundir->raw, event);
+	if (visit)
+		visit(context, event);
 }
 
 static int replay(struct rundir *rundir, event_visitor *visit, void *context)
 {
 	AUTO_TRACE_READER struct trace_reader reader = {.fd = rundir->stream};
 	struct event event;
+	bool is_torn;
+	off_t rest;
 	int got;
 
-	while ((got = trace_reader_next(&reader, &event)) > 0) {
-		remember(rundir, &event);
-		summary_add(rundir->summary, &event);
-		rawlog_declare(rundir->raw, &event);
-		if (visit)
-			visit(context, &event);
-	}
+	while ((got = trace_reader_next(&reader, &event)) > 0)
+		take_up_event(rundir, &event, visit, context);
+	if (got < 0 && got != -EBADMSG)
+		return got;
 	rundir->stream_size = reader.offset;
 	rundir->discarded = reader.packet.discarded;
-	if (got == -EBADMSG && trace_reader_is_between(&reader) && !has_packets_after(&reader))
+	rest = trace_reader_rest(&reader, &is_torn);
+	/* What follows the end is no part of the run. */
+	if (is_torn || rundir->last.type == EVENT_END) {
+		rundir->damage.torn_bytes = rest;
 		return 0;
-	return got;
+	}
+	event = event_lost(LOSS_DAMAGE, 1, rest);
+	event.time_ns = rundir->last.time_ns;
+	event.wall_ns = rundir->last.wall_ns;
+	take_up_event(rundir, &event, visit, context);
+	rundir->stream_size += rest;
+	return 0;
 }
 
 static int reopen_files(struct rundir *rundir)
@@ -173,7 +185,8 @@ int rundir_resume(int directory, event_visitor *visit, void *context, struct run
 
 	if (error == 0)
 		error = replay(rundir, visit, context);
-	if (error == 0 && ftruncate(rundir->stream, rundir->stream_size) < 0)
+	if (error == 0 && rundir->damage.torn_bytes > 0 &&
+	    ftruncate(rundir->stream, rundir->stream_size) < 0)
 		error = -errno;
 	if (error < 0)
 		release(rundir);
@@ -182,56 +195,54 @@ int rundir_resume(int directory, event_visitor *visit, void *context, struct run
 	return error;
 }
 
+struct rundir_damage rundir_damage(const struct rundir *rundir)
+{
+	return rundir->damage;
+}
+
 static void note_error(struct rundir *rundir, int error)
 {
 	if (rundir->error == 0)
 		rundir->error = error;
 }
 
-static void count_loss(struct rundir *rundir, int64_t events, int64_t bytes)
-{
-	struct event loss = event_lost(LOSS_DISK, events, bytes);
-
-	loss.wall_ns = rundir->last.wall_ns;
-	summary_add(rundir->summary, &loss);
-	drops_add(&rundir->drops, &loss, true);
-	rundir->discarded += events;
-}
-
 static void sum_up_stored(void *context, const struct event *event)
 {
-	struct rundir *rundir = context;
-
-	/* The packet's first event tells of a loss that the summary has had already. */
-	if (rundir->lost_in_packet > 0)
-		rundir->lost_in_packet = 0;
-	else
-		summary_add(rundir->summary, event);
+	summary_add(((struct rundir *)context)->summary, event);
 }
 
 /* run.json still says what the run was and how it ended, but claims no row that is lost. */
-static void sum_up_lost(void *context, const struct event *event)
+static void count_lost(void *context, const struct event *event)
 {
+	struct rundir *rundir = context;
+
+	drops_add(&rundir->drops, event, true);
 	if (event->type != EVENT_OUTPUT && event->type != EVENT_SAMPLE &&
-	    event->type != EVENT_MISS && event->type != EVENT_BARRIER)
-		sum_up_stored(context, event);
+	    event->type != EVENT_MISS && event->type != EVENT_BARRIER && event->type != EVENT_LOST)
+		summary_add(rundir->summary, event);
 }
 
 static void write_packet(struct rundir *rundir)
 {
-	int64_t events = rundir->packet.events - (rundir->lost_in_packet > 0);
-	int64_t bytes = (int64_t)rundir->packet.bytes.size;
-	ssize_t written = packet_write(&rundir->packet, rundir->stream, rundir->stream_size,
-				       rundir->discarded);
+	int64_t discarded = rundir->discarded + rundir->lost_in_packet;
+	ssize_t written =
+		packet_write(&rundir->packet, rundir->stream, rundir->stream_size, discarded);
 
 	if (written < 0) {
 		note_error(rundir, (int)written);
-		count_loss(rundir, events, bytes);
-		rundir->drops.events += rundir->lost_in_packet;
 	} else {
 		rundir->stream_size += written;
+		rundir->discarded = discarded;
 	}
-	packet_drain(&rundir->packet, written < 0 ? sum_up_lost : sum_up_stored, rundir);
+	rundir->lost_in_packet = 0;
+	packet_drain(&rundir->packet, written < 0 ? count_lost : sum_up_stored, rundir);
+}
+
+static void add_to_packet(struct rundir *rundir, const struct event *event)
+{
+	if (event->type == EVENT_LOST)
+		rundir->lost_in_packet += clamp64(event->lost.events, 0, INT32_MAX);
+	packet_add(&rundir->packet, event);
 }
 
 static void describe(struct rundir *rundir, const struct event *first)
@@ -256,18 +267,14 @@ void rundir_write(struct rundir *rundir, const struct event *event)
 		unlinkat(rundir->directory, RESERVE, 0);
 	if (!rundir->described)
 		describe(rundir, event);
-	if (rundir->packet.events == 0 && drops_take(&rundir->drops, &ordered, &lost)) {
-		packet_add(&rundir->packet, &lost);
-		rundir->lost_in_packet = lost.lost.events;
-	}
-	if (event->type == EVENT_LOST)
-		rundir->discarded += clamp64(event->lost.events, 0, INT32_MAX);
-	packet_add(&rundir->packet, &ordered);
+	if (rundir->packet.events == 0 && drops_take(&rundir->drops, &ordered, &lost))
+		add_to_packet(rundir, &lost);
+	add_to_packet(rundir, &ordered);
 	remember(rundir, &ordered);
 	error = rawlog_write(rundir->raw, event);
 	if (error < 0) {
 		note_error(rundir, error);
-		count_loss(rundir, 1, (int64_t)event->size);
+		drops_add(&rundir->drops, event, false);
 	}
 	if (event->type == EVENT_COLLECTOR || event->type == EVENT_MEASURE)
 		rundir->summary_is_stale = true;
@@ -304,10 +311,13 @@ const struct event *rundir_last(const struct rundir *rundir)
 int rundir_close(struct rundir *rundir, json_t **summary)
 {
 	json_auto_t *json = NULL;
+	struct event lost;
 	int error;
 
 	unlinkat(rundir->directory, RESERVE, 0);
 	write_packet(rundir);
+	if (drops_take(&rundir->drops, &rundir->last, &lost))
+		summary_add(rundir->summary, &lost);
 	json = summary_json(rundir->summary);
 	write_summary(rundir, json);
 	if (summary)

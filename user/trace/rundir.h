@@ -10,14 +10,22 @@
 
 struct rundir;
 
+/* What was wrong with a trace that is taken up. */
+struct rundir_damage {
+	int64_t places, bytes; /* that are stepped over */
+	int64_t torn_bytes;    /* that were cut off */
+};
+
 /* Starts a run in an empty directory. The descriptor is only lent. Logs why it fails. */
 int rundir_create(int directory, struct rundir **out);
 /*
- * Takes up a run whose writer died: cuts the trace back to its last whole packet, and shows each
- * event that it holds to `visit`, if that is not NULL. -EBUSY while the writer lives, -ENOENT if
- * there is no trace, -EBADMSG for damage before the end. Logs nothing.
+ * Takes up a run whose writer died: cuts off a torn tail, and shows each event that it holds to
+ * `visit`, if that is not NULL. Any other damage stays in the file, and is shown as an EVENT_LOST.
+ * -EBUSY while the writer lives, -ENOENT if there is no trace, -EBADMSG if that is no file. Logs
+ * nothing.
  */
 int rundir_resume(int directory, event_visitor *visit, void *context, struct rundir **out);
+struct rundir_damage rundir_damage(const struct rundir *rundir);
 /* Events come in time order. They reach the files at the next flush, or earlier. */
 void rundir_write(struct rundir *rundir, const struct event *event);
 /* Returns the first error since the last flush. */

@@ -42,7 +42,7 @@ struct summary {
 	int64_t barriers[SCOPES], absent[SCOPES];
 	int64_t first_measured;
 	struct histogram skews[SCOPES];
-	int64_t lost[LOSS_READER + 1], lost_bytes;
+	int64_t lost[LOSSES], lost_bytes;
 	int64_t ending;
 	bool measuring;
 };
@@ -232,7 +232,7 @@ void summary_add(struct summary *summary, const struct event *event)
 			summary->workload_status = json_integer(event->workload.status);
 		break;
 	case EVENT_LOST: {
-		int64_t *lost = &summary->lost[clamp64(event->lost.where, 0, LOSS_READER)];
+		int64_t *lost = &summary->lost[clamp64(event->lost.where, 0, LOSSES - 1)];
 
 		*lost = plus(*lost, event->lost.events);
 		summary->lost_bytes = plus(summary->lost_bytes, event->lost.bytes);
@@ -301,7 +301,7 @@ static void set_losses(const struct summary *summary, json_t *json)
 	json_t *places = json_object();
 	int64_t total = 0;
 
-	for (int where = 0; where <= LOSS_READER; where++) {
+	for (int where = 0; where < LOSSES; where++) {
 		if (summary->lost[where] != 0)
 			set_integer(places, loss_labels[where], summary->lost[where]);
 		total = plus(total, summary->lost[where]);

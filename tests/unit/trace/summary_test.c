@@ -1,6 +1,7 @@
 #include "trace/summary.h"
 
 #include "base/clock.h"
+#include "event/drops.h"
 #include "unit/fake_run.h"
 #include "unit/unit.h"
 
@@ -60,6 +61,19 @@ TEST(a_barrier_needs_every_sample_whole)
 	expect(&stage, 2, 5, 0, 2);
 }
 
+TEST(output_from_before_a_loss_is_not_the_next_samples)
+{
+	struct stage stage;
+
+	begin(&stage);
+	stage.fake.measured = true;
+	fake_run_output(&stage.fake, 1, NULL, "old\n");
+	fake_run_event(&stage.fake, event_lost(LOSS_DAMAGE, 2, 4));
+	fake_run_event(&stage.fake, fake_run_sample_event(&stage.fake, 1, 0, 4));
+	fake_run_barrier(&stage.fake, 0);
+	expect(&stage, 1, 2, 0, 1);
+}
+
 TEST(absent_barriers_count_in_the_middle_and_at_the_end)
 {
 	struct stage stage;
@@ -92,6 +106,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_barrier_needs_every_sample_whole),
+		cmocka_unit_test(output_from_before_a_loss_is_not_the_next_samples),
 		cmocka_unit_test(absent_barriers_count_in_the_middle_and_at_the_end),
 		cmocka_unit_test(a_step_of_the_clock_skips_no_barrier),
 	};

@@ -65,11 +65,8 @@ enum replay_result replay_fetch(struct replay *replay, const struct expr *filter
 			return REPLAY_PAUSE;
 		}
 		/* The writer may be taking a damaged packet back, so it is tried again. */
-		if (trace_reader_next(reader, &replay->event) <= 0) {
-			if (!trace_reader_is_between(reader))
-				break;
+		if (trace_reader_next(reader, &replay->event) <= 0)
 			return replay->past_size >= 0 ? tell_end_of_past(replay, out) : REPLAY_WAIT;
-		}
 		replay->turn_bytes += reader->encoded_size;
 		replay->is_done = replay->event.type == EVENT_END;
 		event_view_show(replay->view, &replay->event);

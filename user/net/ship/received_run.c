@@ -32,6 +32,7 @@ struct received_run {
 	int64_t durable_count;
 	size_t unflushed_bytes;
 	bool has_ended;
+	bool is_damaged;
 
 	/* While it is taken up. */
 	bool is_foreign;
@@ -76,7 +77,7 @@ static void count_stored(void *context, const struct event *event)
 {
 	struct received_run *store = context;
 
-	if (store->count++ == 0)
+	if (store->count++ == 0 && event->type != EVENT_LOST)
 		store->is_foreign = !has_id(event, store->id);
 	store->has_ended |= event->type == EVENT_END;
 	if (event->collector == NO_COLLECTOR)
@@ -154,6 +155,12 @@ static int take_up(struct received_run *store)
 	}
 	if (error == 0 && store->is_foreign)
 		return -EEXIST;
+	/* Nothing tells how many events it had, so none can be added to it. */
+	if (error == 0 && rundir_damage(store->rundir).places > 0) {
+		store->is_damaged = store->has_ended = true;
+		store->count = 0;
+		return 0;
+	}
 	if (error == 0 && measure_raw(store, false) != store->output_bytes)
 		return rewrite_raw(store);
 	return error;
@@ -237,6 +244,11 @@ int received_run_flush(struct received_run *store, bool durably)
 int64_t received_run_count(const struct received_run *store)
 {
 	return store->count;
+}
+
+bool received_run_is_damaged(const struct received_run *store)
+{
+	return store->is_damaged;
 }
 
 bool received_run_has_ended(const struct received_run *store)

@@ -18,4 +18,6 @@ int received_run_write(struct received_run *store, const struct event *event);
 /* Makes the events visible to readers, and with `durably` safe from a power cut. */
 int received_run_flush(struct received_run *store, bool durably);
 int64_t received_run_count(const struct received_run *store);
+/* Such a run is left as it is. It has ended, with a count of 0, so its sender begins another. */
+bool received_run_is_damaged(const struct received_run *store);
 bool received_run_has_ended(const struct received_run *store);

@@ -81,7 +81,7 @@ static const char *explain_store(int error)
 	case -EBUSY:
 		return "another process is writing it";
 	case -EBADMSG:
-		return "its trace is damaged; move it away";
+		return "its trace is not a file; move it away";
 	case -EPROTO:
 		return "the sender breaks the protocol";
 	default:
@@ -99,7 +99,8 @@ static void store_run(struct upload *upload, const char *name, const char *id)
 
 	if (error == 0) {
 		log_line("%s: %s from %s", path,
-			 received_run_count(store) ? "resumed" : "receiving", upload->peer);
+			 received_run_count(store) || had_ended ? "resumed" : "receiving",
+			 upload->peer);
 		error = take_events(upload, store, &link_error);
 	}
 	if (error < 0) {
@@ -108,6 +109,11 @@ static void store_run(struct upload *upload, const char *name, const char *id)
 				  message_error("failed", "the receiver can't store the run: %s",
 						explain_store(error)));
 		link_flush(upload->link);
+	} else if (received_run_is_damaged(store)) {
+		log_line(
+			"%s: its trace is damaged, so it is left as it is, and the rest of the run "
+			"goes to a new directory",
+			path);
 	} else if (received_run_has_ended(store)) {
 		log_line("%s: complete, %" PRId64 " events", path, received_run_count(store));
 		upload->is_complete = !had_ended;

@@ -107,7 +107,6 @@ static void walk(struct builder *builder, int stream)
 			add_point(builder);
 		builder->note.is_usable = take_event(builder, &event);
 	}
-	builder->note.is_usable &= trace_reader_is_between(&reader);
 	store_point(builder);
 }
 

@@ -29,6 +29,7 @@ struct source_options {
 	off_t offset;
 	const struct buffer *preface;
 	off_t end_offset; /* of the packet to stop before; 0 for none */
+	bool is_reread;   /* the user has been told what the trace lacks */
 };
 
 /* No event before `offset` in the trace is after `time_ns`, and no later one is before it. */
@@ -54,8 +55,9 @@ int source_open(const char *where, struct source **out);
 void source_close(struct source *source);
 /*
  * Returns an enum source_result, or a negative errno that it has logged: -EPIPE for a followed run
- * that broke off. The event's text and data are lent until the next call. A trace that is cut short
- * ends after its last whole packet.
+ * that broke off, and -EILSEQ in place of the end of a damaged trace, all of whose whole packets
+ * have been given. A trace that is cut short ends after its last whole packet, with a message. The
+ * event's text and data are lent until the next call.
  */
 int source_read(struct source *source, struct event *event);
 /* Waits until a read may give more, or until the deadline. */

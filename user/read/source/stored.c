@@ -1,6 +1,7 @@
 #include "read/source/stored.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <linux/magic.h>
 #include <string.h>
 #include <sys/inotify.h>
@@ -10,6 +11,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "event/context.h"
 #include "read/source/reorder.h"
 #include "read/source/stream_merge.h"
 
@@ -31,6 +33,7 @@ struct stored {
 	struct reorder *reorder;
 	int watch;
 	bool follows;
+	bool is_reread;
 	bool is_blind;
 	bool was_growing;
 	bool has_writer;
@@ -38,6 +41,10 @@ struct stored {
 	bool is_current;
 	bool has_end;
 	bool is_drained;
+	struct {
+		int64_t places, events, bytes;
+	} damage; /* that has been stepped over */
+	bool has_told;
 	int error; /* for when the events before it have been given */
 	int64_t quiet_until_ns;
 	int64_t quiet_for_ns; /* the newest event when that wait began */
@@ -104,6 +111,7 @@ int stored_open(const char *where, const struct source_options *options, struct 
 		.reorder = reorder_new(),
 		.watch = -1,
 		.follows = options->follow,
+		.is_reread = options->is_reread,
 		.was_growing = stream_merge_has_writer(merge),
 		.quiet_until_ns = NEVER,
 		.look_ns = NEVER,
@@ -114,10 +122,23 @@ int stored_open(const char *where, const struct source_options *options, struct 
 	return 0;
 }
 
+static void tell_damage(struct stored *stored)
+{
+	if (stored->damage.places > 0 && !stored->has_told && !stored->is_reread)
+		log_line("the trace in %s is damaged in %" PRId64 " place%s; skipped %" PRId64
+			 " bytes, with at least %" PRId64 " event%s, and read the rest",
+			 stored->where, stored->damage.places,
+			 stored->damage.places == 1 ? "" : "s", stored->damage.bytes,
+			 stored->damage.events, stored->damage.events == 1 ? "" : "s");
+	stored->has_told = true;
+}
+
 void stored_close(struct stored *stored)
 {
 	if (!stored)
 		return;
+	/* For a reader that has stopped before the end. */
+	tell_damage(stored);
 	stream_merge_close(stored->merge);
 	reorder_free(stored->reorder);
 	close_fd(&stored->watch);
@@ -205,12 +226,16 @@ static bool advance(struct stored *stored)
 	return false;
 }
 
-static int conclude(const struct stored *stored, bool is_stopped)
+static int conclude(struct stored *stored, bool is_stopped)
 {
+	if (stored->is_reread)
+		return SOURCE_END;
+	tell_damage(stored);
 	if (stored->error == -EBADMSG)
 		return log_fail(
-			stored->error,
-			"the trace in %s is damaged; if its run crashed, use lockstep recover",
+			-EILSEQ,
+			"the trace in %s is damaged at its end, which is skipped; if its run "
+			"crashed, use lockstep recover",
 			stored->where);
 	if (stored->error < 0)
 		return log_fail(stored->error, "can't read %s: %s", stored->where,
@@ -220,7 +245,11 @@ static int conclude(const struct stored *stored, bool is_stopped)
 				"the run %s has no end, and nothing is writing to it; if it was "
 				"killed, use lockstep recover",
 				stored->where);
-	return SOURCE_END;
+	if (!stored->has_end && !stored->was_growing && !is_stopped)
+		log_line("the trace in %s has no end, so its last events may be missing: this copy "
+			 "was cut short, or its run was killed and needs lockstep recover",
+			 stored->where);
+	return stored->damage.places > 0 ? -EILSEQ : SOURCE_END;
 }
 
 int stored_read(struct stored *stored, bool is_stopped, struct event *event)
@@ -232,6 +261,12 @@ int stored_read(struct stored *stored, bool is_stopped, struct event *event)
 			return conclude(stored, is_stopped);
 		if (!advance(stored))
 			return SOURCE_NOT_YET;
+	}
+	if (event->type == EVENT_LOST && event->lost.where == LOSS_DAMAGE) {
+		stored->damage.places++;
+		stored->damage.events =
+			sane_ns(stored->damage.events + sane_ns(event->lost.events));
+		stored->damage.bytes = sane_ns(stored->damage.bytes + sane_ns(event->lost.bytes));
 	}
 	return SOURCE_EVENT;
 }

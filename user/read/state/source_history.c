@@ -65,18 +65,21 @@ static bool has_passed(const struct source_history *loaded, const struct grid *g
 	       moment_is_after(loaded->extent.last, to);
 }
 
-static void read_source(struct source_history *loaded, struct source *source,
+/* Returns whether it has read the end of the run. */
+static bool read_source(struct source_history *loaded, struct source *source,
 			const struct source_history_request *request, bool to_the_end)
 {
 	struct model *model =
 		model_new(request->rules, history_attributes(loaded->history), extend, loaded);
 	struct event event;
+	bool has_end = false;
 	int got;
 
 	loaded->extent.is_growing = source_status(source).is_live;
 	while ((got = source_read(source, &event)) == SOURCE_EVENT) {
 		model_feed(model, &event);
 		loaded->extent.is_growing &= event.type != EVENT_END;
+		has_end |= event.type == EVENT_END;
 		if (!to_the_end && has_passed(loaded, &model_context(model)->grid, request))
 			break;
 	}
@@ -87,6 +90,7 @@ static void read_source(struct source_history *loaded, struct source *source,
 	loaded->extent.grid = model_context(model)->grid;
 	model_warnings(model, &loaded->warnings);
 	model_free(model);
+	return has_end;
 }
 
 int source_history_open(struct source_history *loaded, const struct source_history_request *request)
@@ -107,8 +111,8 @@ int source_history_open(struct source_history *loaded, const struct source_histo
 		return error;
 	index = source_status(source).is_live ? NULL : index_file_begin(&file);
 	loaded->history = history_new(index ? index : block_store_new(file_create_temporary()));
-	read_source(loaded, source, request, index);
-	if (index && loaded->error == 0)
+	/* The next reader of a trace that lacks something must be told so too. */
+	if (read_source(loaded, source, request, index) && index && loaded->error == 0)
 		save(loaded, &file);
 	source_close(source);
 	return 0;

@@ -46,6 +46,7 @@ struct collector_rows {
 	struct outputs *outputs;
 	struct columns columns;
 	struct parse parse;
+	bool spans_loss;   /* the output that waits for its sample */
 	bool has_sampled;  /* since its launch */
 	int64_t unread_ns; /* from its last record to its last sample */
 	struct waiting *first, *last;
@@ -290,7 +291,8 @@ static bool parse_sample(struct collector_rows *rows, bool is_cut, bool is_count
 static void read_sample(struct collector_rows *rows, const struct event_sample *sample,
 			bool in_checkpoint)
 {
-	bool is_cut = sample->damage == DAMAGE_CUT || sample->bytes != outputs_size(rows->outputs);
+	bool is_cut = sample->damage == DAMAGE_CUT || rows->spans_loss ||
+		      sample->bytes != outputs_size(rows->outputs);
 	bool is_damaged = is_cut || sample->damage != DAMAGE_NONE;
 	int64_t window_ns = sample->window_ns < 0
 				    ? NO_DURATION
@@ -337,6 +339,9 @@ void collector_rows_feed(struct collector_rows *rows, const struct event *event,
 		outputs_add(rows->outputs, event);
 	} else if (event->type == EVENT_SAMPLE) {
 		read_sample(rows, &event->sample, in_checkpoint);
+		rows->spans_loss = false;
+	} else if (event->type == EVENT_LOST && event->collector == NO_COLLECTOR) {
+		rows->spans_loss = outputs_size(rows->outputs) > 0;
 	} else if (event->type == EVENT_MISS && event->miss.measured && !in_checkpoint) {
 		keep_miss(rows, event);
 	}

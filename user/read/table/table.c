@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "event/drops.h"
 #include "read/table/collector_rows.h"
 #include "read/table/phases.h"
 
@@ -156,7 +157,7 @@ void table_feed(struct table *table, const struct event *event)
 		end_barrier(table, event);
 	else if (event->type == EVENT_END)
 		table_finish(table);
-	else if (event->type == EVENT_CHECKPOINT)
+	else if (event->type == EVENT_CHECKPOINT || loss_may_join_samples(event))
 		for (int i = 0; i < table->context.collector_count; i++)
 			feed_collector(table, i, event);
 	else if (event->collector != NO_COLLECTOR)

@@ -108,7 +108,8 @@ static int feed(struct extract *extract, struct source *source)
 	}
 	table_finish(extract->table);
 	episodes_finish(extract->episodes);
-	return got < 0 ? got : extract->error;
+	/* What is left of a damaged trace is still worth having. */
+	return got < 0 && got != -EILSEQ ? got : extract->error;
 }
 
 int extract_read(const char *where, struct extract_selection *selection,

@@ -87,7 +87,7 @@ static off_t offset_of(const struct journal *journal, size_t page)
 static void read_trace(const struct journal *journal, size_t page, event_visitor *visit,
 		       void *context)
 {
-	struct source_options options = {.offset = offset_of(journal, page)};
+	struct source_options options = {.offset = offset_of(journal, page), .is_reread = true};
 	bool is_last = page + 1 == block_store_count(journal->store);
 	struct source *source;
 	struct event event;

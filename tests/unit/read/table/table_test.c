@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "event/drops.h"
 #include "read/table/cell.h"
 #include "read/table/table.h"
 #include "unit/fake_run.h"
@@ -194,6 +195,20 @@ TEST(an_extra_record_shortens_the_window_and_a_header_does_not)
 	fake_run_startup(fake, 0, VMSTAT_HEADER);
 	row_of(fake, VMSTAT(100));
 	end(&fixture, "100,1000 50,2000 ", NULL);
+}
+
+TEST(output_from_before_a_loss_gives_no_values_to_a_later_sample)
+{
+	struct fixture fixture = {.paths = {"vmstat.cs"}};
+	struct fake_run *fake = begin_vmstat(&fixture, SECOND, false);
+
+	fake_run_output(fake, 0, NULL, VMSTAT(10));
+	fake_run_event(fake, event_lost(LOSS_DAMAGE, 3, 0));
+	fake_run_event(fake, fake_run_sample_event(fake, 0, 0, strlen(VMSTAT(10))));
+	fake_run_barrier(fake, 0);
+	assert_int_equal(fixture.outcome, TABLE_DAMAGED);
+	row_of(fake, VMSTAT(20));
+	end(&fixture, " 20 ", "vmstat: 1 sample left out: cut, or mixed");
 }
 
 TEST(damaged_and_incomplete_samples_are_missing)
@@ -417,6 +432,7 @@ int main(void)
 		cmocka_unit_test(nothing_is_dropped_under_y),
 		cmocka_unit_test(a_rate_with_no_window_is_missing),
 		cmocka_unit_test(an_extra_record_shortens_the_window_and_a_header_does_not),
+		cmocka_unit_test(output_from_before_a_loss_gives_no_values_to_a_later_sample),
 		cmocka_unit_test(damaged_and_incomplete_samples_are_missing),
 		cmocka_unit_test(a_tool_that_catches_up_gives_its_first_record_and_a_buffer_none),
 		cmocka_unit_test(a_line_that_spans_two_samples_belongs_to_neither),
