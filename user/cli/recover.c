@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/proc.h"
 #include "base/remove_tree.h"
+#include "base/safe_open.h"
 #include "cli/command.h"
 #include "control/guardian/release_all.h"
 #include "event/notice.h"
@@ -73,8 +74,7 @@ static int release_recorded(int directory, const char *name)
 
 static bool had_finished(int directory)
 {
-	AUTO_CLOSE int fd =
-		openat(directory, "run.json", O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	AUTO_CLOSE int fd = safe_open_beneath(directory, "run.json", O_RDONLY | O_NONBLOCK);
 	json_auto_t *summary = fd < 0 ? NULL : json_loadfd(fd, 0, NULL);
 
 	return json_object_get(summary, "ending");
@@ -121,8 +121,12 @@ static int mend(int directory, const char *name)
 	if (error == -EBUSY)
 		return log_fail(error, "%s is still being written; end its run first", name);
 	if (error < 0)
-		return log_fail(error, "can't mend the trace of %s: %s", name,
-				error == -EBADMSG ? "it is not a file" : strerror(-error));
+		return log_fail(
+			error, "can't mend the trace of %s: %s", name,
+			error == -EBADMSG ? "it is not a file"
+			: error == -ELOOP
+				? "it is reached through a link, which recover does not follow"
+				: strerror(-error));
 	damage = rundir_damage(rundir);
 	had_end = rundir_last(rundir)->type == EVENT_END;
 	was_cut_short = !had_end && had_finished(directory);
@@ -154,11 +158,12 @@ static bool is_run(int directory)
 static int recover(const struct arguments *arguments)
 {
 	const char *name = arguments->operands.items[0];
-	AUTO_CLOSE int directory = open(name, O_DIRECTORY | O_CLOEXEC);
+	AUTO_CLOSE int directory = safe_open_to_change(name);
 	int released, mended;
 
 	if (directory < 0)
-		return log_fail(EXIT_FAILURE, "can't open the run %s: %s", name, strerror(errno));
+		return log_fail(EXIT_FAILURE, "can't open the run %s: %s", name,
+				strerror(-directory));
 	if (!is_run(directory))
 		return log_fail(EXIT_SUCCESS, "%s holds no run, so there is nothing to recover",
 				name);

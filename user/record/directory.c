@@ -13,6 +13,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/remove_tree.h"
+#include "base/safe_open.h"
 
 static char *expand(const char *pattern)
 {
@@ -32,11 +33,25 @@ static char *expand(const char *pattern)
 	return buffer_take(&name);
 }
 
+static int open_parent(const char *path)
+{
+	AUTO_FREE char *parent = xasprintf("%.*s.", (int)(basename(path) - path), path);
+
+	return safe_open_to_change(parent);
+}
+
 static int make_one(struct directory *directory, const char *path, uid_t owner, gid_t group)
 {
-	if (mkdir(path, 0777) < 0)
+	AUTO_CLOSE int parent = open_parent(path);
+	AUTO_CLOSE int made = -1;
+
+	if (parent < 0)
+		return parent;
+	if (mkdirat(parent, basename(path), 0777) < 0)
 		return -errno;
-	(void)!lchown(path, owner, group);
+	made = safe_open_beneath(parent, basename(path), O_DIRECTORY);
+	if (made >= 0)
+		(void)!fchown(made, owner, group);
 	strings_add(&directory->created, path);
 	return 0;
 }
@@ -92,8 +107,8 @@ static int enter(struct directory *directory, const char *pattern, uid_t owner, 
 	int error =
 		pattern ? make_named(directory, owner, group) : make_dated(directory, owner, group);
 
-	if (error == 0 && (directory->fd = open(directory->name, O_DIRECTORY | O_CLOEXEC)) < 0)
-		error = -errno;
+	if (error == 0 && (directory->fd = safe_open_to_change(directory->name)) < 0)
+		error = directory->fd;
 	if (error < 0)
 		return log_fail(error,
 				"can't create the run directory %s: %s; choose another with -o",
@@ -138,8 +153,9 @@ int directory_share(struct directory *directory, const char *pattern)
 
 	*directory = (struct directory){.fd = -1, .name = expand(pattern)};
 	error = make_named(directory, (uid_t)-1, (gid_t)-1);
-	if (error == 0 && ((directory->fd = open(directory->name, O_DIRECTORY | O_CLOEXEC)) < 0 ||
-			   access(directory->name, W_OK) < 0))
+	if (error == 0 && (directory->fd = safe_open_to_change(directory->name)) < 0)
+		error = directory->fd;
+	if (error == 0 && faccessat(directory->fd, ".", W_OK, 0) < 0)
 		error = -errno;
 	if (error == 0)
 		return 0;
@@ -157,8 +173,13 @@ void directory_close(struct directory *directory, bool discard)
 
 	for (size_t i = 0; discard && directory->fd >= 0 && i < COUNT_OF(own); i++)
 		remove_tree(directory->fd, own[i]);
-	for (size_t i = directory->created.count; discard && i > 0; i--)
-		rmdir(directory->created.items[i - 1]);
+	for (size_t i = directory->created.count; discard && i > 0; i--) {
+		const char *path = directory->created.items[i - 1];
+		AUTO_CLOSE int parent = open_parent(path);
+
+		if (parent >= 0)
+			unlinkat(parent, basename(path), AT_REMOVEDIR);
+	}
 	close_fd(&directory->fd);
 	strings_free(&directory->created);
 	free(directory->name);

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/safe_open.h"
 #include "trace/rundir.h"
 
 struct log {
@@ -63,10 +64,8 @@ static int open_log(struct rawlog *raw, struct log *log, enum stream stream)
 		return fd;
 	file = xasprintf("%s.%s", log->name, stream == STREAM_SAMPLES ? "log" : "err");
 	fd = file_create_in(raw->directory, file);
-	if (fd == -EEXIST) {
-		fd = openat(raw->directory, file, O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
-		fd = fd < 0 ? -errno : fd;
-	}
+	if (fd == -EEXIST)
+		fd = safe_open_beneath(raw->directory, file, O_WRONLY | O_APPEND);
 	return log->fds[stream] = fd;
 }
 

@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "base/safe_open.h"
 #include "event/drops.h"
 #include "trace/metadata.h"
 #include "trace/packet.h"
@@ -155,24 +156,25 @@ static int replay(struct rundir *rundir, event_visitor *visit, void *context)
 
 static int reopen_files(struct rundir *rundir)
 {
-	const int flags = O_NOFOLLOW | O_CLOEXEC;
 	struct stat status;
 	int raw;
 
-	rundir->trace_directory = openat(rundir->directory, "trace", O_DIRECTORY | flags);
+	rundir->trace_directory = safe_open_beneath(rundir->directory, "trace", O_DIRECTORY);
 	if (rundir->trace_directory < 0)
-		return -errno;
-	rundir->stream = openat(rundir->trace_directory, basename(TRACE_STREAM), O_RDWR | flags);
+		return rundir->trace_directory;
+	rundir->stream = safe_open_beneath(rundir->trace_directory, basename(TRACE_STREAM), O_RDWR);
 	/* The writer may have died between making the directory and the file. */
-	if (rundir->stream < 0 && errno == ENOENT)
+	if (rundir->stream == -ENOENT)
 		rundir->stream = file_create_in(rundir->trace_directory, basename(TRACE_STREAM));
-	if (rundir->stream < 0 || fstat(rundir->stream, &status) < 0)
+	if (rundir->stream < 0)
+		return rundir->stream;
+	if (fstat(rundir->stream, &status) < 0)
 		return -errno;
 	if (!S_ISREG(status.st_mode))
 		return -EBADMSG;
 	if (flock(rundir->stream, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
 		return -EBUSY;
-	raw = openat(rundir->directory, "raw", O_DIRECTORY | flags);
+	raw = safe_open_beneath(rundir->directory, "raw", O_DIRECTORY);
 	rundir->raw = rawlog_new(raw >= 0 ? raw : file_mkdir_in(rundir->directory, "raw"));
 	rundir->described = faccessat(rundir->trace_directory, "metadata", F_OK, 0) == 0;
 	return 0;

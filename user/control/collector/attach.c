@@ -67,13 +67,19 @@ static int find_output(struct attachment *attachment, struct collector_spec *spe
 	AUTO_FREE char *link =
 		xasprintf("/proc/%d/fd/%d", spec->pid, on_stderr ? STDERR_FILENO : STDOUT_FILENO);
 	AUTO_FREE char *path = realpath(link, NULL);
-	struct stat file;
+	struct stat file, descriptor;
 
-	if (stat(link, &file) < 0)
+	if (stat(link, &file) < 0 || lstat(link, &descriptor) < 0)
 		return log_fail(
 			-errno,
 			"%s: can't see where process %d writes: %s; name its file with watch",
 			spec->name, spec->pid, strerror(errno));
+	/* It takes no right to a file to hold it open with O_PATH. */
+	if (!(descriptor.st_mode & S_IWUSR))
+		return log_fail(-EINVAL,
+				"%s: the output of process %d is not open for writing; name its "
+				"file with watch",
+				spec->name, spec->pid);
 	if (is_own_output(&file))
 		return log_fail(
 			-EINVAL,

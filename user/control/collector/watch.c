@@ -10,6 +10,7 @@
 
 #include "base/array.h"
 #include "base/log.h"
+#include "base/safe_open.h"
 
 /* Past this many, the file that was written longest ago is let go. */
 #define FILES_MAX 64
@@ -18,6 +19,7 @@
 struct directory {
 	int watch;
 	int fd;
+	uid_t rights; /* with which it was reached */
 	char *glob;
 };
 
@@ -32,6 +34,7 @@ struct watch {
 	int collector;
 	int inotify; /* read only after a sample, for the names of the files that changed */
 	bool has_begun;
+	bool has_told_refusal;
 	int error;
 	ARRAY(struct directory) directories;
 	struct file files[FILES_MAX];
@@ -59,12 +62,27 @@ static void forget(struct watch *watch, struct file *file)
 	memmove(file, file + 1, (size_t)(watch->files + watch->file_count - file) * sizeof(*file));
 }
 
+static int open_watched(struct watch *watch, int directory, const char *path, int flags,
+			uid_t *rights)
+{
+	int fd = safe_open(directory, path, flags, rights);
+
+	if (fd == -EACCES && *rights != OWN_RIGHTS && !watch->has_told_refusal) {
+		log_line("not watching %s: it is reached through a link of user %d, who may not "
+			 "read it; name it by its real path",
+			 path, *rights);
+		watch->has_told_refusal = true;
+	}
+	return fd;
+}
+
 static void follow(struct watch *watch, const struct directory *directory, const char *name,
 		   bool from_end)
 {
 	struct file *oldest = watch->files;
 	struct file *file;
 	struct stat status;
+	uid_t rights = directory->rights;
 	int fd;
 
 	if (fnmatch(directory->glob, name, FNM_PERIOD) != 0 ||
@@ -80,7 +98,7 @@ static void follow(struct watch *watch, const struct directory *directory, const
 	}
 	if (watch->file_count == FILES_MAX && status.st_mtime < oldest->tail.status.st_mtime)
 		return;
-	fd = openat(directory->fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	fd = open_watched(watch, directory->fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK, &rights);
 	if (fd < 0)
 		return;
 	if (watch->file_count == FILES_MAX)
@@ -98,29 +116,30 @@ static void follow_all(struct watch *watch, const struct directory *directory)
 		follow(watch, directory, entry->d_name, !watch->has_begun);
 }
 
-static void add_directory(struct watch *watch, const char *path, const char *glob)
+static void add_directory(struct watch *watch, const char *path, const char *glob, uid_t rights)
 {
-	int descriptor = inotify_add_watch(watch->inotify, path,
-					   IN_MODIFY | IN_CREATE | IN_MOVED_TO | IN_ONLYDIR);
-	struct directory directory = {.watch = descriptor};
-	int handle;
+	AUTO_CLOSE int fd = open_watched(watch, AT_FDCWD, path, O_DIRECTORY, &rights);
+	AUTO_FREE char *opened = xasprintf("/proc/self/fd/%d", fd);
+	int descriptor, handle;
 
+	if (fd < 0) {
+		watch->error = fd;
+		return;
+	}
+	descriptor = inotify_add_watch(watch->inotify, opened, IN_MODIFY | IN_CREATE | IN_MOVED_TO);
 	for (size_t i = 0; i < watch->directories.count; i++)
 		if (watch->directories.at[i].watch == descriptor &&
 		    strcmp(watch->directories.at[i].glob, glob) == 0)
 			return;
-	directory.fd = descriptor < 0 ? -1 : open(path, O_DIRECTORY | O_CLOEXEC);
-	handle = directory.fd < 0
-			 ? -errno
-			 : observer_add(watch->observer, watch->collector, directory.fd, glob);
+	handle =
+		descriptor < 0 ? -errno : observer_add(watch->observer, watch->collector, fd, glob);
 	if (handle < 0) {
 		watch->error = handle;
-		close_fd(&directory.fd);
 		return;
 	}
-	directory.glob = xstrdup(glob);
-	ARRAY_ADD(watch->directories, directory);
-	follow_all(watch, &directory);
+	follow_all(watch,
+		   ARRAY_ADD(watch->directories, ((struct directory){descriptor, take_fd(&fd),
+								     rights, xstrdup(glob)})));
 }
 
 static bool is_directory(const char *path)
@@ -133,13 +152,16 @@ static bool is_directory(const char *path)
 /* Something that a pattern names outright: a directory, or a link to a file somewhere else. */
 static void add_named(struct watch *watch, const char *path)
 {
-	AUTO_FREE char *real = realpath(path, NULL);
+	uid_t rights = OWN_RIGHTS;
+	AUTO_CLOSE int fd = open_watched(watch, AT_FDCWD, path, O_PATH, &rights);
+	AUTO_FREE char *opened = xasprintf("/proc/self/fd/%d", fd);
+	AUTO_FREE char *real = fd < 0 ? NULL : realpath(opened, NULL);
 	AUTO_FREE char *glob = real ? watch_escape(strrchr(real, '/') + 1) : NULL;
 
 	if (real && is_directory(real))
-		add_directory(watch, real, "*");
+		add_directory(watch, real, "*", rights);
 	else if (real)
-		add_directory(watch, dirname(real), glob);
+		add_directory(watch, dirname(real), glob, rights);
 }
 
 static bool refresh_pattern(struct watch *watch, const char *pattern)
@@ -153,7 +175,7 @@ static bool refresh_pattern(struct watch *watch, const char *pattern)
 	if (glob(dirname(for_directory), GLOB_NOSORT, NULL, &paths) == 0) {
 		for (size_t i = 0; i < paths.gl_pathc; i++)
 			if (is_directory(paths.gl_pathv[i]))
-				add_directory(watch, paths.gl_pathv[i], name);
+				add_directory(watch, paths.gl_pathv[i], name, OWN_RIGHTS);
 		globfree(&paths);
 		found = true;
 	}

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/safe_open.h"
 #include "event/checkpoint.h"
 #include "event/codec.h"
 #include "event/drops.h"
@@ -78,7 +79,7 @@ void subscribers_free(struct subscribers *subscribers)
 
 void subscribers_offer_trace(struct subscribers *subscribers, int directory)
 {
-	subscribers->stream = openat(directory, TRACE_STREAM, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+	subscribers->stream = safe_open_beneath(directory, TRACE_STREAM, O_RDONLY);
 }
 
 int64_t subscribers_wait_for(struct subscribers *subscribers, struct pollfd *ready)

@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "base/safe_open.h"
 #include "trace/packet.h"
 #include "trace/rawlog.h"
 #include "trace/rundir.h"
@@ -20,7 +21,6 @@
 #define ID_BYTES 8
 /* Below a full packet, so that a failed write is seen before any later event is stored. */
 #define FLUSH_BYTES (128 << 10)
-#define DIRECTORY_FLAGS (O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 struct received_run {
 	int parent;
@@ -97,7 +97,7 @@ static bool is_raw_log(const char *name)
 /* Returns the bytes of the raw logs, and removes them if asked. */
 static int64_t measure_raw(const struct received_run *store, bool remove)
 {
-	int fd = openat(store->directory, "raw", DIRECTORY_FLAGS);
+	int fd = safe_open_beneath(store->directory, "raw", O_DIRECTORY);
 	AUTO_CLOSEDIR DIR *entries = fd < 0 ? NULL : fdopendir(fd);
 	int64_t bytes = 0;
 	struct stat status;
@@ -129,7 +129,8 @@ static void rewrite_output(void *context, const struct event *event)
 /* Raw logs are written ahead of the trace, so after a crash they hold what will be sent again. */
 static int rewrite_raw(struct received_run *store)
 {
-	struct rewrite rewrite = {rawlog_new(openat(store->directory, "raw", DIRECTORY_FLAGS)), 0};
+	struct rewrite rewrite = {
+		rawlog_new(safe_open_beneath(store->directory, "raw", O_DIRECTORY)), 0};
 	int error;
 
 	rundir_close(store->rundir, NULL);
@@ -144,9 +145,9 @@ static int take_up(struct received_run *store)
 {
 	int error;
 
-	store->directory = openat(store->parent, store->name, DIRECTORY_FLAGS);
+	store->directory = safe_open_beneath(store->parent, store->name, O_DIRECTORY);
 	if (store->directory < 0)
-		return errno == ENOENT ? 0 : -errno;
+		return store->directory == -ENOENT ? 0 : store->directory;
 	error = rundir_resume(store->directory, count_stored, store, &store->rundir);
 	if (error == -ENOENT) {
 		/* Its last writer died as it made the directories. */
@@ -221,9 +222,11 @@ int received_run_write(struct received_run *store, const struct event *event)
 
 static int sync_file(int directory, const char *path)
 {
-	AUTO_CLOSE int fd = openat(directory, path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+	AUTO_CLOSE int fd = safe_open_beneath(directory, path, O_RDONLY);
 
-	return fd < 0 || (fdatasync(fd) < 0 && errno != EINVAL) ? -errno : 0;
+	if (fd < 0)
+		return fd;
+	return fdatasync(fd) < 0 && errno != EINVAL ? -errno : 0;
 }
 
 int received_run_flush(struct received_run *store, bool durably)

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "base/safe_open.h"
 #include "base/text.h"
 
 /* Not under trace/, where babeltrace2 would take it for a stream. */
@@ -15,9 +16,9 @@
 #define SAMPLED_BYTES 4096
 
 /* Returns its size. Not by its inode, so that a copy of the run directory keeps its index. */
-static int64_t describe_file(int directory, const char *name, struct buffer *key)
+static int64_t describe_file(int directory, const char *name, uid_t rights, struct buffer *key)
 {
-	AUTO_CLOSE int fd = openat(directory, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	AUTO_CLOSE int fd = safe_open(directory, name, O_RDONLY | O_NONBLOCK, &rights);
 	unsigned char ends[2][SAMPLED_BYTES] = {0};
 	struct stat status = {0};
 
@@ -38,13 +39,14 @@ static int is_stream(const struct dirent *entry)
 /* Returns its size. */
 static int64_t describe_trace(struct index_file *file)
 {
-	AUTO_CLOSE int trace = openat(file->run, "trace", O_DIRECTORY | O_CLOEXEC);
+	uid_t rights = OWN_RIGHTS;
+	AUTO_CLOSE int trace = safe_open(file->run, "trace", O_DIRECTORY, &rights);
 	AUTO_FREE struct dirent **entries = NULL;
 	int count = trace < 0 ? 0 : scandirat(trace, ".", &entries, is_stream, versionsort);
 	int64_t size = 0;
 
 	for (int i = 0; i < count; i++) {
-		size += describe_file(trace, entries[i]->d_name, &file->key);
+		size += describe_file(trace, entries[i]->d_name, rights, &file->key);
 		file->streams++;
 		free(entries[i]);
 	}
@@ -54,12 +56,12 @@ static int64_t describe_trace(struct index_file *file)
 void index_file_open(struct index_file *file, const char *where, const char *name,
 		     const char *inputs)
 {
-	*file = (struct index_file){open(where, O_DIRECTORY | O_CLOEXEC), -1, .name = name};
+	*file = (struct index_file){safe_open_to_change(where), -1, .name = name};
 	if (file->run < 0)
 		return;
 	/* Another build may read the tools' output differently. */
 	buffer_printf(&file->key, "lockstep " LOCKSTEP_VERSION " %s\n%s\n", name, inputs);
-	describe_file(AT_FDCWD, "/proc/self/exe", &file->key);
+	describe_file(AT_FDCWD, "/proc/self/exe", OWN_RIGHTS, &file->key);
 	if (describe_trace(file) < INDEXED_BYTES_LEAST)
 		close_fd(&file->run);
 }
@@ -78,7 +80,7 @@ void index_file_close(struct index_file *file)
 struct block_store *index_file_load(struct index_file *file, struct buffer *note)
 {
 	AUTO_FREE char *path = xasprintf(DIRECTORY "/%s", file->name);
-	int fd = file->run < 0 ? -1 : openat(file->run, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	int fd = file->run < 0 ? -1 : safe_open_beneath(file->run, path, O_RDONLY | O_NONBLOCK);
 
 	return fd < 0 ? NULL : block_store_unseal(fd, &file->key, note);
 }
@@ -94,8 +96,7 @@ struct block_store *index_file_begin(struct index_file *file)
 	if (file->directory < 0)
 		file->directory = file_mkdir_in(file->run, DIRECTORY);
 	if (file->directory < 0)
-		file->directory =
-			openat(file->run, DIRECTORY, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+		file->directory = safe_open_beneath(file->run, DIRECTORY, O_DIRECTORY);
 	if (file->directory < 0)
 		return NULL;
 	unlinkat(file->directory, draft, 0);

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "base/safe_open.h"
 #include "event/codec.h"
 #include "read/index/index_file.h"
 #include "read/index/row_check.h"
@@ -123,7 +124,7 @@ static bool is_finished(const char *where)
 static struct block_store *build(struct index_file *file, enum seek_purpose purpose,
 				 struct buffer *note)
 {
-	AUTO_CLOSE int stream = openat(file->run, TRACE_STREAM, O_RDONLY | O_CLOEXEC);
+	AUTO_CLOSE int stream = safe_open(file->run, TRACE_STREAM, O_RDONLY, &(uid_t){OWN_RIGHTS});
 	struct builder builder = {index_file_begin(file), .note.is_usable = true,
 				  .due = SPACING_BYTES};
 

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
+#include "base/safe_open.h"
 #include "base/strings.h"
 #include "base/text.h"
 #include "trace/packet.h"
@@ -21,19 +22,23 @@ struct stream_file {
 
 struct stream_merge {
 	DIR *directory;
+	uid_t rights; /* with which that was reached */
 	struct strings names;
 	struct stream_file all[STREAM_FILES_MAX];
 };
 
 static int add_file(struct stream_merge *merge, const char *name)
 {
+	uid_t rights = merge->rights;
 	/* Opening a FIFO would wait for a writer. */
 	AUTO_CLOSE int fd =
-		openat(dirfd(merge->directory), name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+		safe_open(dirfd(merge->directory), name, O_RDONLY | O_NONBLOCK, &rights);
 	size_t count = merge->names.count;
 	struct stat status;
 
-	if (fd < 0 || fstat(fd, &status) < 0)
+	if (fd < 0)
+		return fd;
+	if (fstat(fd, &status) < 0)
 		return -errno;
 	if (!S_ISREG(status.st_mode))
 		return -EBADMSG;
@@ -67,14 +72,17 @@ int stream_merge_open(const char *run, const struct source_options *options,
 		      struct stream_merge **out)
 {
 	AUTO_FREE char *path = xasprintf("%s/trace", run);
-	DIR *directory = opendir(path);
+	uid_t rights = OWN_RIGHTS;
+	int fd = safe_open(AT_FDCWD, path, O_DIRECTORY, &rights);
+	DIR *directory = fd < 0 ? NULL : fdopendir(fd);
 	struct stream_merge *merge;
 	int error;
 
 	if (!directory)
-		return -errno;
+		return fd < 0 ? fd : -errno;
 	merge = xcalloc(1, sizeof(*merge));
 	merge->directory = directory;
+	merge->rights = rights;
 	error = add_file(merge, basename(TRACE_STREAM));
 	if (error == 0) {
 		merge->all[0].reader.offset = options->offset;

@@ -1,12 +1,14 @@
 #include "view/extract/output_file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/safe_open.h"
 
 static int refuse(const struct output_file *output, int error)
 {
@@ -17,19 +19,22 @@ int output_file_open(struct output_file *output, const char *path)
 {
 	struct stat old;
 	bool exists = lstat(path, &old) == 0;
-	int error;
+	int fd, error;
 
 	*output = (struct output_file){.file = stdout, .path = path};
 	if (strcmp(path, "-") == 0)
 		return 0;
 	if (!exists || S_ISREG(old.st_mode))
 		output->draft = xasprintf("%s.%d.part", path, getpid());
-	output->file = output->draft ? fopen(output->draft, "wxe") : fopen(path, "we");
+	fd = safe_open(AT_FDCWD, output->draft ?: path,
+		       O_WRONLY | O_CREAT | (output->draft ? O_EXCL : O_TRUNC),
+		       &(uid_t){OWN_RIGHTS});
+	output->file = fd < 0 ? NULL : fdopen(fd, "w");
 	if (output->file && output->draft && exists)
 		fchmod(fileno(output->file), old.st_mode & 0777);
 	if (output->file)
 		return 0;
-	error = errno;
+	error = fd < 0 ? -fd : errno;
 	free(output->draft);
 	return refuse(output, error);
 }
