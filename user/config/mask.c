@@ -1,118 +1,149 @@
+/*
+ * Splits a line into words as a shell would, and maps the secrets in them back to the line. Unlike
+ * shell_split(), it takes any text: a tool's message may repeat its command line.
+ */
 #include "config/mask.h"
 
-#include <regex.h>
 #include <string.h>
 
-#include "base/memory.h"
-#include "base/number.h"
+#include "base/array.h"
+#include "base/buffer.h"
 #include "base/shell.h"
+#include "config/secrets.h"
 
 #define MASK "XXXXXX"
-#define SECRET "(pass(word|wd|phrase)?|pwd|secret|token|api[-_]?key|community)"
-#define AFTER(programs) "(^|[^[:alnum:]_-])(" programs ")['\"]?([ \t][^|;]*)?[ \t]['\"]?"
+#define BLANKS " \t"
+#define COMMAND_ENDS "|&;()\n"
+#define WORD_ENDS BLANKS COMMAND_ENDS "<>"
+/* Of commands quoted in commands. All that lies deeper is hidden. */
+#define DEPTH_MAX 8
 
-/* Each matches what comes just before a secret. A one-letter flag counts only for some programs. */
-static const struct {
-	const char *before;
-	int flags;
-	const char *ends_at; /* other than at the end of its word */
-} patterns[] = {
-	{"--[[:alnum:]_-]*" SECRET "(=|[ \t]+)", REG_ICASE, ""},
-	{"(^|[^[:alnum:]-])[[:alnum:]_]*" SECRET "=", REG_ICASE, "&"},
-	{AFTER("ipmitool|ipmiutil|ipmievd") "-[Pky][ \t]*", 0, ""},
-	{AFTER("ipmi-[a-z-]+|ipmimonitoring|ipmipower|sshpass|racadm|ilorest|redfishtool") "-p[ "
-											   "\t]*",
-	 0, ""},
-	{AFTER("mysql[a-z]*|mariadb[a-z-]*") "-p", 0, ""},
-	{AFTER("redis-cli") "-a[ \t]*", 0, ""},
-	{AFTER("snmp[a-z]+") "-[cAX][ \t]*", 0, ""},
-	{AFTER("curl") "(-[a-zA-Z]*u[ \t]*|--user[ \t=]+)['\"]?[^: \t]*:", 0, ""},
-	{"(authorization: *[a-z]+ +|x-(auth-token|api-key): *)", REG_ICASE, ""},
-	{"://[^/:@ \t]*:([^/@ \t]*@)", 0, "@"},
+/* A stretch of the line, and the bytes of a word that it gave or, as a quote, encloses. */
+struct origin {
+	const char *from, *to;
+	size_t first, end;
 };
 
-/* The quote that is open at a place in a line, or 0. */
-static char quote_at(const char *line, size_t place)
-{
-	char quote = 0;
+struct word {
+	struct buffer text;
+	ARRAY(struct origin) origins;
+	bool is_quoted;
+};
 
-	for (size_t i = 0; i < place; i++) {
-		if (line[i] == '\\' && quote != '\'')
-			i++;
-		else if (line[i] == quote)
-			quote = 0;
-		else if (!quote && strchr("'\"", line[i]))
-			quote = line[i];
-	}
-	return quote;
+static void add_origin(struct word *word, const char *from, const char *to, size_t first)
+{
+	ARRAY_ADD(word->origins, ((struct origin){from, to, first, word->text.size}));
 }
 
-/*
- * Inside a quotation, the secret may be the rest of one word ('PASS=a b') or a word of an inner
- * command ('ipmitool -P a sdr'). Only a space before it tells the second.
- */
-static size_t secret_length(const char *line, size_t start, const char *ends_at)
+/* `escapable` is what a backslash escapes here, or NULL for everything. */
+static const char *read_byte(const char *at, struct word *word, const char *escapable)
 {
-	char outer = quote_at(line, start);
-	bool is_inner_word = outer && start > 0 && strchr(" \t", line[start - 1]);
-	const char *at = line + start;
+	bool is_escaped = *at == '\\' && at[1] && (!escapable || strchr(escapable, at[1]));
+	size_t first = word->text.size;
 
-	while (*at && *at != outer && !strchr(ends_at, *at)) {
-		const char *closing = strchr("'\"", *at) ? strchr(at + 1, *at) : NULL;
+	if (!is_escaped || at[1] != '\n')
+		buffer_add(&word->text, at + is_escaped, 1);
+	word->is_quoted |= is_escaped;
+	add_origin(word, at, at + 1 + is_escaped, first);
+	return at + 1 + is_escaped;
+}
 
-		if (strchr(" \t\n;|", *at) && (!outer || is_inner_word))
-			break;
-		if (closing)
-			at = closing;
-		else if (*at == '\\' && at[1])
+/* A command substitution counts as a quotation, whose text stands apart from what precedes it. */
+static const char *read_quotation(const char *opening, struct word *word)
+{
+	const char *inside = opening + (*opening == '$' ? 2 : 1), *at = inside;
+	const char *escapable = *opening == '"' ? "\"\\$`\n" : "";
+	int closing = *opening == '$' ? ')' : *opening;
+	size_t first = word->text.size;
+
+	if (strchr("$`", *opening))
+		buffer_add_text(&word->text, " ");
+	for (int depth = 0; *at && (*at != closing || depth > 0);) {
+		depth += closing == ')' ? (*at == '(') - (*at == ')') : 0;
+		at = read_byte(at, word, escapable);
+	}
+	word->is_quoted = true;
+	add_origin(word, opening, inside, first);
+	add_origin(word, at, at + (*at != '\0'), first);
+	return at + (*at != '\0');
+}
+
+static const char *read_word(const char *at, struct word *word)
+{
+	while (*at && !strchr(WORD_ENDS, *at))
+		at = strchr("'\"`", *at) || (at[0] == '$' && at[1] == '(')
+			     ? read_quotation(at, word)
+			     : read_byte(at, word, NULL);
+	return at;
+}
+
+/* A quote goes only with all that it encloses, so that the rest of the line means what it did. */
+static void hide_origins(const struct word *word, const bool *in_word, const char *line,
+			 bool *in_line)
+{
+	ARRAY_EACH (origin, word->origins)
+		if (origin->end > origin->first &&
+		    !memchr(in_word + origin->first, false, origin->end - origin->first))
+			memset(in_line + (origin->from - line), true,
+			       (size_t)(origin->to - origin->from));
+}
+
+static void find_in_line(const char *line, bool *hidden, int depth);
+
+/* Returns where the word ends. */
+static const char *find_in_word(struct secrets *secrets, const char *line, const char *at,
+				bool *hidden, int depth)
+{
+	struct word word = {0};
+	const char *end = read_word(at, &word), *text = buffer_text(&word.text);
+	AUTO_FREE bool *in_word = xcalloc(word.text.size + 1, sizeof(bool));
+
+	secrets_find(secrets, text, in_word);
+	/* It may be a command line itself, for ssh or sh -c. */
+	if (word.is_quoted && strpbrk(text, WORD_ENDS))
+		find_in_line(text, in_word, depth + 1);
+	hide_origins(&word, in_word, line, hidden);
+	buffer_free(&word.text);
+	free(word.origins.at);
+	return end;
+}
+
+static void find_in_line(const char *line, bool *hidden, int depth)
+{
+	struct secrets secrets = {0};
+
+	if (depth > DEPTH_MAX) {
+		memset(hidden, true, strlen(line));
+		return;
+	}
+	for (const char *at = line; *at;) {
+		bool is_redirection =
+			*at == '&' && (at[1] == '>' || (at > line && strchr("<>", at[-1])));
+
+		if (strchr(COMMAND_ENDS, *at) && !is_redirection)
+			secrets = (struct secrets){0};
+		if (at[0] == '\\' && at[1] == '\n')
+			at += 2;
+		else if (strchr(WORD_ENDS, *at))
 			at++;
-		at++;
+		else
+			at = find_in_word(&secrets, line, at, hidden, depth);
 	}
-	return (size_t)(at - line) - start;
-}
-
-/* Returns where the secret of the last match before `limit` starts, or 0 if there is none. */
-static size_t find_last(const regex_t *compiled, const char *line, size_t limit, bool in_group,
-			size_t *next_limit)
-{
-	AUTO_FREE char *part = xstrndup(line, limit);
-	regmatch_t match[2];
-	size_t found = 0;
-
-	for (size_t at = 0; at < limit && regexec(compiled, part + at, 2, match, 0) == 0;
-	     at += (size_t)match[0].rm_eo) {
-		size_t end = at + (size_t)match[0].rm_eo;
-
-		found = in_group ? at + (size_t)match[1].rm_so : end;
-		/* Cut into the flag, so that it does not match again but one before it can. */
-		for (*next_limit = found - 1; *next_limit > 0 && strchr(" \t", line[*next_limit]);)
-			--*next_limit;
-	}
-	return found;
 }
 
 char *mask_line(const char *line)
 {
-	char *masked = xstrdup(line);
+	AUTO_FREE bool *hidden = xcalloc(strlen(line) + 1, sizeof(bool));
+	struct buffer masked = {0};
 
-	for (size_t i = 0; i < COUNT_OF(patterns); i++) {
-		size_t limit = strlen(masked);
-		regex_t compiled;
-		size_t start;
-
-		if (regcomp(&compiled, patterns[i].before, REG_EXTENDED | patterns[i].flags) != 0)
-			abort();
-		while ((start = find_last(&compiled, masked, limit, *patterns[i].ends_at == '@',
-					  &limit))) {
-			size_t length = secret_length(masked, start, patterns[i].ends_at);
-			AUTO_FREE char *before = masked;
-
-			masked = xasprintf("%.*s%s%s", (int)start, before, length ? MASK : "",
-					   before + start + length);
-		}
-		regfree(&compiled);
+	find_in_line(line, hidden, 0);
+	for (size_t i = 0; line[i]; i++) {
+		if (!hidden[i])
+			buffer_add(&masked, &line[i], 1);
+		else if (!hidden[i + 1])
+			buffer_add_text(&masked, MASK);
 	}
-	return masked;
+	return buffer_take(&masked);
 }
 
 char *mask_words(const struct strings *words)

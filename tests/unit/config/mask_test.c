@@ -1,7 +1,11 @@
 #include "config/mask.h"
 
+#include <string.h>
+
+#include "base/buffer.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "base/shell.h"
 #include "unit/unit.h"
 
 TEST(passwords_are_masked_and_nothing_else_is)
@@ -26,6 +30,13 @@ TEST(passwords_are_masked_and_nothing_else_is)
 		 "curl -H 'Authorization: Bearer XXXXXX' x"},
 		{"mysqladmin -psecret status", "mysqladmin -pXXXXXX status"},
 		{"sshpass -p secret ssh node", "sshpass -p XXXXXX ssh node"},
+		{"env 'PASSWORD=a&b;c' tool", "env 'PASSWORD=XXXXXX' tool"},
+		{"tool https://me:a@b@host/ 'ftp://me:a/b c@host'",
+		 "tool https://me:XXXXXX@host/ 'ftp://me:XXXXXX@host'"},
+		{"ipmitool -P 'it'\\''s' sdr", "ipmitool -P XXXXXX sdr"},
+		{"ipmitool -P $(echo a b) sdr", "ipmitool -P XXXXXX sdr"},
+		{"ipmitool -P \\\n a sdr", "ipmitool -P \\\n XXXXXX sdr"},
+		{"ssh n \"ipmitool -P 'a b' sdr\"", "ssh n \"ipmitool -P XXXXXX sdr\""},
 		{"mpstat -P ALL 1", "mpstat -P ALL 1"},
 		{"pidstat -p 12 1", "pidstat -p 12 1"},
 		{"curl http://localhost:9100/metrics", "curl http://localhost:9100/metrics"},
@@ -38,10 +49,75 @@ TEST(passwords_are_masked_and_nothing_else_is)
 	}
 }
 
+/* Each is given with a password in the place of each mask, and must come back as it is here. */
+TEST(a_password_is_found_by_the_shells_words)
+{
+	static const char *const lines[] = {
+		"mysql -e 'show status;' -pXXXXXX",
+		"mysql -uapp -NpXXXXXX db",
+		"mysql -uapp -p db",
+		"curl -H 'Accept: text/plain; q=1' -u me:XXXXXX host",
+		"curl --user=me:XXXXXX -U proxy:XXXXXX host",
+		"curl -H 'Authorization: XXXXXX' host",
+		"curl --header=\"PRIVATE-TOKEN: XXXXXX\" -H 'Cookie: XXXXXX' host",
+		"curl -d '{\"UserName\": \"a\", \"Password\": \"XXXXXX\"}' host",
+		"curl -d \"{\\\"Password\\\":\\\"XXXXXX\\\"}\" host",
+		"tool -password XXXXXX -token=XXXXXX --db.password XXXXXX 1",
+		"java -Dpassword=XXXXXX Main",
+		"env AWS_SECRET_ACCESS_KEY=XXXXXX tool",
+		"psql 'host=db password=XXXXXX user=me'",
+		"mount -o user=me,password=XXXXXX",
+		"tool https://me@corp:XXXXXX@host/",
+		"tool 'http://host:9100/a@b' http://[::1]:80/a@b",
+		"bmc-info -p XXXXXX",
+		"sudo ipmitool -H mysql1 -Uproxy 2>&1 -vP XXXXXX sdr",
+		"\"ipmitool\" '-P' XXXXXX sdr",
+		"echo \"watts=$(ipmitool -P XXXXXX dcmi)\" `sshpass -p XXXXXX ssh n`",
+		"ssh a \"ssh b 'ipmitool -P XXXXXX sdr'\"",
+		"; it said: can't run ipmitool -P XXXXXX | sent Authorization: Basic XXXXXX",
+		"can't read the password: no such file",
+		"ipmitool sdr && mpstat -P ALL",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(lines); i++) {
+		AUTO_FREE char *line = xstrdup(lines[i]), *masked = NULL;
+
+		for (char *mask; (mask = strstr(line, "XXXXXX"));)
+			memset(mask, 's', strlen("XXXXXX"));
+		masked = mask_line(line);
+		assert_string_equal(masked, lines[i]);
+	}
+}
+
+TEST(any_text_is_taken_and_a_line_that_splits_still_does)
+{
+	static const char *const pieces[] = {"'",  "\"",    "\\",       " ",     "`",
+					     "$(", ")",     "\n",       ";",     "a",
+					     "-P", "pass=", "ipmitool", "://a:", "@"};
+	uint64_t seed = 1;
+
+	for (int round = 0; round < 20000; round++) {
+		AUTO_STRINGS struct strings words = {0}, after = {0};
+		AUTO_BUFFER struct buffer text = {0};
+		AUTO_FREE char *masked = NULL;
+
+		for (int64_t left = random_between(&seed, 0, 24); left > 0; left--)
+			buffer_add_text(&text, pieces[random_next(&seed) % COUNT_OF(pieces)]);
+		free(mask_line(buffer_text(&text)));
+		strings_add(&words, buffer_text(&text));
+		strings_add(&words, "last");
+		masked = mask_words(&words);
+		assert_true(shell_split(masked, &after) >= 0);
+		assert_int_equal(after.count, 2);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(passwords_are_masked_and_nothing_else_is),
+		cmocka_unit_test(a_password_is_found_by_the_shells_words),
+		cmocka_unit_test(any_text_is_taken_and_a_line_that_splits_still_does),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
