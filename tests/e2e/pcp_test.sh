@@ -98,6 +98,23 @@ test_archive_has_instances_units_and_semantics() {
 	same "$(grep -o '"[^"]*"' cpus | tr -d '\n')" '"all""0""1""2""3"'
 }
 
+test_archive_spells_out_control_characters() {
+	set_up
+	escape=$(printf '\033')
+	printf '{"a\\u001b[2Jb": 1}\n' >values
+	printf 'n%s[2J' "$escape" >name
+	# shellcheck disable=SC2016 # for the inner shells
+	unshare --uts sh -c 'cat name >/proc/sys/kernel/hostname; exec "$@"' - \
+		lockstep run -o run -i 50ms --hold none 'poll:cat values' -- \
+		sh -c 'lockstep mark --begin "p$0"; lockstep mark "m$0"; sleep 0.2' "${escape}[2J"
+	lockstep export run --format pcp -o archive
+	{ pmdumplog -a archive && pminfo -a archive -t; } >shown
+	lacks "$escape" shown
+	has 'host n.x1b' shown
+	has '"p.x1b' shown
+	has '"m.x1b' shown
+}
+
 test_archive_refuses_bad_input() {
 	set_up
 	make_run made 5

@@ -93,7 +93,8 @@ static struct metric *add_metric(struct metrics *metrics, struct metric_family *
 	metric->name = map_claim(&metrics->known, wanted, '_');
 	metric->number = claim_number(metrics, metric->name);
 	metric->units = units;
-	metric->help = help;
+	metric->help = export_text(help);
+	free(help);
 	return *ARRAY_ADD(metrics->all, metric);
 }
 
@@ -215,11 +216,13 @@ void metrics_read_row(struct metrics *metrics, const struct table_row *row,
 		      void (*put)(void *context, const struct metric_value *value), void *context)
 {
 #define PUT(index, ...) put(context, &(struct metric_value){metrics->all.at[index], __VA_ARGS__})
+	AUTO_FREE char *phase = export_text(row->phase), *marks = export_text(row->marks);
+
 	metrics->families.at[0]->samples++;
 	PUT(OWN_BARRIER, .integer = row->barrier);
 	PUT(OWN_LOCKED, .integer = row->locked);
-	PUT(OWN_PHASE, .text = row->phase);
-	PUT(OWN_MARKS, .text = row->marks);
+	PUT(OWN_PHASE, .text = phase);
+	PUT(OWN_MARKS, .text = marks);
 	if (row->skew_ns != NO_DURATION)
 		PUT(OWN_SKEW, .number = (double)row->skew_ns / US);
 	for (size_t i = 0; i < row->sample_count; i++) {

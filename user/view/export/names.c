@@ -36,15 +36,21 @@ char *export_metric_name(const char *name)
 	return buffer_take(&out);
 }
 
-char *export_instance_name(const char *name)
+char *export_text(const char *text)
 {
 	struct buffer out = {0};
 
-	text_add_printable(&out, name, strlen(name));
-	for (size_t i = 0; i < out.size; i++)
-		if (out.data[i] == ' ')
-			out.data[i] = '_';
+	text_add_printable(&out, text, strlen(text));
 	return buffer_take(&out);
+}
+
+char *export_instance_name(const char *name)
+{
+	char *text = export_text(name);
+
+	for (char *space = text; (space = strchr(space, ' '));)
+		*space = '_';
+	return text;
 }
 
 char *export_units(const char *unit)

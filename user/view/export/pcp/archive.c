@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "read/table/cell.h"
 #include "view/export/export.h"
+#include "view/export/names.h"
 #include "view/export/pcp/describe.h"
 
 /* After pmapi.h. */
@@ -94,13 +95,13 @@ static int take_event(void *context, const struct event *event)
 {
 	struct archive *archive = context;
 	json_auto_t *about = NULL;
-	const char *host;
+	AUTO_FREE char *host = NULL;
 
 	if (event->type != EVENT_RUN)
 		return 0;
 	about = json_loadb(event->data ?: "", event->size, 0, NULL);
-	host = json_string_value(json_object_get(about, "host"));
-	check(archive, pmiSetHostname(host && *host ? host : "unknown"));
+	host = export_text(json_string_value(json_object_get(about, "host")) ?: "");
+	check(archive, pmiSetHostname(*host ? host : "unknown"));
 	return archive->error;
 }
 
