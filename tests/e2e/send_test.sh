@@ -102,6 +102,28 @@ test_a_receivers_full_disk_loses_nothing() {
 	assert_same_run local in/*
 }
 
+test_a_receiver_keeps_to_its_quota_and_goes_on_once_there_is_room() {
+	mkdir in
+	head -c 7M /dev/zero >in/.earlier
+	receiver --listen 7410 -o in --quota 8M
+	background quick -o local --send 127.0.0.1:7410 'big=poll:ticker -n 1 -z 20000 0' 2>run.log
+	within 20 grep -q 'raise receive --quota' run.log
+	holds "$(du -sk in | cut -f 1) <= 8192 && $(du -sk in | cut -f 1) > 7600"
+	rm in/.earlier
+	stop "$PID"
+	assert_same_run local in/*
+}
+
+test_by_default_a_receiver_leaves_some_of_its_disk_free() {
+	mkdir in
+	mount -t tmpfs -o size=16M tmpfs in
+	at_exit 'umount -l in'
+	receiver --listen 7410 -o in
+	shows 125 --send 127.0.0.1:7410 --send-wait 300ms -n 20 'big=poll:ticker -n 1 -z 1000000 0'
+	has 'its directory is full' err
+	holds "$(df -k --output=avail in | tail -n 1) >= 800"
+}
+
 test_beyond_loopback_a_key_is_required() {
 	ip address add 192.0.2.1/32 dev lo
 	shows 125 --send 192.0.2.1:7410

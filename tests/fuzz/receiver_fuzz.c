@@ -30,12 +30,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			.peer = "fuzzer",
 			.directory = directory,
 			.directory_name = path,
+			.quota = quota_new(path, 0),
 			.idle_ns = SECOND,
 			.claim = claim,
 		};
 
 		upload_serve(&upload);
 		link_free(upload.link);
+		quota_free(upload.quota);
 	}
 	remove_tree(AT_FDCWD, path);
 	return 0;

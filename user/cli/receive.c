@@ -29,6 +29,10 @@ static const struct option_spec options[] = {
 	 .help = "the senders' key, which is required beyond loopback"},
 	{"count", 'n', OPTION_INTEGER, "N", FIELD(setup.count),
 	 .help = "exit once N runs are complete (default: until interrupted)", .least = 1},
+	{"quota", 0, OPTION_SIZE, "SIZE", FIELD(setup.quota_bytes),
+	 .help = "store nothing more once DIR holds this much (default: once its disk is nearly "
+		 "full)",
+	 .least = 1 << 20},
 	{"max-connections", 0, OPTION_INTEGER, "N", FIELD(setup.connections_max),
 	 .help = "refuse connections beyond N", .initial = "1024", .least = 1, .most = 16384},
 	{"idle-timeout", 0, OPTION_DURATION, "D", FIELD(setup.idle_ns),

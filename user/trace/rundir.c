@@ -20,6 +20,9 @@
 /* Blocks kept under this name, so that run.json can still be written on a disk that has filled. */
 #define RESERVE ".reserve"
 #define RESERVE_BYTES (256 << 10)
+#define BLOCK_BYTES 4096
+/* The directories, the metadata and run.json. */
+#define SKELETON_BYTES (16 * BLOCK_BYTES)
 
 struct rundir {
 	int directory;
@@ -44,6 +47,18 @@ bool rundir_is_name(const char *name)
 	size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-");
 
 	return length > 0 && length <= 31 && !name[length] && name[0] != '-';
+}
+
+int64_t rundir_most_bytes(const struct event *event)
+{
+	/* Output is stored twice, and a declaration is in run.json and in the draft of the next. */
+	int64_t bytes = (int64_t)event_footprint(event);
+
+	if (event->type == EVENT_RUN)
+		return 4 * bytes + SKELETON_BYTES + RESERVE_BYTES;
+	if (event->type == EVENT_COLLECTOR)
+		return 4 * (bytes + BLOCK_BYTES);
+	return event->type == EVENT_OUTPUT ? 2 * bytes : bytes;
 }
 
 static struct rundir *allocate(int directory)

@@ -32,6 +32,7 @@ struct upload_thread {
 
 struct receiver {
 	const struct receiver_setup *setup;
+	struct quota *quota;
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 	struct upload_thread *connections;
@@ -158,6 +159,7 @@ static void take_connection(struct receiver *receiver)
 		.peer = connection->peer.text,
 		.directory = setup->directory,
 		.directory_name = setup->directory_name,
+		.quota = receiver->quota,
 		.idle_ns = setup->idle_ns,
 		.claim = claim,
 		.context = connection,
@@ -207,6 +209,7 @@ void receiver_serve(const struct receiver_setup *setup)
 {
 	struct receiver receiver = {
 		.setup = setup,
+		.quota = quota_new(setup->directory_name, setup->quota_bytes),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
 		.done = eventfd(0, EFD_CLOEXEC),
@@ -235,4 +238,5 @@ void receiver_serve(const struct receiver_setup *setup)
 	if (receiver.refusals_not_shown > 0)
 		log_line("refused %" PRId64 " more connections", receiver.refusals_not_shown);
 	close(receiver.done);
+	quota_free(receiver.quota);
 }

@@ -13,6 +13,7 @@ struct receiver_setup {
 	const char *directory_name;
 	int stop; /* readable when it is time to stop */
 	int64_t connections_max;
+	int64_t quota_bytes; /* as for quota_new() */
 	int64_t idle_ns;
 	int64_t count; /* stop after so many complete runs; 0 for never */
 };

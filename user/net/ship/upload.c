@@ -9,9 +9,12 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "net/ship/received_run.h"
+#include "trace/rundir.h"
 
 #define ADMISSION_NS (10 * SECOND)
 #define UNSENT_MAX (64 << 10)
+/* Not EDQUOT, which is the file system's own. */
+#define OVER_QUOTA ENOBUFS
 
 /* Returns the sender's `send` request, or NULL. */
 static const struct frame *admit(struct upload *upload)
@@ -50,6 +53,20 @@ static int acknowledge(struct upload *upload, struct received_run *store)
 	return link_unsent(upload->link) > UNSENT_MAX ? -EPROTO : 0;
 }
 
+static int store_event(struct upload *upload, struct received_run *store, const struct event *event)
+{
+	int64_t bytes = rundir_most_bytes(event);
+	int error;
+
+	if (quota_take(upload->quota, bytes))
+		return received_run_write(store, event);
+	error = received_run_flush(store, false);
+	if (error < 0)
+		return error;
+	return quota_take_afresh(upload->quota, bytes) ? received_run_write(store, event)
+						       : -OVER_QUOTA;
+}
+
 /* Returns the store's error. The link's goes to `link_error`. */
 static int take_events(struct upload *upload, struct received_run *store, int *link_error)
 {
@@ -66,7 +83,7 @@ static int take_events(struct upload *upload, struct received_run *store, int *l
 			return error < 0 ? error : received_run_flush(store, false);
 		}
 		if (!frame->message)
-			error = received_run_write(store, &frame->event);
+			error = store_event(upload, store, &frame->event);
 		else if (frame_is(frame, "sync"))
 			error = acknowledge(upload, store);
 	}
@@ -78,6 +95,8 @@ static const char *explain_store(int error)
 	switch (error) {
 	case -EEXIST:
 		return "another run has that directory";
+	case -OVER_QUOTA:
+		return "its directory is full; remove old runs, or raise receive --quota";
 	case -EBUSY:
 		return "another process is writing it";
 	case -EBADMSG:

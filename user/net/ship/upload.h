@@ -1,6 +1,7 @@
 /* The receiver's side of one connection. It waits for the sender and for the disk. */
 #pragma once
 
+#include "net/ship/quota.h"
 #include "net/wire/link.h"
 
 struct upload {
@@ -8,6 +9,7 @@ struct upload {
 	const char *peer;
 	int directory;
 	const char *directory_name;
+	struct quota *quota;
 	int64_t idle_ns;
 	/* Waits until no other connection writes the run. False if this one must give way. */
 	bool (*claim)(void *context, const char *name);
