@@ -37,7 +37,8 @@ static void tell_of_run(struct fake_run *fake, struct event event)
 
 void fake_run_begin(struct fake_run *fake, const char *host)
 {
-	json_auto_t *about = json_pack("{si ss}", "format", 1, "host", host);
+	json_auto_t *about = json_pack("{si ss sI}", "format", 1, "host", host, "boot_offset_ns",
+				       (json_int_t)FAKE_RUN_BOOT_OFFSET_NS);
 	AUTO_FREE char *data = json_dumps(about, 0);
 
 	fake->barrier = FAKE_RUN_WALL * SECOND / fake->period_ns + 1;
@@ -131,6 +132,19 @@ void fake_run_sample(struct fake_run *fake, int index, int64_t error_ns, const c
 	struct event sample = fake_run_sample_event(fake, index, error_ns, strlen(text));
 
 	fake_run_output(fake, index, NULL, text);
+	fake_run_event(fake, sample);
+}
+
+void fake_run_read_sample(struct fake_run *fake, int index, int64_t error_ns, const char *text,
+			  const struct event_reading *reading)
+{
+	struct event sample = fake_run_sample_event(fake, index, error_ns, strlen(text));
+
+	sample.sample.align = reading->basis >= BASIS_READ ? ALIGN_READ : ALIGN_WRITE;
+	fake_run_output(fake, index, NULL, text);
+	fake_run_event(
+		fake,
+		(struct event){.type = EVENT_READING, .collector = index, .reading = *reading});
 	fake_run_event(fake, sample);
 }
 

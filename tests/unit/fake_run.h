@@ -6,6 +6,9 @@
 /* The second, on the wall clock, at which each begins. */
 #define FAKE_RUN_WALL 1800000000
 
+/* So its first barrier is this far into a step of /proc/uptime. */
+#define FAKE_RUN_BOOT_OFFSET_NS 2000000
+
 #define FAKE_VMSTATS 2
 #define FAKE_VMSTATS_FIRST_BARRIER 1700000000
 
@@ -38,6 +41,9 @@ struct event fake_run_sample_event(struct fake_run *fake, int index, int64_t err
 				   size_t bytes);
 /* Output, and the sample that owns it. */
 void fake_run_sample(struct fake_run *fake, int index, int64_t error_ns, const char *text);
+/* The same, with a reading before the sample. Its basis sets the sample's alignment. */
+void fake_run_read_sample(struct fake_run *fake, int index, int64_t error_ns, const char *text,
+			  const struct event_reading *reading);
 void fake_run_startup(struct fake_run *fake, int index, const char *text);
 void fake_run_miss(struct fake_run *fake, int index, enum miss reason);
 /* A mark, `percent` of the way through the period that ends at the next barrier. */

@@ -11,11 +11,11 @@ static void print_preset(const struct preset *preset)
 	AUTO_STRINGS struct strings argv = {0};
 	AUTO_FREE char *path = shell_which(preset->program);
 	AUTO_FREE char *line = NULL;
+	bool is_poll = preset_command(preset, SECOND, &(struct strings){0}, &argv);
 
-	preset->command(SECOND, &(struct strings){0}, &argv);
 	line = shell_join(&argv);
 	printf("%-12s%s\n%12s%s: %s\n", preset->name, preset->summary, "",
-	       preset->is_poll ? "polls" : "runs", line);
+	       is_poll ? "polls" : "runs", line);
 	if (!path)
 		printf("%12snot installed; its package is %s\n", "", preset->package);
 	if (preset->untried)

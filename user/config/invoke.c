@@ -59,7 +59,9 @@ int invoke_preset(struct collector_spec *spec, const struct preset *preset, cons
 		buffer_add_text(why, "args has a quote that is not closed");
 		return -EINVAL;
 	}
-	preset->command(interval_ns, &words, &spec->first.argv);
+	if (preset_command(preset, interval_ns, &words, &spec->first.argv) &&
+	    preset->prefers_polling)
+		spec->first.drive = &drive_poll;
 	*found = (struct recognition){
 		.tool = preset, .is_simple = true, .program = xstrdup(preset->name)};
 	preset->recognise(&spec->first.argv, &found->match);

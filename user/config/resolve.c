@@ -170,6 +170,12 @@ static int choose_drive(struct resolution *resolution)
 	const struct collector_config *asked = resolution->asked;
 	struct collector_spec *spec = resolution->spec;
 
+	/* Polling gives all that restart, kick and gate would ask of the tool's own loop. */
+	if (spec->first.drive->traits.ends_by_exiting && runs_preset(asked) &&
+	    spec->preset->prefers_polling) {
+		spec->restart = false;
+		return 0;
+	}
 	if (spec->first.drive->traits.ends_by_exiting &&
 	    (asked->kick || asked->gate == true || asked->restart))
 		return refuse(resolution,

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "event/headings.h"
 #include "event/spans.h"
 
 /* A tool's header may come a sample or two after its title line. */
@@ -9,6 +10,7 @@
 #define SAMPLE_BYTES_KEPT (1 << 20)
 #define FILES_KEPT 64
 #define FILE_BYTES_KEPT (64 << 10)
+#define HEADINGS_KEPT 16
 
 struct kept {
 	struct event *event;
@@ -20,14 +22,23 @@ struct list {
 	size_t bytes;
 };
 
+/* A sample with lines of text, which may be the header of all that follow. */
+struct headed {
+	struct list sample;
+	uint64_t checksum;
+	bool fits_rows;
+};
+
 struct collector_past {
 	struct list state; /* the first declaration, and the latest event of each type */
 	struct list first;
 	/* A watched file that comes later has a header of its own: the sample that it came in. */
 	struct list files[FILES_KEPT];
 	size_t next_file;
+	struct headings headings;
+	ARRAY(struct headed) headed; /* the latest with each text, oldest first */
 	struct list latest;
-	struct list unclaimed; /* output whose sample is still to come */
+	struct list unclaimed; /* output and a reading whose sample is still to come */
 	bool overflowed;       /* some of that was too much to keep */
 	int samples;
 };
@@ -103,6 +114,11 @@ static void forget_output(struct collector_past *past)
 	clear(&past->first);
 	for (size_t i = 0; i < FILES_KEPT; i++)
 		clear(&past->files[i]);
+	ARRAY_EACH (headed, past->headed)
+		clear(&headed->sample);
+	free(past->headed.at);
+	memset(&past->headed, 0, sizeof(past->headed));
+	past->headings = (struct headings){0};
 	clear(&past->latest);
 	clear(&past->unclaimed);
 	past->overflowed = false;
@@ -173,14 +189,47 @@ static bool brings_new_file(const struct collector_past *past)
 	return false;
 }
 
+static void forget_headed(struct collector_past *past, size_t index)
+{
+	clear(&past->headed.at[index].sample);
+	ARRAY_REMOVE(past->headed, index);
+}
+
+/* A flood of messages must not push a header out, so text that no row has fitted goes first. */
+static struct list *place_headed(struct collector_past *past, struct headings_seen seen)
+{
+	size_t bytes = past->unclaimed.bytes;
+
+	for (size_t i = past->headed.count; i-- > 0;) {
+		if (past->headed.at[i].checksum == seen.checksum)
+			forget_headed(past, i);
+		else
+			bytes += past->headed.at[i].sample.bytes;
+	}
+	while (past->headed.count >= HEADINGS_KEPT ||
+	       (past->headed.count > 1 && bytes > 4 * SAMPLE_BYTES_KEPT)) {
+		size_t index = 0;
+
+		while (index < past->headed.count && past->headed.at[index].fits_rows)
+			index++;
+		index %= past->headed.count;
+		bytes -= past->headed.at[index].sample.bytes;
+		forget_headed(past, index);
+	}
+	return &ARRAY_ADD(past->headed, {{0}, seen.checksum, seen.fits_rows})->sample;
+}
+
 static struct list *place_sample(struct collector_past *past)
 {
 	struct list *oldest = &past->files[past->next_file];
+	struct headings_seen seen = headings_take(&past->headings);
 
+	if (seen.earlier_fits_rows && past->headed.count > 0)
+		past->headed.at[past->headed.count - 1].fits_rows = true;
 	if (past->samples < FIRST_SAMPLES)
 		return &past->first;
 	if (past->unclaimed.bytes > FILE_BYTES_KEPT || !brings_new_file(past))
-		return &past->latest;
+		return seen.checksum ? place_headed(past, seen) : &past->latest;
 	past->next_file = (past->next_file + 1) % FILES_KEPT;
 	clear(oldest);
 	return oldest;
@@ -223,9 +272,13 @@ static void absorb_of_collector(struct checkpoint *checkpoint, const struct even
 	case EVENT_OUTPUT:
 		if (event->output.stream != STREAM_SAMPLES)
 			break;
+		headings_feed(&past->headings, event->data, event->size);
 		past->overflowed |= past->unclaimed.bytes > SAMPLE_BYTES_KEPT;
 		if (!past->overflowed)
 			keep(checkpoint, &past->unclaimed, event);
+		break;
+	case EVENT_READING:
+		keep_latest(checkpoint, &past->unclaimed, event, 0);
 		break;
 	case EVENT_SAMPLE:
 		absorb_sample(checkpoint, past, event);
@@ -312,6 +365,8 @@ void checkpoint_restate(const struct checkpoint *checkpoint, event_visitor *visi
 		extend(&all, &past->first);
 		for (size_t j = 0; j < FILES_KEPT; j++)
 			extend(&all, &past->files[j]);
+		ARRAY_EACH (headed, past->headed)
+			extend(&all, &headed->sample);
 		extend(&all, &past->latest);
 	}
 	if (all.count == 0)

@@ -14,8 +14,8 @@ void checkpoint_free(struct checkpoint *checkpoint);
 void checkpoint_absorb(struct checkpoint *checkpoint, const struct event *event);
 /*
  * Gives the opening of a stream that goes on after the last event absorbed: EVENT_RUN, then the
- * past between two EVENT_CHECKPOINTs, with its own times, then the output whose sample is still to
- * come. Gives nothing if there is no past.
+ * past between two EVENT_CHECKPOINTs, with its own times, then the output and the reading whose
+ * sample is still to come. Gives nothing if there is no past.
  */
 void checkpoint_restate(const struct checkpoint *checkpoint, event_visitor *visit, void *context);
 /* Takes what follows, until it returns false: a barrier whose instant is past then gives no row. */

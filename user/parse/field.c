@@ -32,7 +32,7 @@ static struct field *find_or_add(struct fields *fields, const char *instance, co
 
 	if (!*name || strlen(name) > FIELD_NAME_MAX || strlen(instance) > FIELD_NAME_MAX)
 		return NULL;
-	index = claim_index(fields, instance, name, fields->count);
+	index = claim_index(fields, instance, name, fields->is_closed ? FIELDS_MAX : fields->count);
 	if (index < fields->count || index == FIELDS_MAX)
 		return index < fields->count ? fields->at[index] : NULL;
 	field = xcalloc(1, sizeof(*field) + strlen(instance) + strlen(name) + 2);
@@ -83,19 +83,24 @@ void fields_free(struct fields *fields)
 	*fields = (struct fields){0};
 }
 
+static bool matches(const char *globs, const char *name)
+{
+	for (const char *at = globs; *at; at += *at == '|') {
+		size_t length = strcspn(at, "|");
+		char glob[64] = "";
+
+		memcpy(glob, at, length < sizeof(glob) ? length : sizeof(glob) - 1);
+		if (fnmatch(glob, name, 0) == 0)
+			return true;
+		at += length;
+	}
+	return false;
+}
+
 const struct meaning *meaning_find(const struct meaning *table, const char *name)
 {
-	for (; table->names; table++) {
-		for (const char *at = table->names; *at; at += *at == '|') {
-			size_t length = strcspn(at, "|");
-			char glob[64] = "";
-
-			memcpy(glob, at, length < sizeof(glob) ? length : sizeof(glob) - 1);
-			if (fnmatch(glob, name, 0) == 0)
-				return table;
-			at += length;
-		}
-	}
+	while (table->names && !matches(table->names, name))
+		table++;
 	return table;
 }
 
@@ -121,6 +126,19 @@ void field_describe(struct field *field, const struct meaning *meaning)
 	field->traits = meaning->traits;
 	field->unit_bytes = bytes_in(field->unit);
 	field->described = true;
+}
+
+void field_trace(struct field *field, const struct origin *table, const char *instance,
+		 const char *name)
+{
+	char key[2 * FIELD_NAME_MAX + 2];
+
+	snprintf(key, sizeof(key), "%s %s", instance, name);
+	while (table->names && !matches(table->names, key))
+		table++;
+	field->files = table->files;
+	field->traits |=
+		table->traits & (field->kind == KIND_RATE ? ~0U : ~(unsigned)TRAIT_BY_UPTIME);
 }
 
 const char *kind_name(enum kind kind)

@@ -8,7 +8,7 @@
 #include "base/array.h"
 #include "base/map.h"
 
-#define FIELDS_MAX 131072
+#define FIELDS_MAX (1 << 20)
 /* Of an instance or a name, in bytes. */
 #define FIELD_NAME_MAX 255
 
@@ -25,6 +25,11 @@ enum trait {
 	TRAIT_NO_NEGATIVE = 4, /* a negative value says that it is not available */
 	TRAIT_THOUSANDS = 8,   /* its suffixes are powers of 1000 though it counts bytes */
 	TRAIT_RELATIVE = 16,   /* its suffixes multiply its unit: 2K of KB are 2 MB */
+	TRAIT_BY_UPTIME = 32,  /* divided by an interval that was taken from /proc/uptime */
+	TRAIT_RUN_QUEUE = 64,  /* it counts the tasks that are runnable */
+	/* The tool rereads its file only once the clock's second has changed, or more rarely. */
+	TRAIT_CACHED_A_SECOND = 128,
+	TRAIT_CACHED_LONGER = 256,
 };
 
 /* What names stand for. A table ends with an entry that has no names, and is the default. */
@@ -35,12 +40,20 @@ struct meaning {
 	unsigned traits;
 };
 
+/* Where a tool gets a value. A table ends as one of meanings does. */
+struct origin {
+	const char *names; /* globs for "INSTANCE NAME", parted by | */
+	unsigned files;    /* a set of enum counter_file, of which it reads one; 0 if not known */
+	unsigned traits;
+};
+
 struct field {
 	const char *instance; /* "" if it has none */
 	const char *name;
 	char unit[32];
 	enum kind kind;
 	unsigned traits;
+	unsigned files;    /* as in its origin */
 	double unit_bytes; /* 0 unless the unit is a size */
 	bool described;
 	void *owner; /* for whoever reads the records */
@@ -50,6 +63,9 @@ struct field {
 	size_t end_column;
 	int decimals;
 	bool had_suffix;
+	/* For the generic parser. */
+	bool had_bare_number; /* other than zero */
+	bool unit_was_printed;
 
 	struct field *follower; /* that came after it the last time */
 };
@@ -60,6 +76,7 @@ struct fields {
 	struct map indexes;
 	struct field *last;
 	int64_t records;
+	bool is_closed; /* its owner wants no more */
 };
 
 /* Adds the field if it is new. NULL past a limit, or if the name is empty. */
@@ -71,4 +88,7 @@ void fields_free(struct fields *fields);
 
 const struct meaning *meaning_find(const struct meaning *table, const char *name);
 void field_describe(struct field *field, const struct meaning *meaning);
+/* After field_describe(). */
+void field_trace(struct field *field, const struct origin *table, const char *instance,
+		 const char *name);
 const char *kind_name(enum kind kind);

@@ -30,6 +30,7 @@ void parser_end_record(struct parser *parser)
 	if (!parser->record_is_open)
 		return;
 	parser->record.values = parser->values;
+	parser->record.ends_in_blank = parser->blank_lines > 0;
 	parser->setup.record(parser->setup.context, &parser->record);
 	parser->next_is_since_boot = false;
 	parser->record = (struct record){0};
@@ -58,7 +59,8 @@ static struct field *find(struct parser *parser, const char *instance, const cha
 		instance = prefixed;
 	}
 	field = fields_get(parser->setup.fields, instance, name);
-	parser->line_is_crowded |= !field && parser->setup.fields->count >= FIELDS_MAX;
+	parser->line_is_crowded |= !field && (parser->setup.fields->is_closed ||
+					      parser->setup.fields->count >= FIELDS_MAX);
 	return field;
 }
 
@@ -103,6 +105,8 @@ struct field *parser_field(struct parser *parser, const char *instance, const ch
 	if (parser->line_is_open && (parser->records > 0 || parser->format->ends_in_names))
 		return NULL;
 	field_describe(field, meaning ? meaning : meaning_find(parser->format->meanings, name));
+	if (parser->origins)
+		field_trace(field, parser->origins, instance, name);
 	return field;
 }
 

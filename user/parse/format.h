@@ -9,6 +9,7 @@
 struct format {
 	size_t state_size; /* of parser->state, which starts zeroed */
 	const struct meaning *meanings;
+	const struct origin *origins; /* or NULL */
 	enum numeral_style numerals;
 	bool is_aligned;      /* numbers end in fixed columns */
 	bool ends_in_names;   /* a line may end in a name or a unit */
@@ -30,6 +31,7 @@ struct parser {
 	struct words words;  /* of the line, split at spaces; a format may split it again */
 	struct words header; /* these two are the format's own */
 	struct buffer titles;
+	const struct origin *origins; /* the format's, unless it chooses others */
 	struct numerals numerals;
 	struct calendar calendar;
 	struct record record;    /* being gathered: a format sets its stamp */

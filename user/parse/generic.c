@@ -2,8 +2,11 @@
 #include "parse/generic.h"
 
 #include <ctype.h>
+#include <errno.h>
+#include <math.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "base/text.h"
 
 #define UNIT_MAX 16
@@ -15,13 +18,25 @@ static const struct meaning meanings[] = {
 	{0},
 };
 
-bool generic_is_label(const char *name)
+/* Words that make a line a message, and that hardly name a column. */
+#define MESSAGE_WORDS                                                                            \
+	" again an are away be been can't cannot connecting connection could denied did "        \
+	"disconnected does error fatal found had has have is it lost no not notice please "      \
+	"reconnected reconnecting refused restarted restarting retrying skipping starting that " \
+	"the this timed to too unable unavailable unreachable warning was went were will "
+
+static bool is_among(const char *name, const char *lower_words)
 {
 	char lower[16] = "";
 
 	for (size_t i = 0; name[i] && i + 1 < sizeof(lower); i++)
 		lower[i] = (char)tolower((unsigned char)name[i]);
-	return word_in(lower, " name pid dev device disk iface interface instance sensor mounted ");
+	return word_in(lower, lower_words);
+}
+
+bool generic_is_label(const char *name)
+{
+	return is_among(name, " name pid dev device disk iface interface instance sensor mounted ");
 }
 
 /* As often a measurement as a label. */
@@ -56,27 +71,59 @@ static bool is_stamp(const char *word)
 					    !word[strspn(word, "0123456789:-/.,+TZ ")]);
 }
 
+/* The power of 1024 that a bare Ki, Mi or their kin stands for; or 0. */
+static int binary_power(const char *unit)
+{
+	return strlen(unit) == 2 && unit[1] == 'i' ? (int)max64(numeral_suffix_power(unit), 0) : 0;
+}
+
+/* For a column of bare numbers and of Ki, Mi and their kin, whichever came first. */
+static bool put_binary(struct parser *parser, struct field *field, const char *word,
+		       const char *unit)
+{
+	struct numeral numeral;
+	int error = numeral_read(&parser->numerals, word, &numeral);
+
+	parser->line_is_ambiguous |= error == -EDOM;
+	return error == 0 && (*unit || !parser->line_is_open) &&
+	       parser_put_value(parser, field,
+				numeral.digits / numeral.divisor *
+					pow(1024, binary_power(unit) - binary_power(field->unit)));
+}
+
+static bool is_zero(const char *word)
+{
+	return !strpbrk(word, "123456789");
+}
+
+/* A number in another unit than its column's first is converted, if that is exact, or refused. */
 bool generic_put(struct parser *parser, const char *instance, const char *name, const char *word)
 {
 	struct field *field = parser_field(parser, instance, name, NULL);
 	const char *unit = unit_of(word);
 
-	if (!field || !unit || !*unit || strcmp(unit, field->unit) == 0)
+	if (!field || !unit || (*unit && strcmp(unit, field->unit) == 0))
 		return parser_put_word(parser, field, word);
-	if (word_in(unit, " k K M G T ") && !*field->unit) {
-		parser_note(
-			parser,
-			"k, M, G and T are read as powers of 1000, though the tool may mean 1024");
-		return parser_put_word(parser, field, word);
+	if ((!*unit || binary_power(unit)) &&
+	    (binary_power(field->unit) || (*unit && !*field->unit && field->had_bare_number)))
+		return put_binary(parser, field, word, unit);
+	if (!*unit || (word_in(unit, " k K M G T ") && !*field->unit)) {
+		if (*unit)
+			parser_note(parser, "k, M, G and T are read as powers of 1000, though the "
+					    "tool may mean 1024");
+		field->had_bare_number |= !is_zero(word);
+		return (!field->unit_was_printed || is_zero(word)) &&
+		       parser_put_word(parser, field, word);
 	}
-	/* The first unit is the column's. Only KiB and its kin say exactly how they convert. */
-	if (!*field->unit)
+	if (!*field->unit && !field->had_bare_number) {
 		field_describe(field, &(struct meaning){.unit = unit,
 							.kind = strstr(unit, "/s") ? KIND_RATE
 										   : field->kind});
-	else if (field->unit_bytes == 0 || !strchr(unit, 'i') ||
-		 !(strchr(field->unit, 'i') || field->unit_bytes == 1))
+		field->unit_was_printed = true;
+	} else if (field->unit_bytes == 0 || !strchr(unit, 'i') ||
+		   !(strchr(field->unit, 'i') || field->unit_bytes == 1)) {
 		return false;
+	}
 	return parser_put_word(parser, field, word);
 }
 
@@ -168,6 +215,26 @@ static void set_header(struct parser *parser, const char *line, char delimiter)
 	generic->header_is_used = false;
 }
 
+/*
+ * For a line of words that is as wide as the header. In doubt it is a new header: odd names show
+ * that something is wrong, and old names over other numbers would not.
+ */
+static bool reads_as_message(const struct parser *parser)
+{
+	size_t known = 0;
+	bool is_prose = false;
+
+	ARRAY_EACH (word, parser->words) {
+		bool is_known = words_find(&parser->header, *word) >= 0;
+
+		known += is_known;
+		is_prose |= !is_known && **word &&
+			    (strchr(":.,!", (*word)[strlen(*word) - 1]) ||
+			     is_among(*word, MESSAGE_WORDS));
+	}
+	return is_prose && 2 * known < parser->words.count;
+}
+
 static bool read_header(struct parser *parser, const char *line, char delimiter)
 {
 	struct generic *generic = parser->state;
@@ -175,12 +242,9 @@ static bool read_header(struct parser *parser, const char *line, char delimiter)
 	line += strspn(line, "# \t");
 	if (strcmp(line, buffer_text(&parser->titles)) == 0 && parser->header.count > 0)
 		return true;
-	/*
-	 * A message between rows must not rename their columns. Another table has a blank line
-	 * before it, or another width.
-	 */
+	/* A message between rows must not rename their columns. */
 	if (parser->header.count == parser->words.count && generic->header_is_used &&
-	    parser->blank_lines == 0)
+	    parser->blank_lines == 0 && reads_as_message(parser))
 		return false;
 	if (parser->header.count > 0 && generic->header_is_used) {
 		buffer_resize(&generic->former, 0);

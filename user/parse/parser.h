@@ -18,6 +18,7 @@ struct record {
 	size_t count;
 	bool since_boot;
 	bool is_whole; /* no line of it was cut, lost or not understood */
+	bool ends_in_blank;
 	struct stamp stamp;
 	int64_t window_ns; /* by the tool's own clock; 0 if it does not say */
 };
@@ -27,7 +28,7 @@ struct warnings {
 	int64_t lines;         /* that were not understood, of which: */
 	int64_t locale_lines;  /* hold a number that can be read in two ways */
 	int64_t cut_lines;     /* end before their newline */
-	int64_t crowded_lines; /* have fields past FIELDS_MAX */
+	int64_t crowded_lines; /* have fields for which there is no room */
 	char example[100];     /* the start of the first */
 	int64_t example_line;
 	struct strings notes; /* sentences for the user, each once */

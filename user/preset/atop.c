@@ -126,6 +126,20 @@ static const struct meaning meanings[] = {
 	{NULL, "", KIND_COUNT, TRAIT_NO_NEGATIVE},
 };
 
+static const struct origin origins[] = {
+	{"[0-9]*:*", COUNTER_PROCESS, 0},
+	{"* *frequency|* instructions|* cycles|node*|gpu*|NF? *", 0, 0},
+	{"CPL load*", COUNTER_LOADAVG, 0},
+	{"CPU *|cpu[0-9]*|CPL *", COUNTER_STAT, 0},
+	{"MEM *|SWP *", COUNTER_MEMINFO, 0},
+	{"PAG *", COUNTER_VMSTAT, 0},
+	{"PSI *", COUNTER_PRESSURE, 0},
+	{"NET *|* ?x_*", COUNTER_NET, 0},
+	{"* busy_ms|* reads|* writes|* discards|* *_sectors|* in_flight|* queue", COUNTER_DISKSTATS,
+	 0},
+	{0},
+};
+
 static const struct label *find_label(const struct words *words)
 {
 	const char *name = words->at[0];
@@ -219,6 +233,7 @@ static bool read_line(struct parser *parser, const char *line)
 
 static const struct format format = {
 	.meanings = meanings,
+	.origins = origins,
 	.numerals = NUMERALS_POINT,
 	.marks_records = true,
 	.line = read_line,

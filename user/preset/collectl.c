@@ -54,6 +54,18 @@ static const struct meaning meanings[] = {
 	{0},
 };
 
+static const struct origin origins[] = {
+	{" ?CPU?ProcRun| Run", COUNTER_LOADAVG, TRAIT_RUN_QUEUE},
+	{" ?CPU?RunTot| RunT", COUNTER_STAT, TRAIT_RUN_QUEUE},
+	{" ?CPU?ProcQue| ?CPU?L-Avg*| RunQ| Avg*", COUNTER_LOADAVG, 0},
+	{"* ?CPU?*%| ?CPU?*/sec| ?CPU?BlkTot| cpu| sys| inter| ctxsw", COUNTER_STAT, 0},
+	{" ?MEM?Swap[IO]*| ?MEM?Page*", COUNTER_VMSTAT, 0},
+	{" ?MEM?*", COUNTER_MEMINFO, 0},
+	{"* ?DSK?*", COUNTER_DISKSTATS, 0},
+	{"* ?NET?*", COUNTER_NET, 0},
+	{0},
+};
+
 /* --sep chooses another separator for -P. */
 static void split(struct words *words, const char *line)
 {
@@ -157,6 +169,7 @@ static bool read_line(struct parser *parser, const char *line)
 
 static const struct format format = {
 	.meanings = meanings,
+	.origins = origins,
 	.line = read_line,
 };
 

@@ -44,6 +44,17 @@ static const struct meaning meanings[] = {
 	{0},
 };
 
+static const struct origin origins[] = {
+	{"procs run", COUNTER_STAT, TRAIT_RUN_QUEUE},
+	{"*cpu*us* *|total-usage *|system int|system csw|procs *", COUNTER_STAT, 0},
+	{"dsk/* *|io/* *", COUNTER_DISKSTATS, 0},
+	{"net/* *|pkt/* *", COUNTER_NET, 0},
+	{"paging *|*virtual-mem* *", COUNTER_VMSTAT, 0},
+	{"*memory-usage *", COUNTER_MEMINFO, 0},
+	{"load-avg *", COUNTER_LOADAVG, 0},
+	{0},
+};
+
 static void start(struct parser *parser)
 {
 	struct dstat *dstat = parser->state;
@@ -217,6 +228,7 @@ static void stop(struct parser *parser)
 static const struct format format = {
 	.state_size = sizeof(struct dstat),
 	.meanings = meanings,
+	.origins = origins,
 	.ends_lines_late = true,
 	.start = start,
 	.line = read_line,

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "preset/preset.h"
@@ -19,6 +20,8 @@ static bool recognise(const struct strings *argv, struct command_match *match)
 {
 	struct argv_scan scan = {.argv = argv, .valued = VALUED};
 
+	if (argv_find(argv, VALUED, " c count "))
+		match->nominal_ns = SECOND;
 	while (argv_next(&scan))
 		if (argv_is(&scan, " s seconds "))
 			argv_take_interval(&scan, "s", match);
@@ -32,6 +35,9 @@ struct memory {
 	const char *unit; /* of a number with no suffix; "" if it is not known */
 	unsigned traits;  /* of one with a suffix */
 };
+
+static const struct origin origins[] = {{NULL, COUNTER_MEMINFO, TRAIT_CACHED_A_SECOND}};
+static const struct origin origins_of_procps_3[] = {{NULL, COUNTER_MEMINFO, 0}};
 
 static void start(struct parser *parser)
 {
@@ -49,6 +55,8 @@ static void start(struct parser *parser)
 	bool is_decimal = argv_find(argv, VALUED, " si kilo mega giga tera peta ");
 	struct memory *memory = parser->state;
 
+	if (parser->setup.version && strstr(parser->setup.version, " 3."))
+		parser->origins = origins_of_procps_3;
 	memory->traits = is_decimal ? TRAIT_THOUSANDS : 0;
 	memory->unit = argv->count == 0 ? "" : is_decimal ? "1000 B" : "KiB";
 	for (size_t i = 0; i < COUNT_OF(units); i++)
@@ -111,6 +119,7 @@ static bool read_line(struct parser *parser, const char *line)
 
 static const struct format format = {
 	.state_size = sizeof(struct memory),
+	.origins = origins,
 	.is_aligned = true,
 	.start = start,
 	.line = read_line,
@@ -122,6 +131,8 @@ const struct preset preset_free = {
 	.package = "procps",
 	.summary = "memory and swap",
 	.version_flag = "--version",
+	/* With -s, it prints the same numbers until the clock's second changes. */
+	.prefers_polling = true,
 	.pacing = PACING_SLEEP,
 	.copies = COUNTER_MEMINFO,
 	.command = command,

@@ -28,7 +28,16 @@ static void start(struct parser *parser)
 	parser->next_is_since_boot = sysstat->since_boot;
 }
 
-static const struct format format = SYSSTAT_FORMAT(start);
+#define DISKS (COUNTER_DISK | COUNTER_DISKSTATS)
+
+/* Busy time and the queue's length are amounts per second too: milliseconds of them. */
+static const struct origin origins[] = {
+	{" *", COUNTER_STAT, 0},
+	{"*/s|* tps|* %util|* util|* aqu-sz|* avgqu-sz", DISKS, TRAIT_BY_UPTIME},
+	{NULL, DISKS, 0},
+};
+
+static const struct format format = SYSSTAT_FORMAT(start, origins);
 
 const struct preset preset_iostat = {
 	.name = "iostat",

@@ -18,7 +18,13 @@ static bool recognise(const struct strings *argv, struct command_match *match)
 	return true;
 }
 
-static const struct format format = SYSSTAT_FORMAT(sysstat_start_timed);
+static const struct origin origins[] = {
+	{"all intr/s|all intr", COUNTER_STAT, TRAIT_BY_UPTIME},
+	{"*/s|* intr", COUNTER_INTERRUPTS, TRAIT_BY_UPTIME},
+	{NULL, COUNTER_STAT, 0},
+};
+
+static const struct format format = SYSSTAT_FORMAT(sysstat_start_timed, origins);
 
 const struct preset preset_mpstat = {
 	.name = "mpstat",

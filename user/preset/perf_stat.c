@@ -1,3 +1,4 @@
+#include "event/counter_file.h"
 #include "preset/perf.h"
 
 #include <ctype.h>
@@ -285,7 +286,10 @@ static bool read_line(struct parser *parser, const char *line)
 	       put_count(parser, &count, NUMERALS_GROUPED);
 }
 
+static const struct origin origins[] = {{NULL, COUNTER_PERF, 0}};
+
 const struct format format_perf = {
+	.origins = origins,
 	.state_size = sizeof(struct perf),
 	.ends_in_names = true,
 	.marks_records = true,

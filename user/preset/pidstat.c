@@ -24,7 +24,10 @@ static bool recognise(const struct strings *argv, struct command_match *match)
 	return true;
 }
 
-static const struct format format = SYSSTAT_FORMAT(sysstat_start_timed);
+/* A process's share of a CPU is an amount per second: ticks. */
+static const struct origin origins[] = {{NULL, COUNTER_PROCESS, TRAIT_BY_UPTIME}};
+
+static const struct format format = SYSSTAT_FORMAT(sysstat_start_timed, origins);
 
 const struct preset preset_pidstat = {
 	.name = "pidstat",

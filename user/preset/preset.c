@@ -29,6 +29,23 @@ const struct preset *preset_find(const char *name)
 	return NULL;
 }
 
+bool preset_command(const struct preset *preset, int64_t interval_ns, const struct strings *args,
+		    struct strings *argv)
+{
+	struct command_match match = {0};
+
+	if (preset->prefers_polling) {
+		strings_add(argv, preset->program);
+		strings_extend(argv, args);
+		preset->recognise(argv, &match);
+		if (!match.nominal_ns)
+			return true;
+		strings_free(argv);
+	}
+	preset->command(interval_ns, args, argv);
+	return preset->is_poll;
+}
+
 const struct format *preset_format(const struct preset *preset)
 {
 	return preset ? preset->format : NULL;

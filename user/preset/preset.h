@@ -26,6 +26,8 @@ struct preset {
 	/* NAME=VALUE, NULL-terminated, or NULL. For the preset, and not for a typed command. */
 	const char *const *environment;
 	bool is_poll;
+	/* As a preset, the bare program is polled, unless `args` make it repeat. */
+	bool prefers_polling;
 	bool samples_on_stderr;
 	bool reads_power;
 	enum pacing pacing;
@@ -51,6 +53,9 @@ struct preset {
 extern const struct preset *const presets[];
 
 const struct preset *preset_find(const char *name);
+/* The command that a run starts for a preset. Returns whether that is to be polled. */
+bool preset_command(const struct preset *preset, int64_t interval_ns, const struct strings *args,
+		    struct strings *argv);
 /* For a parser's setup. NULL, the generic format, if there is no preset. */
 const struct format *preset_format(const struct preset *preset);
 /* Whether a program only runs the command that follows its own options. */

@@ -76,6 +76,18 @@ static const struct meaning meanings[] = {
 	{0},
 };
 
+static const struct origin origins[] = {
+	{"stat procs_running", COUNTER_STAT, TRAIT_RUN_QUEUE},
+	{"loadavg running", COUNTER_LOADAVG, TRAIT_RUN_QUEUE},
+	{"stat *|cpu *|cpu[0-9]* *", COUNTER_STAT, 0},
+	{"loadavg *", COUNTER_LOADAVG, 0},
+	{"uptime *", COUNTER_UPTIME, 0},
+	{"vmstat *", COUNTER_VMSTAT, 0},
+	{"meminfo *", COUNTER_MEMINFO, 0},
+	{"pressure/* *", COUNTER_PRESSURE, 0},
+	{0},
+};
+
 static bool put(struct parser *parser, const char *instance, const char *name, const char *word,
 		const char *unit)
 {
@@ -258,6 +270,7 @@ static bool read_line(struct parser *parser, const char *line)
 static const struct format format = {
 	.state_size = sizeof(struct procfs),
 	.meanings = meanings,
+	.origins = origins,
 	.numerals = NUMERALS_POINT,
 	.ends_in_names = true,
 	.marks_records = true,

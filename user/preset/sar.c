@@ -26,7 +26,24 @@ static void start(struct parser *parser)
 	sysstat->hides_zeros = argv_find(parser->setup.argv, VALUED, " z ") != NULL;
 }
 
-static const struct format format = SYSSTAT_FORMAT(start);
+static const struct origin origins[] = {
+	{" runq-sz", COUNTER_LOADAVG, TRAIT_RUN_QUEUE},
+	{" plist-sz| ldavg-*", COUNTER_LOADAVG, 0},
+	{" blocked|* %user|* %usr|* %nice|* %sys*|* %iowait|* %steal|* %irq|* %soft|* %g*|* %idle",
+	 COUNTER_STAT, 0},
+	{" proc/s| cswch/s|sum intr/s", COUNTER_STAT, TRAIT_BY_UPTIME},
+	{" kb*| %mem*| %commit| %swp*| %hugused", COUNTER_MEMINFO, 0},
+	{" %vmeff", COUNTER_VMSTAT, 0},
+	{" pg*/s| pswp*/s| fault/s| majflt/s", COUNTER_VMSTAT, TRAIT_BY_UPTIME},
+	{" %scpu*| %[sf]io*| %[sf]mem*", COUNTER_PRESSURE, TRAIT_BY_UPTIME},
+	{"* areq-sz|* await", COUNTER_DISKSTATS, 0},
+	{"*tps| b*/s|* [rwd]kB/s|* aqu-sz|* %util", COUNTER_DISKSTATS, TRAIT_BY_UPTIME},
+	{"* [rt]x*/s|* coll/s|* %ifutil", COUNTER_NET, TRAIT_BY_UPTIME},
+	{"*/s|* all|* CPU[0-9]*", 0, TRAIT_BY_UPTIME},
+	{0},
+};
+
+static const struct format format = SYSSTAT_FORMAT(start, origins);
 
 const struct preset preset_sar = {
 	.name = "sar",

@@ -39,9 +39,9 @@ void sysstat_start_timed(struct parser *parser);
 bool sysstat_json_line(struct parser *parser, const char *line);
 bool sysstat_put(struct parser *parser, const char *instance, const char *name, const char *word);
 
-#define SYSSTAT_FORMAT(start_function)                                               \
-	{                                                                            \
-		.state_size = sizeof(struct sysstat), .meanings = sysstat_meanings,  \
-		.is_aligned = true, .start = (start_function), .line = sysstat_line, \
-		.skip = sysstat_skip, .stop = sysstat_stop,                          \
+#define SYSSTAT_FORMAT(start_function, origin_table)                                   \
+	{                                                                              \
+		.state_size = sizeof(struct sysstat), .meanings = sysstat_meanings,    \
+		.is_aligned = true, .start = (start_function), .line = sysstat_line,   \
+		.skip = sysstat_skip, .stop = sysstat_stop, .origins = (origin_table), \
 	}

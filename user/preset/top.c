@@ -1,4 +1,5 @@
 #include <ctype.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -40,8 +41,26 @@ static const struct meaning meanings[] = {
 	{0},
 };
 
+/* A process's instance starts with its pid. */
+#define ORIGINS(share_traits)                                                                   \
+	{                                                                                       \
+		{" load*", COUNTER_LOADAVG, 0}, {"[0-9]* %CPU", COUNTER_PROCESS, share_traits}, \
+			{"Tasks running|Threads running", COUNTER_PROCESS, TRAIT_RUN_QUEUE},    \
+			{"[0-9]*|Tasks *|Threads *", COUNTER_PROCESS, 0},                       \
+			{"* us|* sy|* ni|* id|* wa|* hi|* si|* st", COUNTER_STAT, 0}, {0},      \
+	}
+
+static const struct origin origins[] = ORIGINS(0);
+/* Later versions take the time from the clock. */
+static const struct origin origins_by_uptime[] = ORIGINS(TRAIT_BY_UPTIME);
+static const struct origin memory_origin[] = {{NULL, COUNTER_MEMINFO, TRAIT_CACHED_LONGER}};
+
 static void start(struct parser *parser)
 {
+	const char *version = parser->setup.version;
+
+	if (version && (strstr(version, " 3.") || fnmatch("* 4.0.[0-3]", version, 0) == 0))
+		parser->origins = origins_by_uptime;
 	parser->next_is_since_boot = true;
 }
 
@@ -98,6 +117,7 @@ static bool read_summary(struct parser *parser, const char *at)
 	while (*(at += strspn(at, " \t,."))) {
 		size_t length = strspn(at, "0123456789.,");
 		size_t words = strcspn(at, ":");
+		struct field *field;
 		bool is_cut;
 
 		if (length == 0) {
@@ -120,10 +140,12 @@ static bool read_summary(struct parser *parser, const char *at)
 		at += length;
 		if (!isalpha((unsigned char)*name) && !(*name & 0x80))
 			return false;
-		if (!parser_put_word(parser,
-				     parser_field(parser, instance, name,
-						  unit ? &(struct meaning){.unit = unit} : NULL),
-				     is_cut ? "" : number))
+		field = parser_field(parser, instance, name,
+				     unit ? &(struct meaning){.unit = unit} : NULL);
+		/* The total is true however long ago it was read. */
+		if (field && unit && !field->files && strcmp(name, "total") != 0)
+			field_trace(field, memory_origin, instance, name);
+		if (!parser_put_word(parser, field, is_cut ? "" : number))
 			return false;
 		values++;
 	}
@@ -203,6 +225,7 @@ static bool read_line(struct parser *parser, const char *line)
 
 static const struct format format = {
 	.meanings = meanings,
+	.origins = origins,
 	.is_aligned = true,
 	.ends_in_names = true,
 	.ends_lines_late = true,

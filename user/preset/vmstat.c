@@ -60,6 +60,18 @@ static const struct meaning meanings[] = {
 	{0},
 };
 
+#define ORIGINS(paging_traits)                                                                   \
+	{                                                                                        \
+		{" r", COUNTER_STAT, TRAIT_RUN_QUEUE},                                           \
+			{" b| in| cs| us| sy| id| wa| st| gu", COUNTER_STAT, 0},                 \
+			{" si| so| bi| bo", COUNTER_VMSTAT, paging_traits},                      \
+			{" swpd| free| buff| cache| inact| active", COUNTER_MEMINFO, 0},         \
+			{"* Num|* Total|* Size|* Pages| *", 0, 0}, {NULL, COUNTER_DISKSTATS, 0}, \
+	}
+
+static const struct origin origins[] = ORIGINS(TRAIT_CACHED_A_SECOND);
+static const struct origin origins_of_procps_3[] = ORIGINS(0);
+
 static void start(struct parser *parser)
 {
 	static const char letters[] = "KMkm";
@@ -75,6 +87,8 @@ static void start(struct parser *parser)
 			 units[letter - letters]);
 	}
 	parser->next_is_since_boot = !argv_find(setup->argv, VALUED, " y no-first ");
+	if (setup->version && strstr(setup->version, " 3."))
+		parser->origins = origins_of_procps_3;
 	vmstat->hides_memory =
 		!setup->raw && setup->version && fnmatch("* 4.0.[012]", setup->version, 0) == 0;
 }
@@ -161,6 +175,7 @@ static bool read_system(struct parser *parser, size_t count)
 	watch_memory(parser);
 	for (size_t i = 0; i < count; i++) {
 		const struct meaning *meaning = &vmstat->meanings[i];
+		struct field *field;
 
 		if (meaning->unit == vmstat->unit && vmstat->hides_memory &&
 		    !vmstat->memory_moved) {
@@ -170,9 +185,11 @@ static bool read_system(struct parser *parser, size_t count)
 				    "them with --raw");
 			continue;
 		}
-		if (!parser_put_word(parser,
-				     parser_field(parser, "", parser->header.at[i], meaning),
-				     parser->words.at[i]))
+		field = parser_field(parser, "", parser->header.at[i], meaning);
+		/* Under a translated name. */
+		if (field && !field->files && i < COUNT_OF(usual))
+			field_trace(field, parser->origins, "", usual[i]);
+		if (!parser_put_word(parser, field, parser->words.at[i]))
 			return false;
 	}
 	return true;
@@ -241,6 +258,7 @@ static void take_pause(struct parser *parser, bool is_last)
 static const struct format format = {
 	.state_size = sizeof(struct vmstat),
 	.meanings = meanings,
+	.origins = origins,
 	.numerals = NUMERALS_WHOLE,
 	.is_aligned = true,
 	.start = start,

@@ -62,6 +62,8 @@ void declare_run(struct event_queue *queue, const struct config *config,
 	set_text(json, "hold", hold.data);
 	json_object_set_new(json, "realtime", json_boolean(realtime));
 	set_text(json, "stay_awake", awake);
+	json_object_set_new(json, "boot_offset_ns",
+			    json_integer(clock_read_ns(CLOCK_BOOTTIME) - clock_now_ns()));
 	json_object_set_new(json, "config", config_json(config));
 	text = json_dumps(json, JSON_COMPACT);
 	event_send_now(queue, (struct event){.type = EVENT_RUN,

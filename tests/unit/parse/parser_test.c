@@ -49,6 +49,31 @@ TEST(generic_tables)
 	check(examples, COUNT_OF(examples));
 }
 
+TEST(a_new_header_of_the_same_width_renames_the_columns)
+{
+	static const struct example examples[] = {
+		{NULL, "a b\n1 2\nb a\n3 4\n", "a=1\tb=2\t\nb=3\ta=4\t\n", 0},
+		{NULL, "a,b\n1,2\nc,d\n3,4\n", "a=1\tb=2\tc=3\td=4\t\n", 0},
+		{NULL, "sent lost\n1 2\nlost late\n3 4\n", "sent=1\tlost=2\t\nlost=3\tlate=4\t\n",
+		 0},
+		{NULL, "a b\n1 2\nsensor: offline\n3 4\n", "a=1\tb=2\t\na=3\tb=4\t\n", 1},
+	};
+
+	check(examples, COUNT_OF(examples));
+}
+
+TEST(a_column_keeps_one_unit)
+{
+	static const struct example examples[] = {
+		{NULL, "n=900\nn=1.5Ki\nn=2Mi\n", "n=900\t\nn=1536\t\nn=2097152\t\n", 0},
+		{NULL, "n=2Ki\nn=512\nn=2Mi\n", "n=2 Ki\t\nn=0.5 Ki\t\nn=2048 Ki\t\n", 0},
+		{NULL, "n=900\nn=1.5KiB\nn=2s\n", "n=900\t\n", 2},
+		{NULL, "n=0\nn=3ms\nn=0\nn=5\n", "n=0\t\nn=3 ms\t\nn=0 ms\t\n", 1},
+	};
+
+	check(examples, COUNT_OF(examples));
+}
+
 TEST(a_message_is_neither_a_header_nor_data)
 {
 	static const struct example examples[] = {
@@ -211,6 +236,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(generic_tables),
 		cmocka_unit_test(a_message_is_neither_a_header_nor_data),
+		cmocka_unit_test(a_new_header_of_the_same_width_renames_the_columns),
+		cmocka_unit_test(a_column_keeps_one_unit),
 		cmocka_unit_test(generic_pairs),
 		cmocka_unit_test(generic_json),
 		cmocka_unit_test(a_new_version_may_add_and_move_columns),

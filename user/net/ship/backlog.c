@@ -64,6 +64,8 @@ static bool keeps_sample_part(struct backlog *backlog, const struct event *event
 	if (event->type == EVENT_OUTPUT)
 		return *fate == FATE_KEEP;
 	is_kept = *fate != FATE_SHED;
+	if (event->type == EVENT_READING)
+		return is_kept;
 	*samples += *samples < HEADER_SAMPLES;
 	*fate = FATE_OPEN;
 	return is_kept;
@@ -83,7 +85,7 @@ static bool keeps(struct backlog *backlog, const struct event *event)
 	if (has_collector && event->type == EVENT_LAUNCH)
 		backlog->collectors[event->collector].samples = 0;
 	if (has_collector &&
-	    (event->type == EVENT_SAMPLE ||
+	    (event->type == EVENT_SAMPLE || event->type == EVENT_READING ||
 	     (event->type == EVENT_OUTPUT && event->output.stream == STREAM_SAMPLES)))
 		return keeps_sample_part(backlog, event, fits);
 

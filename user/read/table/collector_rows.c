@@ -2,35 +2,29 @@
 
 #include <inttypes.h>
 #include <jansson.h>
-#include <math.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/shell.h"
 #include "preset/preset.h"
+#include "read/table/blend.h"
 #include "read/table/outputs.h"
-
-#define WAITING_CELLS_MAX (4 << 20)
-/* Records for which a column that is no longer used is kept. */
-#define RECORDS_REMEMBERED 16
-
-struct waiting {
-	struct waiting *next;
-	int64_t barrier;
-	int64_t epoch;
-	int64_t time_ns;
-	int64_t serial; /* of its first record */
-	struct table_sample sample;
-	struct cells cells;
-};
+#include "read/table/shape.h"
+#include "read/table/waiting.h"
 
 /* The sample that is being parsed. */
 struct parse {
-	struct waiting *target; /* NULL if it gives no row */
-	double rescale;
+	struct cells cells;
+	int64_t serial; /* of its first record */
+	int64_t window_ns;
+	int files;       /* that have been parsed */
 	int64_t records; /* in the current file */
 	int64_t most_records;
+	bool is_wanted; /* for a row */
+	bool is_damaged;
+	bool is_tail; /* the rest of the sample before, after a pause */
+	bool is_whole;
 	bool since_boot;
 	bool has_record;
 };
@@ -41,49 +35,60 @@ struct collector_rows {
 	const struct preset *preset;
 	struct strings argv;
 	bool is_poll;
-	int64_t nominal_ns;
 	struct parser_setup setup;
 	struct outputs *outputs;
 	struct columns columns;
 	struct parse parse;
+	struct readings readings;
+	struct shape shape;
+	struct blend blend; /* of the extra samples since the last row */
+	int64_t extras, extras_serial;
+	bool extras_are_whole;
 	bool spans_loss;   /* the output that waits for its sample */
 	bool has_sampled;  /* since its launch */
 	int64_t unread_ns; /* from its last record to its last sample */
-	struct waiting *first, *last;
-	size_t waiting_count;
-	size_t waiting_cells;
-	size_t last_cell_count;
+	struct waiting_list waiting;
 	int64_t taken_ns;
 
 	struct warnings warnings;
-	int64_t outcomes[TABLE_UNREAD + 1];
+	int64_t outcomes[TABLE_OUTCOMES];
 	int64_t surplus;
-	int64_t overflowed;
+	int64_t tails;
+	int64_t extras_dropped;
 };
 
 static void take_record(void *context, const struct record *record)
 {
 	struct collector_rows *rows = context;
 	struct parse *parse = &rows->parse;
+	enum shape_fit fit = rows->is_poll ? SHAPE_WHOLE : shape_judge(&rows->shape, record);
+	size_t first = parse->cells.count;
 
+	parse->is_tail |= fit == SHAPE_TAIL && !parse->has_record;
 	parse->has_record = true;
 	parse->since_boot |= record->since_boot;
 	/* The first is the one that the sample's instant and window describe. */
-	if (record->since_boot || parse->records++ > 0 || !parse->target)
+	if ((!record->since_boot && parse->records++ > 0) || parse->is_damaged || parse->is_tail)
 		return;
-	parse->target->sample.is_whole &= record->is_whole;
-	columns_take(&rows->columns, record, parse->rescale, &parse->target->cells);
+	readings_look(&rows->readings, record);
+	if (record->since_boot || !parse->is_wanted)
+		return;
+	parse->is_whole &= record->is_whole && (fit != SHAPE_HEAD || record->ends_in_blank);
+	columns_take(&rows->columns, record, &parse->cells);
+	if (!rows->setup.raw && !rows->readings.is_stale && record->count > 0)
+		readings_correct(&rows->readings, record, parse->cells.at + first);
 }
 
-struct collector_rows *collector_rows_new(int index, bool raw)
+struct collector_rows *collector_rows_new(int index, const struct run_facts *facts)
 {
 	struct collector_rows *rows = xcalloc(1, sizeof(*rows));
 
 	rows->collector.index = index;
 	rows->columns.collector = &rows->collector;
+	rows->readings.facts = facts;
 	rows->setup = (struct parser_setup){
 		.argv = &rows->argv,
-		.raw = raw,
+		.raw = facts->raw,
 		.fields = &rows->columns.fields,
 		.warnings = &rows->warnings,
 		.record = take_record,
@@ -93,24 +98,16 @@ struct collector_rows *collector_rows_new(int index, bool raw)
 	return rows;
 }
 
-static void drop_first(struct collector_rows *rows)
-{
-	struct waiting *first = rows->first;
-
-	rows->first = first->next;
-	rows->waiting_count--;
-	rows->waiting_cells -= first->cells.count;
-	free(first->cells.at);
-	free(first);
-}
-
 void collector_rows_free(struct collector_rows *rows)
 {
 	if (!rows)
 		return;
-	while (rows->first)
-		drop_first(rows);
+	while (rows->waiting.first)
+		waiting_drop_first(&rows->waiting);
 	outputs_free(rows->outputs);
+	blend_free(&rows->blend);
+	shape_free(&rows->shape);
+	free(rows->parse.cells.at);
 	columns_free(&rows->columns);
 	strings_free(&rows->argv);
 	strings_free(&rows->warnings.notes);
@@ -140,7 +137,7 @@ static void look_closer(struct collector_rows *rows)
 
 	rows->preset = preset_recognise_line(command, &rows->argv, &match);
 	if (rows->preset) {
-		rows->nominal_ns = match.nominal_ns;
+		rows->readings.nominal_ns = match.nominal_ns;
 		/* It is the wrapper's. */
 		rows->setup.version = NULL;
 		return;
@@ -160,9 +157,9 @@ static void declare(struct collector_rows *rows, const struct event *event)
 	if (!rows->collector.name)
 		rows->collector.name = xstrndup(event->text ? event->text : "", 64);
 	rows->collector.every = event->declared.every;
-	rows->is_poll = event_declares_poll(event);
+	rows->readings.is_poll = rows->is_poll = event_declares_poll(event);
 	if (event->declared.nominal_ns > 0)
-		rows->nominal_ns = event->declared.nominal_ns;
+		rows->readings.nominal_ns = event->declared.nominal_ns;
 	if (json_equal(about, rows->about))
 		return;
 	outputs_restart(rows->outputs);
@@ -181,48 +178,92 @@ static void declare(struct collector_rows *rows, const struct event *event)
 	rows->collector.preset = rows->preset ? rows->preset->name : NULL;
 }
 
-static void keep(struct collector_rows *rows, struct waiting *waiting)
+static void finish_waiting(struct collector_rows *rows, struct waiting *waiting,
+			   enum table_outcome outcome)
 {
+	waiting->sample.outcome = outcome;
+	rows->outcomes[outcome] += outcome != TABLE_UNREAD || !rows->parse.is_tail;
+	/* Also for a gap, so that a collector which never samples has a column. */
+	columns_take_window(&rows->columns, waiting->sample.window_ns, &waiting->cells);
+	if (rows->readings.has_any)
+		columns_take_reading(&rows->columns, &waiting->sample.reading, &waiting->cells);
 	waiting->sample.collector = &rows->collector;
-	*(rows->first ? &rows->last->next : &rows->first) = waiting;
-	rows->last = waiting;
-	rows->waiting_count++;
-	rows->waiting_cells += waiting->cells.count;
-	rows->last_cell_count = waiting->cells.count;
-	while (rows->waiting_count > WAITING_SAMPLES_MAX ||
-	       rows->waiting_cells > WAITING_CELLS_MAX) {
-		drop_first(rows);
-		rows->overflowed++;
+	waiting_add(&rows->waiting, waiting);
+}
+
+static void keep_miss(struct collector_rows *rows, const struct event *event)
+{
+	struct waiting *waiting =
+		waiting_new(&rows->waiting, event->miss.barrier, event->miss.epoch);
+
+	waiting->sample.miss = (enum miss)event->miss.reason;
+	finish_waiting(rows, waiting, TABLE_MISSED);
+}
+
+static void drop_extras(struct collector_rows *rows)
+{
+	rows->extras_dropped += rows->extras;
+	rows->extras = 0;
+	blend_clear(&rows->blend);
+}
+
+/* A row's own sample ends the window that the extra ones since the last row lie in. */
+static void take_values(struct collector_rows *rows, const struct event_sample *sample,
+			struct waiting *waiting)
+{
+	struct parse *parse = &rows->parse;
+	struct cells spare = waiting->cells;
+	int64_t instant_ns = sane_time_ns(sample->instant_ns);
+
+	waiting->sample.is_whole = parse->is_whole;
+	if (rows->extras > 0 && parse->window_ns > 0) {
+		blend_add(&rows->blend, instant_ns - parse->window_ns, instant_ns, &parse->cells);
+		waiting->serial = rows->extras_serial;
+		waiting->sample.window_ns =
+			blend_take(&rows->blend, NEVER, &waiting->cells).covered_ns;
+		waiting->sample.is_whole &= rows->extras_are_whole;
+		rows->extras = 0;
+		return;
 	}
+	waiting->serial = parse->serial;
+	waiting->sample.window_ns = parse->window_ns;
+	waiting->cells = parse->cells;
+	parse->cells = spare;
 }
 
-static struct waiting *start_waiting(const struct collector_rows *rows,
-				     const struct event_sample *sample, int64_t window_ns)
+static void keep_sample(struct collector_rows *rows, const struct event_sample *sample,
+			enum table_outcome outcome)
 {
-	struct waiting *waiting = xcalloc(1, sizeof(*waiting));
+	struct waiting *waiting = waiting_new(&rows->waiting, sample->barrier, sample->epoch);
 
-	waiting->barrier = sample->barrier;
-	waiting->epoch = sample->epoch;
-	ARRAY_RESERVE(waiting->cells, rows->last_cell_count + 1);
 	waiting->time_ns = sane_ns(sample->instant_ns) - sane_ns(sample->error_ns);
-	waiting->serial = rows->columns.serial + 1;
-	waiting->sample = (struct table_sample){
-		.error_ns = sane_ns(sample->error_ns),
-		.window_ns = window_ns,
-		.align = (enum align)sample->align,
-		.is_whole = true,
-	};
-	return waiting;
+	waiting->sample.error_ns = sane_ns(sample->error_ns);
+	waiting->sample.align = (enum align)sample->align;
+	waiting->sample.reading = readings_describe(&rows->readings);
+	if (outcome == TABLE_SAMPLED)
+		take_values(rows, sample, waiting);
+	finish_waiting(rows, waiting, outcome);
 }
 
-static double find_rescale(const struct collector_rows *rows, int64_t window_ns)
+static void keep_extra(struct collector_rows *rows, const struct event_sample *sample,
+		       enum table_outcome outcome)
 {
-	/* A poll's interval, if it has one, passes unheld inside each run of it. */
-	if (rows->setup.raw || rows->is_poll)
-		return 1;
-	if (window_ns <= 0 || rows->nominal_ns <= 0)
-		return NAN;
-	return (double)rows->nominal_ns / (double)window_ns;
+	const struct parse *parse = &rows->parse;
+	int64_t instant_ns = sane_time_ns(sample->instant_ns);
+
+	if (outcome != TABLE_SAMPLED || parse->window_ns <= 0 || rows->readings.follows_stale) {
+		/* A header alone holds nothing to lose, and a stale sample has its miss. */
+		rows->extras_dropped += sample->measured && !rows->readings.now.stale &&
+					!parse->is_tail &&
+					(parse->has_record || outcome == TABLE_DAMAGED);
+		return;
+	}
+	if (rows->extras++ == 0) {
+		rows->extras_serial = parse->serial;
+		rows->extras_are_whole = true;
+	}
+	rows->extras_are_whole &= parse->is_whole;
+	blend_add(&rows->blend, instant_ns - parse->window_ns, instant_ns, &parse->cells);
 }
 
 static enum table_outcome judge(const struct collector_rows *rows,
@@ -230,43 +271,17 @@ static enum table_outcome judge(const struct collector_rows *rows,
 {
 	const struct parse *parse = &rows->parse;
 
+	if (parse->is_damaged)
+		return TABLE_DAMAGED;
+	if (rows->readings.is_stale && !rows->setup.raw)
+		return TABLE_STALE;
 	if (parse->since_boot && (!rows->is_poll || parse->most_records == 0))
 		return TABLE_SINCE_BOOT;
 	/* More records than writes: they sat in a buffer, and the first is old. */
-	if (parse->most_records == 0 ||
+	if (parse->is_tail || parse->most_records == 0 ||
 	    (!rows->is_poll && parse->most_records > max64(sample->writes, 1)))
 		return TABLE_UNREAD;
 	return TABLE_SAMPLED;
-}
-
-static void finish_waiting(struct collector_rows *rows, struct waiting *waiting,
-			   enum table_outcome outcome)
-{
-	waiting->sample.outcome = outcome;
-	waiting->sample.is_whole &= outcome == TABLE_SAMPLED;
-	rows->outcomes[outcome]++;
-	if (outcome != TABLE_SAMPLED) {
-		waiting->cells.count = 0;
-		waiting->sample.window_ns = NO_DURATION;
-	} else {
-		rows->surplus += rows->parse.most_records - 1;
-		if (waiting->sample.is_whole)
-			columns_fill_hidden(&rows->columns, waiting->serial, &waiting->cells);
-	}
-	/* Also for a gap, so that a collector which never samples has a column. */
-	columns_take_window(&rows->columns, waiting->sample.window_ns, &waiting->cells);
-	keep(rows, waiting);
-}
-
-static void keep_miss(struct collector_rows *rows, const struct event *event)
-{
-	struct waiting *waiting = xcalloc(1, sizeof(*waiting));
-
-	waiting->barrier = event->miss.barrier;
-	waiting->epoch = event->miss.epoch;
-	waiting->time_ns = NO_TIME;
-	waiting->sample.miss = (enum miss)event->miss.reason;
-	finish_waiting(rows, waiting, TABLE_MISSED);
 }
 
 /* Returns whether every line was understood. What is restated or damaged is not counted again. */
@@ -279,6 +294,7 @@ static bool parse_sample(struct collector_rows *rows, bool is_cut, bool is_count
 	while (outputs_parse_next(rows->outputs, rows->is_poll, is_cut)) {
 		parse->most_records = max64(parse->most_records, parse->records);
 		parse->records = 0;
+		parse->files++;
 	}
 	understood = rows->warnings.lines == before.lines;
 	if (!is_counted) {
@@ -288,84 +304,129 @@ static bool parse_sample(struct collector_rows *rows, bool is_cut, bool is_count
 	return understood;
 }
 
-static void read_sample(struct collector_rows *rows, const struct event_sample *sample,
-			bool in_checkpoint)
+/* Finds where the tool's next window starts. Returns whether that is at this sample. */
+static bool start_next_window(struct collector_rows *rows, const struct event_sample *sample,
+			      bool understood, bool in_checkpoint)
 {
+	const struct parse *parse = &rows->parse;
+	/* A header or a blank line on its own does not start it anew, and nor does a tail. */
+	bool goes_on = rows->has_sampled && !rows->is_poll && !parse->is_damaged &&
+		       (parse->is_tail || (!parse->has_record && understood && !in_checkpoint));
+
+	rows->has_sampled |= parse->has_record;
+	if (goes_on && parse->window_ns >= 0)
+		rows->unread_ns = parse->window_ns;
+	else if (!goes_on)
+		rows->unread_ns = 0;
+	/* Of several records, the last starts it, at about the last write. */
+	if (parse->most_records > 1 && !rows->is_poll) {
+		rows->unread_ns = -clamp64(sample->length_ns, 0, SECOND);
+		return true;
+	}
+	return !goes_on;
+}
+
+static void place_sample(struct collector_rows *rows, const struct event_sample *sample,
+			 bool in_checkpoint)
+{
+	struct parse *parse = &rows->parse;
+	enum table_outcome outcome = judge(rows, sample);
+
+	if (outcome == TABLE_SAMPLED && parse->is_wanted) {
+		rows->surplus += parse->most_records - 1;
+		if (parse->is_whole)
+			columns_fill_hidden(&rows->columns, parse->serial, &parse->cells);
+	}
+	rows->tails += parse->is_tail && sample->measured && !in_checkpoint;
+	if (outcome == TABLE_STALE || rows->readings.follows_stale)
+		drop_extras(rows);
+	if (sample->role == ROLE_EXTRA && parse->is_wanted) {
+		keep_extra(rows, sample, outcome);
+		return;
+	}
+	if (parse->is_wanted)
+		keep_sample(rows, sample, outcome);
+	/* The extra samples around a tail are whole, and go to the next row. */
+	if (!parse->is_tail || !parse->is_wanted)
+		drop_extras(rows);
+}
+
+static void read_sample(struct collector_rows *rows, const struct event *event, bool in_checkpoint)
+{
+	const struct event_sample *sample = &event->sample;
+	struct parse *parse = &rows->parse;
+	/* With no bytes at all, it was written to a file that was truncated before it was read. */
 	bool is_cut = sample->damage == DAMAGE_CUT || rows->spans_loss ||
-		      sample->bytes != outputs_size(rows->outputs);
-	bool is_damaged = is_cut || sample->damage != DAMAGE_NONE;
-	int64_t window_ns = sample->window_ns < 0
-				    ? NO_DURATION
-				    : sane_ns(sane_ns(sample->window_ns) + rows->unread_ns);
-	struct waiting *waiting = NULL;
+		      sample->bytes != outputs_size(rows->outputs) ||
+		      (sample->bytes == 0 && !rows->is_poll);
 	bool understood;
 
+	rows->spans_loss = false;
 	if (sample->role == ROLE_FAILED || sample->role == ROLE_PARTING) {
 		outputs_discard(rows->outputs);
 		return;
 	}
-	if (sample->role == ROLE_BARRIER && sample->measured && !in_checkpoint)
-		waiting = start_waiting(rows, sample, window_ns);
-	rows->parse = (struct parse){.target = is_damaged ? NULL : waiting,
-				     .rescale = find_rescale(rows, window_ns)};
-	understood = parse_sample(rows, is_cut, !is_damaged && !in_checkpoint);
-	/* A header or a blank line on its own does not start the tool's window anew. */
-	rows->has_sampled |= rows->parse.has_record;
-	/* Of several records, the last starts the next window, at about the last write. */
-	rows->unread_ns = rows->parse.most_records > 1 && !rows->is_poll
-				  ? -clamp64(sample->length_ns, 0, SECOND)
-				  : 0;
-	if (rows->has_sampled && !rows->parse.has_record && understood && !is_damaged &&
-	    !in_checkpoint && !rows->is_poll)
-		rows->unread_ns = max64(window_ns, 0);
-	if (waiting) {
-		waiting->sample.is_whole &= understood;
-		finish_waiting(rows, waiting, is_damaged ? TABLE_DAMAGED : judge(rows, sample));
+	if (readings_follow_gap(&rows->readings, sample)) {
+		rows->unread_ns = 0;
+		shape_interrupt(&rows->shape);
+		drop_extras(rows);
 	}
-	rows->parse.target = NULL;
+	*parse = (struct parse){
+		.cells = {parse->cells.at, 0, parse->cells.capacity},
+		.serial = rows->columns.serial + 1,
+		.window_ns = sample->window_ns < 0
+				     ? NO_DURATION
+				     : sane_ns(sane_ns(sample->window_ns) + rows->unread_ns),
+		.is_wanted = sample->measured && !in_checkpoint &&
+			     (sample->role == ROLE_BARRIER ||
+			      (sample->role == ROLE_EXTRA && !rows->setup.raw)),
+		.is_damaged = is_cut || sample->damage != DAMAGE_NONE,
+		/* The timing thread gives no window to what it knows to be a tail. */
+		.is_tail = sample->role == ROLE_EXTRA && sample->window_ns < 0 && rows->has_sampled,
+		.is_whole = true,
+	};
+	readings_begin(&rows->readings, event, parse->window_ns);
+	understood = parse_sample(rows, is_cut, !parse->is_damaged && !in_checkpoint);
+	parse->is_whole &= understood && !rows->readings.follows_stale;
+	if (parse->is_damaged || parse->files > 1)
+		shape_interrupt(&rows->shape);
+	place_sample(rows, sample, in_checkpoint);
+	readings_end(&rows->readings, start_next_window(rows, sample, understood, in_checkpoint));
+}
+
+static void restart(struct collector_rows *rows)
+{
+	outputs_restart(rows->outputs);
+	readings_restart(&rows->readings);
+	shape_interrupt(&rows->shape);
+	rows->has_sampled = false;
+	rows->unread_ns = 0;
 }
 
 void collector_rows_feed(struct collector_rows *rows, const struct event *event, bool in_checkpoint)
 {
-	if (event->type == EVENT_COLLECTOR) {
+	readings_feed(&rows->readings, event);
+	if (event->type == EVENT_COLLECTOR)
 		declare(rows, event);
-	} else if (event->type == EVENT_CHECKPOINT) {
+	else if (event->type == EVENT_CHECKPOINT)
 		outputs_set_aside(rows->outputs, event->checkpoint.edge == EDGE_BEGIN);
-	} else if (event->type == EVENT_LAUNCH) {
-		outputs_restart(rows->outputs);
-		rows->has_sampled = false;
-		rows->unread_ns = 0;
-	} else if (event->type == EVENT_OUTPUT && event->output.stream == STREAM_SAMPLES) {
+	else if (event->type == EVENT_LAUNCH)
+		restart(rows);
+	else if (event->type == EVENT_OUTPUT && event->output.stream == STREAM_SAMPLES)
 		outputs_add(rows->outputs, event);
-	} else if (event->type == EVENT_SAMPLE) {
-		read_sample(rows, &event->sample, in_checkpoint);
-		rows->spans_loss = false;
-	} else if (event->type == EVENT_LOST && event->collector == NO_COLLECTOR) {
+	else if (event->type == EVENT_SAMPLE)
+		read_sample(rows, event, in_checkpoint);
+	else if (event->type == EVENT_LOST && event->collector == NO_COLLECTOR)
 		rows->spans_loss = outputs_size(rows->outputs) > 0;
-	} else if (event->type == EVENT_MISS && event->miss.measured && !in_checkpoint) {
+	else if (event->type == EVENT_MISS && event->miss.measured && !in_checkpoint)
 		keep_miss(rows, event);
-	}
-}
-
-static int compare(const struct waiting *waiting, const struct event_barrier *barrier)
-{
-	if (waiting->epoch != barrier->epoch)
-		return waiting->epoch < barrier->epoch ? -1 : 1;
-	return (waiting->barrier > barrier->barrier) - (waiting->barrier < barrier->barrier);
 }
 
 bool collector_rows_take(struct collector_rows *rows, const struct event_barrier *barrier,
 			 struct table_sample *sample, struct cells *cells)
 {
-	struct waiting **link = &rows->first, *found;
+	struct waiting *found = waiting_find(&rows->waiting, barrier);
 
-	/* The events of their barriers were lost. */
-	while (rows->first && compare(rows->first, barrier) < 0)
-		drop_first(rows);
-	/* A poll that is quick may overtake the timeout of the one before. */
-	while (*link && compare(*link, barrier) != 0)
-		link = &(*link)->next;
-	found = *link;
 	if (!found)
 		return false;
 	*sample = found->sample;
@@ -373,8 +434,8 @@ bool collector_rows_take(struct collector_rows *rows, const struct event_barrier
 	rows->taken_ns = found->time_ns;
 	for (size_t i = 0; i < found->cells.count; i++)
 		ARRAY_ADD(*cells, found->cells.at[i]);
-	if (found == rows->first)
-		drop_first(rows);
+	if (found == rows->waiting.first)
+		waiting_drop_first(&rows->waiting);
 	return true;
 }
 
@@ -385,9 +446,9 @@ int64_t collector_rows_barrier_time(const struct collector_rows *rows)
 
 void collector_rows_sweep(struct collector_rows *rows, const struct table_handlers *handlers)
 {
-	int64_t keep_serial = rows->columns.serial - RECORDS_REMEMBERED;
+	int64_t keep_serial = rows->extras > 0 ? rows->extras_serial : NEVER;
 
-	for (const struct waiting *each = rows->first; each; each = each->next)
+	for (const struct waiting *each = rows->waiting.first; each; each = each->next)
 		keep_serial = each->serial > 0 ? min64(keep_serial, each->serial) : keep_serial;
 	columns_sweep(&rows->columns, handlers, keep_serial);
 }
@@ -410,9 +471,19 @@ void collector_rows_warnings(const struct collector_rows *rows, struct strings *
 			      "averages since boot");
 	columns_tell_left_out(sentences, name, rows->outcomes[TABLE_UNREAD], "sample",
 			      "no record in it, or several that were buffered");
+	columns_tell_left_out(sentences, name, rows->outcomes[TABLE_STALE], "sample",
+			      "nothing shows that its copies of the kernel's files were fresh");
+	columns_tell_left_out(
+		sentences, name, rows->tails, "piece",
+		"the end of a sample, written after a pause and too late for its row");
+	columns_tell_left_out(sentences, name, rows->extras_dropped, "extra sample",
+			      "unreadable, or before a row that has no values");
+	columns_tell_left_out(sentences, name, rows->blend.partial_cells, "value",
+			      "missing from some of the samples that make up its row");
+	readings_warnings(&rows->readings, name, sentences);
 	columns_tell_left_out(sentences, name, rows->surplus, "record",
 			      "not the first of its sample");
-	columns_tell_left_out(sentences, name, rows->overflowed, "sample",
+	columns_tell_left_out(sentences, name, rows->waiting.overflowed, "sample",
 			      "too far ahead of the slowest collector");
 	columns_tell_warnings(&rows->warnings, name, sentences);
 }

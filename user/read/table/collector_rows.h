@@ -1,14 +1,12 @@
 /* One collector's samples, from its events to its part of each row. For the table's own use. */
 #pragma once
 
-#include "read/table/columns.h"
-
-/* Samples that wait for their barrier's event, which a slow poll holds up. */
-#define WAITING_SAMPLES_MAX 4096
+#include "read/table/readings.h"
 
 struct collector_rows;
 
-struct collector_rows *collector_rows_new(int index, bool raw);
+/* The facts are only lent. */
+struct collector_rows *collector_rows_new(int index, const struct run_facts *facts);
 void collector_rows_free(struct collector_rows *rows);
 /* Its name is NULL until it has been declared. */
 const struct table_collector *collector_rows_collector(const struct collector_rows *rows);

@@ -5,13 +5,19 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/number.h"
 
 #define SWEEP_FROM 4096
+/* Records for which a column that is no longer used is kept; fewer where there are many. */
+#define RECORDS_REMEMBERED(fields) ((fields) > 65536 ? 2 : 16)
 #define UNANNOUNCED SIZE_MAX
+
+static const char *const own_names[OWN_COLUMNS] = {"", "window_ms", "span_ms", "estimated"};
 
 struct column {
 	struct table_column public;
 	int64_t serial; /* of the last record that had it */
+	size_t scratch;
 	bool is_hidden;
 	char path[];
 };
@@ -54,8 +60,11 @@ static struct column *column_of(struct columns *columns, struct field *field)
 	struct column *column = field->owner;
 
 	if (!column) {
-		bool is_taken = !*field->instance && strcmp(field->name, "window_ms") == 0;
+		bool is_taken = false;
 
+		for (int own = OWN_COLUMN_WINDOW; own < OWN_COLUMNS && !*field->instance; own++)
+			is_taken |= strcmp(field->name, own_names[own]) == 0 &&
+				    (own == OWN_COLUMN_WINDOW || columns->own[own]);
 		column = new_column(columns, field->instance, field->name, is_taken ? "#2" : "");
 		column->public.unit = field->unit;
 		column->public.kind = field->kind;
@@ -69,20 +78,15 @@ static struct column *column_of(struct columns *columns, struct field *field)
 	return column;
 }
 
-void columns_take(struct columns *columns, const struct record *record, double rescale,
-		  struct cells *cells)
+void columns_take(struct columns *columns, const struct record *record, struct cells *cells)
 {
 	columns->serial++;
 	for (size_t i = 0; i < record->count; i++) {
 		struct field *field = record->values[i].field;
 		struct column *column = column_of(columns, field);
-		double value = record->values[i].value;
 
-		/* More decimals would claim a precision that the tool's own rounding has lost. */
-		if (field->traits & TRAIT_NOMINAL && rescale != 1)
-			value = round(value * rescale * 1000) / 1000;
 		column->serial = columns->serial;
-		ARRAY_ADD(*cells, {&column->public, isinf(value) ? NAN : value});
+		ARRAY_ADD(*cells, {&column->public, record->values[i].value, 0});
 	}
 }
 
@@ -92,19 +96,55 @@ void columns_fill_hidden(struct columns *columns, int64_t first_serial, struct c
 		struct column *column = columns->hidden.at[i]->owner;
 
 		if (column->serial < first_serial)
-			ARRAY_ADD(*cells, {&column->public, 0});
+			ARRAY_ADD(*cells, {&column->public, 0, 0});
 	}
+}
+
+/* A tool's column that came first keeps its name. */
+static bool tool_has(const struct columns *columns, const char *name)
+{
+	ARRAY_EACH (field, columns->fields)
+		if ((*field)->owner && !*(*field)->instance &&
+		    strcmp(((struct column *)(*field)->owner)->public.name, name) == 0)
+			return true;
+	return false;
+}
+
+static void take_own(struct columns *columns, enum own_column own, double value,
+		     struct cells *cells)
+{
+	if (!columns->own[own]) {
+		const char *name = own_names[own];
+
+		columns->own[own] =
+			&new_column(columns, "", name, tool_has(columns, name) ? "#2" : "")->public;
+		columns->own[own]->unit = own == OWN_COLUMN_ESTIMATED ? "" : "ms";
+		columns->own[own]->own = own;
+	}
+	ARRAY_ADD(*cells, {columns->own[own], value, 0});
+}
+
+static double milliseconds(int64_t duration_ns)
+{
+	return duration_ns < 0 ? NAN : round((double)duration_ns / 1e3) / 1e3;
 }
 
 void columns_take_window(struct columns *columns, int64_t window_ns, struct cells *cells)
 {
-	if (!columns->window) {
-		columns->window = &new_column(columns, "", "window_ms", "")->public;
-		columns->window->unit = "ms";
-		columns->window->is_window = true;
-	}
-	ARRAY_ADD(*cells,
-		  {columns->window, window_ns < 0 ? NAN : round((double)window_ns / 1e3) / 1e3});
+	take_own(columns, OWN_COLUMN_WINDOW, milliseconds(window_ns), cells);
+}
+
+void columns_take_reading(struct columns *columns, const struct table_reading *reading,
+			  struct cells *cells)
+{
+	take_own(columns, OWN_COLUMN_SPAN, milliseconds(reading->span_ns), cells);
+	if (reading->is_estimated || reading->span_is_estimated)
+		take_own(columns, OWN_COLUMN_ESTIMATED, 1, cells);
+}
+
+size_t *columns_scratch(struct table_column *column)
+{
+	return &((struct column *)column)->scratch;
 }
 
 void columns_announce(const struct cells *cells, const struct table_handlers *handlers,
@@ -124,20 +164,26 @@ void columns_announce(const struct cells *cells, const struct table_handlers *ha
 struct sweep {
 	const struct table_handlers *handlers; /* NULL frees all */
 	int64_t keep_serial;
+	int64_t open_record; /* the parser's, whose fields may have no column yet */
+	size_t refused;
 };
 
 static bool release(void *context, struct field *field)
 {
-	const struct sweep *sweep = context;
+	struct sweep *sweep = context;
 	const struct table_handlers *handlers = sweep->handlers;
 	struct column *column = field->owner;
 
+	if (handlers && field->record == sweep->open_record)
+		return false;
 	if (column && handlers) {
 		if (column->is_hidden || column->serial >= sweep->keep_serial)
 			return false;
 		if (column->public.index != UNANNOUNCED &&
-		    !(handlers->forget && handlers->forget(handlers->context, &column->public)))
+		    !(handlers->forget && handlers->forget(handlers->context, &column->public))) {
+			sweep->refused++;
 			return false;
+		}
 	}
 	free(column);
 	return true;
@@ -146,10 +192,18 @@ static bool release(void *context, struct field *field)
 void columns_sweep(struct columns *columns, const struct table_handlers *handlers,
 		   int64_t keep_serial)
 {
-	if (columns->fields.count < columns->sweep_size + columns->sweep_size / 2 + SWEEP_FROM)
+	struct fields *fields = &columns->fields;
+	struct sweep sweep = {
+		handlers, min64(keep_serial, columns->serial - RECORDS_REMEMBERED(fields->count)),
+		fields->records, 0};
+
+	if (fields->count < columns->sweep_size + SWEEP_FROM +
+				    (size_t)min64((int64_t)columns->sweep_size / 2,
+						  (FIELDS_MAX - (int64_t)columns->sweep_size) / 2))
 		return;
-	fields_sweep(&columns->fields, release, &(struct sweep){handlers, keep_serial});
-	columns->sweep_size = columns->fields.count;
+	fields_sweep(fields, release, &sweep);
+	fields->is_closed = sweep.refused >= COLUMNS_KEPT_MAX;
+	columns->sweep_size = fields->count;
 }
 
 void columns_free(struct columns *columns)
@@ -157,7 +211,8 @@ void columns_free(struct columns *columns)
 	fields_sweep(&columns->fields, release, &(struct sweep){0});
 	fields_free(&columns->fields);
 	free(columns->hidden.at);
-	free(columns->window);
+	for (int own = 0; own < OWN_COLUMNS; own++)
+		free(columns->own[own]);
 }
 
 void columns_tell_left_out(struct strings *sentences, const char *subject, int64_t count,
@@ -178,9 +233,8 @@ void columns_tell_warnings(const struct warnings *warnings, const char *subject,
 	columns_tell_left_out(sentences, subject, warnings->locale_lines, "line",
 			      "the locale makes a number ambiguous; run the tool with LC_ALL=C");
 	columns_tell_left_out(sentences, subject, warnings->cut_lines, "line", "cut short");
-	columns_tell_left_out(
-		sentences, subject, warnings->crowded_lines, "line",
-		"more than 131072 columns; use --long, or choose some with --columns");
+	columns_tell_left_out(sentences, subject, warnings->crowded_lines, "line",
+			      "too many columns; use --long, or choose some with --columns");
 	if (warnings->lines > 0)
 		strings_adopt(sentences, xasprintf("%s: the first is line %" PRId64 ": %s", subject,
 						   warnings->example_line, warnings->example));

@@ -14,22 +14,25 @@ struct cells {
 struct columns {
 	const struct table_collector *collector;
 	struct fields fields;
-	struct table_column *window;
+	struct table_column *own[OWN_COLUMNS];
 	ARRAY(struct field *) hidden; /* those with TRAIT_ZERO_HIDDEN that have been in a row */
 	int64_t serial;               /* of the last record */
 	size_t sweep_size;            /* the number of fields after the last sweep */
 };
 
-/* Adds a record's cells. `rescale` multiplies the rates that have TRAIT_NOMINAL, and may be NAN. */
-void columns_take(struct columns *columns, const struct record *record, double rescale,
-		  struct cells *cells);
+/* Adds a cell for each value of a record, as it was printed. */
+void columns_take(struct columns *columns, const struct record *record, struct cells *cells);
 /* Adds the zeros that the tool hid, after all of a whole sample's records. */
 void columns_fill_hidden(struct columns *columns, int64_t first_serial, struct cells *cells);
 void columns_take_window(struct columns *columns, int64_t window_ns, struct cells *cells);
+void columns_take_reading(struct columns *columns, const struct table_reading *reading,
+			  struct cells *cells);
+/* A number that goes with the column, for blend.c to keep its place in. */
+size_t *columns_scratch(struct table_column *column);
 /* Tells the handler of the columns among the cells that are new, numbering them from `*count`. */
 void columns_announce(const struct cells *cells, const struct table_handlers *handlers,
 		      size_t *count);
-/* Frees unused columns, if there are many. Those used since `keep_serial` stay. */
+/* Frees unused columns, if there are many. Those used lately, or since `keep_serial`, stay. */
 void columns_sweep(struct columns *columns, const struct table_handlers *handlers,
 		   int64_t keep_serial);
 void columns_free(struct columns *columns);

@@ -4,6 +4,7 @@
 #include <iconv.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/shell.h"
@@ -42,6 +43,7 @@ static void put_row(struct saved *saved, const struct record *record, int64_t wi
 	struct table_sample sample = {
 		.collector = &saved->collector,
 		.window_ns = window_ns,
+		.reading.span_ns = NO_DURATION,
 		.is_whole = record->is_whole,
 		.cells = saved->cells.at,
 		.cell_count = saved->cells.count,
@@ -83,7 +85,7 @@ static void take_record(void *context, const struct record *record)
 	if (saved->first.base == STAMP_NONE)
 		saved->first = record->stamp;
 	saved->cells.count = 0;
-	columns_take(&saved->columns, record, 1, &saved->cells);
+	columns_take(&saved->columns, record, &saved->cells);
 	if (record->is_whole)
 		columns_fill_hidden(&saved->columns, saved->columns.serial, &saved->cells);
 	if (window_ns > 0)
@@ -189,6 +191,7 @@ static int feed_file(struct saved *saved, struct parser *parser, int fd, const c
 			parser_feed(parser, input.data, input.size);
 			buffer_resize(&input, 0);
 		}
+		columns_sweep(&saved->columns, &saved->own, NEVER);
 	}
 	if (got < 0)
 		saved->result = log_fail(-errno, "can't read %s: %s", name, strerror(errno));

@@ -1,6 +1,7 @@
 #include "read/table/table.h"
 
 #include <inttypes.h>
+#include <jansson.h>
 #include <math.h>
 #include <string.h>
 
@@ -10,7 +11,7 @@
 
 struct table {
 	struct table_handlers handlers;
-	bool raw;
+	struct run_facts facts;
 	struct stream_context context;
 	struct collector_rows *collectors[COLLECTORS_MAX];
 	struct spans spans;
@@ -58,7 +59,7 @@ struct table *table_new(const struct table_handlers *handlers, bool raw)
 	struct table *table = xcalloc(1, sizeof(*table));
 
 	table->handlers = *handlers;
-	table->raw = raw;
+	table->facts = (struct run_facts){.raw = raw};
 	table->spans = (struct spans){.tell = tell_mark, .context = table};
 	return table;
 }
@@ -144,13 +145,28 @@ static void feed_collector(struct table *table, int index, const struct event *e
 	struct collector_rows **rows = &table->collectors[index];
 
 	if (!*rows && event->type == EVENT_COLLECTOR)
-		*rows = collector_rows_new(index, table->raw);
+		*rows = collector_rows_new(index, &table->facts);
 	if (*rows)
 		collector_rows_feed(*rows, event, table->context.grid.in_checkpoint);
 }
 
+static void follow_boot_clock(struct run_facts *facts, const struct event *event)
+{
+	if (event->type == EVENT_RUN) {
+		json_auto_t *about = json_loadb(event->data ?: "", event->size, 0, NULL);
+		json_t *offset = json_object_get(about, "boot_offset_ns");
+
+		facts->knows_boot_clock = json_is_integer(offset);
+		facts->boot_offset_ns = sane_ns(json_integer_value(offset));
+	} else if (event->type == EVENT_CLOCK && (event->clock.step_ns || event->clock.epoch)) {
+		/* It may have been a suspend, which the boot clock counts. */
+		facts->knows_boot_clock = false;
+	}
+}
+
 void table_feed(struct table *table, const struct event *event)
 {
+	follow_boot_clock(&table->facts, event);
 	context_feed(&table->context, event);
 	spans_feed(&table->spans, event);
 	if (event->type == EVENT_BARRIER && !table->context.grid.in_checkpoint)

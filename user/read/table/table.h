@@ -11,6 +11,8 @@
 /* A wall-clock time that is not known. */
 #define NO_TIME INT64_MIN
 
+#define COLUMNS_KEPT_MAX 131072
+
 /* It lasts as long as its table. */
 struct table_collector {
 	int index;
@@ -18,6 +20,16 @@ struct table_collector {
 	const char *preset; /* NULL for one that the generic parser reads */
 	const char *command;
 	int64_t every;
+};
+
+/* Columns that are lockstep's and not the tool's, in the order in which they are shown. */
+enum own_column {
+	OWN_COLUMN_NONE,
+	OWN_COLUMN_WINDOW,
+	OWN_COLUMN_SPAN,
+	OWN_COLUMN_ESTIMATED, /* 1 where the instant or the span was; there only once one has been
+			       */
+	OWN_COLUMNS,
 };
 
 /* It lasts as long as its table, unless the handler `forget` lets it go. */
@@ -29,7 +41,7 @@ struct table_column {
 	const char *path; /* COLLECTOR.NAME or COLLECTOR.INSTANCE.NAME, as in the wide table */
 	const char *unit; /* "" if there is none, or it is not known */
 	enum kind kind;
-	bool is_window; /* COLLECTOR.window_ms, which is lockstep's and not the tool's */
+	enum own_column own;
 	/* It is zero in the whole samples from before it was announced: iostat -z hid it. */
 	bool was_zero;
 	void *user; /* the handlers' own; starts NULL */
@@ -37,7 +49,12 @@ struct table_column {
 
 struct table_cell {
 	struct table_column *column;
-	double value; /* NAN where the tool says that it has none */
+	double value; /* NAN where the tool says that it has none, or printed an old one */
+	/*
+	 * 0 as a rule. For a file that is not read in every sample: the longer window of a rate or
+	 * a count, or NO_DURATION in a sample that did not read it.
+	 */
+	int64_t window_ns;
 };
 
 enum table_outcome {
@@ -46,6 +63,15 @@ enum table_outcome {
 	TABLE_DAMAGED,    /* bytes of its sample are lost, or mixed with another's */
 	TABLE_SINCE_BOOT, /* it had just been restarted */
 	TABLE_UNREAD,     /* its sample holds no record that can be tied to the barrier */
+	TABLE_STALE,      /* it read copies that were not refreshed for it, or may have */
+	TABLE_OUTCOMES,
+};
+
+/* When a sample's data left the kernel. It began at the barrier plus the sample's error. */
+struct table_reading {
+	enum basis basis;
+	int64_t span_ns; /* or NO_DURATION */
+	bool is_estimated, span_is_estimated;
 };
 
 /* One collector's part of a row. */
@@ -56,6 +82,7 @@ struct table_sample {
 	int64_t error_ns;  /* meaningless for TABLE_MISSED */
 	int64_t window_ns; /* or NO_DURATION */
 	enum align align;
+	struct table_reading reading;
 	bool is_whole;                  /* every line of it was understood */
 	const struct table_cell *cells; /* its part of the row's */
 	size_t cell_count;
@@ -106,7 +133,8 @@ struct table_handlers {
 	/*
 	 * Processes come and go, and their columns with them. Once a collector has thousands, this
 	 * is offered those that are long unused: true frees one, and it is new if it returns.
-	 * Without it, memory grows until a collector has FIELDS_MAX; later ones are then counted.
+	 * Without it, memory grows until a collector has COLUMNS_KEPT_MAX unused ones; new ones are
+	 * then left out, and counted.
 	 */
 	bool (*forget)(void *context, struct table_column *column);
 };

@@ -16,7 +16,7 @@ struct column {
 	char *name;
 	size_t place;   /* in the order in which the columns came */
 	uint32_t owner; /* its run and its collector */
-	bool is_window;
+	enum own_column own;
 	bool was_zero;
 	char *key; /* what leads its value in JSON */
 };
@@ -84,7 +84,7 @@ size_t wide_column(struct wide *wide, size_t run, const struct table_column *col
 	/* A column `a.b` and the column `b` of an instance `a` must stay two. */
 	ARRAY_ADD(wide->columns,
 		  {map_claim(&wide->names, name, '#'), wide->columns.count,
-		   owner_of(run, column->collector), column->is_window, column->was_zero, NULL});
+		   owner_of(run, column->collector), column->own, column->was_zero, NULL});
 	ARRAY_ADD(wide->values, NAN);
 	return wide->columns.count - 1;
 }
@@ -150,15 +150,15 @@ static struct waiting pack_row(struct wide *wide, const struct join_row *row, co
 	return waiting;
 }
 
-/* By run and collector, with the window last. */
+/* By run and collector, with lockstep's own last. */
 static int compare_order(const void *first, const void *second)
 {
 	const struct column *one = first, *other = second;
 
 	if (one->owner != other->owner)
 		return one->owner < other->owner ? -1 : 1;
-	if (one->is_window != other->is_window)
-		return one->is_window ? 1 : -1;
+	if (one->own != other->own)
+		return one->own > other->own ? 1 : -1;
 	return (one->place > other->place) - (one->place < other->place);
 }
 

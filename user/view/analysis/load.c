@@ -84,7 +84,7 @@ static void take_column(void *context, struct table_column *column)
 	series->instance = xstrdup(column->instance);
 	series->unit = xstrdup(column->unit);
 	series->kind = column->kind;
-	series->is_own = column->is_window;
+	series->is_own = column->own != OWN_COLUMN_NONE;
 	for (size_t i = 0; column->was_zero && i < collector->samples.count; i++)
 		if (collector->samples.at[i].is_whole)
 			report_set(load->report, series, i, 0);

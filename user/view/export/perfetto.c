@@ -172,7 +172,8 @@ static void add_sample(struct process *process, const struct table_sample *sampl
 {
 	static const char *const outcomes[] = {[TABLE_DAMAGED] = "damaged",
 					       [TABLE_SINCE_BOOT] = "since boot",
-					       [TABLE_UNREAD] = "unread"};
+					       [TABLE_UNREAD] = "unread",
+					       [TABLE_STALE] = "stale"};
 	int64_t every = clamp64(sample->collector->every, 1, NEVER / 8 / period_ns);
 	int64_t periods =
 		sample->window_ns > 0 ? (sample->window_ns + period_ns / 2) / period_ns : every;

@@ -1,110 +1,5 @@
 /* From events to rows: what is dropped, rescaled, missing or counted. */
-#include <math.h>
-#include <string.h>
-
-#include "base/buffer.h"
-#include "base/clock.h"
-#include "base/memory.h"
-#include "event/drops.h"
-#include "read/table/cell.h"
-#include "read/table/table.h"
-#include "unit/fake_run.h"
-#include "unit/unit.h"
-
-#define VMSTAT_HEADER                                                                        \
-	"procs -----------memory---------- ---swap-- -----io---- -system-- ------cpu-----\n" \
-	" r  b   swpd   free   buff  cache   si   so    bi    bo   in   cs us sy id wa st\n"
-#define VMSTAT(cs) \
-	" 1  0      0 23878040   2688 236620    0    0     0    12  548 " #cs "  2  6 92  0  0\n"
-#define BANNER "Linux 6.1.0 (vm) \t12/25/26 \t_x86_64_\t(2 CPU)\n\n"
-#define DISKS "Device   r/s   w/s\n"
-
-/* Each row becomes the chosen paths' values, parted by commas, and then a space. */
-struct fixture {
-	struct fake_run fake;
-	struct table *table;
-	const char *paths[4];
-	struct buffer rows;
-	struct buffer phases;
-	struct buffer marks;
-	struct table_row last;
-	enum table_outcome outcome; /* of the last row's first sample */
-	size_t columns;
-};
-
-static void see_column(void *context, struct table_column *column)
-{
-	(void)column;
-	((struct fixture *)context)->columns++;
-}
-
-static bool forget_column(void *context, struct table_column *column)
-{
-	(void)column;
-	((struct fixture *)context)->columns--;
-	return true;
-}
-
-static void see_row(void *context, const struct table_row *row)
-{
-	struct fixture *fixture = context;
-
-	for (const char **path = fixture->paths; *path; path++) {
-		cell_add_number(&fixture->rows, table_row_find(row, *path));
-		buffer_add_text(&fixture->rows, path[1] ? "," : " ");
-	}
-	buffer_printf(&fixture->phases, "%s[%s] ", row->phase, row->marks);
-	fixture->last = *row;
-	if (row->sample_count > 0)
-		fixture->outcome = row->samples[0].outcome;
-}
-
-static void see_mark(void *context, const struct table_mark *mark)
-{
-	buffer_printf(&((struct fixture *)context)->marks, "%c%s%s ", "<>!"[mark->edge],
-		      mark -> path, mark -> never_ended ? "?" : "");
-}
-
-static void feed(void *context, const struct event *event)
-{
-	table_feed(((struct fixture *)context)->table, event);
-}
-
-static struct fake_run *begin(struct fixture *fixture, int64_t period_ns, bool raw)
-{
-	fixture->table = table_new(
-		&(struct table_handlers){fixture, see_column, see_row, see_mark, forget_column},
-		raw);
-	fixture->fake = (struct fake_run){.tell = feed, .context = fixture, .period_ns = period_ns};
-	fake_run_begin(&fixture->fake, "vm");
-	return &fixture->fake;
-}
-
-static void row_of(struct fake_run *fake, const char *text)
-{
-	fake_run_sample(fake, 0, 0, text);
-	fake_run_barrier(fake, 0);
-}
-
-/* `trouble` is part of what the user must be told; NULL if that is nothing. */
-static void end(struct fixture *fixture, const char *rows, const char *trouble)
-{
-	AUTO_STRINGS struct strings sentences = {0};
-	AUTO_BUFFER struct buffer all = {0};
-
-	table_finish(fixture->table);
-	table_warnings(fixture->table, &sentences);
-	for (size_t i = 0; i < sentences.count; i++)
-		buffer_printf(&all, "%s\n", sentences.items[i]);
-	if (!trouble || !strstr(buffer_text(&all), trouble))
-		assert_string_equal(buffer_text(&all), trouble ? trouble : "");
-	if (rows)
-		assert_string_equal(buffer_text(&fixture->rows), rows);
-	table_free(fixture->table);
-	buffer_free(&fixture->rows);
-	buffer_free(&fixture->phases);
-	buffer_free(&fixture->marks);
-}
+#include "unit/read/table/fixture.h"
 
 static struct fake_run *begin_vmstat(struct fixture *fixture, int64_t period_ns, bool raw)
 {
@@ -412,7 +307,7 @@ TEST(columns_that_come_and_go_are_forgotten)
 	struct fake_run *fake = begin(&fixture, SECOND, false);
 
 	fake_run_collector(fake, 0, "x", "./x", DRIVE_HOLD, NULL);
-	for (int pid = 0; pid < 2 * FIELDS_MAX / 4; pid++) {
+	for (int pid = 0; pid < 2 * COLUMNS_KEPT_MAX / 4; pid++) {
 		AUTO_FREE char *text = xasprintf("name=kept n=1\npid=%d a=1 b=2 c=3 d=4\n", pid);
 
 		buffer_resize(&fixture.rows, 0);
@@ -421,6 +316,88 @@ TEST(columns_that_come_and_go_are_forgotten)
 	}
 	assert_in_range(fixture.columns, 5, 10000);
 	end(&fixture, "1 ", NULL);
+}
+
+static void extra_at(struct fake_run *fake, int64_t error_ns, const char *text)
+{
+	struct event sample = fake_run_sample_event(fake, 0, error_ns, strlen(text));
+
+	sample.sample.role = ROLE_EXTRA;
+	sample.sample.barrier = NO_BARRIER;
+	fake_run_output(fake, 0, NULL, text);
+	fake_run_event(fake, sample);
+}
+
+TEST(extra_samples_are_combined_with_the_row_that_they_lie_in)
+{
+	for (int raw = 0; raw < 2; raw++) {
+		struct fixture fixture = {.paths = {"x.vda.w/s", "x.vda.kB_wrtn", "x.window_ms"}};
+		struct fake_run *fake = begin(&fixture, SECOND, raw);
+
+		fake_run_collector(fake, 0, "x", "iostat -dy 1", DRIVE_HOLD, NULL);
+		fake_run_startup(fake, 0, BANNER);
+		extra_at(fake, -750 * MS, "Device w/s kB_wrtn\nvda 400.00 7\n\n");
+		extra_at(fake, -500 * MS, "Device w/s kB_wrtn\n\n");
+		row_of(fake, "Device w/s kB_wrtn\nvda 20.00 5\n\n");
+		row_of(fake, "Device w/s kB_wrtn\nvda 3.00 1\n\n");
+		end(&fixture, raw ? "20,5,500 3,1,1000 " : "110,12,1000 3,1,1000 ", NULL);
+	}
+}
+
+TEST(a_rate_that_an_extra_sample_lacks_is_left_out)
+{
+	struct fixture fixture = {.paths = {"x.a/s", "x.b/s", "x.level"}};
+	struct fake_run *fake = begin(&fixture, SECOND, false);
+
+	fake_run_collector(fake, 0, "x", "./x", DRIVE_HOLD, NULL);
+	fake_run_startup(fake, 0, "a/s=0\n");
+	extra_at(fake, -500 * MS, "a/s=10 level=1\n");
+	row_of(fake, "a/s=30 b/s=5 level=2\n");
+	end(&fixture, "20,,2 ", "x: 1 value left out: missing from some of the samples");
+}
+
+TEST(the_tail_of_a_sample_is_not_the_next_row)
+{
+	struct fixture fixture = {.paths = {"x.a.n", "x.b.n", "x.window_ms"}};
+	struct fake_run *fake = begin(&fixture, SECOND, false);
+
+	fake_run_collector(fake, 0, "x", "./x", DRIVE_HOLD, NULL);
+	for (int i = 0; i < 3; i++)
+		fake_run_startup(fake, 0, "name=a n=0\nname=b n=0\n");
+	row_of(fake, "name=a n=1\n");
+	row_of(fake, "name=b n=1\n");
+	row_of(fake, "name=a n=2\nname=b n=2\n");
+	row_of(fake, "name=a n=3\n");
+	row_of(fake, "name=a n=4\n");
+	end(&fixture, "1,,1000 ,, 2,2,2000 3,,1000 4,,1000 ", "x: 1 piece left out");
+}
+
+TEST(a_sample_that_a_truncation_took_still_ends_its_window)
+{
+	struct fixture fixture = {.paths = {"vmstat.cs"}};
+	struct fake_run *fake = begin_vmstat(&fixture, SECOND, false);
+
+	fake_run_event(fake, fake_run_sample_event(fake, 0, 0, 0));
+	fake_run_barrier(fake, 0);
+	row_of(fake, VMSTAT(100));
+	end(&fixture, " 100 ", "vmstat: 1 sample left out: cut");
+}
+
+TEST(a_crowd_of_processes_that_changes_fast_is_all_read)
+{
+	struct fixture fixture = {0};
+	struct fake_run *fake = begin(&fixture, SECOND, false);
+
+	fake_run_collector(fake, 0, "x", "./x", DRIVE_HOLD, NULL);
+	for (int row = 0; row < 6; row++) {
+		AUTO_BUFFER struct buffer text = {0};
+
+		for (int pid = 0; pid < 10000; pid++)
+			buffer_printf(&text, "pid=%d a=1 b=2 c=3 d=4\n", row * 10000 + pid);
+		row_of(fake, text.data);
+		assert_int_equal(fixture.last.cell_count, 40001);
+	}
+	end(&fixture, NULL, NULL);
 }
 
 int main(void)
@@ -444,6 +421,11 @@ int main(void)
 		cmocka_unit_test(the_phase_is_what_covers_most_of_the_period),
 		cmocka_unit_test(a_rotated_file_keeps_its_columns_and_several_files_have_their_own),
 		cmocka_unit_test(columns_that_come_and_go_are_forgotten),
+		cmocka_unit_test(extra_samples_are_combined_with_the_row_that_they_lie_in),
+		cmocka_unit_test(a_rate_that_an_extra_sample_lacks_is_left_out),
+		cmocka_unit_test(the_tail_of_a_sample_is_not_the_next_row),
+		cmocka_unit_test(a_sample_that_a_truncation_took_still_ends_its_window),
+		cmocka_unit_test(a_crowd_of_processes_that_changes_fast_is_all_read),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

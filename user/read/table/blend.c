@@ -1,0 +1,167 @@
+#include "read/table/blend.h"
+
+#include <math.h>
+
+/* Past either, what waits is folded into one piece. */
+#define PIECES_MAX 4096
+#define CELLS_MAX (1 << 20)
+
+/* One column on its way into the row. */
+struct sum {
+	double amount;    /* a count, or a rate times its weight */
+	double weight_ns; /* the time that the amount covers */
+	size_t pieces;    /* that have it */
+	bool is_lacking;  /* a piece says that it has no value */
+	bool has_own_window;
+};
+
+static bool is_windowed(const struct table_column *column)
+{
+	return column->kind == KIND_RATE || column->kind == KIND_COUNT;
+}
+
+static void add_cell(struct table_cell *total, struct sum *sum, const struct table_cell *cell,
+		     double share, int64_t covered_ns)
+{
+	double weight_ns = share * (double)(cell->window_ns > 0 ? cell->window_ns : covered_ns);
+
+	sum->pieces++;
+	sum->has_own_window |= cell->window_ns != 0;
+	/* The tool did not read this one's file, and a later window will cover the time. */
+	if (cell->window_ns < 0)
+		return;
+	sum->is_lacking |= isnan(cell->value);
+	sum->amount += cell->value * (cell->column->kind == KIND_RATE ? weight_ns : share);
+	sum->weight_ns += weight_ns;
+	total->value = cell->value;
+}
+
+static void finish_cell(struct blend *blend, struct table_cell *cell, const struct sum *sum,
+			size_t pieces)
+{
+	double value = sum->amount / (cell->column->kind == KIND_RATE ? sum->weight_ns : 1);
+
+	if (sum->weight_ns == 0) {
+		cell->window_ns = NO_DURATION;
+	} else if (is_windowed(cell->column) && (sum->is_lacking || sum->pieces < pieces)) {
+		blend->partial_cells += !isnan(cell->value);
+		cell->value = NAN;
+	} else if (is_windowed(cell->column)) {
+		/* Nine digits hide the sum's own rounding. */
+		double scale = value == 0 ? 1 : pow(10, fmax(8 - floor(log10(fabs(value))), 3));
+
+		cell->value = isfinite(value * scale) ? round(value * scale) / scale : NAN;
+		cell->window_ns =
+			sum->has_own_window ? llround(fmin(sum->weight_ns, (double)NEVER)) : 0;
+	}
+}
+
+/* What is left of a piece once `share` of it has gone to a row that ends inside it. */
+static void cut_piece(struct blend_piece *piece, int64_t end_ns, double share, int64_t taken_ns)
+{
+	piece->begin_ns = end_ns;
+	piece->covered_ns -= taken_ns;
+	ARRAY_EACH (cell, piece->cells) {
+		if (cell->column->kind == KIND_COUNT)
+			cell->value *= 1 - share;
+		if (cell->window_ns > 0)
+			cell->window_ns = max64(llround((double)cell->window_ns * (1 - share)), 1);
+	}
+}
+
+static void drop_pieces(struct blend *blend, size_t count)
+{
+	if (count == 0)
+		return;
+	for (size_t i = 0; i < count; i++) {
+		blend->cell_count -= blend->pieces.at[i].cells.count;
+		free(blend->pieces.at[i].cells.at);
+	}
+	blend->pieces.count -= count;
+	memmove(blend->pieces.at, blend->pieces.at + count,
+		blend->pieces.count * sizeof(*blend->pieces.at));
+}
+
+/* Finds a column's place among the cells from `first` on, and adds it if it is new. */
+static size_t place_of(struct table_column *column, struct cells *cells, size_t first)
+{
+	size_t *place = columns_scratch(column);
+
+	if (*place < first || *place >= cells->count || cells->at[*place].column != column) {
+		*place = cells->count;
+		ARRAY_ADD(*cells, {column, NAN, 0});
+	}
+	return *place;
+}
+
+struct blend_result blend_take(struct blend *blend, int64_t end_ns, struct cells *cells)
+{
+	struct blend_result result = {0, NO_TIME};
+	size_t first = cells->count, used = 0, ended = 0;
+	ARRAY(struct sum) sums = {0};
+
+	for (; used < blend->pieces.count && blend->pieces.at[used].begin_ns < end_ns; used++) {
+		struct blend_piece *piece = &blend->pieces.at[used];
+		bool has_ended = piece->end_ns <= end_ns;
+		double share = has_ended ? 1
+					 : (double)(end_ns - piece->begin_ns) /
+						   (double)(piece->end_ns - piece->begin_ns);
+		int64_t taken_ns = llround(share * (double)piece->covered_ns);
+
+		ARRAY_EACH (cell, piece->cells) {
+			size_t place;
+
+			if (!has_ended && !is_windowed(cell->column))
+				continue;
+			place = place_of(cell->column, cells, first);
+			add_cell(&cells->at[place], ARRAY_REACH(sums, place - first), cell, share,
+				 piece->covered_ns);
+		}
+		result.covered_ns = sane_ns(result.covered_ns + taken_ns);
+		result.latest_ns = has_ended ? piece->end_ns : result.latest_ns;
+		ended += has_ended;
+		if (!has_ended)
+			cut_piece(piece, end_ns, share, taken_ns);
+	}
+	for (size_t i = 0; i < sums.count; i++)
+		finish_cell(blend, &cells->at[first + i], &sums.at[i], used);
+	drop_pieces(blend, ended);
+	free(sums.at);
+	return result;
+}
+
+static void add_piece(struct blend *blend, struct blend_piece piece)
+{
+	ARRAY_ADD(blend->pieces, piece);
+	blend->cell_count += piece.cells.count;
+}
+
+void blend_add(struct blend *blend, int64_t begin_ns, int64_t end_ns, const struct cells *cells)
+{
+	struct blend_piece piece = {begin_ns, end_ns, end_ns - begin_ns, {0}};
+
+	if (blend->pieces.count > 1 &&
+	    (blend->pieces.count >= PIECES_MAX || blend->cell_count > CELLS_MAX)) {
+		struct blend_piece folded = {.begin_ns = blend->pieces.at[0].begin_ns};
+		struct blend_result result = blend_take(blend, NEVER, &folded.cells);
+
+		folded.end_ns = result.latest_ns;
+		folded.covered_ns = result.covered_ns;
+		add_piece(blend, folded);
+	}
+	ARRAY_RESERVE(piece.cells, cells->count);
+	ARRAY_EACH (cell, *cells)
+		ARRAY_ADD(piece.cells, *cell);
+	add_piece(blend, piece);
+}
+
+void blend_clear(struct blend *blend)
+{
+	drop_pieces(blend, blend->pieces.count);
+}
+
+void blend_free(struct blend *blend)
+{
+	blend_clear(blend);
+	free(blend->pieces.at);
+}

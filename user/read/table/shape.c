@@ -1,0 +1,53 @@
+#include "read/table/shape.h"
+
+/* A tool that lists only what is active may print two records alike by chance. */
+#define STEADY_REPEATS 2
+
+/* How many of the record's first values are the usual ones from `start` on. */
+static size_t count_alike(const struct shape *shape, size_t start, const struct record *record)
+{
+	size_t count = 0;
+
+	while (count < record->count && start + count < shape->fields.count &&
+	       shape->fields.at[start + count] == (uintptr_t)record->values[count].field)
+		count++;
+	return count;
+}
+
+enum shape_fit shape_judge(struct shape *shape, const struct record *record)
+{
+	size_t start = shape->stopped_at, usual = shape->fields.count;
+	size_t alike = start ? count_alike(shape, start, record) : 0;
+
+	shape->stopped_at = 0;
+	/* A tail may stop short in its turn, or run into the next head. */
+	if (alike > 0 && (alike == record->count || start + alike == usual)) {
+		shape->stopped_at = (start + record->count) % usual;
+		return SHAPE_TAIL;
+	}
+	alike = count_alike(shape, 0, record);
+	if (alike == record->count && alike == usual) {
+		shape->repeats += shape->repeats < STEADY_REPEATS;
+		return SHAPE_WHOLE;
+	}
+	/* Two heads in a row are the new shape. */
+	if (alike == record->count && alike > 0 && shape->repeats == STEADY_REPEATS && !start) {
+		shape->stopped_at = alike;
+		return SHAPE_HEAD;
+	}
+	shape->repeats = 0;
+	shape->fields.count = 0;
+	for (size_t i = 0; i < record->count; i++)
+		ARRAY_ADD(shape->fields, (uintptr_t)record->values[i].field);
+	return SHAPE_WHOLE;
+}
+
+void shape_interrupt(struct shape *shape)
+{
+	shape->stopped_at = 0;
+}
+
+void shape_free(struct shape *shape)
+{
+	free(shape->fields.at);
+}

@@ -1,0 +1,60 @@
+#include "read/table/waiting.h"
+
+#define SAMPLES_MAX 4096
+#define CELLS_MAX (4 << 20)
+
+struct waiting *waiting_new(const struct waiting_list *list, int64_t barrier, int64_t epoch)
+{
+	struct waiting *waiting = xcalloc(1, sizeof(*waiting));
+
+	waiting->barrier = barrier;
+	waiting->epoch = epoch;
+	waiting->time_ns = NO_TIME;
+	waiting->sample.window_ns = waiting->sample.reading.span_ns = NO_DURATION;
+	ARRAY_RESERVE(waiting->cells, list->last_cell_count + 1);
+	return waiting;
+}
+
+void waiting_drop_first(struct waiting_list *list)
+{
+	struct waiting *first = list->first;
+
+	list->first = first->next;
+	list->count--;
+	list->cell_count -= first->cells.count;
+	free(first->cells.at);
+	free(first);
+}
+
+void waiting_add(struct waiting_list *list, struct waiting *waiting)
+{
+	*(list->first ? &list->last->next : &list->first) = waiting;
+	list->last = waiting;
+	list->count++;
+	list->cell_count += waiting->cells.count;
+	list->last_cell_count = waiting->cells.count;
+	while (list->first && (list->count > SAMPLES_MAX || list->cell_count > CELLS_MAX)) {
+		waiting_drop_first(list);
+		list->overflowed++;
+	}
+}
+
+static int compare(const struct waiting *waiting, const struct event_barrier *barrier)
+{
+	if (waiting->epoch != barrier->epoch)
+		return waiting->epoch < barrier->epoch ? -1 : 1;
+	return (waiting->barrier > barrier->barrier) - (waiting->barrier < barrier->barrier);
+}
+
+struct waiting *waiting_find(struct waiting_list *list, const struct event_barrier *barrier)
+{
+	struct waiting *found;
+
+	/* The events of their barriers were lost. */
+	while (list->first && compare(list->first, barrier) < 0)
+		waiting_drop_first(list);
+	/* A poll that is quick may overtake the timeout of the one before. */
+	for (found = list->first; found && compare(found, barrier) != 0;)
+		found = found->next;
+	return found;
+}
