@@ -86,6 +86,71 @@ test_the_run_ends_cleanly_when_the_guardian_dies() {
 	nothing_left r "$PID"
 }
 
+# strace keeps each child from asking for its parent's death signal until that has happened.
+test_a_guardian_that_dies_as_it_forks_leaves_no_poll() {
+	start_run r $QUICK poll:date
+	run=$PID
+	guardian=$(guardian_of r)
+	background strace -f -p "$guardian" -o calls -e trace=prctl -e inject=prctl:delay_enter=700ms
+	within 5 grep -q PR_SET_PDEATHSIG calls
+	kill -KILL "$guardian"
+	PID=$run
+	ends_with 125
+	within 4 nothing_left r "$PID"
+}
+
+test_a_collectors_pid_is_kept_until_lockstep_knows_of_its_exit() {
+	start_run r $QUICK 'ticker 90' 'ticker 80' poll:date
+	# shellcheck disable=SC2046 # two pids
+	set -- $(jq '.collectors[0, 1].process[0]' r/held.json)
+	kill -STOP "$PID"
+	kill -KILL "$1" "$2"
+	sleep 0.6
+	same "$(state_of "$1") $(state_of "$2")" 'Z Z'
+	kill -CONT "$PID"
+	within 2 test ! -e "/proc/$1" -a ! -e "/proc/$2"
+	kill "$PID"
+	ends_with 0
+}
+
+settings_of() {
+	echo "$(chrt -p "$1" | head -n 1 | cut -d : -f 2) $(cat "/proc/$1/timerslack_ns")"
+}
+
+has_settings() {
+	[ "$(settings_of "$1")" = "$2" ]
+}
+
+test_an_attached_process_keeps_its_timer_slack_and_its_reset_on_fork() {
+	background chrt --reset-on-fork --other 0 ticker 30 >own.log
+	ticker=$PID
+	within 2 test -s own.log
+	echo 123456 >"/proc/$ticker/timerslack_ns"
+	own=$(settings_of "$ticker")
+	printf '[collector own]\npid = %s\n' "$ticker" >c.ini
+	exits 0 lockstep run -o r $QUICK -n 2 -c c.ini
+	same "$(settings_of "$ticker")" "$own"
+	# A short sleep in a long period is boosted nearly all the time.
+	for killed in lockstep both; do
+		start_run $killed -i 300ms --tolerance 20ms -c c.ini
+		within 2 sh -c "chrt -p $ticker | grep -q FIFO"
+		[ $killed = lockstep ] || kill -STOP "$(guardian_of $killed)"
+		kill -KILL "$PID"
+		[ $killed = lockstep ] || exits 0 lockstep recover $killed
+		within 2 has_settings "$ticker" "$own"
+	done
+}
+
+test_the_timing_threads_code_is_in_memory_or_the_run_says_why_not() {
+	start_run r $QUICK 'ticker 90'
+	awk '/^[0-9a-f]+-/ { is_code = $2 ~ /x/ && $6 ~ /lockstep$|libc.so/ }
+		is_code && /^(Size|Rss):/ { printf "%s ", $2 } is_code && /^VmFlags/ { print / lo/ }' "/proc/$PID/smaps" >code
+	same "$(awk '$1 == $2 && $3' code | wc -l)" 2
+	exits 0 prlimit --memlock=65536 setpriv --bounding-set -ipc_lock \
+		lockstep run -o r2 $QUICK -n 1 --observe inotify 'ticker 90'
+	has "can't lock lockstep's memory.*ulimit -l" err
+}
+
 test_int_term_and_hup_end_a_run_cleanly() {
 	for signal in INT TERM HUP; do
 		start_run $signal $QUICK 'ticker 30'

@@ -132,7 +132,7 @@ static int obey(struct collector *collector, enum order order, int64_t boost_bud
 
 	/* A child that was orphaned since the boost is in the last scan, and in no new one. */
 	for (int i = 0; order == ORDER_UNBOOST && i < tree->thread_count; i++)
-		boost_undo(NULL, tree->threads[i]);
+		boost_restore(&collector->boost.settings, tree->threads[i]);
 	/* What is held is released even so: the leader's children may live on. */
 	if (!(order == ORDER_RELEASE && collector->is_held) && is_gone(collector))
 		return -ESRCH;

@@ -69,6 +69,9 @@ become_collector(const struct collectors *collectors, const struct collector *co
 	became = user_become(&spec->user);
 	/* After the change of user, which clears it. */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	/* A guardian that died before that sends no signal, and a poll would wait for ever. */
+	if (getppid() != collectors->held.guardian.pid)
+		_exit(126);
 	reset_signals(spec);
 	if (drive->ops->before_exec)
 		drive->ops->before_exec(drive);

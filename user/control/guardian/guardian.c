@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -15,11 +16,31 @@
 
 #define FINISH_PATIENCE_MS 5000
 
+/* For the case that lockstep dies during a boost. */
+static void note_settings(struct held_collector *collector)
+{
+	struct process_tree tree = {.leader = collector->process.pid,
+				    .leader_only = collector->leader_only};
+
+	process_tree_scan(&tree, NULL, NULL);
+	collector->settings = xcalloc(1, sizeof(*collector->settings));
+	boost_note_settings(collector->settings, &tree);
+}
+
 int guardian_start(const struct guardian_setup *setup)
 {
+	struct held_record *held = setup->held;
+	void *shared = mmap(NULL, sizeof(*held->exits_taken), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 	int sockets[2];
 	pid_t pid;
 
+	if (shared == MAP_FAILED)
+		return -errno;
+	held->exits_taken = shared;
+	for (size_t i = 0; i < held->count; i++)
+		if (held->collectors[i].attached && !held->collectors[i].never_boosted)
+			note_settings(&held->collectors[i]);
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) < 0)
 		return -errno;
 	pid = fork();
@@ -30,7 +51,7 @@ int guardian_start(const struct guardian_setup *setup)
 		close(sockets[0]);
 		return -EAGAIN;
 	}
-	setup->held->guardian = identity_of(pid);
+	held->guardian = identity_of(pid);
 	return sockets[0];
 }
 
@@ -52,6 +73,11 @@ int guardian_read(int socket, struct guardian_message *message)
 
 	message->fd = fd;
 	return got > 0 ? 1 : got == -EAGAIN ? 0 : -EPIPE;
+}
+
+void guardian_confirm_exit(const struct held_record *held)
+{
+	++*held->exits_taken;
 }
 
 void guardian_finish(int socket, const struct held_record *held)

@@ -34,5 +34,10 @@ int guardian_launch_all(int socket);
 int guardian_redrive(int socket, int collector);
 /* Never waits. Returns 1, 0 if there is no message, or -EPIPE if the guardian has died. */
 int guardian_read(int socket, struct guardian_message *message);
+/*
+ * Once for each COLLECTOR_EXITED, when its pid is used no more. Until then the process stays a
+ * zombie, so that no other can get that pid.
+ */
+void guardian_confirm_exit(const struct held_record *held);
 /* Has everything released and ended, by the guardian or without it, and closes the socket. */
 void guardian_finish(int socket, const struct held_record *held);

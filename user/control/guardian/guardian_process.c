@@ -5,11 +5,14 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
+#include <sys/epoll.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "base/array.h"
 #include "base/clock.h"
 #include "base/fdpass.h"
 #include "base/memory.h"
@@ -34,8 +37,15 @@ struct guarded_collector {
 	int64_t backoff_ns;
 	/* Its drive's, kept until the collector is gone: without it, a gated tool would spin. */
 	int fd;
+	int pidfd; /* of its leader, until that has exited */
 	bool fallback;
 	bool redriving;
+};
+
+/* A leader that has exited, and whose pid lockstep may still be using. */
+struct zombie {
+	pid_t pid;
+	int64_t exit_number;
 };
 
 struct guardian {
@@ -43,6 +53,10 @@ struct guardian {
 	struct held_record *held;
 	struct guarded_collector *collectors;
 	int socket;
+	int exits; /* an epoll of the pidfds, since a wait for any child stops at the first zombie
+		    */
+	int64_t exits_told;
+	ARRAY(struct zombie) zombies;
 	bool owner_stopped;
 };
 
@@ -81,6 +95,7 @@ static void patrol(struct guardian *guardian);
 /* The socket fills only if lockstep is stopped, and then the patrol must go on. */
 static void tell(struct guardian *guardian, struct guardian_message message)
 {
+	guardian->exits_told += message.kind == COLLECTOR_EXITED;
 	while (fdpass_send(guardian->socket, &message, sizeof(message), message.fd) == -EAGAIN) {
 		poll(&(struct pollfd){.fd = guardian->socket, .events = POLLOUT}, 1,
 		     PATROL_NS / MS);
@@ -125,6 +140,9 @@ static void launch(struct guardian *guardian, int index)
 		return;
 	}
 	collector->held->process = identity_of(pid);
+	collector->pidfd = proc_pidfd(pid);
+	epoll_ctl(guardian->exits, EPOLL_CTL_ADD, collector->pidfd,
+		  &(struct epoll_event){EPOLLIN | EPOLLONESHOT, {.u32 = (uint32_t)index}});
 	tell(guardian, (struct guardian_message){COLLECTOR_LAUNCHED, index, pid, 0, collector->fd});
 }
 
@@ -137,26 +155,64 @@ static int collector_led_by(const struct guardian *guardian, pid_t pid)
 	return -1;
 }
 
-/* lockstep hears of an exit before the reaping, so it never signals a pid that has been reused. */
+static bool find_exited(idtype_t kind, pid_t pid, siginfo_t *child)
+{
+	*child = (siginfo_t){0};
+	return waitid(kind, (id_t)pid, child, WEXITED | WNOHANG | WNOWAIT) == 0 && child->si_pid;
+}
+
+static void note_exit(struct guardian *guardian, int index, const siginfo_t *child)
+{
+	struct guarded_collector *collector = &guardian->collectors[index];
+	int status = child->si_status + (child->si_code == CLD_EXITED ? 0 : 128);
+
+	kill(-child->si_pid, SIGKILL);
+	close_fd(&collector->pidfd);
+	collector->held->process.pid = 0;
+	tell(guardian,
+	     (struct guardian_message){COLLECTOR_EXITED, index, child->si_pid, status, -1});
+	ARRAY_ADD(guardian->zombies, ((struct zombie){child->si_pid, guardian->exits_told}));
+	schedule_relaunch(guardian, index);
+}
+
+static void take_exits(struct guardian *guardian)
+{
+	struct epoll_event ready;
+	siginfo_t child;
+
+	while (epoll_wait(guardian->exits, &ready, 1, 0) > 0) {
+		pid_t pid = guardian->collectors[ready.data.u32].held->process.pid;
+
+		if (pid && find_exited(P_PID, pid, &child))
+			note_exit(guardian, (int)ready.data.u32, &child);
+	}
+}
+
+static bool is_kept(const struct guardian *guardian, pid_t pid)
+{
+	ARRAY_EACH (zombie, guardian->zombies)
+		if (zombie->pid == pid)
+			return true;
+	return false;
+}
+
+/* A leader only once lockstep is done with its pid, so that a stranger is never signalled. */
 static void reap(struct guardian *guardian)
 {
-	for (;;) {
-		siginfo_t child = {0};
-		int index;
+	siginfo_t child;
 
-		if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) < 0 || child.si_pid == 0)
-			return;
-		index = collector_led_by(guardian, child.si_pid);
-		if (index >= 0) {
-			int status = child.si_status + (child.si_code == CLD_EXITED ? 0 : 128);
+	while (guardian->zombies.count > 0 &&
+	       guardian->zombies.at[0].exit_number <= *guardian->held->exits_taken) {
+		waitpid(guardian->zombies.at[0].pid, NULL, 0);
+		ARRAY_REMOVE(guardian->zombies, 0);
+	}
+	while (find_exited(P_ALL, 0, &child) && !is_kept(guardian, child.si_pid)) {
+		int index = collector_led_by(guardian, child.si_pid);
 
-			kill(-child.si_pid, SIGKILL);
-			guardian->collectors[index].held->process.pid = 0;
-			tell(guardian, (struct guardian_message){COLLECTOR_EXITED, index,
-								 child.si_pid, status, -1});
-			schedule_relaunch(guardian, index);
-		}
-		waitpid(child.si_pid, NULL, 0);
+		if (index >= 0)
+			note_exit(guardian, index, &child);
+		else
+			waitpid(child.si_pid, NULL, 0);
 	}
 }
 
@@ -220,27 +276,33 @@ static int64_t launch_one_due(struct guardian *guardian)
 
 void guardian_serve(const struct guardian_setup *setup, int socket)
 {
-	struct guardian guardian = {setup, setup->held,
-				    xcalloc(setup->held->count, sizeof(struct guarded_collector)),
-				    socket, false};
+	struct guardian guardian = {
+		.setup = setup,
+		.held = setup->held,
+		.collectors = xcalloc(setup->held->count, sizeof(struct guarded_collector)),
+		.socket = socket,
+	};
 	struct pollfd sources[2] = {{.fd = socket, .events = POLLIN}, {.events = POLLIN}};
 	int64_t patrol_ns = 0;
 	sigset_t children;
 
 	detach(&guardian);
+	guardian.held->guardian.pid = getpid();
+	guardian.exits = epoll_create1(EPOLL_CLOEXEC);
 	fcntl(socket, F_SETFL, O_NONBLOCK);
 	sigemptyset(&children);
 	sigaddset(&children, SIGCHLD);
 	sources[1].fd = signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK);
 	for (size_t i = 0; i < guardian.held->count; i++)
-		guardian.collectors[i] = (struct guarded_collector){&guardian.held->collectors[i],
-								    .launch_ns = NEVER, .fd = -1};
+		guardian.collectors[i] = (struct guarded_collector){
+			&guardian.held->collectors[i], .launch_ns = NEVER, .fd = -1, .pidfd = -1};
 
 	while (take_requests(&guardian)) {
 		struct signalfd_siginfo ignored;
 
 		if (read(sources[1].fd, &ignored, sizeof(ignored)) > 0)
-			reap(&guardian);
+			take_exits(&guardian);
+		reap(&guardian);
 		if (clock_now_ns() >= patrol_ns) {
 			patrol(&guardian);
 			patrol_ns = clock_now_ns() + PATROL_NS;

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <jansson.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -37,6 +38,17 @@ static json_t *pack_identity(struct identity identity)
 	return json_pack("[iI]", identity.pid, (json_int_t)identity.started);
 }
 
+static json_t *pack_settings(const struct own_settings *settings)
+{
+	json_t *threads = settings ? json_array() : NULL;
+
+	for (int i = 0; settings && i < settings->count; i++)
+		json_array_append_new(threads, json_pack("[iIb]", settings->threads[i].tid,
+							 (json_int_t)settings->threads[i].slack_ns,
+							 settings->threads[i].resets_on_fork));
+	return threads;
+}
+
 static json_t *pack(const struct held_record *held)
 {
 	AUTO_FREE char *world = describe_world();
@@ -46,11 +58,12 @@ static json_t *pack(const struct held_record *held)
 	for (const struct held_collector *collector = held->collectors;
 	     collector < held->collectors + held->count; collector++)
 		json_array_append_new(
-			items, json_pack("{sosbsbsbsbss*}", "process",
+			items, json_pack("{sosbsbsbsbss*so*}", "process",
 					 pack_identity(collector->process), "attached",
 					 collector->attached, "leader_only", collector->leader_only,
 					 "never_stopped", collector->never_stopped, "never_boosted",
-					 collector->never_boosted, "cgroup", collector->cgroup));
+					 collector->never_boosted, "cgroup", collector->cgroup,
+					 "threads", pack_settings(collector->settings)));
 	for (size_t i = 0; i < held->pins.count; i++)
 		json_array_append_new(pins, json_string(held->pins.items[i]));
 	return json_pack("{sssssosososo}", "world", world, "id", held->id, "owner",
@@ -85,6 +98,24 @@ static bool unpack_identity(json_t *json, struct identity *identity)
 	return valid;
 }
 
+static struct own_settings *unpack_settings(json_t *threads)
+{
+	struct own_settings *settings = threads ? xcalloc(1, sizeof(*settings)) : NULL;
+	json_t *thread;
+	size_t i;
+
+	json_array_foreach (threads, i, thread) {
+		json_int_t slack_ns;
+		int tid, resets_on_fork;
+
+		if (settings && i < TREE_THREADS_MAX &&
+		    json_unpack(thread, "[iIb]", &tid, &slack_ns, &resets_on_fork) == 0)
+			settings->threads[settings->count++] =
+				(struct thread_settings){tid, resets_on_fork, slack_ns};
+	}
+	return settings;
+}
+
 static bool unpack_collector(json_t *json, struct held_collector *collector)
 {
 	const char *cgroup = json_string_value(json_object_get(json, "cgroup"));
@@ -93,6 +124,7 @@ static bool unpack_collector(json_t *json, struct held_collector *collector)
 	collector->leader_only = json_is_true(json_object_get(json, "leader_only"));
 	collector->never_stopped = json_is_true(json_object_get(json, "never_stopped"));
 	collector->never_boosted = json_is_true(json_object_get(json, "never_boosted"));
+	collector->settings = unpack_settings(json_object_get(json, "threads"));
 	collector->cgroup = cgroup ? xstrdup(cgroup) : NULL;
 	return unpack_identity(json_object_get(json, "process"), &collector->process) &&
 	       (!cgroup || text_starts_with(basename(cgroup), "lockstep-"));
@@ -148,8 +180,12 @@ int held_record_load(struct held_record *held, int directory)
 
 void held_record_free(struct held_record *held)
 {
-	for (size_t i = 0; i < held->count; i++)
+	for (size_t i = 0; i < held->count; i++) {
 		free(held->collectors[i].cgroup);
+		free(held->collectors[i].settings);
+	}
+	if (held->exits_taken)
+		munmap(held->exits_taken, sizeof(*held->exits_taken));
 	free(held->collectors);
 	strings_free(&held->pins);
 	*held = (struct held_record){0};

@@ -9,6 +9,7 @@
 #include <sys/types.h>
 
 #include "base/strings.h"
+#include "control/process/boost.h"
 
 #define HELD_RECORD_FILE "held.json"
 /* In the environment of each launched collector: the run's id, by which strays are found. */
@@ -33,8 +34,9 @@ struct held_collector {
 	bool leader_only;
 	bool never_stopped; /* by a signal, so a stop is somebody else's */
 	bool never_boosted;
-	char *cgroup;           /* or NULL */
-	enum relaunch relaunch; /* not in held.json */
+	char *cgroup;                  /* or NULL */
+	struct own_settings *settings; /* of an attached tree, as it was found; or NULL */
+	enum relaunch relaunch;        /* not in held.json */
 };
 
 struct held_record {
@@ -43,6 +45,9 @@ struct held_record {
 	struct identity guardian;
 	struct held_collector *collectors;
 	size_t count;
+	/* Shared with the guardian, and not in held.json: how many exits lockstep has dealt with.
+	 */
+	_Atomic int64_t *exits_taken;
 	struct strings pins; /* files, and then the directory if the run made it */
 };
 

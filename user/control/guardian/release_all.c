@@ -27,6 +27,11 @@ static enum walk resume(void *context, pid_t pid)
 	return collector->attached && collector->leader_only ? WALK_THREADS : WALK_ALL;
 }
 
+static void unboost(void *collector, pid_t tid)
+{
+	boost_restore(((struct held_collector *)collector)->settings, tid);
+}
+
 void release_all(const struct held_record *held)
 {
 	for (struct held_collector *collector = held->collectors;
@@ -34,9 +39,9 @@ void release_all(const struct held_record *held)
 		if (collector->process.pid &&
 		    proc_lives(collector->process.pid, collector->process.started)) {
 			proc_walk(collector->process.pid,
-				  &(struct proc_walker){
-					  resume, collector->never_boosted ? NULL : boost_undo,
-					  collector});
+				  &(struct proc_walker){resume,
+							collector->never_boosted ? NULL : unboost,
+							collector});
 			if (!collector->attached && !collector->never_stopped)
 				kill(-collector->process.pid, SIGCONT);
 		}

@@ -7,13 +7,13 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
-#include <sys/mman.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "control/guardian/guardian.h"
+#include "control/process/memory_lock.h"
 #include "control/timing/stay_awake.h"
 #include "control/timing/waiter.h"
 #include "event/drops.h"
@@ -170,6 +170,7 @@ static void take_messages(struct timing *timing)
 		}
 		observer_drain(collectors->observer, take_write, timing);
 		note_exit(timing, collector, message.pid, message.status);
+		guardian_confirm_exit(&collectors->held);
 	}
 	if (got < 0) {
 		timing->guardian_died = true;
@@ -295,6 +296,8 @@ static void *run(void *context)
 	struct epoll_event ready[64];
 
 	pthread_setname_np(pthread_self(), "timing");
+	if (timing->setup.realtime)
+		memory_lock_stack();
 	waiter_begin(&timing->waiter, timing->setup.realtime);
 	for (int i = 0; i < collectors->count; i++)
 		if (collectors->at[i].spec->pid)
@@ -370,6 +373,8 @@ int timing_start(const struct timing_setup *setup, struct timing **out)
 				  TOKEN_ATTACHED + (uint32_t)i);
 	}
 	timing->sync = new_sync(timing);
+	if (setup->realtime)
+		memory_lock();
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_BYTES);
 	if (error == 0)
@@ -381,9 +386,6 @@ int timing_start(const struct timing_setup *setup, struct timing **out)
 		release_timing(timing);
 		return log_fail(error, "can't start the timing thread: %s", strerror(-error));
 	}
-	/* Only what is touched: a page that the timing thread needs must not wait for a disk. */
-	if (setup->realtime)
-		mlockall(MCL_CURRENT | MCL_ONFAULT);
 	*out = timing;
 	return 0;
 }
