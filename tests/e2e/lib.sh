@@ -1,12 +1,17 @@
 # shellcheck shell=sh
 # What every test script shares. A script defines functions named test_*, and ends with
 # `run_tests "$@"`. Each runs under `set -e` in an empty directory of its own. Names given on the
-# command line choose among them.
+# command line choose among them. A test that takes more than $TIME_LIMIT seconds is ended, and fails.
 
 ROOT=$(realpath "$(dirname "$0")/../..")
 BUILD=${BUILD:-$ROOT/build}
 PATH=$BUILD:$BUILD/tests/helpers:$PATH:/usr/sbin:/sbin
 SCRIPT=$(realpath "$0")
+case $SCRIPT in
+*/tests/long/*) : "${TIME_LIMIT:=14400}" ;;
+*/tests/vm/*) : "${TIME_LIMIT:=1800}" ;;
+*) : "${TIME_LIMIT:=300}" ;;
+esac
 export LC_ALL=C
 unset PYTHONUNBUFFERED SUDO_USER SUDO_UID SUDO_GID LOCKSTEP_RUN
 
@@ -84,10 +89,37 @@ run_one() (
 	set -e
 	CLEANUP=:
 	TEST_PID=$(exec sh -c 'echo $PPID')
+	export TEST_WORK="$WORK"
 	trap 'eval "$CLEANUP"' EXIT
+	trap 'exit 1' TERM
+	echo "$TEST_PID" >"$WORK.pid"
 	cd "$WORK"
 	"$1"
 )
+
+# Everything that a test has started has this in its environment, even if it has left its session.
+started_by_test() {
+	grep -lszxF "TEST_WORK=$WORK" /proc/[0-9]*/environ | cut -d/ -f3
+}
+
+# Ends a test that takes too long: gently first, so that its runs and its at_exit can clean up.
+watch_the_time() {
+	sleeper=
+	trap 'kill $sleeper; exit' TERM
+	sleep "$TIME_LIMIT" &
+	sleeper=$!
+	wait $sleeper
+	kill -0 $$ || exit
+	echo "failed: it took more than its limit of $TIME_LIMIT s" >"$WORK.late"
+	for signal in TERM KILL; do
+		for pid in $(cat "$WORK.pid") $(started_by_test); do
+			kill -$signal "$pid" && kill -CONT "$pid"
+		done
+		sleep 10 &
+		sleeper=$!
+		wait $sleeper
+	done
+}
 
 run_tests() {
 	names=${*:-$(sed -n 's/^\(test_[a-z0-9_]*\)() {$/\1/p' "$SCRIPT")}
@@ -96,9 +128,18 @@ run_tests() {
 		number=$((number + 1))
 		WORK=$(mktemp -d)
 		chmod 755 "$WORK"
+		watch_the_time >/dev/null 2>&1 &
+		watcher=$!
 		# Not under `if`, which would switch off `set -e` inside.
 		run_one "$name" 3>&1 >"$WORK.log" 2>&1
 		status=$?
+		kill $watcher 2>/dev/null
+		wait $watcher
+		if [ -e "$WORK.late" ]; then
+			started_by_test | xargs -r kill -KILL
+			cat "$WORK.late" >>"$WORK.log"
+			status=1
+		fi
 		if [ $status -ne 0 ]; then
 			echo "not ok $number - $name"
 			tail -n 60 "$WORK.log" | sed 's/^/#   /'
@@ -108,7 +149,7 @@ run_tests() {
 		else
 			echo "ok $number - $name"
 		fi
-		rm -rf "$WORK" "$WORK.log" "$WORK.skip"
+		rm -rf "$WORK" "$WORK.log" "$WORK.skip" "$WORK.pid" "$WORK.late"
 	done
 	exit $result
 }

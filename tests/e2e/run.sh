@@ -21,7 +21,7 @@ grid() {
 start_run() {
 	run=$1
 	shift
-	background env --default-signal=INT,QUIT lockstep run -o "$run" "$@" 2>"$run.err"
+	background env --default-signal=INT,QUIT,HUP,TERM,TSTP lockstep run -o "$run" "$@" 2>"$run.err"
 	within 30 grep -q 'locked after' "$run.err"
 }
 
@@ -54,9 +54,18 @@ cgroups_of() {
 	find /sys/fs/cgroup -type d -name "lockstep-$1-*" 2>/dev/null || true
 }
 
+# A guardian, a poll that has not started and a waiting workload are forks of lockstep, with its
+# command line and the test's environment.
+forks_of() {
+	grep -lsx 'lstep-[a-z]*\|lockstep' /proc/[0-9]*/comm | cut -d/ -f3 | while read -r fork; do
+		! grep -qszxF "TEST_WORK=$WORK" "/proc/$fork/environ" ||
+			! grep -qszxF -- "$1" "/proc/$fork/cmdline" || echo "$fork"
+	done
+}
+
 # nothing_left RUN PID
 nothing_left() {
-	[ -z "$(launched_by "$1")$(cgroups_of "$2")" ]
+	[ -z "$(launched_by "$1")$(forks_of "$1")$(cgroups_of "$2")" ]
 }
 
 # The trace must read with no word of complaint. Leaves its text in RUN.text.
