@@ -4,6 +4,15 @@
 #define LOCKSTEP_NAME_SIZE 32
 #define LOCKSTEP_FILE_NAME_SIZE 256
 #define LOCKSTEP_TARGETS_MAX 4096
+#define LOCKSTEP_COUNTERS_MAX 128
+/* A shorter sleep is not reported. */
+#define LOCKSTEP_SLEEP_LEAST_NS 5000000
+
+enum lockstep_kind {
+	LOCKSTEP_FILE,
+	LOCKSTEP_DIRECTORY,
+	LOCKSTEP_COPIES /* the directory of a collector's copies, whose reads count */
+};
 
 /*
  * A file is known by the address of its inode, which lasts while user space holds it open. Its
@@ -11,7 +20,7 @@
  */
 struct lockstep_inode {
 	__u64 address;
-	__u64 is_directory;
+	__u64 is_directory; /* an enum lockstep_kind */
 };
 
 /* A file, or a directory, that a collector writes to. */
@@ -29,6 +38,62 @@ struct lockstep_stats {
 	__u64 writes;
 	__u64 last_ns; /* CLOCK_MONOTONIC */
 	__u64 drops;
+	__u64 reads;
+	__u64 last_read_ns;
+	/* The sources that have been reported since a time, and that of the last read if it wasn't.
+	 */
+	__u64 sent_since_ns;
+	__u32 sent;
+	__u32 merged;
+};
+
+struct lockstep_tree {
+	__u32 collector;
+	__u16 has_children; /* whose reads are the collector's too */
+	__u16 wakes_on_read;
+};
+
+enum lockstep_place {
+	LOCKSTEP_PROC = 1,
+	LOCKSTEP_BELOW_PROC,
+	LOCKSTEP_SYS,
+	LOCKSTEP_CGROUP,
+	LOCKSTEP_ANONYMOUS,
+	LOCKSTEP_ANY_IN = 8 /* added to one of those: the name is that of the file's directory */
+};
+
+/* Of a directory's name, which may end in a number, only this much is compared. */
+#define LOCKSTEP_DIRECTORY_SIZE 6
+
+/* A counter file. A longer name is cut. */
+struct lockstep_name {
+	__u32 place;
+	char name[16];
+};
+
+struct lockstep_counter {
+	__u32 file; /* an enum counter_file */
+	__u32 is_watched;
+};
+
+/* A read's source is an enum counter_file, with these. */
+#define LOCKSTEP_COPY (1U << 30)
+#define LOCKSTEP_SPOT_CHECK (1U << 29)
+/* The name of a copy starts with a letter that says what it is a copy of. */
+#define LOCKSTEP_FILE_OF_COPY(initial) (1U << (((initial) - 'a') & 15))
+
+/* The records in the ring are told apart by their sizes. */
+struct lockstep_read {
+	__u64 time_ns;
+	__u32 collector;
+	__u32 source;
+};
+
+struct lockstep_sleep {
+	__u64 time_ns;
+	__s64 until_ns;
+	__u32 collector;
+	__u32 unused[3];
 };
 
 struct lockstep_write {

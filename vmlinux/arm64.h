@@ -12,9 +12,13 @@ struct pt_regs {
 };
 
 enum {
+	SYS_READ = 63,
 	SYS_WRITE = 64,
+	SYS_READV = 65,
 	SYS_WRITEV = 66,
+	SYS_PREAD = 67,
 	SYS_PWRITE = 68,
+	SYS_PREADV = 69,
 	SYS_PWRITEV = 70,
 	SYS_SENDFILE = 71,
 	SYS_SPLICE = 76,

@@ -30,7 +30,14 @@ enum {
 	BPF_RB_NO_WAKEUP = 1,
 	BPF_RB_FORCE_WAKEUP = 2,
 	BPF_RB_AVAIL_DATA = 0,
+	FS_ACCESS = 1,
 	FS_MODIFY = 2,
+	PROC_SUPER_MAGIC = 0x9fa0,
+	SYSFS_MAGIC = 0x62656572,
+	CGROUP_SUPER_MAGIC = 0x27e0eb,
+	CGROUP2_SUPER_MAGIC = 0x63677270,
+	ANON_INODE_FS_MAGIC = 0x09041934,
+	TMPFS_MAGIC = 0x01021994,
 };
 
 /* These numbers do change between versions. */
@@ -41,7 +48,30 @@ enum fsnotify_data_type {
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
-struct inode;
+struct inode {
+	unsigned long i_ino;
+};
+
+struct super_block {
+	unsigned long s_magic;
+};
+
+struct pid_namespace;
+
+struct upid {
+	int nr;
+	struct pid_namespace *ns;
+};
+
+struct pid {
+	unsigned int level;
+	struct upid numbers[1];
+};
+
+struct proc_inode {
+	struct pid *pid;
+	struct inode vfs_inode;
+};
 
 struct qstr {
 	const unsigned char *name;
@@ -51,6 +81,7 @@ struct dentry {
 	struct dentry *d_parent;
 	struct qstr d_name;
 	struct inode *d_inode;
+	struct super_block *d_sb;
 };
 
 struct path {
@@ -77,6 +108,23 @@ struct task_io_accounting {
 struct task_struct {
 	struct files_struct *files;
 	struct task_io_accounting ioac;
+	struct task_struct *real_parent;
+	struct task_struct *group_leader;
+	struct pid *thread_pid;
+};
+
+struct hrtimer_clock_base {
+	__s64 offset;
+};
+
+struct hrtimer {
+	__s64 _softexpires;
+	struct hrtimer_clock_base *base;
+};
+
+struct hrtimer_sleeper {
+	struct hrtimer timer;
+	struct task_struct *task;
 };
 
 #pragma clang attribute pop

@@ -7,11 +7,15 @@ struct pt_regs {
 };
 
 enum {
+	SYS_READ = 0,
 	SYS_WRITE = 1,
+	SYS_PREAD = 17,
 	SYS_PWRITE = 18,
+	SYS_READV = 19,
 	SYS_WRITEV = 20,
 	SYS_SENDFILE = 40,
 	SYS_SPLICE = 275,
+	SYS_PREADV = 295,
 	SYS_PWRITEV = 296,
 	SYS_PWRITEV2 = 328,
 };

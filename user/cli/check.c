@@ -27,7 +27,7 @@ static void print(const char *what, bool works, const char *remark)
 	printf("%-16s%s%s%s\n", what, works ? "yes" : "no", *remark ? ": " : "", remark);
 }
 
-static void note_write(void *time_ns, const struct observed_write *write)
+static void note_write(void *time_ns, const struct observation *write)
 {
 	*(int64_t *)time_ns = write->time_ns;
 }
@@ -168,6 +168,22 @@ static void check_child_lists(pid_t child)
 	print("child lists", child == 0, "");
 }
 
+static void check_sharing(void)
+{
+	AUTO_BUFFER struct buffer why = {0};
+	struct mount_needs needs = {0};
+	struct share share = {0};
+	struct copies *copies;
+
+	mount_needs_add(&needs, ".");
+	share_open(&share, COUNTERS_ALL);
+	copies = copies_new(&share, COUNTERS_ALL, &needs, &why);
+	print("shared reading", copies != NULL, buffer_text(&why));
+	copies_free(copies);
+	share_close(&share);
+	strings_free(&needs.paths);
+}
+
 static void check_scheduling(void)
 {
 	AUTO_CLOSE int awake = stay_awake_open();
@@ -208,6 +224,7 @@ static int check(const struct arguments *arguments)
 	check_child_lists(child);
 	if (child > 0 && kill(child, SIGKILL) == 0)
 		waitpid(child, NULL, 0);
+	check_sharing();
 	check_scheduling();
 	check_clock();
 	if (best != HOOK_AUTO)
@@ -224,7 +241,8 @@ static const struct command command = {
 	.summary = "show what this machine allows, and which hook would be used",
 	.description =
 		"Times a write with each eBPF hook and with inotify, freezes a child, installs "
-		"a gate, takes real-time priority, and looks at the clock. It leaves nothing "
+		"a gate, makes the copies for a shared reading, takes real-time priority, and "
+		"looks at the clock. It leaves nothing "
 		"behind. Run it as the user who "
 		"will run lockstep.",
 	.examples = "sudo lockstep check",

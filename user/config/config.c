@@ -38,7 +38,8 @@ struct collector_config *config_add_collector(struct config *config)
 			 COLLECTORS_MAX);
 		return NULL;
 	}
-	collector = ARRAY_ADD(config->collectors, {.gate = UNSET, .align = UNSET, .scope = UNSET});
+	collector = ARRAY_ADD(config->collectors,
+			      {.gate = UNSET, .align = UNSET, .share = UNSET, .scope = UNSET});
 	options_init(collector_options, collector);
 	return collector;
 }

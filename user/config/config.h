@@ -13,7 +13,8 @@ enum stay_awake {
 	AWAKE_AUTO,
 	AWAKE_ALWAYS,
 	AWAKE_BARRIER,
-	AWAKE_NEVER
+	AWAKE_NEVER,
+	AWAKE_SPIN
 };
 
 /* For a choice that a collector leaves to the run. */
@@ -34,6 +35,7 @@ struct collector_config {
 	int gate; /* UNSET, or whether */
 	bool restart;
 	int align; /* UNSET, or an enum align */
+	int share; /* UNSET, or an enum share_choice */
 	int64_t tolerance_ns;
 	int scope; /* UNSET, or whether only the leader is held */
 	char *user;
@@ -49,6 +51,7 @@ struct config {
 	int64_t after_ns;
 	char *user;
 	int align; /* enum align */
+	int share; /* enum share_choice */
 	char *resync;
 	char *cpus;
 	int stay_awake; /* enum stay_awake */

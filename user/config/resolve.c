@@ -13,8 +13,9 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "config/invoke.h"
+#include "config/sharing.h"
 #include "control/drive/drive.h"
-#include "control/sync/period.h"
+#include "control/rhythm/period.h"
 #include "trace/rundir.h"
 
 #define NAME_STEM_MAX 26
@@ -26,6 +27,7 @@ struct resolution {
 	struct collector_spec *spec;
 	struct recognition found;
 	struct buffer why;
+	bool *policy_is_told; /* the same for all */
 };
 
 static int refuse(struct resolution *resolution, const char *reason)
@@ -253,7 +255,11 @@ static int resolve_one(struct resolution *resolution, int64_t interval_ns)
 	spec->samples_on_stderr =
 		spec->watch.count == 0 &&
 		(tool ? tool->samples_on_stderr : !spec->first.drive->traits.ends_by_exiting);
-	return choose_drive(resolution);
+	spec->tool = resolution->found.tool;
+	error = choose_drive(resolution);
+	return error < 0 ? error
+			 : sharing_decide(resolution->config, asked, &resolution->found, spec,
+					  resolution->policy_is_told, &resolution->why);
 }
 
 static bool is_taken(const struct config *config, const struct collector_specs *specs,
@@ -342,6 +348,7 @@ int collector_specs_resolve(struct collector_specs *specs, const struct config *
 {
 	AUTO_FREE struct resolution *resolutions =
 		xcalloc(config->collectors.count, sizeof(*resolutions));
+	bool policy_is_told = false;
 	int error;
 
 	*specs = (struct collector_specs){xcalloc(config->collectors.count, sizeof(*specs->at)),
@@ -349,7 +356,8 @@ int collector_specs_resolve(struct collector_specs *specs, const struct config *
 	for (int i = 0; i < specs->count; i++)
 		resolutions[i] = (struct resolution){.config = config,
 						     .asked = &config->collectors.at[i],
-						     .spec = &specs->at[i]};
+						     .spec = &specs->at[i],
+						     .policy_is_told = &policy_is_told};
 	error = resolve_all(specs, config, resolutions);
 	for (struct resolution *resolution = resolutions; resolution < resolutions + specs->count;
 	     resolution++) {

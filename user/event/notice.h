@@ -26,6 +26,8 @@ enum notice_code {
 	NOTICE_GUARDIAN_DIED,
 	NOTICE_STALLED, /* a: for how long. b: the barriers that were skipped */
 	NOTICE_TWO_SLEEPS,
+	NOTICE_UNEVEN_READING, /* a: how much its lag varies. b: its median lag */
+	NOTICE_SHARE_FAILED,   /* a: errno */
 };
 
 static inline struct event notice_of(enum notice_code code, int64_t a, int64_t b)

@@ -64,6 +64,19 @@ static void explain_collector(const struct event *event, const struct config *co
 			      "instead of its write; that is unverified",
 			      spec->name, units_measured(b).text, units_measured(a).text);
 		break;
+	case NOTICE_UNEVEN_READING:
+		buffer_printf(out,
+			      "%s takes about %s to begin its reading, varying by %s, so the lock "
+			      "goes by its release; its errors are still those of its readings",
+			      spec->name, units_measured(b).text, units_measured(a).text);
+		break;
+	case NOTICE_SHARE_FAILED:
+		buffer_printf(
+			out,
+			"can't give %s the shared reading: %s; it misses such barriers, which "
+			"it would not with --share never",
+			spec->name, strerror((int)a));
+		break;
 	case NOTICE_NO_RHYTHM:
 		explain_silence(spec, a, out);
 		buffer_add_text(out, "; going on without it");

@@ -29,6 +29,34 @@ static struct shown duration(const json_t *object, const char *key)
 							     : (struct shown){"-"};
 }
 
+static void describe_basis(const json_t *collector, struct buffer *out)
+{
+	static const char *const words[] = {
+		[BASIS_WRITE] = "by its first write",
+		[BASIS_RELEASE] = "by its release: wake-aligned (unverified)",
+		[BASIS_READ] = "by its first read",
+		[BASIS_SHARED] = "by the shared reading",
+	};
+
+	for (size_t basis = 0; basis < COUNT_OF(words); basis++)
+		if (strcmp(text(collector, "basis"), basis_labels[basis]) == 0)
+			buffer_printf(out, ", %s", words[basis]);
+	if (number(collector, "estimated_instants") > 0)
+		buffer_printf(out, " (%lld estimated)", number(collector, "estimated_instants"));
+}
+
+/* The median, with a ~ if most of the spans are estimates. */
+static struct shown span(const json_t *collector)
+{
+	struct shown median = duration(json_object_get(collector, "span_ns"), "p50");
+	struct shown shown;
+
+	snprintf(shown.text, sizeof(shown.text), "%s%.20s",
+		 2 * number(collector, "estimated_spans") > number(collector, "samples") ? "~" : "",
+		 median.text);
+	return shown;
+}
+
 static void describe_driving(const json_t *collector, struct buffer *out)
 {
 	const struct drive_ops *drive = drive_find(text(collector, "drive"));
@@ -40,8 +68,7 @@ static void describe_driving(const json_t *collector, struct buffer *out)
 		buffer_printf(out, "%s timer", text(collector, "timer"));
 	else
 		buffer_add_text(out, "not held");
-	if (strcmp(text(collector, "align"), "wake") == 0)
-		buffer_add_text(out, ", wake-aligned (unverified)");
+	describe_basis(collector, out);
 	if (number(collector, "every") > 1)
 		buffer_printf(out, ", every %lld", number(collector, "every"));
 	if (number(collector, "restarts") > 0)
@@ -61,25 +88,49 @@ static void print_collectors(const json_t *collectors)
 
 	json_array_foreach (collectors, i, collector)
 		width = (int)max64(width, (int64_t)strlen(text(collector, "name")));
-	buffer_printf(&out, "  %-*s samples missed  extra  holds error p50       p99       max\n",
-		      width, "collector");
+	buffer_printf(
+		&out,
+		"  %-*s samples missed  extra  holds error p50       p99       max      span\n",
+		width, "collector");
 	json_array_foreach (collectors, i, collector) {
 		const json_t *errors = json_object_get(collector, "error_ns");
 
-		buffer_printf(&out, "  %-*s %7lld %6lld %6lld %6lld %9s %9s %9s  ", width,
+		buffer_printf(&out, "  %-*s %7lld %6lld %6lld %6lld %9s %9s %9s %9s  ", width,
 			      text(collector, "name"), number(collector, "samples"),
 			      number(collector, "missed"), number(collector, "extra"),
 			      number(collector, "holds"), duration(errors, "p50").text,
-			      duration(errors, "p99").text, duration(errors, "max").text);
+			      duration(errors, "p99").text, duration(errors, "max").text,
+			      span(collector).text);
 		describe_driving(collector, &out);
 		buffer_add_text(&out, "\n");
 	}
 	file_write_all(STDERR_FILENO, out.data, out.size);
 }
 
-static void print_barriers(const json_t *summary)
+/* A scan of every process is no instant, so the longest span stands beside the skew. */
+static void print_skew(const json_t *summary)
 {
 	const json_t *skew = json_object_get(summary, "skew_ns");
+	const json_t *collector, *longest = NULL;
+	AUTO_BUFFER struct buffer spans = {0};
+	long long longest_ns = 0;
+	size_t i;
+
+	json_array_foreach (json_object_get(summary, "collectors"), i, collector) {
+		long long span_ns = number(json_object_get(collector, "span_ns"), "p50");
+
+		longest = span_ns > longest_ns ? collector : longest;
+		longest_ns = max64(longest_ns, span_ns);
+	}
+	if (longest)
+		buffer_printf(&spans, "; the longest reading, of %s, spans %s",
+			      text(longest, "name"), span(longest).text);
+	log_line("skew p50 %s, p99 %s, max %s%s", duration(skew, "p50").text,
+		 duration(skew, "p99").text, duration(skew, "max").text, buffer_text(&spans));
+}
+
+static void print_barriers(const json_t *summary)
+{
 	AUTO_FREE char *lock = NULL;
 
 	if (json_is_true(json_object_get(summary, "locked")))
@@ -94,8 +145,7 @@ static void print_barriers(const json_t *summary)
 		log_line("%lld of them have no row: they were skipped in a pause, or lost",
 			 number(summary, "absent_barriers"));
 	if (number(summary, "complete_barriers") > 0)
-		log_line("skew p50 %s, p99 %s, max %s", duration(skew, "p50").text,
-			 duration(skew, "p99").text, duration(skew, "max").text);
+		print_skew(summary);
 	print_collectors(json_object_get(summary, "collectors"));
 }
 

@@ -321,7 +321,8 @@ static void show(struct progress *progress, const struct event *event)
 		/* Before there is a period, the exit that follows says it better. */
 		if (event->notice.code == NOTICE_ALL_ENDED && !progress->period_ns)
 			break;
-		if (event->collector == NO_COLLECTOR || event->notice.code != NOTICE_HOLD_FAILED ||
+		if ((event->notice.code != NOTICE_HOLD_FAILED &&
+		     event->notice.code != NOTICE_SHARE_FAILED) ||
 		    shown->told++ < REPEATS_TOLD)
 			log_line("%s", event->text);
 		break;

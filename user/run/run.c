@@ -185,6 +185,7 @@ static int start_threads(struct run *run)
 	if (error < 0)
 		return log_fail(error, "can't start the capture thread: %s", strerror(-error));
 	timing.capture = run->capture;
+	timing.sync.starts_at_once = run->config->workload.count > 0 && !timing.sync.require_lock;
 	timing.sync.assumed_ns = run->specs->assumed_ns;
 	return timing_start(&timing, &supervisor->timing);
 }

@@ -22,12 +22,16 @@ enum scope {
 
 struct tally {
 	int64_t missed, extra, holds, damaged;
-	struct histogram errors;
+	int64_t estimated, spans_estimated;
+	struct histogram errors, spans;
 };
 
 struct collector_summary {
 	json_t *about;
 	int64_t drive, every, timer, cycle_ns, align, status, restarts, lead_ns;
+	struct event_reading reading; /* of the sample that is about to come */
+	bool has_reading;
+	int64_t basis;
 	struct tally tallies[SCOPES];
 };
 
@@ -103,7 +107,26 @@ static void declare(struct summary *summary, const struct event *event)
 	(*collector)->every = event->declared.every;
 }
 
-static void add_to_tally(struct tally *tally, const struct event *event, bool is_damaged)
+static void add_reading(struct tally *tally, const struct event_reading *reading)
+{
+	tally->estimated += reading->estimated != 0;
+	tally->spans_estimated += reading->span_estimated != 0;
+	if (reading->span_ns >= 0)
+		histogram_add(&tally->spans, reading->span_ns);
+}
+
+/* A run of an earlier release has no readings. */
+static int64_t basis_of(const struct event_sample *sample, const struct event_reading *reading)
+{
+	if (reading)
+		return reading->basis;
+	return sample->align == ALIGN_READ   ? BASIS_READ
+	       : sample->align == ALIGN_WAKE ? BASIS_RELEASE
+					     : BASIS_WRITE;
+}
+
+static void add_to_tally(struct tally *tally, const struct event *event, bool is_damaged,
+			 const struct event_reading *reading)
 {
 	if (event->type == EVENT_MISS)
 		tally->missed = plus(tally->missed, 1);
@@ -116,12 +139,15 @@ static void add_to_tally(struct tally *tally, const struct event *event, bool is
 	if (event->sample.role == ROLE_BARRIER) {
 		histogram_add(&tally->errors, event->sample.error_ns);
 		tally->damaged += is_damaged;
+		if (reading)
+			add_reading(tally, reading);
 	}
 }
 
 static void add_collector_event(struct summary *summary, const struct event *event, bool is_damaged)
 {
 	struct collector_summary *collector = summary->collectors[event->collector];
+	const struct event_reading *reading = collector->has_reading ? &collector->reading : NULL;
 	bool measured = summary->measuring;
 
 	switch (event->type) {
@@ -138,6 +164,10 @@ static void add_collector_event(struct summary *summary, const struct event *eve
 	case EVENT_RELEASE:
 		collector->lead_ns = event->release.lead_ns;
 		return;
+	case EVENT_READING:
+		collector->reading = event->reading;
+		collector->has_reading = true;
+		return;
 	case EVENT_MISS:
 		measured = event->miss.measured;
 		break;
@@ -148,17 +178,20 @@ static void add_collector_event(struct summary *summary, const struct event *eve
 		break;
 	case EVENT_SAMPLE:
 		measured = event->sample.measured;
-		if (event->sample.role == ROLE_BARRIER)
-			collector->align = event->sample.align;
+		collector->has_reading = false;
+		if (event->sample.role != ROLE_BARRIER)
+			break;
+		collector->align = event->sample.align;
+		collector->basis = basis_of(&event->sample, reading);
 		break;
 	default:
 		return;
 	}
 	if (summary->context.grid.in_checkpoint)
 		return;
-	add_to_tally(&collector->tallies[SCOPE_ALL], event, is_damaged);
+	add_to_tally(&collector->tallies[SCOPE_ALL], event, is_damaged, reading);
 	if (measured)
-		add_to_tally(&collector->tallies[SCOPE_MEASURED], event, is_damaged);
+		add_to_tally(&collector->tallies[SCOPE_MEASURED], event, is_damaged, reading);
 }
 
 static void add_barrier(struct summary *summary, const struct event_barrier *barrier,
@@ -283,7 +316,14 @@ static json_t *collector_json(const struct collector_summary *collector, enum sc
 	set_label(json, "timer", timer_labels, collector->timer);
 	set_if(json, "cycle_ns", collector->cycle_ns > 0, collector->cycle_ns);
 	set_label(json, "align", align_labels, collector->align);
-	json_object_set_new(json, "verified", json_boolean(collector->align == ALIGN_WRITE));
+	json_object_set_new(
+		json, "verified",
+		json_boolean(collector->align == ALIGN_WRITE || collector->align == ALIGN_READ));
+	json_object_set_new(json, "basis",
+			    collector->align == ALIGN_AUTO
+				    ? json_null()
+				    : json_string(event_label(basis_labels, collector->basis)));
+	json_object_set_new(json, "shared", json_boolean(collector->basis == BASIS_SHARED));
 	set_integer(json, "lead_ns", collector->lead_ns);
 	set_label(json, "status", status_labels, collector->status);
 	set_integer(json, "restarts", collector->restarts);
@@ -293,6 +333,9 @@ static json_t *collector_json(const struct collector_summary *collector, enum sc
 	set_integer(json, "damaged", tally->damaged);
 	set_integer(json, "holds", tally->holds);
 	json_object_set_new(json, "error_ns", spread_json(&tally->errors));
+	json_object_set_new(json, "span_ns", spread_json(&tally->spans));
+	set_integer(json, "estimated_instants", tally->estimated);
+	set_integer(json, "estimated_spans", tally->spans_estimated);
 	return json;
 }
 

@@ -73,8 +73,15 @@ int collector_observe(struct collector *collector, struct observer *observer)
 	int fd = spec->pid ? collector->attachment.output
 			   : collector->channels.writers[STREAM_SAMPLES];
 
+	collector->observer = observer;
 	if (error < 0)
 		return error;
+	if (collector->copies)
+		error = observer_add_copies(observer, collector->index,
+					    copies_directory(collector->copies));
+	if (error < 0)
+		return log_fail(error, "can't observe the copies of %s: %s; use --share never",
+				spec->name, strerror(-error));
 	if (spec->watch.count > 0)
 		return watch_open(&spec->watch, observer, collector->index, &collector->watch);
 	error = observer_add(observer, collector->index, fd, NULL);
@@ -88,10 +95,22 @@ int collector_observe(struct collector *collector, struct observer *observer)
 void collector_close(struct collector *collector)
 {
 	watch_close(collector->watch);
+	copies_free(collector->copies);
 	channels_close(&collector->channels);
 	attach_close(&collector->attachment);
 	drive_close(&collector->first);
 	drive_close(&collector->fallback);
+}
+
+/* Under a shell, the tool that wraps a workload is known only once a scan has found it. */
+static void follow(const struct collector *collector)
+{
+	const struct process_tree *tree = &collector->tree;
+	pid_t pid =
+		tree->leader_only && tree->process_count > 0 ? tree->processes[0] : tree->leader;
+
+	observer_follow(collector->observer, collector->index, pid, !tree->leader_only,
+			collector->wakes_on_read);
 }
 
 void collector_set_process(struct collector *collector, pid_t pid, int drive_fd)
@@ -100,6 +119,7 @@ void collector_set_process(struct collector *collector, pid_t pid, int drive_fd)
 
 	collector->tree.leader = pid;
 	collector->tree.process_count = collector->tree.thread_count = 0;
+	follow(collector);
 	close_fd(&drive->fd);
 	drive->fd = drive_fd;
 	if (drive->ops->process_changed)
@@ -124,6 +144,20 @@ static int hold(struct collector *collector, struct event *notice)
 	return error;
 }
 
+static bool scans_processes(const struct collector *collector)
+{
+	return collector->spec->tool && collector->spec->tool->live_files & COUNTER_PROCESS;
+}
+
+static int serve(struct collector *collector, struct event *notice)
+{
+	int error = copies_refresh(collector->copies);
+
+	if (error < 0)
+		*notice = notice_of(NOTICE_SHARE_FAILED, -error, 0);
+	return error;
+}
+
 static int obey(struct collector *collector, enum order order, int64_t boost_budget_ns,
 		struct event *notice)
 {
@@ -139,13 +173,14 @@ static int obey(struct collector *collector, enum order order, int64_t boost_bud
 	switch (order) {
 	case ORDER_PREPARE:
 		process_tree_scan(tree, NULL, NULL);
+		follow(collector);
 		if (drive->ops->prepare)
 			drive->ops->prepare(drive);
 		return 0;
 	case ORDER_BOOST:
 		return collector->may_boost && boost_begin(&collector->boost, tree) ? 0 : -EPERM;
 	case ORDER_EASE:
-		boost_ease(tree);
+		boost_ease(tree, scans_processes(collector) ? PRIORITY_SCANNING : PRIORITY_EASED);
 		return 0;
 	case ORDER_UNBOOST:
 		if (boost_end(&collector->boost, tree, boost_budget_ns))
@@ -163,6 +198,8 @@ static int obey(struct collector *collector, enum order order, int64_t boost_bud
 	case ORDER_RELEASE:
 		collector->is_held = false;
 		return drive->ops->release(drive);
+	case ORDER_SERVE:
+		return serve(collector, notice);
 	case ORDER_ABORT:
 		process_tree_scan(tree, boost_undo, NULL);
 		for (int i = 0; i < tree->process_count; i++)

@@ -28,8 +28,11 @@ struct collector {
 	struct attachment attachment;
 	struct watch *watch; /* or NULL */
 	struct drive first;
-	struct drive fallback; /* zeroed if the spec has none */
+	struct drive fallback;     /* zeroed if the spec has none */
+	struct copies *copies;     /* or NULL */
+	struct observer *observer; /* lent */
 	bool may_boost;
+	bool wakes_on_read; /* the timing thread, so that it can be eased then */
 
 	/* The timing thread's. */
 	struct drive *drive; /* the one of the two that moves it now */
@@ -52,6 +55,7 @@ void collector_close(struct collector *collector);
 
 /* The rest is for the timing thread. Its leader is now this process, or none for 0. */
 void collector_set_process(struct collector *collector, pid_t pid, int drive_fd);
-/* As sync_output.order, except ORDER_REDRIVE. Fills in `notice` if the user should know more. */
+/* As sync_output.order, for the orders that concern it alone. Fills in `notice` if the user should
+ * know more. */
 int64_t collector_obey(struct collector *collector, enum order order, int64_t boost_budget_ns,
 		       struct event *notice);

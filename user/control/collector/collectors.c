@@ -47,6 +47,38 @@ static int open_observer(struct collectors *collectors)
 	return 0;
 }
 
+static int make_copies(struct collectors *collectors)
+{
+	AUTO_FREE char *told = NULL;
+	unsigned kinds = 0;
+
+	for (int i = 0; i < collectors->count; i++)
+		if (collectors->at[i].spec->share != SHARE_NEVER)
+			kinds |= collectors->at[i].spec->tool->copies;
+	share_open(&collectors->share, kinds);
+	for (int i = 0; i < collectors->count; i++) {
+		const struct collector_spec *spec = collectors->at[i].spec;
+		AUTO_BUFFER struct buffer why = {0};
+
+		if (spec->share == SHARE_NEVER)
+			continue;
+		collectors->at[i].copies = copies_new(&collectors->share, spec->tool->copies,
+						      &spec->mount_needs, &why);
+		if (collectors->at[i].copies || (told && strcmp(told, why.data) == 0))
+			continue;
+		if (spec->share == SHARE_ALWAYS)
+			return log_fail(-EPERM, "%s can't share a reading: %s; use --share auto",
+					spec->name, why.data);
+		if (spec->mount_needs.sees_all && geteuid() == 0)
+			log_line("%s, so %s takes its own reading", why.data, spec->name);
+		else
+			log_line("%s, so there is no shared reading", why.data);
+		free(told);
+		told = buffer_take(&why);
+	}
+	return 0;
+}
+
 static int plan_pins(struct collectors *collectors)
 {
 	const char *directory = collectors->options->pin;
@@ -114,6 +146,8 @@ int collectors_open(struct collectors *collectors, const struct control_options 
 		error = plan_pins(collectors);
 	if (error == 0)
 		error = open_observer(collectors);
+	if (error == 0)
+		error = make_copies(collectors);
 	for (int i = 0; i < count && error == 0; i++)
 		error = collector_observe(&collectors->at[i], collectors->observer);
 	if (error == 0)
@@ -129,7 +163,8 @@ static bool guardian_keeps(const void *context, int fd)
 	     each < collectors->at + collectors->count; each++)
 		if (fd == each->channels.writers[STREAM_SAMPLES] ||
 		    fd == each->channels.writers[STREAM_MESSAGES] || fd == each->first.launch_fd ||
-		    (each->spec->fallback && fd == each->fallback.launch_fd))
+		    (each->spec->fallback && fd == each->fallback.launch_fd) ||
+		    copies_need_fd(each->copies, fd))
 			return true;
 	return false;
 }
@@ -203,6 +238,7 @@ void collectors_close(struct collectors *collectors)
 	for (int i = 0; i < collectors->count; i++)
 		collector_close(&collectors->at[i]);
 	observer_close(collectors->observer);
+	share_close(&collectors->share);
 	held_record_free(&collectors->held);
 	free(collectors->at);
 }

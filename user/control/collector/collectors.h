@@ -1,4 +1,4 @@
-/* A run's collectors, and what they share: the observer and the guardian. */
+/* A run's collectors, and what they share: the observer, the reading and the guardian. */
 #pragma once
 
 #include <sys/resource.h>
@@ -19,6 +19,7 @@ struct collectors {
 	struct collector *at;
 	int count;
 	struct observer *observer;
+	struct share share;
 	struct held_record held;
 	int guardian;      /* the socket to it; -1 until it has started */
 	int run_directory; /* lent; -1 if there is none */

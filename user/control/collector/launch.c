@@ -51,6 +51,7 @@ become_collector(const struct collectors *collectors, const struct collector *co
 	const struct collector_spec *spec = collector->spec;
 	const int *writers = collector->channels.writers;
 	int entered = collector->held->cgroup ? cgroup_enter(collector->held->cgroup, 0) : 0;
+	int shares = collector->copies ? copies_enter(collector->copies) : 0;
 	int became;
 
 	/* In the guardian's session, so that if both die, the kernel hangs up a stopped group. */
@@ -76,6 +77,7 @@ become_collector(const struct collectors *collectors, const struct collector *co
 	if (drive->ops->before_exec)
 		drive->ops->before_exec(drive);
 	check(entered, "enter its cgroup");
+	check(shares, "enter its mount namespace");
 	check(became, "change its user");
 	launch_exec(&invocation->argv);
 }

@@ -19,5 +19,6 @@ void collector_spec_free(struct collector_spec *spec)
 	free(spec->version);
 	strings_free(&spec->environment);
 	strings_free(&spec->watch);
+	strings_free(&spec->mount_needs.paths);
 	user_free(&spec->user);
 }

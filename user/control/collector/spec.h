@@ -3,6 +3,7 @@
 
 #include "base/user.h"
 #include "control/drive/drive.h"
+#include "control/share/copies.h"
 #include "preset/preset.h"
 
 /* One way to start a collector. */
@@ -17,6 +18,7 @@ struct invocation {
 struct collector_spec {
 	char *name;
 	const struct preset *preset; /* that parses its output, or NULL */
+	const struct preset *tool;   /* that its command is known to be, or NULL */
 	char *version;               /* the tool's, once the run has asked it; or NULL */
 	struct invocation first;
 	struct invocation *fallback; /* for an exact period that a hold can't fit; or NULL */
@@ -28,6 +30,8 @@ struct collector_spec {
 	int64_t timeout_ns;
 	int64_t tolerance_ns;
 	enum align align;
+	enum share_choice share; /* SHARE_NEVER if it is not one to share */
+	struct mount_needs mount_needs;
 	struct kick kick;
 	bool restart;
 	bool leader_only;

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "control/observe/extra_hooks.h"
 #include "control/observe/observer.h"
 
 #define TARGETS_MAX 4096
@@ -13,7 +14,8 @@ struct target {
 	atomic_int watch; /* inotify's descriptor for it; 0 while the slot is free */
 	int collector;
 	int fd;
-	char *pattern; /* NULL for a file */
+	char *pattern;   /* NULL for a file */
+	bool has_copies; /* it is the directory of a collector's copies */
 };
 
 struct observer {
@@ -24,7 +26,9 @@ struct observer {
 	int ready_fd;
 	atomic_int used; /* no slot from here on has ever been taken */
 	struct target targets[TARGETS_MAX];
-	void *state; /* the backend's */
+	unsigned visible_files;
+	struct extra_hooks *extra; /* NULL under inotify */
+	void *state;               /* the backend's */
 };
 
 struct backend {
@@ -35,6 +39,9 @@ struct backend {
 	int64_t (*drain)(struct observer *observer, observer_visit *visit, void *context);
 	int64_t (*take_drops)(struct observer *observer, int collector);
 	void (*mute)(struct observer *observer, bool muted); /* NULL if it has to hear at once */
+	/* NULL if it can't tell whose a read is. */
+	void (*follow)(struct observer *observer, int collector, pid_t pid, bool with_children,
+		       bool wakes_on_read);
 };
 
 int ebpf_open(struct observer *observer, enum hook hook, const struct strings *names,

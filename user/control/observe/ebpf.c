@@ -11,10 +11,12 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "control/observe/backend.h"
+#include "control/observe/counter_names.h"
 #include "lockstep.h"
 #include "lockstep.skel.h"
 
-#define WRITES_A_DRAIN 16384
+#define RECORDS_A_DRAIN 16384
+#define CLOCK_COMPARISONS 8
 
 static const char *const pinned_maps[] = {"lockstep_stats", "lockstep_files", "lockstep_writes"};
 
@@ -24,6 +26,7 @@ struct state {
 	struct lockstep_stats *stats; /* the kernel's own array, mapped */
 	size_t count;
 	__u64 *drops_taken;
+	pid_t *followed; /* by collector */
 	observer_visit *visit;
 	void *context;
 	int budget;
@@ -38,14 +41,29 @@ static int print_libbpf(enum libbpf_print_level level, const char *format, va_li
 
 static void choose_programs(struct lockstep_bpf *skeleton, enum hook hook)
 {
-	bpf_program__set_autoload(skeleton->progs.lockstep_fentry, hook == HOOK_FENTRY);
-	bpf_program__set_autoload(skeleton->progs.lockstep_fentryv, hook == HOOK_FENTRY);
-	bpf_program__set_autoload(skeleton->progs.lockstep_fentryn, hook == HOOK_FENTRY);
-	bpf_program__set_autoload(skeleton->progs.lockstep_kprobe, hook == HOOK_KPROBE);
-	bpf_program__set_autoload(skeleton->progs.lockstep_kprobev, hook == HOOK_KPROBE);
-	bpf_program__set_autoload(skeleton->progs.lockstep_kproben, hook == HOOK_KPROBE);
-	bpf_program__set_autoload(skeleton->progs.lockstep_notify, hook == HOOK_FSNOTIFY);
-	bpf_program__set_autoload(skeleton->progs.lockstep_syscall, hook == HOOK_SYSCALL);
+	const struct {
+		enum hook hook;
+		struct bpf_program *program;
+	} programs[] = {
+		{HOOK_FENTRY, skeleton->progs.lockstep_fentry},
+		{HOOK_FENTRY, skeleton->progs.lockstep_fentryv},
+		{HOOK_FENTRY, skeleton->progs.lockstep_fentryn},
+		{HOOK_FENTRY, skeleton->progs.lockstep_fread},
+		{HOOK_FENTRY, skeleton->progs.lockstep_freadv},
+		{HOOK_KPROBE, skeleton->progs.lockstep_kprobe},
+		{HOOK_KPROBE, skeleton->progs.lockstep_kprobev},
+		{HOOK_KPROBE, skeleton->progs.lockstep_kproben},
+		{HOOK_KPROBE, skeleton->progs.lockstep_kread},
+		{HOOK_KPROBE, skeleton->progs.lockstep_kreadv},
+		{HOOK_FSNOTIFY, skeleton->progs.lockstep_notify},
+		{HOOK_FSNOTIFY, skeleton->progs.lockstep_spot},
+		{HOOK_SYSCALL, skeleton->progs.lockstep_syscall},
+	};
+
+	for (size_t i = 0; i < COUNT_OF(programs); i++)
+		bpf_program__set_autoload(programs[i].program, programs[i].hook == hook);
+	bpf_program__set_autoattach(skeleton->progs.lockstep_spot, false);
+	bpf_program__set_autoattach(skeleton->progs.lockstep_sleep, false);
 }
 
 /* Kernels load programs that they will not attach, so only attaching tells. */
@@ -89,25 +107,46 @@ static void explain(enum hook hook, int error, struct buffer *why)
 		buffer_printf(why, "the kernel has no %s hook that attaches", hook_name(hook));
 }
 
-static int receive(void *context, void *record, size_t size)
+static void take_write(struct observer *observer, const struct lockstep_write *write, size_t size)
 {
-	struct observer *observer = context;
-	struct state *state = observer->state;
-	const struct lockstep_named_write *named = record;
-	const struct lockstep_write *write = record;
-	struct observed_write seen = {(int)write->collector, (int64_t)write->time_ns, write->pid,
-				      write->size};
+	const struct state *state = observer->state;
+	struct observation seen = {OBSERVED_WRITE, (int)write->collector, (int64_t)write->time_ns,
+				   .pid = write->pid, .size = write->size};
 
-	if (size >= sizeof(*named)) {
-		const struct target *target = target_find(observer, write->watch, named->name);
+	if (size >= sizeof(struct lockstep_named_write)) {
+		const struct target *target = target_find(
+			observer, write->watch, ((const struct lockstep_named_write *)write)->name);
 
 		if (!target)
-			return --state->budget > 0 ? 0 : -EAGAIN;
+			return;
 		seen.collector = target->collector;
 		state->stats[seen.collector].last_ns = write->time_ns;
 		__atomic_fetch_add(&state->stats[seen.collector].writes, 1, __ATOMIC_RELAXED);
 	}
 	state->visit(state->context, &seen);
+}
+
+static int receive(void *context, void *record, size_t size)
+{
+	struct observer *observer = context;
+	struct state *state = observer->state;
+	const struct lockstep_read *read = record;
+	const struct lockstep_sleep *sleep = record;
+
+	if (size == sizeof(*read))
+		state->visit(state->context,
+			     &(struct observation){
+				     OBSERVED_READ, (int)read->collector, (int64_t)read->time_ns,
+				     .file = read->source & COUNTERS_ALL,
+				     .is_copy = read->source & LOCKSTEP_COPY,
+				     .by_spot_check = read->source & LOCKSTEP_SPOT_CHECK});
+	else if (size == sizeof(*sleep))
+		state->visit(state->context,
+			     &(struct observation){OBSERVED_SLEEP, (int)sleep->collector,
+						   (int64_t)sleep->time_ns,
+						   .until_ns = sleep->until_ns});
+	else
+		take_write(observer, record, size);
 	return --state->budget > 0 ? 0 : -EAGAIN;
 }
 
@@ -117,7 +156,7 @@ static int64_t drain(struct observer *observer, observer_visit *visit, void *con
 
 	state->visit = visit;
 	state->context = context;
-	state->budget = WRITES_A_DRAIN;
+	state->budget = RECORDS_A_DRAIN;
 	return ring_buffer__consume(state->ring) == -EAGAIN ? 0 : NEVER;
 }
 
@@ -138,19 +177,48 @@ static int64_t take_drops(struct observer *observer, int collector)
 	return (int64_t)(state->drops_taken[collector] - before);
 }
 
-static int identify(const struct state *state, const struct target *target,
-		    struct lockstep_inode *key)
+/* This also tells the program which pid namespace lockstep is in. */
+static int locate(const struct state *state, int fd)
 {
 	char packet[ETH_ZLEN] = {0};
 	struct bpf_test_run_opts run = {sizeof(run), .data_in = packet,
 					.data_size_in = sizeof(packet)};
-	int error;
 
-	state->skeleton->bss->locate_fd = (__u32)target->fd;
-	error = bpf_prog_test_run_opts(bpf_program__fd(state->skeleton->progs.lockstep_locate),
-				       &run);
+	state->skeleton->bss->locate_fd = (__u32)fd;
+	return bpf_prog_test_run_opts(bpf_program__fd(state->skeleton->progs.lockstep_locate),
+				      &run);
+}
+
+/* In a time namespace the kernel's time is not between two of ours. The closest pair tells best. */
+static int compare_clocks(const struct state *state)
+{
+	int64_t closest_ns = NEVER;
+
+	for (int i = 0; i < CLOCK_COMPARISONS; i++) {
+		int64_t before_ns = clock_now_ns();
+		int error = locate(state, STDIN_FILENO);
+		int64_t apart_ns = clock_now_ns() - before_ns;
+		int64_t into_ns = (int64_t)state->skeleton->bss->locate_ns - before_ns;
+
+		if (error < 0)
+			return error;
+		if (apart_ns < closest_ns)
+			state->skeleton->bss->clock_offset_ns =
+				into_ns >= 0 && into_ns <= apart_ns ? 0 : apart_ns / 2 - into_ns;
+		closest_ns = min64(closest_ns, apart_ns);
+	}
+	return 0;
+}
+
+static int identify(const struct state *state, const struct target *target,
+		    struct lockstep_inode *key)
+{
+	int error = locate(state, target->fd);
+
 	*key = (struct lockstep_inode){state->skeleton->bss->locate_address,
-				       target->pattern != NULL};
+				       target->has_copies ? LOCKSTEP_COPIES
+				       : target->pattern  ? LOCKSTEP_DIRECTORY
+							  : LOCKSTEP_FILE};
 	return error < 0 ? error : key->address ? 0 : -EFAULT;
 }
 
@@ -179,15 +247,51 @@ static void remove_target(struct observer *observer, const struct target *target
 		bpf_map_delete_elem(bpf_map__fd(state->skeleton->maps.lockstep_files), &key);
 }
 
+static void follow(struct observer *observer, int collector, pid_t pid, bool with_children,
+		   bool wakes_on_read)
+{
+	const struct state *state = observer->state;
+	struct lockstep_tree tree = {(__u32)collector, with_children, wakes_on_read};
+	int map = bpf_map__fd(state->skeleton->maps.lockstep_trees);
+
+	if (pid == state->followed[collector])
+		return;
+	if (state->followed[collector])
+		bpf_map_delete_elem(map, &state->followed[collector]);
+	state->followed[collector] = pid;
+	if (pid)
+		bpf_map_update_elem(map, &pid, &tree, BPF_ANY);
+}
+
+static int see_reads(struct observer *observer)
+{
+	const struct state *state = observer->state;
+	bool needs_watches = observer->hook == HOOK_FSNOTIFY;
+	int error = counter_names_store(bpf_map__fd(state->skeleton->maps.lockstep_names));
+
+	if (error < 0)
+		return error;
+	if (needs_watches)
+		counter_names_watch(observer->inotify);
+	observer->visible_files = needs_watches ? COUNTERS_WATCHED : COUNTERS_ALL;
+	observer->extra = extra_hooks_new((struct bpf_program *[EXTRA_HOOKS]){
+		[EXTRA_READS] = needs_watches ? state->skeleton->progs.lockstep_spot : NULL,
+		[EXTRA_SLEEPS] = state->skeleton->progs.lockstep_sleep,
+	});
+	return 0;
+}
+
 static void close_ebpf(struct observer *observer)
 {
 	struct state *state = observer->state;
 
+	extra_hooks_free(observer->extra);
 	if (state->stats != MAP_FAILED)
 		munmap(state->stats, state->count * sizeof(*state->stats));
 	ring_buffer__free(state->ring);
 	lockstep_bpf__destroy(state->skeleton);
 	free(state->drops_taken);
+	free(state->followed);
 	free(state);
 }
 
@@ -211,13 +315,14 @@ static int map_buffers(struct observer *observer, const struct strings *names)
 int ebpf_open(struct observer *observer, enum hook hook, const struct strings *names,
 	      struct buffer *why)
 {
-	static const struct backend backend = {"ebpf", close_ebpf, add, remove_target,
-					       drain,  take_drops, mute};
+	static const struct backend backend = {"ebpf", close_ebpf, add,  remove_target,
+					       drain,  take_drops, mute, follow};
 	struct state *state = xcalloc(1, sizeof(*state));
 	int error = -EPERM;
 
 	state->count = names->count;
 	state->drops_taken = xcalloc(names->count, sizeof(__u64));
+	state->followed = xcalloc(names->count, sizeof(pid_t));
 	state->stats = MAP_FAILED;
 	observer->state = state;
 	libbpf_set_print(print_libbpf);
@@ -230,6 +335,10 @@ int ebpf_open(struct observer *observer, enum hook hook, const struct strings *n
 	}
 	if (error == 0)
 		error = map_buffers(observer, names);
+	if (error == 0)
+		error = compare_clocks(state);
+	if (error == 0)
+		error = see_reads(observer);
 	if (error < 0) {
 		explain(hook, error, why);
 		close_ebpf(observer);

@@ -1,10 +1,12 @@
 /* The observer that needs no privilege. A write's time is when this thread hears of it. */
+#include <linux/types.h>
 #include <sys/inotify.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "control/observe/backend.h"
+#include "lockstep.h"
 
 /* Each write wakes a real-time thread, so a file that floods is looked at only now and then. */
 #define FLOOD_WRITES 256
@@ -64,6 +66,24 @@ static bool is_echo(struct state *state, const struct target *target, int64_t no
 	return echoes;
 }
 
+static void report_write(struct observer *observer, const struct target *target, int64_t now_ns,
+			 observer_visit *visit, void *context)
+{
+	if (!is_echo(observer->state, target, now_ns))
+		visit(context, &(struct observation){OBSERVED_WRITE, target->collector, now_ns,
+						     .pid = -1, .size = -1});
+	limit_flow(observer, target, now_ns);
+}
+
+/* Only one collector can see these copies, so it is known whose the read is. */
+static void report_read(const struct target *target, const char *name, int64_t now_ns,
+			observer_visit *visit, void *context)
+{
+	visit(context,
+	      &(struct observation){OBSERVED_READ, target->collector, now_ns,
+				    .file = LOCKSTEP_FILE_OF_COPY(name[0]), .is_copy = true});
+}
+
 static int64_t drain(struct observer *observer, observer_visit *visit, void *context)
 {
 	char events[8192] __attribute__((aligned(__alignof__(struct inotify_event))));
@@ -81,15 +101,15 @@ static int64_t drain(struct observer *observer, observer_visit *visit, void *con
 
 			event = (const struct inotify_event *)(events + at);
 			state->overflows += (event->mask & IN_Q_OVERFLOW) != 0;
-			if (event->mask & IN_MODIFY)
+			if (event->mask & (IN_MODIFY | IN_ACCESS))
 				target = target_find(observer, event->wd,
 						     event->len ? event->name : NULL);
 			if (!target)
 				continue;
-			if (!is_echo(state, target, now_ns))
-				visit(context,
-				      &(struct observed_write){target->collector, now_ns, -1, -1});
-			limit_flow(observer, target, now_ns);
+			if (target->has_copies)
+				report_read(target, event->name, now_ns, visit, context);
+			else
+				report_write(observer, target, now_ns, visit, context);
 		}
 		if (size < (ssize_t)sizeof(events) / 2)
 			return state->unmute_ns;

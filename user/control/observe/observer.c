@@ -84,16 +84,18 @@ struct target *target_find(struct observer *observer, int watch, const char *nam
 		struct target *target = &observer->targets[i];
 
 		if (target->watch == watch &&
-		    (target->pattern ? name && fnmatch(target->pattern, name, FNM_PERIOD) == 0
-				     : !name))
+		    (target->has_copies ? name != NULL
+		     : target->pattern  ? name && fnmatch(target->pattern, name, FNM_PERIOD) == 0
+					: !name))
 			return target;
 	}
 	return NULL;
 }
 
-int observer_add(struct observer *observer, int collector, int fd, const char *pattern)
+static int add_target(struct observer *observer, int collector, int fd, const char *pattern,
+		      bool has_copies)
 {
-	int watch = target_watch(observer, fd, IN_MODIFY);
+	int watch = target_watch(observer, fd, has_copies ? IN_ACCESS : IN_MODIFY);
 	int slot = observer->used;
 	struct target *target;
 	int error;
@@ -115,10 +117,38 @@ int observer_add(struct observer *observer, int collector, int fd, const char *p
 	if (target->fd < 0)
 		return -errno;
 	target->pattern = pattern ? xstrdup(pattern) : NULL;
+	target->has_copies = has_copies;
 	target->watch = watch;
 	observer->used += slot == observer->used;
 	error = observer->backend->add ? observer->backend->add(observer, target, watch) : 0;
 	return error < 0 ? error : slot;
+}
+
+int observer_add(struct observer *observer, int collector, int fd, const char *pattern)
+{
+	return add_target(observer, collector, fd, pattern, false);
+}
+
+int observer_add_copies(struct observer *observer, int collector, int directory)
+{
+	return add_target(observer, collector, directory, NULL, true);
+}
+
+char observer_copy_initial(enum counter_file file)
+{
+	return (char)('a' + __builtin_ctz(file));
+}
+
+unsigned observer_visible_files(const struct observer *observer)
+{
+	return observer->visible_files;
+}
+
+void observer_follow(struct observer *observer, int collector, pid_t pid, bool with_children,
+		     bool wakes_on_read)
+{
+	if (observer->backend->follow)
+		observer->backend->follow(observer, collector, pid, with_children, wakes_on_read);
 }
 
 /* A directory's pattern may be in use by the draining thread, so only files are removed. */

@@ -1,14 +1,16 @@
 /*
- * Tells when collectors write, by eBPF or by inotify. One thread adds and removes targets while
- * another drains; draining allocates nothing and never waits.
+ * Tells when collectors write and read, by eBPF or by inotify. One thread adds and removes targets
+ * while another drains; draining allocates nothing and never waits.
  */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "base/buffer.h"
 #include "base/strings.h"
+#include "event/counter_file.h"
 
 #define OBSERVE_METHODS "auto|ebpf|inotify"
 #define OBSERVE_HOOKS "auto|fentry|kprobe|fsnotify|syscall"
@@ -30,14 +32,23 @@ enum hook {
 
 struct observer;
 
-struct observed_write {
+struct observation {
+	enum {
+		OBSERVED_WRITE,
+		OBSERVED_READ, /* of several that are close together, only the first and the last */
+		OBSERVED_SLEEP
+	} kind;
 	int collector;
 	int64_t time_ns;
-	int64_t pid;  /* -1 where the method does not have it */
-	int64_t size; /* likewise */
+	int64_t pid;   /* of a write; -1 where the method does not have it */
+	int64_t size;  /* likewise */
+	unsigned file; /* of a read: an enum counter_file */
+	bool is_copy;
+	bool by_spot_check;
+	int64_t until_ns; /* of a sleep */
 };
 
-typedef void observer_visit(void *context, const struct observed_write *write);
+typedef void observer_visit(void *context, const struct observation *seen);
 
 /*
  * `names` are the collectors'. On failure, and when `auto` falls back to inotify, the reason is
@@ -61,10 +72,39 @@ int observer_pin(struct observer *observer, const char *directory);
  */
 int observer_add(struct observer *observer, int collector, int fd, const char *pattern);
 void observer_remove(struct observer *observer, int handle);
+/* Watches the reads of a collector's copies, which are all in this directory. */
+int observer_add_copies(struct observer *observer, int collector, int directory);
+/* What the name of a copy of this file must start with. */
+char observer_copy_initial(enum counter_file file);
+
+/* The counter files whose live reads are always seen. */
+unsigned observer_visible_files(const struct observer *observer);
+/*
+ * Reports the reads and sleeps of this process as a collector's, in place of the one before; 0 is
+ * none. For the draining thread, as are the next three.
+ */
+void observer_follow(struct observer *observer, int collector, pid_t pid, bool with_children,
+		     bool wakes_on_read);
+
+/* Hooks that slow the whole machine down, and so are attached only while they are needed. */
+enum extra_hook {
+	EXTRA_READS, /* a spot check: it sees the reads of every counter file */
+	EXTRA_SLEEPS,
+	EXTRA_HOOKS
+};
+
+bool observer_has_extra(const struct observer *observer, enum extra_hook hook);
+/* Returns at once: another thread attaches it, or detaches it. */
+void observer_set_extra(struct observer *observer, enum extra_hook hook, bool attached);
+/* When it was attached; NEVER while it is not. */
+int64_t observer_extra_since_ns(const struct observer *observer, enum extra_hook hook);
+/* Starts that thread, and attaches EXTRA_SLEEPS first if `sleeps`. Call it after the last fork. */
+void observer_start(struct observer *observer, bool sleeps);
 
 /* To be polled edge-triggered: it signals the first write of a burst, and maybe no others. */
 int observer_fd(const struct observer *observer);
-/* Shows the writes so far, and returns when to drain again even without a signal, or NEVER. */
+/* Shows what has been seen so far, and returns when to drain again even without a signal, or NEVER.
+ */
 int64_t observer_drain(struct observer *observer, observer_visit *visit, void *context);
 /*
  * While muted, writes are timed but not signalled: drain once more afterwards. Returns whether it

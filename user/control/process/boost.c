@@ -34,8 +34,8 @@ static bool is_boosted(pid_t tid)
 {
 	struct sched_param param;
 
-	return sched_getparam(tid, &param) == 0 &&
-	       (param.sched_priority == PRIORITY_BOOSTED || param.sched_priority == PRIORITY_EASED);
+	return sched_getparam(tid, &param) == 0 && param.sched_priority >= PRIORITY_SCANNING &&
+	       param.sched_priority <= PRIORITY_BOOSTED;
 }
 
 /* A script samples in its children, so they inherit. A workload's or a stranger's must not. */
@@ -114,11 +114,11 @@ bool boost_begin(struct boost *boost, const struct process_tree *tree)
 	return tree->thread_count > 0;
 }
 
-void boost_ease(const struct process_tree *tree)
+void boost_ease(const struct process_tree *tree, enum priority priority)
 {
 	for (int i = 0; i < tree->thread_count; i++)
 		if (is_boosted(tree->threads[i]))
-			set_policy(tree->threads[i], policy_for(tree), PRIORITY_EASED);
+			set_policy(tree->threads[i], policy_for(tree), (int)priority);
 }
 
 void boost_undo(void *context, pid_t tid)

@@ -10,6 +10,7 @@
 
 /* Below the kernel's interrupt threads, which run at 50. */
 enum priority {
+	PRIORITY_SCANNING = 42, /* eased, with a scan of every process to do */
 	PRIORITY_EASED = 43,
 	PRIORITY_BOOSTED = 44,
 	PRIORITY_GUARDIAN = 45,
@@ -38,7 +39,7 @@ struct boost {
 int boost_self(int priority);
 /* Boosts the tree as it was last scanned. Returns false for one that has overrun. */
 bool boost_begin(struct boost *boost, const struct process_tree *tree);
-void boost_ease(const struct process_tree *tree);
+void boost_ease(const struct process_tree *tree, enum priority priority);
 /* Returns true if this was one overrun of the budget too many, so that the next are forfeited. */
 bool boost_end(struct boost *boost, struct process_tree *tree, int64_t budget_ns);
 /* Puts one thread back if it is boosted. The context is not used. */

@@ -24,7 +24,7 @@ static int64_t choose_barrier(const struct sync *sync, const struct sync_collect
 
 	/* What is written to a dead collector's file is somebody else's. */
 	if (sync->state != SYNC_RUNNING || collector->stage != STAGE_READY ||
-	    collector->status == STATUS_DEAD)
+	    collector->status == STATUS_DEAD || share_is_stale(collector))
 		return NO_BARRIER;
 	if (collector->step == STEP_RELEASED && plan->on_time &&
 	    plan->barrier >= collector->judging.owed)
@@ -45,13 +45,13 @@ void assign_sample(struct sync *sync, struct sync_collector *collector, int64_t 
 			sync->state != SYNC_RUNNING ||
 			time_ns < barrier_ns(sync, sync->first_barrier);
 
-	sample->align = collector->learning.by_wake ? ALIGN_WAKE : ALIGN_WRITE;
-	if (collector->learning.by_wake && collector->learning.timer != TIMER_COUNTDOWN)
+	sample->align = aims_at(collector, BASIS_RELEASE) ? ALIGN_WAKE : ALIGN_WRITE;
+	if (aims_at(collector, BASIS_RELEASE) && collector->learning.timer != TIMER_COUNTDOWN)
 		sample->instant_ns = time_ns - collector->lags.median_ns;
 	if (collector->stage == STAGE_READY && released)
 		relearn_from_release(sync, collector, time_ns);
 	else if (collector->stage == STAGE_READY && has_own_timer(collector))
-		relearn_from_free_sample(collector, time_ns);
+		relearn_from_free_sample(sync, collector, time_ns);
 
 	sample->barrier = choose_barrier(sync, collector);
 	sample->role = starting ? ROLE_STARTUP : ROLE_EXTRA;

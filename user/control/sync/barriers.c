@@ -27,7 +27,7 @@ static struct open_barrier *entry_of(struct sync *sync, int64_t barrier)
 	return &barriers->entries[floor_mod(barrier, OPEN_BARRIERS_MAX)];
 }
 
-static void begin_measuring(struct sync *sync, int64_t first)
+void barriers_begin_measuring(struct sync *sync, int64_t first)
 {
 	struct barriers *barriers = &sync->barriers;
 	int64_t count = sync->setup.measure_count ? sync->setup.measure_count : NEVER;
@@ -35,7 +35,8 @@ static void begin_measuring(struct sync *sync, int64_t first)
 	if (sync->setup.measure_ns)
 		count = min64(count, ceil_div(sync->setup.measure_ns, sync->period_ns));
 	barriers->first_measured = first;
-	barriers->lock_deadline_ns = NEVER;
+	if (sync->setup.watch_only)
+		barriers->lock_deadline_ns = NEVER;
 	if (count < NEVER)
 		barriers->last = min64(barriers->last, first + count - 1);
 	emit(sync, NULL, (struct event){.type = EVENT_MEASURE, .measure = {EDGE_BEGIN, first}});
@@ -53,7 +54,7 @@ void barriers_begin(struct sync *sync, int64_t first)
 			first + max64(barriers->first_measured - barriers->to_close, 0);
 	barriers->to_close = barriers->to_judge = barriers->to_open = first;
 	if (sync->setup.watch_only && barriers->first_measured == NEVER)
-		begin_measuring(sync, first);
+		barriers_begin_measuring(sync, first);
 }
 
 bool barriers_have_room(const struct sync *sync, int64_t barrier)
@@ -90,6 +91,8 @@ void barriers_note_verdict(struct sync *sync, int64_t barrier, enum verdict verd
 	entry->judged++;
 	if (verdict == VERDICT_GOOD)
 		entry->good++;
+	if (verdict == VERDICT_NEAR)
+		entry->near++;
 	if (verdict == VERDICT_BAD)
 		entry->bad++;
 }
@@ -119,6 +122,29 @@ static bool all_held_are_aligned(const struct sync *sync)
 	return true;
 }
 
+static void review_lock(struct sync *sync, int64_t barrier, struct open_barrier *entry)
+{
+	struct barriers *barriers = &sync->barriers;
+	bool has_fault = entry->near + entry->bad > 0;
+	bool is_whole_run;
+
+	barriers->has_had_fault |= has_fault;
+	if (has_fault)
+		barriers->streak = 0;
+	else if (entry->good > 0 && barriers->streak < LOCK_STREAK)
+		barriers->streak++;
+	/* A run that starts at once may be over before a streak could be. */
+	is_whole_run = barrier == barriers->last && barriers->first_measured <= barrier &&
+		       barriers->streak > 0 && !barriers->has_had_fault;
+	entry->locked =
+		(barriers->streak == LOCK_STREAK || is_whole_run) && all_held_are_aligned(sync);
+	if (entry->locked == barriers->locked)
+		return;
+	barriers->locked = entry->locked;
+	barriers->lock_deadline_ns = NEVER;
+	emit(sync, NULL, (struct event){.type = EVENT_LOCK, .lock = {barriers->locked, barrier}});
+}
+
 static void judge_barrier(struct sync *sync)
 {
 	struct barriers *barriers = &sync->barriers;
@@ -129,17 +155,11 @@ static void judge_barrier(struct sync *sync)
 		if (entry->judged < entry->due && is_due(collector, barrier) &&
 		    !ends_by_exiting(collector))
 			judge_absence(sync, collector, barrier);
-	if (entry->bad > 0)
-		barriers->streak = 0;
-	else if (entry->good > 0 && barriers->streak < LOCK_STREAK)
-		barriers->streak++;
-	entry->locked = barriers->streak == LOCK_STREAK && all_held_are_aligned(sync);
-	if (entry->locked == barriers->locked)
-		return;
-	barriers->locked = entry->locked;
-	emit(sync, NULL, (struct event){.type = EVENT_LOCK, .lock = {barriers->locked, barrier}});
-	if (barriers->locked && barriers->first_measured == NEVER && barriers->last == NEVER)
-		begin_measuring(sync, barrier + 1);
+	review_lock(sync, barrier, entry);
+	if (barriers->first_measured == NEVER && barriers->last == NEVER &&
+	    (barriers->locked ||
+	     (sync->setup.starts_at_once && entry->bad == 0 && entry->good + entry->near > 0)))
+		barriers_begin_measuring(sync, barrier + 1);
 }
 
 static void close_barrier(struct sync *sync)
@@ -186,10 +206,12 @@ static void give_up_lock(struct sync *sync)
 			emit_notice(sync, collector, NOTICE_CULPRIT,
 				    collector->judging.last_error_ns,
 				    __builtin_popcount(collector->judging.recent_faults));
+	sync->barriers.lock_deadline_ns = NEVER;
 	if (sync->setup.require_lock)
 		run_change(sync, SYNC_FAILED);
-	else
-		begin_measuring(sync, max64(sync->barriers.to_judge, barrier_in_reach(sync)));
+	else if (sync->barriers.first_measured == NEVER)
+		barriers_begin_measuring(sync,
+					 max64(sync->barriers.to_judge, barrier_in_reach(sync)));
 }
 
 static int64_t judge_due_ns(struct sync *sync)

@@ -3,8 +3,8 @@
 
 #include "base/clock.h"
 #include "base/number.h"
-#include "control/sync/lags.h"
-#include "control/sync/rhythm.h"
+#include "control/rhythm/lags.h"
+#include "control/rhythm/rhythm.h"
 #include "control/sync/sync.h"
 #include "event/notice.h"
 
@@ -24,14 +24,14 @@
 /* How far the learning of a collector has come. */
 enum stage {
 	STAGE_WATCH,   /* unheld, until its rhythm shows */
-	STAGE_PROBE,   /* one hold across its deadline, which gives its lag */
+	STAGE_PROBE,   /* a hold across its deadline, which gives its lag */
 	STAGE_CONFIRM, /* the sample after that tells what kind of timer it has */
 	STAGE_READY,
 	STAGES
 };
 enum stage_cause {
 	ON_LEARNING_BEGUN,
-	ON_RHYTHM_FOUND,
+	ON_RHYTHM_FOUND, /* or presumed */
 	ON_PROBE_READ,
 	ON_LEARNING_DONE,
 };
@@ -55,6 +55,7 @@ enum step_cause {
 enum verdict {
 	VERDICT_NONE,
 	VERDICT_GOOD,
+	VERDICT_NEAR, /* bad for the lock, but a row can be measured from it */
 	VERDICT_BAD
 };
 
@@ -75,7 +76,72 @@ struct learning {
 	int64_t tick_ns;     /* a point of an absolute schedule */
 	int64_t caution_ns;  /* how much earlier to hold, since it has got away before */
 	int64_t last_lag_ns; /* whether or not it was believed */
-	bool by_wake;        /* its wake is put on the barrier, and not its first write */
+	bool is_unconfirmed; /* its kind of timer was told from its first sleeps alone */
+};
+
+/* A known tool's rhythm is presumed, and tried with probes: see presume.c. */
+struct presumption {
+	bool is_held; /* it has not been disproved */
+	int probes;
+	bool has_probe;     /* its latest sample was one */
+	int64_t aimed_ns;   /* the instant that the latest probe was aimed at */
+	int64_t longest_ns; /* the cycle that the probes have shown */
+};
+
+/* The first sleep of an unknown tool: see sleeps.c. */
+struct first_sleep {
+	enum {
+		SLEEP_AWAITED,
+		SLEEP_SEEN,
+		SLEEP_USELESS
+	} state;
+	int64_t length_ns;
+	int64_t until_ns;
+	int64_t first_write_ns; /* after it; 0 until then */
+	bool counts_down;
+};
+
+/* The reads of one sample. Its times are 0 until there is such a read. */
+struct reads {
+	int64_t first_ns;
+	int64_t first_plain_ns; /* that took no spot check to see */
+	int64_t last_ns;
+	int64_t printed_ns; /* the last that a write has followed */
+	unsigned copies;    /* sets of enum counter_file */
+	unsigned live;
+};
+
+/* What puts a collector's data on the barrier: see reading.c. */
+struct reading {
+	enum basis aim;
+	struct reads coming; /* for the sample that has not written yet */
+	struct reads open;
+	int readless;     /* samples in a row that had none */
+	bool lag_counts;  /* the open sample came straight from its release */
+	bool is_loose;    /* its reading follows its release too unevenly for the tolerance */
+	struct lags lags; /* from release to reading */
+	struct event_reading event;
+};
+
+/* A collector's copies of the shared reading: see share.c. */
+struct copies_state {
+	int64_t taken_ns; /* when the reading of their content began, and ended */
+	int64_t done_ns;
+	bool are_new;   /* no sample has begun on them */
+	bool are_fresh; /* they were new to the open sample */
+};
+
+/* What only a spot check shows of a collector's reads: see spot.c. */
+struct spot_check {
+	int64_t begin_ns; /* NEVER unless one is planned or on */
+	bool is_on;
+	bool is_whole; /* one has covered the open sample */
+	int64_t tries;
+	int64_t count; /* of those that did */
+	int64_t length_ns;
+	unsigned files;      /* that they have shown */
+	struct lags lead_in; /* from its first read to the first thing that is always seen */
+	struct lags tail;    /* from its last read to its first write */
 };
 
 /* The way to one sample, from plan.c. orders.c fills in when things really happened. */
@@ -84,6 +150,7 @@ struct plan {
 	int64_t hold_ns;   /* NEVER for a collector that is not held */
 	int64_t unsafe_ns; /* from then on it may be inside its sample, so it is too late to hold */
 	int64_t insist_ns; /* until then, a hold waits for it to sleep; 0 before the first try */
+	int64_t aimed_ns;  /* the barrier's time, or that of a likely one for a probe; or 0 */
 	int64_t release_ns;
 	int64_t natural_ns; /* its next first write, if left alone */
 	int64_t asleep_ns;  /* what a countdown still has to sleep after its release */
@@ -104,11 +171,15 @@ struct boost_plan {
 /* The open sample, or else the latest. Its times are 0 before the first. */
 struct sampling {
 	bool is_open;
+	bool is_tail; /* it is the rest of the one before, whose times these still are */
 	struct event_sample sample;
 	int64_t first_ns; /* its first write and its last */
 	int64_t last_ns;
 	int64_t gap_ns;     /* the silence that ends it */
 	int64_t instant_ns; /* where the next one's window begins */
+	int64_t opened_ns;  /* the write that opened it. While learning, it may hold several samples
+			     */
+	int64_t woke_ns;    /* its first read or write */
 };
 
 /* How well it has met its barriers: see judge.c. */
@@ -133,18 +204,23 @@ struct sync_collector {
 	uint32_t noticed; /* a bit for each notice that has been given */
 	struct process_state process;
 	struct learning learning;
+	struct presumption presumption;
+	struct first_sleep first_sleep;
 	struct rhythm rhythm;
-	struct lags lags;
-	int64_t lead_ns; /* from leads.c */
+	struct lags lags; /* from release to first write */
+	int64_t lead_ns;  /* from leads.c */
 	struct plan plan;
 	struct boost_plan boost;
 	struct sampling sampling;
+	struct reading reading;
+	struct copies_state copies;
+	struct spot_check spot;
 	struct judging judging;
 };
 
 /* A barrier that has not been reported yet. */
 struct open_barrier {
-	int16_t due, judged, good, bad, settled, sampled;
+	int16_t due, judged, good, near, bad, settled, sampled;
 	bool held, locked;
 	int64_t least_ns, most_ns;
 };
@@ -156,6 +232,7 @@ struct barriers {
 	int64_t to_open;
 	int streak;
 	bool locked;
+	bool has_had_fault;
 	int64_t lock_deadline_ns;
 	int64_t first_measured; /* NEVER until that is known */
 	int64_t last;           /* NEVER until that is known */
@@ -183,9 +260,20 @@ struct sync {
 	int64_t offset_ns;
 	int64_t first_barrier;
 
+	struct {
+		int64_t due_ns;   /* the instant that it was for */
+		int64_t taken_ns; /* -1 if it failed */
+		int64_t done_ns;
+		int64_t runnable; /* see struct event_reading */
+		bool is_counted;
+	} shared;        /* the latest shared reading */
+	int spot_checks; /* collectors that are having one */
+	int64_t spot_check_since_ns;
+
 	struct barriers barriers;
 	struct sync_collector **ranks; /* in the order of release, when they have to share CPUs */
 	bool leads_are_stale;
+	int crowd;
 	int64_t *due_ns; /* for each collector, apart from them so that a scan is quick */
 	struct sync_collector collectors[];
 };
@@ -223,6 +311,19 @@ static inline bool has_own_timer(const struct sync_collector *collector)
 static inline bool ends_by_exiting(const struct sync_collector *collector)
 {
 	return collector->setup.drive->ends_by_exiting;
+}
+
+static inline bool aims_at(const struct sync_collector *collector, enum basis basis)
+{
+	return collector->reading.aim == basis;
+}
+
+/* The lags from its release to what is put on the barrier. */
+static inline const struct lags *aimed_lags(const struct sync_collector *collector)
+{
+	return aims_at(collector, BASIS_READ) && collector->reading.lags.count > 0
+		       ? &collector->reading.lags
+		       : &collector->lags;
 }
 
 /* Whether one process parks again and again, in what is taken for its sleep between samples. */
@@ -267,16 +368,37 @@ void learn_from_write(struct sync *sync, struct sync_collector *collector, int64
 void learn_from_sample(struct sync *sync, struct sync_collector *collector, int64_t time_ns);
 /* A stall during the probe made it look like a countdown, which it is not. */
 void learn_no_countdown(struct sync *sync, struct sync_collector *collector);
+/* Its rhythm has been set, and began with the latest burst of writes. */
+void learn_take_rhythm(struct sync *sync, struct sync_collector *collector);
+/* Its rhythm and its timer are known. */
+void learn_finish(struct sync *sync, struct sync_collector *collector);
 /* Settles for what is known. Returns whether that is enough. */
 bool learn_hurry(struct sync *sync, struct sync_collector *collector);
+
+/* presume.c: takes a known tool's rhythm from its preset, and tries it on a likely barrier. */
+void presume_begin(struct sync *sync, struct sync_collector *collector);
+void presume_from_sample(struct sync *sync, struct sync_collector *collector, int64_t time_ns);
+void presume_sample_closed(struct sync *sync, struct sync_collector *collector);
+/* It has to be watched after all. */
+void presume_give_up(struct sync *sync, struct sync_collector *collector);
+/* Whether its next sample is another such probe. */
+bool presume_goes_on(const struct sync *sync, const struct sync_collector *collector);
+
+/* sleeps.c: takes an unknown tool's rhythm from its first two sleeps. */
+void sleeps_note_sleep(struct sync *sync, struct sync_collector *collector, int64_t time_ns,
+		       int64_t until_ns);
+void sleeps_note_write(struct sync_collector *collector, int64_t time_ns);
 
 /* relearn.c: what each later sample adds: its lag, whether to align the wake, when to hold. */
 /* For a collector whose wake is aligned, this also sets the sample's instant. */
 void relearn_from_release(struct sync *sync, struct sync_collector *collector, int64_t time_ns);
-void relearn_from_free_sample(struct sync_collector *collector, int64_t time_ns);
+void relearn_from_reading(struct sync *sync, struct sync_collector *collector, int64_t time_ns);
+void relearn_from_free_sample(struct sync *sync, struct sync_collector *collector, int64_t time_ns);
 
 /* start.c: ends the learning of the run, with a period and a first barrier. */
 void start_consider(struct sync *sync);
+/* The period that the run will have, if every presumption is right. */
+int64_t start_likely_period_ns(const struct sync *sync);
 /* Begins a series of barriers: the first of the run, or the first after a jump in time. */
 void start_barriers(struct sync *sync, int64_t first);
 
@@ -291,6 +413,8 @@ int64_t plan_gap_ns(const struct sync *sync, const struct sync_collector *collec
 
 /* leads.c: how long before its barrier a collector is released. */
 int64_t leads_get_ns(struct sync *sync, const struct sync_collector *collector);
+/* Whether those that race to a barrier outnumber the CPUs. */
+bool leads_are_crowded(const struct sync *sync);
 
 /* orders.c: carries a plan out. */
 int64_t orders_due_ns(const struct sync_collector *collector);
@@ -310,6 +434,37 @@ void sample_exit(struct sync *sync, struct sync_collector *collector, int64_t st
 /* Settles its barriers up to `last` now, whatever it is doing. */
 void sample_abandon(struct sync *sync, struct sync_collector *collector, int64_t last);
 
+/* reading.c: turns reads into a sample's instant and span. */
+void reading_begin(struct sync *sync, struct sync_collector *collector);
+void reading_note_read(struct sync *sync, struct sync_collector *collector,
+		       const struct sync_read *read);
+/* At a sample's first write, before it is assigned. */
+void reading_open(const struct sync *sync, struct sync_collector *collector, int64_t time_ns);
+/* Gives the sample its instant, by what is known so far. Returns whether that is its last word. */
+bool reading_place(struct sync_collector *collector);
+/* At each write. */
+void reading_note_write(struct sync *sync, struct sync_collector *collector);
+/* Completes the sample, and reports its reading. */
+void reading_close(struct sync *sync, struct sync_collector *collector);
+
+/* share.c: the shared reading, and who was in the run queue. */
+/* Refreshes its copies, just before its release. Returns false if it has to go without. */
+bool share_serve(struct sync *sync, struct sync_collector *collector);
+/* Whether the open sample is of copies that were not refreshed for it. */
+bool share_is_stale(const struct sync_collector *collector);
+/* For the fields of struct event_reading. */
+int64_t share_copy_runnable(struct sync *sync);
+int64_t share_live_runnable(const struct sync *sync, const struct sync_collector *collector);
+
+/* spot.c: now and then, a look at the reads that are otherwise not seen. */
+/* For a collector whose release has just been planned. */
+void spot_plan(const struct sync *sync, struct sync_collector *collector);
+int64_t spot_due_ns(const struct sync *sync, const struct sync_collector *collector);
+void spot_act(struct sync *sync, struct sync_collector *collector);
+/* Whether one has been on since before the sample that has just begun. */
+bool spot_covers(const struct sync *sync, const struct sync_collector *collector);
+void spot_end(struct sync *sync, struct sync_collector *collector);
+
 /* assign.c: decides the instant, the role and the barrier of a sample that has just begun. */
 void assign_sample(struct sync *sync, struct sync_collector *collector, int64_t time_ns);
 /* Whether a write is the rest of the previous sample, after a pause longer than any seen before. */
@@ -317,6 +472,9 @@ bool assign_is_tail(const struct sync *sync, const struct sync_collector *collec
 		    int64_t time_ns);
 
 /* judge.c: a collector's verdict on each of its barriers. */
+/* Settles the barriers that a sample has passed over. */
+void judge_skipped(struct sync *sync, struct sync_collector *collector);
+/* Only the first call for a sample counts. */
 void judge_sample(struct sync *sync, struct sync_collector *collector);
 /* For one whose wake is aligned: its sample may take long, and the lock should not wait for it. */
 void judge_release(struct sync *sync, struct sync_collector *collector, int64_t error_ns);
@@ -328,6 +486,7 @@ enum miss judge_why_missed(const struct sync_collector *collector);
 
 /* barriers.c: barriers, the lock and the measured part. */
 void barriers_begin(struct sync *sync, int64_t first);
+void barriers_begin_measuring(struct sync *sync, int64_t first);
 bool barriers_have_room(const struct sync *sync, int64_t barrier);
 bool barrier_is_measured(const struct sync *sync, int64_t barrier);
 /* The last barrier that has come by a time, or for which an early sample has been reported. */

@@ -1,5 +1,8 @@
 #include "control/sync/internal.h"
 
+/* A row whose window begins this near its barrier still describes its own period. */
+#define NEAR_NS(period_ns) ((period_ns) / 50)
+
 static void give_verdict(struct sync *sync, struct sync_collector *collector, int64_t barrier,
 			 enum verdict verdict)
 {
@@ -10,7 +13,7 @@ static void give_verdict(struct sync *sync, struct sync_collector *collector, in
 	judging->judged = barrier;
 	if (verdict != VERDICT_NONE) {
 		judging->recent_faults =
-			(uint8_t)(judging->recent_faults << 1 | (verdict == VERDICT_BAD));
+			(uint8_t)(judging->recent_faults << 1 | (verdict != VERDICT_GOOD));
 		judging->is_aligned = verdict == VERDICT_GOOD;
 	}
 	barriers_note_verdict(sync, barrier, verdict);
@@ -25,17 +28,31 @@ static void judge_error(struct sync *sync, struct sync_collector *collector, int
 	/* A poll that has not answered lately says nothing about the lock. */
 	if (!counts || (ends_by_exiting(collector) && collector->status != STATUS_LIVE))
 		give_verdict(sync, collector, barrier, VERDICT_NONE);
+	else if (is_good)
+		give_verdict(sync, collector, barrier, VERDICT_GOOD);
 	else
-		give_verdict(sync, collector, barrier, is_good ? VERDICT_GOOD : VERDICT_BAD);
+		give_verdict(sync, collector, barrier,
+			     abs64(error_ns) <= NEAR_NS(sync->period_ns) ? VERDICT_NEAR
+									 : VERDICT_BAD);
+}
+
+void judge_skipped(struct sync *sync, struct sync_collector *collector)
+{
+	while (collector->judging.owed < collector->sampling.sample.barrier)
+		judge_miss(sync, collector, judge_why_missed(collector));
 }
 
 void judge_sample(struct sync *sync, struct sync_collector *collector)
 {
 	const struct event_sample *sample = &collector->sampling.sample;
+	const struct plan *plan = &collector->plan;
+	bool goes_by_release = collector->reading.is_loose && sample->lag_ns != NO_DURATION &&
+			       plan->barrier == sample->barrier && plan->delays;
 
-	while (collector->judging.owed < sample->barrier)
-		judge_miss(sync, collector, judge_why_missed(collector));
-	judge_error(sync, collector, sample->barrier, sample->error_ns,
+	if (sample->role != ROLE_BARRIER)
+		return;
+	judge_error(sync, collector, sample->barrier,
+		    goes_by_release ? plan->released_ns - plan->release_ns : sample->error_ns,
 		    !collector->plan.coasting && !sync->setup.watch_only);
 }
 

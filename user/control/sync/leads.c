@@ -1,7 +1,7 @@
 /*
  * Leads for collectors that outnumber the CPUs. Left to itself, one that waited for a CPU would be
  * released earlier next time, and make another wait: the order would never settle. So they go in a
- * fixed order, longest work first, which also puts their first writes closest together.
+ * fixed order, longest work first, which also puts their instants closest together.
  */
 #include "control/sync/internal.h"
 
@@ -16,8 +16,8 @@ static void sort_by_work(struct sync *sync)
 		struct sync_collector *moved = sync->ranks[i];
 		int at = i;
 
-		for (; at > 0 &&
-		       CLEARLY_MORE_NS(sync->ranks[at - 1]->lags.work_ns) < moved->lags.work_ns;
+		for (; at > 0 && CLEARLY_MORE_NS(aimed_lags(sync->ranks[at - 1])->work_ns) <
+					 aimed_lags(moved)->work_ns;
 		     at--)
 			sync->ranks[at] = sync->ranks[at - 1];
 		sync->ranks[at] = moved;
@@ -26,9 +26,18 @@ static void sort_by_work(struct sync *sync)
 
 static bool is_in_crowd(const struct sync_collector *collector)
 {
-	return collector->status == STATUS_LIVE && !collector->learning.by_wake &&
+	return collector->status == STATUS_LIVE &&
+	       (aims_at(collector, BASIS_WRITE) || aims_at(collector, BASIS_READ)) &&
 	       collector->lags.count > 0 && collector->learning.timer != TIMER_COUNTDOWN &&
 	       collector->setup.every == 1;
+}
+
+/* Those that share go just after any whose release is on the barrier, and live readers first. */
+static int64_t own_lead_ns(const struct sync_collector *collector)
+{
+	if (aims_at(collector, BASIS_SHARED))
+		return collector->setup.live_files ? -1 : -2;
+	return aims_at(collector, BASIS_RELEASE) ? 0 : aimed_lags(collector)->median_ns;
 }
 
 static void arrange(struct sync *sync)
@@ -36,18 +45,19 @@ static void arrange(struct sync *sync)
 	int64_t previous_ns = NEVER;
 	int64_t ahead_ns = 0;
 	int64_t latest_ns = 0;
-	int count = 0;
 
+	sync->leads_are_stale = false;
+	sync->crowd = 0;
 	FOR_EACH_COLLECTOR (collector, sync) {
-		collector->lead_ns = collector->learning.by_wake ? 0 : collector->lags.median_ns;
-		count += is_in_crowd(collector);
+		collector->lead_ns = own_lead_ns(collector);
+		sync->crowd += is_in_crowd(collector);
 	}
-	if (count <= sync->setup.cpus)
+	if (sync->crowd <= sync->setup.cpus)
 		return;
 	sort_by_work(sync);
 	for (int rank = 0; rank < sync->setup.count; rank++) {
 		struct sync_collector *collector = sync->ranks[rank];
-		int64_t lag_ns = collector->lags.median_ns;
+		int64_t lag_ns = aimed_lags(collector)->median_ns;
 
 		if (!is_in_crowd(collector))
 			continue;
@@ -56,9 +66,9 @@ static void arrange(struct sync *sync)
 			collector->lead_ns = previous_ns = min64(lag_ns, previous_ns - 1);
 			latest_ns = max64(latest_ns, lag_ns - collector->lead_ns);
 		}
-		ahead_ns += collector->lags.work_ns + TURN_NS;
+		ahead_ns += aimed_lags(collector)->work_ns + TURN_NS;
 	}
-	/* Centres the first writes on the barrier. */
+	/* Centres the instants on the barrier. */
 	FOR_EACH_COLLECTOR (collector, sync)
 		if (is_in_crowd(collector))
 			collector->lead_ns += latest_ns / 2;
@@ -68,6 +78,10 @@ int64_t leads_get_ns(struct sync *sync, const struct sync_collector *collector)
 {
 	if (sync->leads_are_stale)
 		arrange(sync);
-	sync->leads_are_stale = false;
 	return collector->lead_ns;
+}
+
+bool leads_are_crowded(const struct sync *sync)
+{
+	return sync->crowd > sync->setup.cpus;
 }

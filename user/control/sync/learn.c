@@ -1,5 +1,5 @@
+#include "control/rhythm/period.h"
 #include "control/sync/internal.h"
-#include "control/sync/period.h"
 
 /* A few even writes may be one sample, so watch for two of its barriers, but never for long. */
 #define LEAST_WATCH_NS(stride_ns) min64(2 * (stride_ns), 2 * SECOND)
@@ -21,6 +21,7 @@ void learn_begin(struct sync *sync, struct sync_collector *collector)
 	collector->learning.log.count = 0;
 	collector->learning.log.merge_ns = 0;
 	collector->learning.since_ns = sync->now_ns;
+	collector->presumption.is_held = false;
 	/* The first burst is taken for start-up output, which a tool such as perf does not have. */
 	if (collector->setup.nominal_ns && collector->process.fresh)
 		rhythm_log_add(&collector->learning.log, sync->now_ns);
@@ -38,7 +39,7 @@ static void announce(struct sync *sync, const struct sync_collector *collector)
 	     });
 }
 
-static void finish(struct sync *sync, struct sync_collector *collector)
+void learn_finish(struct sync *sync, struct sync_collector *collector)
 {
 	struct rhythm *rhythm = &collector->rhythm;
 
@@ -54,6 +55,19 @@ static void finish(struct sync *sync, struct sync_collector *collector)
 	    rhythm->cycle_ns > stride_ns(sync, collector))
 		emit_notice(sync, collector, NOTICE_TOO_SLOW, rhythm->cycle_ns,
 			    stride_ns(sync, collector));
+}
+
+void learn_take_rhythm(struct sync *sync, struct sync_collector *collector)
+{
+	struct sampling *sampling = &collector->sampling;
+
+	sampling->first_ns = sampling->instant_ns = sampling->sample.instant_ns =
+		collector->learning.tick_ns = collector->rhythm.began_ns;
+	sampling->gap_ns = collector->rhythm.gap_ns;
+	stage_change(collector, ON_RHYTHM_FOUND);
+	sync->learning_changed = true;
+	if (sync->setup.watch_only || collector->learning.timer != TIMER_UNKNOWN)
+		learn_finish(sync, collector);
 }
 
 static bool find_rhythm(struct sync *sync, struct sync_collector *collector, bool hurried)
@@ -75,18 +89,13 @@ static bool find_rhythm(struct sync *sync, struct sync_collector *collector, boo
 		return false;
 	}
 	collector->rhythm = found;
-	collector->sampling.first_ns = collector->sampling.instant_ns =
-		collector->learning.tick_ns = found.began_ns;
-	collector->sampling.gap_ns = found.gap_ns;
-	stage_change(collector, ON_RHYTHM_FOUND);
-	sync->learning_changed = true;
-	if (sync->setup.watch_only || collector->learning.timer != TIMER_UNKNOWN)
-		finish(sync, collector);
+	learn_take_rhythm(sync, collector);
 	return true;
 }
 
 void learn_from_write(struct sync *sync, struct sync_collector *collector, int64_t time_ns)
 {
+	sleeps_note_write(collector, time_ns);
 	if (!rhythm_log_add(&collector->learning.log, time_ns))
 		return;
 	sync->learning_changed = true;
@@ -95,12 +104,18 @@ void learn_from_write(struct sync *sync, struct sync_collector *collector, int64
 
 bool learn_hurry(struct sync *sync, struct sync_collector *collector)
 {
+	/* A presumption that nothing has borne out is no knowledge. */
+	if (collector->presumption.is_held && collector->lags.count == 0) {
+		orders_cancel(sync, collector);
+		presume_give_up(sync, collector);
+	}
 	if (collector->stage == STAGE_WATCH && !find_rhythm(sync, collector, true))
 		return false;
 	if (collector->stage != STAGE_READY) {
 		orders_cancel(sync, collector);
-		collector->learning.timer = TIMER_RESTARTING;
-		finish(sync, collector);
+		if (!collector->presumption.is_held)
+			collector->learning.timer = TIMER_RESTARTING;
+		learn_finish(sync, collector);
 	}
 	return true;
 }
@@ -112,22 +127,24 @@ static void read_probe(struct sync *sync, struct sync_collector *collector, int6
 	int64_t left_ns = plan->natural_ns - plan->hold_ns;
 	int64_t spread_ns = collector->rhythm.longest_ns - collector->rhythm.shortest_ns;
 
+	collector->sampling.sample.lag_ns = lag_ns;
 	/* If nearly all that was left of its rest was still to come, no time passed for it. */
 	if (lag_ns >= NEARLY_ALL_NS(left_ns - spread_ns) &&
 	    lag_ns > COUNTDOWN_LAG_LEAST_NS(left_ns)) {
 		collector->learning.timer = TIMER_COUNTDOWN;
 		lags_add(&collector->lags, lag_ns - left_ns);
-		finish(sync, collector);
+		learn_finish(sync, collector);
 		return;
 	}
 	lags_add(&collector->lags, lag_ns);
+	collector->reading.lag_counts = true;
 	stage_change(collector, ON_PROBE_READ);
 }
 
 void learn_no_countdown(struct sync *sync, struct sync_collector *collector)
 {
 	collector->learning.timer = TIMER_RESTARTING;
-	collector->lags = (struct lags){0};
+	collector->lags = collector->reading.lags = (struct lags){0};
 	announce(sync, collector);
 }
 
@@ -153,7 +170,7 @@ static void confirm_restarting(struct sync *sync, struct sync_collector *collect
 	rhythm->shortest_ns = min64(rhythm->shortest_ns, cycle_ns);
 	if (!is_nominal && (agrees || !rhythm->steady))
 		rhythm->longest_ns = max64(rhythm->longest_ns, cycle_ns);
-	finish(sync, collector);
+	learn_finish(sync, collector);
 }
 
 /* After a delayed sample, a fixed schedule snaps back and a timer that restarts does not. */
@@ -179,7 +196,7 @@ static void confirm(struct sync *sync, struct sync_collector *collector, int64_t
 	rhythm->shortest_ns = rhythm->longest_ns = rhythm->cycle_ns;
 	rhythm->steady = true;
 	collector->learning.tick_ns = time_ns;
-	finish(sync, collector);
+	learn_finish(sync, collector);
 }
 
 void learn_from_sample(struct sync *sync, struct sync_collector *collector, int64_t time_ns)

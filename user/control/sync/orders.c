@@ -38,10 +38,14 @@ static void boost(struct sync *sync, struct sync_collector *collector)
 	collector->boost.begin_ns = NEVER;
 	emit_order(sync, collector, ORDER_PREPARE);
 	collector->boost.is_on = emit_order(sync, collector, ORDER_BOOST) >= 0;
-	if (collector->boost.is_on)
-		collector->boost.end_ns =
-			max64(sync->now_ns, awaits_release ? collector->plan.release_ns : 0) +
-			BOOST_LENGTH_NS(budget_ns);
+	if (!collector->boost.is_on)
+		return;
+	collector->boost.end_ns =
+		max64(sync->now_ns, awaits_release ? collector->plan.release_ns : 0) +
+		BOOST_LENGTH_NS(budget_ns);
+	/* Its reading is taken for it, so it can wait for those that take their own. */
+	if (aims_at(collector, BASIS_SHARED))
+		emit_order(sync, collector, ORDER_EASE);
 }
 
 static void unboost(struct sync *sync, struct sync_collector *collector)
@@ -59,6 +63,7 @@ static void hold(struct sync *sync, struct sync_collector *collector)
 {
 	struct plan *plan = &collector->plan;
 	int64_t held_ns = -1;
+	bool is_shared = aims_at(collector, BASIS_SHARED);
 
 	if (!plan->insist_ns)
 		plan->insist_ns = min64(sync->now_ns + sync_boost_budget_ns(sync),
@@ -69,6 +74,8 @@ static void hold(struct sync *sync, struct sync_collector *collector)
 			plan->hold_ns = min64(sync->now_ns + HOLD_RETRY_NS, plan->insist_ns);
 			return;
 		}
+		if (!is_shared)
+			collector->reading.coming = (struct reads){0};
 	} else if (sync->now_ns < plan->unsafe_ns) {
 		held_ns = emit_order(sync, collector, ORDER_HOLD);
 	}
@@ -78,7 +85,7 @@ static void hold(struct sync *sync, struct sync_collector *collector)
 	plan->hold_ns = held_ns;
 	if (collector->learning.timer == TIMER_COUNTDOWN) {
 		plan->asleep_ns = plan->natural_ns - held_ns;
-		plan->release_ns -= plan->asleep_ns;
+		plan->release_ns -= is_shared ? 0 : plan->asleep_ns;
 	}
 	/* A held collector uses no CPU, so its boost is bounded from the release. */
 	collector->boost.end_ns = NEVER;
@@ -96,7 +103,8 @@ static int64_t order_release(struct sync *sync, struct sync_collector *collector
 			(struct event){
 				.type = EVENT_RELEASE,
 				.release = {plan->barrier, collector->setup.drive->kind,
-					    plan->barrier == NO_BARRIER
+					    plan->barrier == NO_BARRIER ||
+							    aims_at(collector, BASIS_SHARED)
 						    ? 0
 						    : barrier_ns(sync, plan->barrier) -
 							      plan->release_ns},
@@ -108,9 +116,9 @@ static int64_t order_release(struct sync *sync, struct sync_collector *collector
 static void bound_boost(struct sync *sync, struct sync_collector *collector)
 {
 	int64_t budget_ns = sync_boost_budget_ns(sync);
-	int64_t lag_ns = collector->learning.by_wake
+	int64_t lag_ns = aims_at(collector, BASIS_RELEASE)
 				 ? 0
-				 : collector->plan.asleep_ns + collector->lags.median_ns;
+				 : collector->plan.asleep_ns + aimed_lags(collector)->median_ns;
 
 	if (!collector->boost.is_on)
 		return;
@@ -121,10 +129,14 @@ static void bound_boost(struct sync *sync, struct sync_collector *collector)
 		collector->boost.again_ns = collector->plan.released_ns + lag_ns - budget_ns / 2;
 }
 
-/* One that goes on writing for long has to be eased at its first write, to let the next one run. */
+/* One that goes on for long has to be eased at its instant, to let the next one run. */
 static void expect_write(struct sync *sync, const struct sync_collector *collector)
 {
-	bool is_brief = collector->sampling.sample.length_ns < BRIEF_SAMPLE_NS;
+	const struct sampling *sampling = &collector->sampling;
+	bool is_brief = aims_at(collector, BASIS_SHARED) ||
+			sampling->last_ns - (aims_at(collector, BASIS_READ) ? sampling->instant_ns
+									    : sampling->first_ns) <
+				BRIEF_SAMPLE_NS;
 	int64_t *until_ns = is_brief ? &sync->brief_until_ns : &sync->attentive_until_ns;
 	int64_t lag_ns = min64(WRITE_EXPECTED_NS(collector->lags.median_ns),
 			       WRITE_WAIT_MAX_NS + crowd_ns(sync));
@@ -135,9 +147,14 @@ static void expect_write(struct sync *sync, const struct sync_collector *collect
 static void release(struct sync *sync, struct sync_collector *collector)
 {
 	struct plan *plan = &collector->plan;
-	int64_t released_ns = order_release(sync, collector);
+	bool is_ready = !aims_at(collector, BASIS_SHARED) || share_serve(sync, collector);
+	int64_t released_ns =
+		is_ready || collector->step == STEP_HELD ? order_release(sync, collector) : -1;
 
-	collector->process.parked = false;
+	if (is_ready)
+		collector->process.parked = false;
+	if (!has_own_timer(collector) && !aims_at(collector, BASIS_SHARED))
+		collector->reading.coming = (struct reads){0};
 	plan->released_ns = released_ns < 0 ? sync->now_ns : released_ns;
 	step_change(collector, released_ns < 0 ? ON_PLAN_OVER : ON_RELEASED);
 	bound_boost(sync, collector);
@@ -145,7 +162,7 @@ static void release(struct sync *sync, struct sync_collector *collector)
 		return;
 	barriers_note_hold(sync, plan->barrier);
 	expect_write(sync, collector);
-	if (collector->learning.by_wake && ends_by_exiting(collector))
+	if (aims_at(collector, BASIS_RELEASE) && ends_by_exiting(collector))
 		judge_release(sync, collector,
 			      released_ns + plan->asleep_ns - barrier_ns(sync, plan->barrier));
 }
@@ -180,7 +197,8 @@ void orders_ease(struct sync *sync, struct sync_collector *collector)
 		return;
 	collector->boost.end_ns =
 		min64(collector->boost.end_ns, sync->now_ns + sync_boost_budget_ns(sync));
-	emit_order(sync, collector, ORDER_EASE);
+	if (!aims_at(collector, BASIS_SHARED))
+		emit_order(sync, collector, ORDER_EASE);
 }
 
 void orders_cancel(struct sync *sync, struct sync_collector *collector)
@@ -190,13 +208,15 @@ void orders_cancel(struct sync *sync, struct sync_collector *collector)
 	step_change(collector, ON_CANCELLED);
 	unboost(sync, collector);
 	collector->boost.begin_ns = NEVER;
+	spot_end(sync, collector);
 }
 
 void orders_distrust_gate(struct sync *sync, struct sync_collector *collector)
 {
 	/* Its release may have nothing to do with its sample, so only its write can be believed. */
-	collector->learning.by_wake = false;
-	collector->setup.align = ALIGN_WRITE;
+	if (aims_at(collector, BASIS_RELEASE))
+		collector->reading.aim = BASIS_WRITE;
+	collector->setup.align = collector->setup.align == ALIGN_AUTO ? ALIGN_READ : ALIGN_WRITE;
 	emit_notice(sync, collector, NOTICE_TWO_SLEEPS, 0, 0);
 	if (sync->barriers.first_measured == NEVER)
 		run_change(sync, SYNC_FAILED);

@@ -15,6 +15,14 @@
 /* The probe's delay stands out from jitter, and leaves most of a fixed schedule's next rest. */
 #define PROBE_DELAY_NS(rest_ns) ((rest_ns) / 5)
 
+/* What is left of a countdown's sleep at its hold makes its live reads that much later. */
+#define COUNTDOWN_MARGIN_NS (8 * MS)
+/* Time to boost and hold one that is not due yet. */
+#define LATE_HOLD_NS MS
+/* A known tool has set its timer by this long after its launch, or just after its first output. */
+#define START_UP_NS (50 * MS)
+#define TIMER_SET_NS (2 * MS)
+
 /* A collector's next sample, if it is left alone. */
 struct forecast {
 	int64_t earliest_ns; /* its first write */
@@ -64,12 +72,60 @@ static struct forecast forecast(const struct sync_collector *collector)
 	return next;
 }
 
-/* What would land on the barrier: the write, or the wake. */
+/* A known tool's timer runs from its wake, or from its last write. */
+static int64_t known_wake_ns(const struct sync_collector *collector)
+{
+	const struct sampling *sampling = &collector->sampling;
+	int64_t from_ns = collector->setup.arms_timer_first ? sampling->woke_ns : sampling->last_ns;
+
+	if (collector->setup.arms_timer_first && collector->lags.count == 0)
+		from_ns = 0;
+	return max64(from_ns, collector->process.launched_ns) + collector->setup.nominal_ns;
+}
+
+/* One that shares is held at the barrier even when it is late, so that it can't be reading then. */
+static int64_t known_hold_ns(const struct sync *sync, const struct sync_collector *collector,
+			     int64_t release_ns)
+{
+	int64_t margin_ns = HOLD_MARGIN_NS(collector->setup.nominal_ns);
+
+	if (collector->learning.timer == TIMER_COUNTDOWN)
+		margin_ns = min64(margin_ns, COUNTDOWN_MARGIN_NS);
+	return min64(known_wake_ns(collector) - margin_ns - collector->learning.caution_ns,
+		     release_ns - LATE_HOLD_NS) -
+	       crowd_ns(sync);
+}
+
+/* Holds a known tool from just before its wake until the time that is aimed at. */
+static void plan_known(struct sync *sync, struct sync_collector *collector, int64_t barrier,
+		       int64_t aimed_ns)
+{
+	int64_t release_ns = aimed_ns - leads_get_ns(sync, collector);
+	int64_t wake_ns = known_wake_ns(collector);
+
+	step_change(collector, ON_PLANNED);
+	collector->plan = (struct plan){
+		.barrier = barrier,
+		.hold_ns = known_hold_ns(sync, collector, release_ns),
+		.unsafe_ns = wake_ns,
+		.aimed_ns = aimed_ns,
+		.release_ns = release_ns,
+		.natural_ns = wake_ns,
+		.delays = release_ns >= wake_ns || collector->learning.timer == TIMER_COUNTDOWN,
+		.on_time = true,
+	};
+	collector->boost.begin_ns = collector->plan.hold_ns;
+}
+
+/* What would land on the barrier: the write, the read or the wake. */
 static int64_t natural_instant_ns(const struct sync_collector *collector,
 				  const struct forecast *next)
 {
-	return collector->learning.by_wake ? min64(next->wake_ns, next->likely_ns)
-					   : next->likely_ns;
+	if (aims_at(collector, BASIS_SHARED))
+		return known_wake_ns(collector);
+	if (aims_at(collector, BASIS_RELEASE))
+		return min64(next->wake_ns, next->likely_ns);
+	return next->likely_ns - collector->lags.median_ns + aimed_lags(collector)->median_ns;
 }
 
 /* Halfway from the end of the quiet gap to the earliest next write, it is surely still asleep. */
@@ -122,6 +178,9 @@ int64_t plan_reachable(const struct sync *sync, const struct sync_collector *col
 	struct forecast next = forecast(collector);
 	int64_t instant_ns = natural_instant_ns(collector, &next);
 
+	if (aims_at(collector, BASIS_SHARED) && instant_ns > sync->now_ns)
+		return barrier_from(sync, instant_ns - lateness_allowed_ns(sync, collector),
+				    collector->setup.every);
 	while (instant_ns < sync->now_ns)
 		instant_ns += collector->rhythm.cycle_ns;
 	if (!collector->sampling.is_open &&
@@ -210,6 +269,21 @@ static void limit_delay(struct sync *sync, struct sync_collector *collector, int
 	collector->plan.on_time = false;
 }
 
+static void plan_shared(struct sync *sync, struct sync_collector *collector)
+{
+	int64_t wake_ns = known_wake_ns(collector);
+	int64_t stride = stride_ns(sync, collector);
+	int64_t late_ns = lateness_allowed_ns(sync, collector) +
+			  (collector->learning.timer == TIMER_COUNTDOWN ? COUNTDOWN_MARGIN_NS : 0);
+	int64_t barrier = max64(
+		collector->judging.owed,
+		barrier_from(sync, max64(wake_ns - late_ns, sync->now_ns), collector->setup.every));
+
+	/* Far ahead of the first barrier, it runs free. */
+	if (barrier <= sync->barriers.last && barrier_ns(sync, barrier) - wake_ns < 2 * stride)
+		plan_known(sync, collector, barrier, barrier_ns(sync, barrier));
+}
+
 static void plan_hold(struct sync *sync, struct sync_collector *collector)
 {
 	struct forecast next = forecast(collector);
@@ -238,6 +312,7 @@ static void plan_hold(struct sync *sync, struct sync_collector *collector)
 		.barrier = barrier,
 		.hold_ns = hold_ns(sync, collector, &next),
 		.unsafe_ns = unsafe_ns(collector, &next),
+		.aimed_ns = at_ns,
 		.release_ns = at_ns - leads_get_ns(sync, collector),
 		.natural_ns = next.likely_ns,
 		.on_time = true,
@@ -264,6 +339,7 @@ static void plan_release(struct sync *sync, struct sync_collector *collector)
 	collector->plan = (struct plan){
 		.barrier = barrier,
 		.hold_ns = NEVER,
+		.aimed_ns = barrier_ns(sync, barrier),
 		.release_ns = barrier_ns(sync, barrier) - leads_get_ns(sync, collector),
 		.delays = true,
 		.on_time = true,
@@ -295,19 +371,45 @@ static void plan_probe(struct sync *sync, struct sync_collector *collector)
 	collector->boost.begin_ns = sync->now_ns;
 }
 
+/* A probe on the first barrier that it can reach, of the period that the run is likely to have. */
+static void plan_presumed(struct sync *sync, struct sync_collector *collector)
+{
+	int64_t period_ns = sync->period_ns ?: start_likely_period_ns(sync);
+	int64_t origin_ns = sync->setup.offset_ns - sync->wall_offset_ns;
+	int64_t stride = period_ns * collector->setup.every;
+	int64_t latest_ns = known_wake_ns(collector);
+
+	if (collector->lags.count == 0)
+		latest_ns = max64(collector->process.launched_ns + START_UP_NS,
+				  collector->sampling.last_ns + TIMER_SET_NS) +
+			    collector->setup.nominal_ns;
+	else if (aims_at(collector, BASIS_SHARED))
+		latest_ns -= COUNTDOWN_MARGIN_NS;
+	latest_ns = max64(latest_ns, sync->now_ns);
+	plan_known(sync, collector, NO_BARRIER,
+		   latest_ns + floor_mod(origin_ns - latest_ns, stride));
+}
+
 void plan_next(struct sync *sync, struct sync_collector *collector)
 {
 	step_change(collector, ON_PLAN_OVER);
 	collector->plan.coasting = false;
+	spot_end(sync, collector);
 	if (sync->paused || sync->give_up_ns < NEVER || collector->status == STATUS_DEAD ||
 	    collector->stage == STAGE_WATCH)
 		return;
-	if (collector->stage != STAGE_READY)
+	if (presume_goes_on(sync, collector))
+		plan_presumed(sync, collector);
+	else if (collector->stage != STAGE_READY)
 		plan_probe(sync, collector);
 	else if (sync->state != SYNC_RUNNING)
 		return;
 	else if (!has_own_timer(collector))
 		plan_release(sync, collector);
+	else if (aims_at(collector, BASIS_SHARED) && !collector->process.fresh)
+		plan_shared(sync, collector);
 	else if (!sync->setup.watch_only && !collector->process.fresh)
 		plan_hold(sync, collector);
+	if (collector->step == STEP_PLANNED)
+		spot_plan(sync, collector);
 }

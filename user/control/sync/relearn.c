@@ -24,24 +24,30 @@ static int64_t credible_lag_ns(const struct sync *sync, const struct sync_collec
 	       collector->learning.caution_ns + collector->setup.tolerance_ns + crowd_ns(sync);
 }
 
-static void consider_wake(struct sync *sync, struct sync_collector *collector)
+/* Whether its own work makes a lag too uneven for the tolerance, or is likely to. */
+static bool is_uneven(const struct sync *sync, const struct sync_collector *collector,
+		      const struct lags *lags)
 {
-	const struct lags *lags = &collector->lags;
-	/* A wait for a CPU is no reason: aligning the wake would only hide it. */
+	/* A wait for a CPU is no reason: to give in to that would only hide it. */
 	int64_t work_ns =
 		max64(collector->setup.tolerance_ns, WORK_LEAST_NS) + CPU_WAIT_NS(crowd_ns(sync));
 
-	if (collector->setup.align != ALIGN_AUTO || collector->learning.by_wake ||
-	    collector->learning.timer == TIMER_COUNTDOWN)
+	if (collector->setup.align != ALIGN_AUTO || collector->learning.timer == TIMER_COUNTDOWN)
+		return false;
+	return (ends_by_exiting(collector) && lags->least_ns > SLOW_POLL_FACTOR * work_ns) ||
+	       (lags->least_ns > work_ns &&
+		lags_vary(lags, collector->setup.tolerance_ns + crowd_ns(sync)));
+}
+
+static void consider_wake(struct sync *sync, struct sync_collector *collector)
+{
+	const struct lags *lags = &collector->lags;
+
+	if (!aims_at(collector, BASIS_WRITE) || !is_uneven(sync, collector, lags))
 		return;
-	if (ends_by_exiting(collector) && lags->least_ns > SLOW_POLL_FACTOR * work_ns)
-		collector->learning.by_wake = true;
-	if (lags->least_ns > work_ns &&
-	    lags_vary(lags, collector->setup.tolerance_ns + crowd_ns(sync)))
-		collector->learning.by_wake = true;
-	if (collector->learning.by_wake)
-		emit_notice(sync, collector, NOTICE_WAKE_ALIGNED, lags->most_ns - lags->least_ns,
-			    lags->median_ns);
+	collector->reading.aim = BASIS_RELEASE;
+	emit_notice(sync, collector, NOTICE_WAKE_ALIGNED, lags->most_ns - lags->least_ns,
+		    lags->median_ns);
 }
 
 /* Whether a sample came as much earlier than a countdown's as the hold had lasted. */
@@ -68,22 +74,42 @@ void relearn_from_release(struct sync *sync, struct sync_collector *collector, i
 		learn_no_countdown(sync, collector);
 		return;
 	}
-	if (collector->learning.by_wake && plan->delays)
+	if (aims_at(collector, BASIS_RELEASE) && plan->delays)
 		sample->instant_ns = time_ns - (repeats ? lag_ns : min64(lag_ns, credible_ns));
 	collector->learning.last_lag_ns = lag_ns;
 	if (plan->delays && (lag_ns <= credible_ns || repeats)) {
 		lags_add(&collector->lags, lag_ns);
+		collector->reading.lag_counts = true;
 		consider_wake(sync, collector);
 	}
 }
 
+void relearn_from_reading(struct sync *sync, struct sync_collector *collector, int64_t time_ns)
+{
+	struct reading *reading = &collector->reading;
+
+	lags_add(&reading->lags, time_ns - collector->plan.released_ns - collector->plan.asleep_ns);
+	sync->leads_are_stale = true;
+	if (reading->is_loose || !is_uneven(sync, collector, &reading->lags))
+		return;
+	reading->is_loose = true;
+	emit_notice(sync, collector, NOTICE_UNEVEN_READING,
+		    reading->lags.most_ns - reading->lags.least_ns, reading->lags.median_ns);
+}
+
 /* A sample that came before its hold: hold twice as early from now on, or follow the schedule's
  * move. */
-void relearn_from_free_sample(struct sync_collector *collector, int64_t time_ns)
+void relearn_from_free_sample(struct sync *sync, struct sync_collector *collector, int64_t time_ns)
 {
 	struct rhythm *rhythm = &collector->rhythm;
 	bool escaped = collector->step == STEP_PLANNED || collector->step == STEP_HELD;
 
+	/* It may keep a schedule after all, which only a probe and the sample after it can show. */
+	if (escaped && collector->learning.is_unconfirmed) {
+		collector->learning.is_unconfirmed = false;
+		presume_give_up(sync, collector);
+		return;
+	}
 	if (escaped && !collector->process.fresh)
 		collector->learning.caution_ns = min64(max64(2 * collector->learning.caution_ns,
 							     collector->plan.unsafe_ns - time_ns),

@@ -23,8 +23,11 @@ static bool is_running_poll(const struct sync_collector *collector)
 static void close_sample(struct sync *sync, struct sync_collector *collector)
 {
 	struct event_sample *sample = &collector->sampling.sample;
-	int64_t counted_for = sample->barrier;
+	int64_t counted_for;
 
+	reading_close(sync, collector);
+	judge_sample(sync, collector);
+	counted_for = sample->barrier;
 	if (sample->role != ROLE_BARRIER && sync->state == SYNC_RUNNING)
 		counted_for = barrier_from(sync, sample->instant_ns, 1);
 	collector->sampling.is_open = false;
@@ -32,6 +35,7 @@ static void close_sample(struct sync *sync, struct sync_collector *collector)
 	sample->epoch = sync->epoch;
 	sample->measured = sync->state == SYNC_RUNNING && barrier_is_measured(sync, counted_for);
 	emit(sync, collector, (struct event){.type = EVENT_SAMPLE, .sample = *sample});
+	presume_sample_closed(sync, collector);
 	if (sample->role != ROLE_BARRIER)
 		return;
 	barriers_note_sample(sync, sample->barrier, sample->error_ns);
@@ -47,6 +51,29 @@ static void open_tail(struct sync *sync, struct sync_collector *collector, int64
 	rhythm->gap_ns = max64(pause_ns + GAP_GROWTH_NS,
 			       min64(GAP_LEAST_NS(pause_ns), plan_midway_ns(sync, collector)));
 	emit_notice(sync, collector, NOTICE_SAMPLE_SPLIT, rhythm->gap_ns, 0);
+	collector->reading.open = collector->reading.coming = (struct reads){0};
+	collector->reading.event = (struct event_reading){.basis = BASIS_WRITE};
+}
+
+static void open_whole(struct sync *sync, struct sync_collector *collector, int64_t time_ns)
+{
+	struct sampling *sampling = &collector->sampling;
+	struct event_sample *sample = &sampling->sample;
+
+	reading_open(sync, collector, time_ns);
+	assign_sample(sync, collector, time_ns);
+	if (presume_goes_on(sync, collector))
+		presume_from_sample(sync, collector, time_ns);
+	else if (collector->stage == STAGE_PROBE || collector->stage == STAGE_CONFIRM)
+		learn_from_sample(sync, collector, time_ns);
+	if (sampling->instant_ns)
+		sample->window_ns = sample->instant_ns - sampling->instant_ns;
+	sampling->instant_ns = sample->instant_ns;
+	sampling->first_ns = time_ns;
+	if (sample->role == ROLE_BARRIER)
+		judge_skipped(sync, collector);
+	if (reading_place(collector))
+		judge_sample(sync, collector);
 }
 
 static void open_sample(struct sync *sync, struct sync_collector *collector, int64_t time_ns)
@@ -64,22 +91,15 @@ static void open_sample(struct sync *sync, struct sync_collector *collector, int
 		.align = ALIGN_WRITE,
 	};
 	collector->sampling.is_open = true;
-	if (is_tail) {
+	collector->sampling.is_tail = is_tail;
+	collector->sampling.opened_ns = time_ns;
+	if (is_tail)
 		open_tail(sync, collector, time_ns);
-	} else {
-		assign_sample(sync, collector, time_ns);
-		if (collector->stage == STAGE_PROBE || collector->stage == STAGE_CONFIRM)
-			learn_from_sample(sync, collector, time_ns);
-		if (collector->sampling.instant_ns)
-			sample->window_ns = sample->instant_ns - collector->sampling.instant_ns;
-		collector->sampling.instant_ns = sample->instant_ns;
-		collector->sampling.first_ns = time_ns;
-	}
+	else
+		open_whole(sync, collector, time_ns);
 	collector->sampling.gap_ns = plan_gap_ns(sync, collector);
 	sync->leads_are_stale = true;
 	collector->process.fresh = false;
-	if (sample->role == ROLE_BARRIER)
-		judge_sample(sync, collector);
 	if (ends_by_exiting(collector))
 		return;
 	step_change(collector, ON_PLAN_OVER);
@@ -93,7 +113,7 @@ static int64_t close_due_ns(const struct sync *sync, const struct sync_collector
 	if (!collector->sampling.is_open || is_running_poll(collector))
 		return NEVER;
 	if (collector->stage == STAGE_WATCH)
-		return collector->sampling.sample.instant_ns + ENDLESS_NS;
+		return collector->sampling.opened_ns + ENDLESS_NS;
 	return min64(collector->sampling.last_ns + collector->sampling.gap_ns,
 		     collector->sampling.first_ns +
 			     SAMPLE_CYCLES_MAX * max64(stride_ns(sync, collector),
@@ -117,7 +137,11 @@ void sample_write(struct sync *sync, struct sync_collector *collector, int64_t t
 		open_sample(sync, collector, time_ns);
 		if (overtaken && collector->stage != STAGE_WATCH)
 			collector->sampling.sample.damage = DAMAGE_MIXED;
+	} else if (collector->stage == STAGE_WATCH &&
+		   time_ns - collector->sampling.last_ns >= collector->sampling.gap_ns) {
+		reading_open(sync, collector, time_ns);
 	}
+	reading_note_write(sync, collector);
 	collector->sampling.last_ns = max64(collector->sampling.last_ns, time_ns);
 	collector->sampling.sample.writes++;
 	collector->process.writes++;

@@ -1,5 +1,5 @@
+#include "control/rhythm/period.h"
 #include "control/sync/internal.h"
-#include "control/sync/period.h"
 
 /* How long a rhythm, or the lock, is waited for. The slowest rhythm takes 12 cycles to show. */
 #define PATIENCE_PERIODS 15
@@ -72,6 +72,12 @@ static int64_t wait_for(struct sync *sync, struct sync_collector *collector, int
 {
 	int64_t until_ns;
 
+	/* A probe that is under way is finished first: a new plan would lose track of the hold. */
+	if (collector->presumption.is_held && collector->status == STATUS_LIVE &&
+	    collector->step >= STEP_HELD) {
+		until_ns = collector->plan.release_ns + stride_ns(sync, collector);
+		return until_ns > sync->now_ns ? until_ns : 0;
+	}
 	if (collector->status != STATUS_LEARNING || ends_by_exiting(collector))
 		return 0;
 	if (!has_own_timer(collector) && !collector->setup.drive->must_park) {
@@ -122,12 +128,29 @@ static int64_t needed_ns(const struct sync *sync, const struct sync_collector *c
 	return ceil_div(cycle_ns, collector->setup.every);
 }
 
+int64_t start_likely_period_ns(const struct sync *sync)
+{
+	int64_t interval_ns = choose_interval(sync);
+	int64_t needed = 0;
+
+	FOR_EACH_COLLECTOR (collector, sync) {
+		int64_t nominal_ns = has_own_timer(collector) ? collector->setup.nominal_ns : 0;
+
+		if (is_learned(collector))
+			needed = max64(needed, needed_ns(sync, collector));
+		else if (collector->setup.timer != TIMER_UNKNOWN)
+			needed = max64(needed, ceil_div(nominal_ns + period_spare_ns(nominal_ns),
+							collector->setup.every));
+	}
+	return sync->setup.exact ? interval_ns : period_stretch(interval_ns, needed);
+}
+
 static void redrive(struct sync *sync, struct sync_collector *collector)
 {
 	orders_cancel(sync, collector);
 	collector->setup.drive = collector->setup.fallback;
 	collector->learning.timer = TIMER_UNKNOWN;
-	collector->lags = (struct lags){0};
+	collector->lags = collector->reading.lags = (struct lags){0};
 	collector->process.writes = 0;
 	emit_notice(sync, collector, NOTICE_REDRIVEN, collector->rhythm.longest_ns,
 		    collector->setup.drive->kind);
@@ -185,6 +208,23 @@ static int64_t lock_patience(const struct sync *sync)
 	       (sync->setup.max_delay_ns ? 2 * sync->period_ns / sync->setup.max_delay_ns : 0);
 }
 
+/* Whether every collector that needs a sample before its first row has had one on this barrier. */
+static bool probes_were_on(const struct sync *sync, int64_t barrier)
+{
+	bool any = false;
+
+	FOR_EACH_COLLECTOR (collector, sync) {
+		if (ends_by_exiting(collector) || collector->status == STATUS_SILENT ||
+		    collector->status == STATUS_DEAD)
+			continue;
+		if (!collector->presumption.is_held ||
+		    collector->presumption.aimed_ns != barrier_ns(sync, barrier))
+			return false;
+		any = true;
+	}
+	return any;
+}
+
 static void begin_running(struct sync *sync, int64_t interval_ns,
 			  const struct sync_collector *cause)
 {
@@ -214,6 +254,8 @@ static void begin_running(struct sync *sync, int64_t interval_ns,
 				  sync->setup.lock_timeout_ns
 			: barrier_ns(sync, first + lock_patience(sync) - 1) + sync->period_ns / 2;
 	start_barriers(sync, first);
+	if (sync->setup.starts_at_once && probes_were_on(sync, first - 1))
+		barriers_begin_measuring(sync, first);
 }
 
 static void choose_period(struct sync *sync)

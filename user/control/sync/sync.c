@@ -36,7 +36,7 @@ struct sync *sync_new(const struct sync_setup *setup, const struct sync_output *
 	sync->setup.collectors = NULL;
 	sync->output = *output;
 	sync->now_ns = sync->began_ns = now_ns;
-	sync->expected_ns = sync->give_up_ns = NEVER;
+	sync->expected_ns = sync->give_up_ns = sync->spot_check_since_ns = NEVER;
 	sync->learning_changed = true;
 	sync->wall_offset_ns = wall_offset_ns;
 	sync->barriers.first_measured = sync->barriers.last = sync->barriers.lock_deadline_ns =
@@ -47,8 +47,8 @@ struct sync *sync_new(const struct sync_setup *setup, const struct sync_output *
 		collector->index = (int)(collector - sync->collectors);
 		sync->ranks[collector->index] = collector;
 		collector->setup = setup->collectors[collector->index];
-		collector->learning.by_wake = collector->setup.align == ALIGN_WAKE &&
-					      !(setup->watch_only && has_own_timer(collector));
+		reading_begin(sync, collector);
+		collector->spot.begin_ns = NEVER;
 		collector->boost.begin_ns = collector->boost.end_ns = collector->boost.again_ns =
 			NEVER;
 		collector->process.launched_ns = now_ns;
@@ -70,7 +70,8 @@ void sync_free(struct sync *sync)
 static void refresh(struct sync *sync, const struct sync_collector *collector)
 {
 	sync->due_ns[collector->index] =
-		min64(orders_due_ns(collector), sample_due_ns(sync, collector));
+		min64(min64(orders_due_ns(collector), spot_due_ns(sync, collector)),
+		      sample_due_ns(sync, collector));
 }
 
 static void refresh_all(struct sync *sync)
@@ -131,9 +132,12 @@ static void step_clock(struct sync *sync, int64_t wall_offset_ns)
 		refresh_all(sync);
 		return;
 	}
-	FOR_EACH_COLLECTOR (collector, sync)
-		if (collector->step == STEP_HELD && collector->plan.barrier != NO_BARRIER)
-			collector->plan.release_ns -= step_ns;
+	FOR_EACH_COLLECTOR (collector, sync) {
+		if (collector->step != STEP_HELD || collector->plan.barrier == NO_BARRIER)
+			continue;
+		collector->plan.release_ns -= step_ns;
+		collector->plan.aimed_ns -= step_ns;
+	}
 	replan_all(sync);
 }
 
@@ -172,8 +176,12 @@ void sync_launched(struct sync *sync, int index)
 	collector->process.launched_ns = sync->now_ns;
 	collector->sampling.instant_ns = 0;
 	collector->process.fresh = true;
-	if (collector->stage != STAGE_READY || collector->status == STATUS_LEARNING)
+	collector->reading.coming = (struct reads){0};
+	collector->copies.are_new = false;
+	if (collector->stage != STAGE_READY || collector->status == STATUS_LEARNING) {
 		learn_begin(sync, collector);
+		presume_begin(sync, collector);
+	}
 	status_change(sync, collector, STATUS_LEARNING);
 	if (!collector->sampling.is_open && !is_over(sync))
 		plan_next(sync, collector);
@@ -189,10 +197,30 @@ void sync_wrote(struct sync *sync, int index, int64_t time_ns, int64_t pid, int6
 	refresh(sync, &sync->collectors[index]);
 }
 
+void sync_has_read(struct sync *sync, int index, const struct sync_read *read)
+{
+	if (!is_over(sync))
+		reading_note_read(sync, &sync->collectors[index], read);
+}
+
+void sync_slept(struct sync *sync, int index, int64_t time_ns, int64_t until_ns)
+{
+	sync->now_ns = max64(sync->now_ns, time_ns);
+	sleeps_note_sleep(sync, &sync->collectors[index], time_ns, until_ns);
+	refresh(sync, &sync->collectors[index]);
+}
+
+void sync_spot_check_began(struct sync *sync, int64_t time_ns)
+{
+	sync->spot_check_since_ns = sync->spot_checks > 0 ? time_ns : NEVER;
+}
+
 void sync_parked(struct sync *sync, int index)
 {
 	struct sync_collector *collector = &sync->collectors[index];
 
+	if (ends_by_exiting(collector))
+		collector->reading.coming = (struct reads){0};
 	collector->process.parked = true;
 	if (collector->status == STATUS_LEARNING && parks_in_sleep(collector))
 		status_change(sync, collector, STATUS_LIVE);
@@ -267,6 +295,7 @@ int64_t sync_act(struct sync *sync)
 
 	for (; !is_over(sync) && sync->due_ns[collector->index] <= sync->now_ns;
 	     collector = most_urgent(sync)) {
+		spot_act(sync, collector);
 		orders_act(sync, collector);
 		sample_act(sync, collector);
 		refresh(sync, collector);

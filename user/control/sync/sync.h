@@ -29,6 +29,12 @@ enum order {
 	ORDER_RELEASE, /* by its drive: resume it, start the poll, kick it, or open its gate */
 	ORDER_ABORT,   /* end a poll that timed out */
 	ORDER_REDRIVE, /* launch it anew with its fallback drive */
+	ORDER_READ,    /* take the shared reading, which is for all */
+	ORDER_SERVE,   /* write the latest shared reading to its copies */
+	/* These are for all too, and are given when the first needs one and when the last is done.
+	 */
+	ORDER_SPOT_CHECK,
+	ORDER_END_SPOT_CHECK,
 };
 
 struct sync_output {
@@ -48,6 +54,12 @@ struct sync_collector_setup {
 	int64_t nominal_ns; /* the interval that it is known to have been given, or 0 */
 	int64_t timeout_ns; /* a poll's; 0 is until it is next due */
 	bool restarts;
+	/* The rest is for a tool that lockstep knows. */
+	enum timer_kind timer; /* TIMER_UNKNOWN if it has to be learned */
+	bool arms_timer_first; /* as a sample begins, and not as it ends */
+	/* Sets of enum counter_file: those that it has copies of, and those that it reads live. */
+	unsigned copies;
+	unsigned live_files;
 };
 
 /* Zero is "not given" throughout. */
@@ -68,6 +80,16 @@ struct sync_setup {
 	int64_t max_delay_ns;
 	int64_t measure_count;
 	int64_t measure_ns;
+	bool starts_at_once;    /* measuring begins at the first barrier, and not at the lock */
+	unsigned visible_files; /* the counter files whose live reads are always seen */
+	bool has_spot_checks;   /* which see the reads of the others */
+};
+
+struct sync_read {
+	int64_t time_ns;
+	unsigned file; /* an enum counter_file */
+	bool is_copy;
+	bool by_spot_check;
 };
 
 enum sync_state {
@@ -87,6 +109,11 @@ void sync_free(struct sync *sync);
 void sync_wake(struct sync *sync, int64_t now_ns, int64_t wall_offset_ns);
 void sync_launched(struct sync *sync, int index);
 void sync_wrote(struct sync *sync, int index, int64_t time_ns, int64_t pid, int64_t size);
+void sync_has_read(struct sync *sync, int index, const struct sync_read *read);
+/* One of its processes has begun a sleep. Only those of the first cycles are of use. */
+void sync_slept(struct sync *sync, int index, int64_t time_ns, int64_t until_ns);
+/* Since when the spot check that was ordered has been seeing reads, or NEVER. */
+void sync_spot_check_began(struct sync *sync, int64_t time_ns);
 /* A gated collector has begun its long sleep, or a poll is ready to be started. */
 void sync_parked(struct sync *sync, int index);
 /* It has begun a second one beside the first, so the gate may have the wrong one. */

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -14,6 +13,7 @@
 #include "base/number.h"
 #include "control/guardian/guardian.h"
 #include "control/process/memory_lock.h"
+#include "control/timing/method.h"
 #include "control/timing/stay_awake.h"
 #include "control/timing/waiter.h"
 #include "event/drops.h"
@@ -59,6 +59,8 @@ static void send_event(void *context, const struct event *event)
 {
 	const struct timing *timing = context;
 
+	if (event->type == EVENT_PERIOD)
+		observer_set_extra(timing->setup.collectors->observer, EXTRA_SLEEPS, false);
 	capture_push(timing->setup.capture, event);
 	milestones_note(timing->setup.milestones, event);
 }
@@ -68,6 +70,16 @@ static void send_now(struct timing *timing, int collector, struct event event)
 	event_stamp(&event);
 	event.collector = collector;
 	send_event(timing, &event);
+}
+
+static int64_t take_shared_reading(struct timing *timing, int index)
+{
+	int64_t taken_ns = share_read(&timing->setup.collectors->share);
+
+	if (taken_ns >= 0)
+		return taken_ns;
+	send_now(timing, index, notice_of(NOTICE_SHARE_FAILED, -taken_ns, 0));
+	return -1;
 }
 
 static int64_t take_order(void *context, int index, enum order order)
@@ -83,6 +95,12 @@ static int64_t take_order(void *context, int index, enum order order)
 		collector->launches = 0;
 		return guardian_redrive(collectors->guardian, index);
 	}
+	if (order == ORDER_SPOT_CHECK || order == ORDER_END_SPOT_CHECK) {
+		observer_set_extra(collectors->observer, EXTRA_READS, order == ORDER_SPOT_CHECK);
+		return 0;
+	}
+	if (order == ORDER_READ)
+		return take_shared_reading(timing, index);
 	if (order == ORDER_RELEASE)
 		timing->was_muted |=
 			observer_mute(collectors->observer,
@@ -93,10 +111,18 @@ static int64_t take_order(void *context, int index, enum order order)
 	return done_ns;
 }
 
-static void take_write(void *context, const struct observed_write *write)
+static void take_seen(void *context, const struct observation *seen)
 {
-	sync_wrote(((struct timing *)context)->sync, write->collector, write->time_ns, write->pid,
-		   write->size);
+	struct sync *sync = ((struct timing *)context)->sync;
+
+	if (seen->kind == OBSERVED_WRITE)
+		sync_wrote(sync, seen->collector, seen->time_ns, seen->pid, seen->size);
+	else if (seen->kind == OBSERVED_SLEEP)
+		sync_slept(sync, seen->collector, seen->time_ns, seen->until_ns);
+	else
+		sync_has_read(sync, seen->collector,
+			      &(struct sync_read){seen->time_ns, seen->file, seen->is_copy,
+						  seen->by_spot_check});
 }
 
 static void listen_to(const struct timing *timing, int fd, uint32_t events, uint32_t token)
@@ -168,7 +194,7 @@ static void take_messages(struct timing *timing)
 			note_launch(timing, collector, message.pid, message.fd);
 			continue;
 		}
-		observer_drain(collectors->observer, take_write, timing);
+		observer_drain(collectors->observer, take_seen, timing);
 		note_exit(timing, collector, message.pid, message.status);
 		guardian_confirm_exit(&collectors->held);
 	}
@@ -263,10 +289,13 @@ static int take_turn(struct timing *timing, struct epoll_event *ready, int count
 	int64_t other_ns, sync_ns;
 
 	sync_wake(timing->sync, now_ns, clock_wall_offset_ns());
+	sync_spot_check_began(
+		timing->sync,
+		observer_extra_since_ns(timing->setup.collectors->observer, EXTRA_READS));
 	for (int i = 0; i < count; i++)
 		if (ready[i].data.u32 == TOKEN_GUARDIAN)
 			take_messages(timing);
-	other_ns = observer_drain(timing->setup.collectors->observer, take_write, timing);
+	other_ns = observer_drain(timing->setup.collectors->observer, take_seen, timing);
 	for (int i = 0; i < count; i++)
 		if (ready[i].data.u32 >= TOKEN_DRIVE)
 			take_ready(timing, &ready[i]);
@@ -313,36 +342,6 @@ static void *run(void *context)
 	return NULL;
 }
 
-static struct sync *new_sync(struct timing *timing)
-{
-	const struct collectors *collectors = timing->setup.collectors;
-	AUTO_FREE struct sync_collector_setup *each =
-		xcalloc((size_t)collectors->count, sizeof(*each));
-	struct sync_setup setup = timing->setup.sync;
-	cpu_set_t cpus;
-
-	setup.collectors = each;
-	setup.count = collectors->count;
-	setup.cpus = sched_getaffinity(0, sizeof(cpus), &cpus) < 0 ? CPU_SETSIZE : CPU_COUNT(&cpus);
-	for (int i = 0; i < collectors->count; i++) {
-		const struct collector_spec *spec = collectors->at[i].spec;
-
-		each[i] = (struct sync_collector_setup){
-			.drive = &spec->first.drive->traits,
-			.fallback = spec->fallback ? &spec->fallback->drive->traits : NULL,
-			.align = spec->align,
-			.every = spec->every,
-			.tolerance_ns = spec->tolerance_ns,
-			.nominal_ns =
-				spec->first.drive->overrides_interval ? 0 : spec->first.nominal_ns,
-			.timeout_ns = spec->timeout_ns,
-			.restarts = spec->restart,
-		};
-	}
-	return sync_new(&setup, &(struct sync_output){timing, take_order, send_event},
-			clock_now_ns(), clock_wall_offset_ns());
-}
-
 static void release_timing(struct timing *timing)
 {
 	sync_free(timing->sync);
@@ -372,7 +371,8 @@ int timing_start(const struct timing_setup *setup, struct timing **out)
 			listen_to(timing, collectors->at[i].attachment.pidfd, EPOLLIN,
 				  TOKEN_ATTACHED + (uint32_t)i);
 	}
-	timing->sync = new_sync(timing);
+	timing->sync = method_new(setup->collectors, &setup->sync,
+				  &(struct sync_output){timing, take_order, send_event});
 	if (setup->realtime)
 		memory_lock();
 	pthread_attr_init(&attributes);

@@ -1,4 +1,4 @@
-#include "control/sync/period.h"
+#include "control/rhythm/period.h"
 
 #include "base/clock.h"
 #include "base/number.h"

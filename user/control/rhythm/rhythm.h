@@ -42,6 +42,8 @@ bool rhythm_log_add(struct rhythm_log *log, int64_t time_ns);
 /* Returns whether the rhythm is certain. Otherwise `out` is the best guess, or is left alone. */
 bool rhythm_find(const struct rhythm_log *log, const struct rhythm_hints *hints,
 		 struct rhythm *out);
+/* That of a steady collector whose cycle is known in some other way. */
+struct rhythm rhythm_of(int64_t cycle_ns, int64_t rest_ns, int64_t pause_ns);
 /* Whether a cycle is what a tool with this nominal interval takes. */
 bool rhythm_is_nominal(int64_t cycle_ns, int64_t nominal_ns);
 /* How much the cycles of a steady collector may differ. */

@@ -1,9 +1,9 @@
-#include "control/sync/lags.h"
+#include "control/rhythm/lags.h"
 
 #include <string.h>
 
 #include "base/number.h"
-#include "control/sync/sort.h"
+#include "control/rhythm/sort.h"
 
 /* One or two lags that are far off may be disturbances. */
 #define ASTRAY_LEAST 3

@@ -1,8 +1,8 @@
-#include "control/sync/rhythm.h"
+#include "control/rhythm/rhythm.h"
 
 #include "base/clock.h"
 #include "base/number.h"
-#include "control/sync/sort.h"
+#include "control/rhythm/sort.h"
 
 /* Writes closer than this are one burst: sysstat writes each field by itself. */
 #define FIRST_MERGE_NS (500 * US)
@@ -83,6 +83,27 @@ int64_t rhythm_steady_spread_ns(int64_t cycle_ns)
 	return STEADY_SPREAD_NS(cycle_ns);
 }
 
+static int64_t gap_ns(int64_t pause_ns, int64_t rest_ns)
+{
+	return min64((pause_ns + rest_ns) / 2, GAP_NS(pause_ns, rest_ns));
+}
+
+struct rhythm rhythm_of(int64_t cycle_ns, int64_t rest_ns, int64_t pause_ns)
+{
+	pause_ns = max64(pause_ns, FIRST_MERGE_NS);
+	return (struct rhythm){
+		.cycle_ns = cycle_ns,
+		.shortest_ns = cycle_ns,
+		.longest_ns = cycle_ns,
+		.rest_ns = rest_ns,
+		.shortest_rest_ns = rest_ns,
+		.pause_ns = pause_ns,
+		.gap_ns = gap_ns(pause_ns, rest_ns),
+		.cycles = 1,
+		.steady = true,
+	};
+}
+
 static void judge_cycles(const int64_t *sorted, int count, struct rhythm *rhythm)
 {
 	int64_t allowed_ns = rhythm_steady_spread_ns(sorted[(count - 1) / 2]);
@@ -145,8 +166,7 @@ static bool read_log(const struct rhythm_log *log, int64_t least_rest_ns, struct
 	rhythm->began_ns = log->bursts[previous].first_ns;
 	out->trailing_ns = log->bursts[log->count - 1].last_ns - rhythm->began_ns;
 	rhythm->pause_ns = max64(rhythm->pause_ns, log->merge_ns);
-	rhythm->gap_ns = min64((rhythm->pause_ns + rhythm->shortest_rest_ns) / 2,
-			       GAP_NS(rhythm->pause_ns, rhythm->shortest_rest_ns));
+	rhythm->gap_ns = gap_ns(rhythm->pause_ns, rhythm->shortest_rest_ns);
 	return true;
 }
 

@@ -1,0 +1,14 @@
+/*
+ * Attaches and detaches the extra hooks in a thread of their own. Either takes locks that a tracer
+ * may hold for long, which the timing thread must not wait for.
+ */
+#pragma once
+
+#include "control/observe/observer.h"
+
+struct bpf_program;
+struct extra_hooks;
+
+/* The programs are lent, by enum extra_hook. One that is not loaded is NULL. */
+struct extra_hooks *extra_hooks_new(struct bpf_program *const programs[EXTRA_HOOKS]);
+void extra_hooks_free(struct extra_hooks *hooks);

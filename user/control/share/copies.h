@@ -1,0 +1,31 @@
+/*
+ * One collector's copies of the shared reading. They lie on a tmpfs, and are bound over the real
+ * files in a mount namespace of the collector's own. Only descriptors keep either alive, so both
+ * end with lockstep and the collector, however those end.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "control/share/mounts.h"
+#include "control/share/share.h"
+
+struct copies;
+
+/*
+ * Makes copies of the files of these kinds, and fills them. The share is lent for good. Returns
+ * NULL, with the reason added to `why`, where that can't be done.
+ */
+struct copies *copies_new(const struct share *share, unsigned kinds,
+			  const struct mount_needs *needs, struct buffer *why);
+void copies_free(struct copies *copies);
+/* The kinds that it has copies of. */
+unsigned copies_kinds(const struct copies *copies);
+/* The directory that they are in, for the observer. */
+int copies_directory(const struct copies *copies);
+/* Whether copies_enter() needs this descriptor. */
+bool copies_need_fd(const struct copies *copies, int fd);
+
+/* Moves the calling process, which must have one thread, into the namespace. */
+int copies_enter(const struct copies *copies);
+/* Writes the latest reading to them, with no allocation. */
+int copies_refresh(struct copies *copies);

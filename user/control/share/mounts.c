@@ -1,0 +1,177 @@
+#include "control/share/mounts.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <string.h>
+#include <sys/mount.h>
+
+#include "base/array.h"
+#include "base/memory.h"
+#include "base/number.h"
+
+/* Any tool may need what is mounted on, or anywhere below, these. */
+static const char *const system_trees[] = {
+	"/proc",      "/sys",           "/etc",      "/bin",     "/sbin",      "/lib",
+	"/lib64",     "/usr/bin",       "/usr/sbin", "/usr/lib", "/usr/lib64", "/usr/libexec",
+	"/usr/share", "/usr/local/lib", "/dev/pts",  "/dev/null"};
+/* And these, but not what is mounted below them. */
+static const char *const system_directories[] = {"/run", "/var/lib", "/var/log"};
+
+struct mount {
+	long id;
+	long parent;
+	char *path;
+	bool is_slave; /* so what the host mounts or unmounts on it happens here too */
+};
+
+struct mounts {
+	ARRAY_MEMBERS(struct mount);
+};
+
+void mount_needs_add(struct mount_needs *needs, const char *path)
+{
+	AUTO_FREE char *copy = xstrdup(path);
+	char *real = realpath(path, NULL) ?: realpath(dirname(copy), NULL);
+
+	if (real)
+		strings_adopt(&needs->paths, real);
+}
+
+/* The kernel writes a space, a tab, a newline and a backslash as three octal digits. */
+static char *unescape(const char *field)
+{
+	char *path = xstrdup(field);
+	char *to = path;
+
+	for (const char *at = field; *at; at++, to++) {
+		*to = *at;
+		if (*at == '\\' && strspn(at + 1, "01234567") >= 3) {
+			*to = (char)((at[1] - '0') << 6 | (at[2] - '0') << 3 | (at[3] - '0'));
+			at += 3;
+		}
+	}
+	*to = '\0';
+	return path;
+}
+
+static void add_mount(struct mounts *mounts, char *line)
+{
+	char *tail = strstr(line, " - ");
+	char *fields[5];
+
+	if (!tail)
+		return;
+	*tail = '\0';
+	for (size_t i = 0; i < COUNT_OF(fields); i++)
+		fields[i] = strsep(&line, " ");
+	if (line)
+		ARRAY_ADD(*mounts, {strtol(fields[0], NULL, 10), strtol(fields[1], NULL, 10),
+				    unescape(fields[4]), strstr(line, " master:") != NULL});
+}
+
+static int list_mounts(struct mounts *mounts)
+{
+	AUTO_FCLOSE FILE *lines = fopen("/proc/thread-self/mountinfo", "re");
+	AUTO_FREE char *line = NULL;
+	size_t room = 0;
+
+	if (!lines)
+		return -errno;
+	while (getline(&line, &room, lines) > 0)
+		add_mount(mounts, line);
+	return 0;
+}
+
+static void free_mounts(struct mounts *mounts)
+{
+	ARRAY_EACH (each, *mounts)
+		free(each->path);
+	free(mounts->at);
+}
+
+static bool lies_in(const char *path, const char *directory)
+{
+	size_t length = strlen(directory);
+
+	return strncmp(path, directory, length) == 0 &&
+	       (path[length] == '/' || path[length] == '\0' || length == 1);
+}
+
+static bool is_needed(const struct mount *mount, const struct mount_needs *needs)
+{
+	for (size_t i = 0; i < COUNT_OF(system_trees); i++)
+		if (lies_in(system_trees[i], mount->path) || lies_in(mount->path, system_trees[i]))
+			return true;
+	for (size_t i = 0; i < COUNT_OF(system_directories); i++)
+		if (lies_in(system_directories[i], mount->path))
+			return true;
+	for (size_t i = 0; i < needs->paths.count; i++)
+		if (lies_in(needs->paths.items[i], mount->path))
+			return true;
+	return false;
+}
+
+/* An unmount is passed on by the mount that it happens on. */
+static bool goes_with_hosts(const struct mounts *mounts, const struct mount *mount)
+{
+	ARRAY_EACH (parent, *mounts)
+		if (parent->id == mount->parent)
+			return parent->is_slave;
+	return false;
+}
+
+static bool is_in_the_way(const struct mounts *mounts, const struct mount *mount,
+			  const struct mount_needs *needs)
+{
+	return needs->sees_all ? !mount->is_slave
+			       : !goes_with_hosts(mounts, mount) && !is_needed(mount, needs);
+}
+
+/* The last first, since it may cover an earlier one. What fails is found by check_left(). */
+static void detach_unneeded(const struct mount_needs *needs)
+{
+	struct mounts mounts = {0};
+
+	list_mounts(&mounts);
+	for (size_t i = mounts.count; i > 0; i--)
+		if (is_in_the_way(&mounts, &mounts.at[i - 1], needs))
+			umount2(mounts.at[i - 1].path, MNT_DETACH | UMOUNT_NOFOLLOW);
+	free_mounts(&mounts);
+}
+
+static int check_left(const struct mount_needs *needs, struct buffer *why)
+{
+	struct mounts mounts = {0};
+	int error = list_mounts(&mounts);
+
+	if (error < 0)
+		buffer_printf(why, "lockstep can't list the mounts (%s)", strerror(-error));
+	for (size_t i = 0; i < mounts.count && error == 0; i++) {
+		if (!is_in_the_way(&mounts, &mounts.at[i], needs))
+			continue;
+		buffer_printf(why,
+			      needs->sees_all
+				      ? "a mount namespace would not see new mounts in %s, which "
+					"is private"
+				      : "a mount namespace would keep %s from being unmounted",
+			      mounts.at[i].path);
+		error = -EBUSY;
+	}
+	free_mounts(&mounts);
+	return error;
+}
+
+int mounts_follow_host(const struct mount_needs *needs, struct buffer *why)
+{
+	/* Until this is done, a mount or an unmount here could happen on the host too. */
+	if (mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0) {
+		int error = -errno;
+
+		buffer_printf(why, "lockstep can't keep its mounts to itself (%s)",
+			      strerror(-error));
+		return error;
+	}
+	if (!needs->sees_all)
+		detach_unneeded(needs);
+	return check_left(needs, why);
+}

@@ -1,0 +1,98 @@
+/*
+ * The only hook that sees every read may be the one on all system calls, which slows the workload.
+ * It is then attached around a few barriers, and what it shows is used to estimate the others.
+ */
+#include "control/sync/internal.h"
+
+/* Time for another thread to attach the hook. */
+#define ATTACH_AHEAD_NS (2 * MS)
+/* After this much quiet, a collector whose reads are known has done reading. */
+#define DONE_AFTER_NS MS
+#define LENGTH_MAX_NS(stride_ns) min64((stride_ns) / 2, 500 * MS)
+/* These are taken in a row. They show whether it has hidden reads, and give a first median. */
+#define FIRST_CHECKS 3
+/* A check about triples the time of the quickest system calls. So those that show an instant take
+ * a 200th of the run's time at most, and those that only show a span far less. */
+#define INSTANT_RARITY 200
+#define SPAN_RARITY 2000
+
+static bool is_wanted(const struct sync *sync, const struct sync_collector *collector)
+{
+	const struct spot_check *spot = &collector->spot;
+	int64_t apart_ns =
+		spot->length_ns * (spot->lead_in.median_ns > 0 ? INSTANT_RARITY : SPAN_RARITY);
+	int64_t every = 1;
+
+	if (!sync->setup.has_spot_checks || collector->setup.align == ALIGN_WRITE ||
+	    collector->setup.align == ALIGN_WAKE)
+		return false;
+	if (spot->count < FIRST_CHECKS && spot->tries < 2 * FIRST_CHECKS)
+		return true;
+	if (!spot->files || collector->plan.barrier == NO_BARRIER)
+		return false;
+	/* Powers of two, so that the collectors' checks fall on the same barriers. */
+	while (every * stride_ns(sync, collector) < apart_ns)
+		every *= 2;
+	return collector->plan.barrier / collector->setup.every % every == 0;
+}
+
+void spot_plan(const struct sync *sync, struct sync_collector *collector)
+{
+	const struct plan *plan = &collector->plan;
+
+	if (!collector->spot.is_on && is_wanted(sync, collector))
+		collector->spot.begin_ns =
+			min64(plan->release_ns, plan->aimed_ns ?: NEVER) - ATTACH_AHEAD_NS;
+}
+
+int64_t spot_due_ns(const struct sync *sync, const struct sync_collector *collector)
+{
+	const struct spot_check *spot = &collector->spot;
+	const struct sampling *sampling = &collector->sampling;
+	int64_t latest_ns = spot->begin_ns + LENGTH_MAX_NS(stride_ns(sync, collector));
+	/* An unknown tool may read long after its first write. */
+	bool is_known = collector->setup.live_files || collector->setup.copies ||
+			collector->reading.open.printed_ns;
+
+	if (!spot->is_on)
+		return spot->begin_ns;
+	return sampling->is_open && is_known ? min64(sampling->last_ns + DONE_AFTER_NS, latest_ns)
+					     : latest_ns;
+}
+
+void spot_act(struct sync *sync, struct sync_collector *collector)
+{
+	if (spot_due_ns(sync, collector) > sync->now_ns)
+		return;
+	if (collector->spot.is_on) {
+		spot_end(sync, collector);
+		return;
+	}
+	collector->spot.is_on = true;
+	collector->spot.tries++;
+	if (sync->spot_checks++ == 0)
+		emit_order(sync, collector, ORDER_SPOT_CHECK);
+}
+
+bool spot_covers(const struct sync *sync, const struct sync_collector *collector)
+{
+	const struct spot_check *spot = &collector->spot;
+
+	return spot->is_on && sync->spot_check_since_ns <= spot->begin_ns + ATTACH_AHEAD_NS &&
+	       sync->spot_check_since_ns < collector->sampling.woke_ns;
+}
+
+void spot_end(struct sync *sync, struct sync_collector *collector)
+{
+	struct spot_check *spot = &collector->spot;
+
+	if (spot->is_on && spot->is_whole)
+		spot->length_ns = min64(sync->now_ns, collector->sampling.last_ns + DONE_AFTER_NS) -
+				  spot->begin_ns;
+	if (spot->is_on && --sync->spot_checks == 0) {
+		emit_order(sync, collector, ORDER_END_SPOT_CHECK);
+		sync->spot_check_since_ns = NEVER;
+	}
+	spot->is_on = false;
+	spot->begin_ns = NEVER;
+}
