@@ -4,10 +4,12 @@
 
 #include "world.h"
 
+/* Each has a CPU, so that nothing but the method decides the errors. */
 static struct scenario four_tools(int64_t barriers)
 {
-	return (struct scenario){
-		{.measure_count = barriers}, 4, .models = {vmstat, iostat, mpstat, perf}};
+	return (struct scenario){{.measure_count = barriers, .cpus = 4},
+				 4,
+				 .models = {vmstat, iostat, mpstat, perf}};
 }
 
 TEST(four_real_tools_lock_within_ten_periods)
@@ -284,10 +286,42 @@ TEST(an_interrupt_ends_the_run_at_once_with_whole_barriers)
 	}
 }
 
+TEST(tools_that_outnumber_the_cpus_wait_for_each_other)
+{
+	struct scenario scenario = four_tools(60);
+	const struct outcome *run;
+
+	scenario.setup.cpus = 2;
+	FOR_EACH_SEED (run, &scenario) {
+		EXPECT(run->complete, ==, 60);
+		EXPECT(histogram_percentile(&run->skews, 50), >, 100 * US);
+		EXPECT(histogram_percentile(&run->skews, 50), <, 350 * US);
+	}
+}
+
+/* Their work before the write is 256 times 700 us, of which two CPUs need 90 ms. */
+TEST(a_crowd_on_two_cpus_has_the_skew_of_its_work)
+{
+	struct scenario scenario = {{.interval_ns = SECOND, .measure_count = 5},
+				    .count = TOOLS_MAX};
+	const struct outcome *run;
+
+	for (int i = 0; i < TOOLS_MAX; i++) {
+		scenario.models[i] = script(700 * MS);
+		scenario.models[i].start_ns = i * MS;
+	}
+	run = world_run(&scenario, 1);
+	EXPECT(run->lock_ns, ==, NEVER);
+	EXPECT(run->complete, ==, 5);
+	EXPECT(histogram_percentile(&run->skews, 1), >, 85 * MS);
+	EXPECT(run->skews.max, <, 100 * MS);
+}
+
 TEST(two_hundred_and_fifty_six_tools_lock)
 {
-	struct scenario scenario = {{.interval_ns = 100 * MS, .measure_count = 10},
-				    .count = TOOLS_MAX};
+	struct scenario scenario = {
+		{.interval_ns = 100 * MS, .measure_count = 10, .cpus = TOOLS_MAX},
+		.count = TOOLS_MAX};
 	const struct outcome *run;
 
 	for (int i = 0; i < TOOLS_MAX; i++) {
@@ -339,6 +373,8 @@ int main(void)
 		cmocka_unit_test(alignment_returns_after_a_clock_step_either_way),
 		cmocka_unit_test(alignment_returns_after_a_pause),
 		cmocka_unit_test(an_interrupt_ends_the_run_at_once_with_whole_barriers),
+		cmocka_unit_test(tools_that_outnumber_the_cpus_wait_for_each_other),
+		cmocka_unit_test(a_crowd_on_two_cpus_has_the_skew_of_its_work),
 		cmocka_unit_test(two_hundred_and_fifty_six_tools_lock),
 		cmocka_unit_test(a_year_shows_no_trend),
 	};

@@ -18,8 +18,13 @@ struct model {
 	enum kind kind;
 	int64_t sleep_ns;
 	int64_t start_ns;
-	int64_t work_ns[2];  /* from its wake to its first write: the least and the most */
-	int64_t pause_ns[2]; /* between its first write and the rest */
+	/* On a CPU, from its wake, or its first read, to its first write: the least and the most.
+	 */
+	int64_t work_ns[2];
+	int64_t prelude_ns[2]; /* from its wake to its first read; zero for one that reads nothing
+				*/
+	bool writes_first;     /* a blank line, before it reads */
+	int64_t pause_ns[2];   /* between its first write and the rest */
 	int writes;
 	bool banner;
 	bool sleep_is_hidden; /* from a gate */
@@ -33,11 +38,22 @@ struct model {
 	struct sync_collector_setup setup;
 };
 
+/* The truth about a sample. */
+struct truth {
+	int64_t number;
+	int64_t woke_ns, first_write_ns;
+	int64_t data_ns; /* when its data left the kernel */
+	bool is_old;     /* it has read these copies before */
+};
+
 struct tool {
 	struct model model;
 	enum {
 		UNBORN,
 		ASLEEP,
+		WAKING,
+		ABOUT_TO_READ,
+		READING,
 		WORKING,
 		WRITING,
 		WAITING,
@@ -46,11 +62,16 @@ struct tool {
 	int64_t due_ns;
 	int64_t tick_ns;
 	int writes_left;
-	bool stopped, boosted, gated;
+	bool stopped, boosted, eased, gated;
+	bool is_blocked;         /* inside a sample, but in no need of a CPU */
+	bool is_starved;         /* the world has given the CPUs to others */
+	int64_t sleeps_until_ns; /* of a sleep that it has just begun or resumed; the world clears
+				    it */
+	int64_t copies_ns;       /* when the content of its copies was read */
+	bool copies_are_new;
 	int64_t stopped_ns, boosted_ns;
 
-	int64_t woke_ns, first_write_ns; /* of its latest sample */
-	int64_t samples;
+	struct truth latest;
 	int64_t spoiled; /* samples that were held between the wake and the last write */
 	int64_t longest_hold_ns, longest_delay_ns;
 	int64_t longest_boost_ns; /* while it could run */
@@ -59,7 +80,10 @@ struct tool {
 enum deed {
 	DID_NOTHING,
 	DID_LAUNCH,
+	DID_FIRST_READ,
+	DID_LAST_READ,
 	DID_WRITE,
+	DID_SLEEP,
 	DID_PARK,
 	DID_EXIT
 };
@@ -68,3 +92,5 @@ enum deed {
 enum deed tool_step(struct tool *tool, int64_t now_ns, uint64_t *seed);
 bool tool_obey(struct tool *tool, enum order order, int64_t now_ns, uint64_t *seed);
 int64_t tool_due_ns(const struct tool *tool);
+/* Its claim to a CPU, of which a higher one goes first; 0 if it needs none. */
+int tool_priority(const struct tool *tool);

@@ -5,33 +5,27 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cpus.h"
 #include "event/schema.h"
 
 #define PENDING 8192
 #define STEPS_WITHOUT_TIME_MAX 100000
-
-const struct model vmstat = {SLEEPS,      SECOND,         .work_ns = {180 * US, 260 * US},
-			     .writes = 1, .banner = true, .setup.nominal_ns = SECOND};
-const struct model iostat = {ALARMS,       SECOND,         .work_ns = {120 * US, 200 * US},
-			     .writes = 60, .banner = true, .setup.nominal_ns = SECOND};
-const struct model mpstat = {ALARMS,       SECOND,         .work_ns = {100 * US, 160 * US},
-			     .writes = 12, .banner = true, .setup.nominal_ns = SECOND};
-const struct model perf = {SLEEPS,
-			   1001500 * US,
-			   .start_ns = 40 * MS,
-			   .work_ns = {200 * US, 300 * US},
-			   .writes = 20,
-			   .setup.nominal_ns = SECOND};
-
-struct model script(int64_t sleep_ns)
-{
-	return (struct model){SLEEPS, sleep_ns, .work_ns = {600 * US, 800 * US}, .writes = 1,
-			      .banner = true};
-}
+#define UNHEARD_MAX 65536
+/* The timing thread has a CPU for this long at a shared reading. */
+#define SHARED_READING_NS (150 * US)
+#define ATTACH_NS (300 * US)
 
 /* What has been reported for a barrier that has not itself been. */
 struct pending {
 	int64_t samples, misses, least_ns, most_ns;
+};
+
+/* What a tool has done, on its way to the method. */
+struct news {
+	int index;
+	enum deed deed;
+	int64_t time_ns, until_ns;
+	struct truth truth;
 };
 
 static struct world {
@@ -42,13 +36,24 @@ static struct world {
 	int64_t base_ns, wall_offset_ns;
 	int64_t last_barrier, last_epoch;
 	bool measuring;
+	int cpus;
+	int64_t shared_ns;     /* the latest shared reading */
+	int64_t spot_check_ns; /* since when one has been attached, or NEVER */
+	int64_t deaf_until_ns; /* while lockstep is stopped; or 0 */
+	bool is_suspended;
+	size_t unheard_count;
+	struct truth telling; /* of the news that the method is being told */
+	struct tool tools[TOOLS_MAX];
 	struct outcome outcome;
 	struct pending pending[PENDING];
 	struct {
 		int64_t last_barrier, last_epoch;
-		int64_t first_write_ns, woke_ns, samples; /* the truth, as the open sample began */
+		struct truth first, last; /* at the open sample's first write, and at its latest */
+		struct event_reading reading;
 	} seen[TOOLS_MAX];
 } world;
+
+static struct news unheard[UNHEARD_MAX];
 
 void world_check(bool holds, const char *what, int64_t value, const char *file, int line)
 {
@@ -75,12 +80,28 @@ static void log_event(const struct event *event)
 	fputc('\n', log_file);
 }
 
+static void serve(struct tool *tool)
+{
+	EXPECT(tool->state == READING, ==, false);
+	tool->copies_ns = world.shared_ns;
+	tool->copies_are_new = true;
+}
+
 static int64_t obey(void *context, int collector, enum order order)
 {
 	(void)context;
 	if (log_file)
 		fprintf(log_file, "%" PRId64 " %d order %d\n", world.now_ns, collector, order);
-	return tool_obey(&world.outcome.accounts[collector].tool, order, world.now_ns, &world.seed)
+	if (order == ORDER_READ)
+		world.shared_ns = world.now_ns;
+	if (order == ORDER_SERVE)
+		serve(&world.tools[collector]);
+	if (order == ORDER_SPOT_CHECK || order == ORDER_END_SPOT_CHECK) {
+		world.outcome.spot_checked_ns +=
+			world.measuring ? max64(world.now_ns - world.spot_check_ns, 0) : 0;
+		world.spot_check_ns = order == ORDER_SPOT_CHECK ? world.now_ns + ATTACH_NS : NEVER;
+	}
+	return tool_obey(&world.tools[collector], order, world.now_ns, &world.seed)
 		       ? world.base_ns + world.now_ns
 		       : -1;
 }
@@ -101,28 +122,45 @@ static void take_sample(const struct event *event, struct account *account)
 {
 	const struct event_sample *sample = &event->sample;
 	const struct outcome *outcome = &world.outcome;
-	int64_t instant_ns = sample->align == ALIGN_WAKE
-				     ? world.seen[event->collector].woke_ns
-				     : world.seen[event->collector].first_write_ns;
+	const struct truth *first = &world.seen[event->collector].first;
+	const struct truth *last = &world.seen[event->collector].last;
+	const struct event_reading *reading = &world.seen[event->collector].reading;
+	const struct model *model = &world.tools[event->collector].model;
+	int64_t instant_ns = sample->align == ALIGN_WAKE   ? first->woke_ns
+			     : sample->align == ALIGN_READ ? last->data_ns
+							   : first->first_write_ns;
 	int64_t error_ns = instant_ns + world.base_ns + world.wall_offset_ns -
 			   sample->barrier * outcome->period_ns - outcome->offset_ns;
 	int64_t tenth = world.scenario->setup.measure_count / 10;
 	struct pending *pending;
 
 	account->extra += sample->role == ROLE_EXTRA && sample->measured;
+	account->stale += reading->stale && sample->measured;
 	if (sample->role != ROLE_BARRIER)
 		return;
+	/* Whatever has happened, a row is never of old copies, or of another reading than it says.
+	 */
+	if (sample->damage == DAMAGE_NONE && last->data_ns) {
+		EXPECT(last->is_old, ==, false);
+		if (model->setup.copies)
+			EXPECT(sample->instant_ns, ==, last->data_ns + world.base_ns);
+	}
 	pending = settle(event, sample->barrier, sample->epoch);
 	pending->least_ns = pending->samples ? min64(pending->least_ns, error_ns) : error_ns;
 	pending->most_ns = pending->samples++ ? max64(pending->most_ns, error_ns) : error_ns;
 	if (!sample->measured)
 		return;
-	/* An aligned write is verified: what is reported must be the truth. */
-	if (sample->align == ALIGN_WRITE && !world.scenario->mishaps[0].what &&
-	    !account->tool.model.changes_ns)
+	/* What was seen is verified: what is reported must be the truth. */
+	if (sample->align != ALIGN_WAKE && !reading->estimated &&
+	    !world.scenario->mishaps[0].what && !model->changes_ns)
 		EXPECT(sample->error_ns, ==, error_ns);
 	account->samples++;
-	account->doubled += account->tool.samples != world.seen[event->collector].samples;
+	account->doubled += last->number != first->number;
+	account->estimated += reading->estimated;
+	account->misjudged_ns = max64(account->misjudged_ns, abs64(sample->error_ns - error_ns));
+	account->reading = *reading;
+	account->latest_write_ns =
+		max64(account->latest_write_ns, error_ns + first->first_write_ns - instant_ns);
 	account->damaged += sample->damage != DAMAGE_NONE;
 	account->align = (enum align)sample->align;
 	account->worst_ns = max64(account->worst_ns, abs64(error_ns));
@@ -163,9 +201,10 @@ static void take_event(void *context, const struct event *event)
 		log_event(event);
 	switch (event->type) {
 	case EVENT_WRITE:
-		world.seen[event->collector].first_write_ns = account->tool.first_write_ns;
-		world.seen[event->collector].woke_ns = account->tool.woke_ns;
-		world.seen[event->collector].samples = account->tool.samples;
+		world.seen[event->collector].first = world.telling;
+		break;
+	case EVENT_READING:
+		world.seen[event->collector].reading = event->reading;
 		break;
 	case EVENT_SAMPLE:
 		take_sample(event, account);
@@ -202,9 +241,10 @@ static void take_event(void *context, const struct event *event)
 		break;
 	case EVENT_MEASURE:
 		world.measuring = event->measure.edge == EDGE_BEGIN;
+		outcome->measuring_ns = min64(outcome->measuring_ns, world.now_ns);
 		for (int i = 0; i < world.scenario->count; i++)
-			outcome->accounts[i].true_samples = outcome->accounts[i].tool.samples -
-							    outcome->accounts[i].true_samples;
+			outcome->accounts[i].true_samples =
+				world.tools[i].latest.number - outcome->accounts[i].true_samples;
 		break;
 	case EVENT_NOTICE:
 		*(event->collector == NO_COLLECTOR ? &outcome->notices : &account->notices) |=
@@ -230,9 +270,11 @@ static void begin(const struct scenario *scenario, uint64_t seed)
 	world.base_ns = random_between(&world.seed, 100 * SECOND, 1000000 * SECOND);
 	world.wall_offset_ns =
 		random_between(&world.seed, 1700000000 * SECOND, 1800000000 * SECOND);
-	world.outcome.lock_ns = NEVER;
+	world.outcome.lock_ns = world.outcome.measuring_ns = world.spot_check_ns = NEVER;
+	world.shared_ns = -SHARED_READING_NS;
+	world.cpus = setup.cpus = setup.cpus ?: 2;
 	for (int i = 0; i < scenario->count; i++) {
-		struct tool *tool = &world.outcome.accounts[i].tool;
+		struct tool *tool = &world.tools[i];
 
 		tool->model = scenario->models[i];
 		tool->due_ns = tool->model.start_ns + random_between(&world.seed, 0, 5 * MS);
@@ -249,31 +291,101 @@ static void begin(const struct scenario *scenario, uint64_t seed)
 	}
 	setup.collectors = collectors;
 	setup.count = scenario->count;
-	setup.cpus = 2;
 	world.sync = sync_new(&setup, &(struct sync_output){NULL, obey, take_event}, world.base_ns,
 			      world.wall_offset_ns);
 }
 
-static void step_tool(int index)
+static void tell_read(const struct news *news)
 {
-	struct tool *tool = &world.outcome.accounts[index].tool;
+	const struct sync_collector_setup *setup = &world.tools[news->index].model.setup;
+	unsigned hidden = setup->live_files & ~world.scenario->setup.visible_files;
+	unsigned plain = setup->copies ?: setup->live_files & ~hidden;
+	/* It reads the system-wide files first. An unknown tool reads /proc/stat. */
+	unsigned file = (news->deed == DID_FIRST_READ ? plain ?: hidden : hidden ?: plain) ?: COUNTER_STAT;
+	struct sync_read read = {world.base_ns + news->time_ns, file, file == setup->copies, false};
 
-	switch (tool_step(tool, world.now_ns, &world.seed)) {
+	read.by_spot_check = !read.is_copy && !(file & world.scenario->setup.visible_files);
+	if (!read.by_spot_check || world.spot_check_ns <= news->time_ns)
+		sync_has_read(world.sync, news->index, &read);
+}
+
+static void tell(const struct news *news)
+{
+	int64_t time_ns = world.base_ns + news->time_ns;
+
+	world.telling = news->truth;
+	switch (news->deed) {
 	case DID_LAUNCH:
-		sync_launched(world.sync, index);
+		sync_launched(world.sync, news->index);
+		break;
+	case DID_FIRST_READ:
+	case DID_LAST_READ:
+		tell_read(news);
 		break;
 	case DID_WRITE:
-		sync_wrote(world.sync, index, world.base_ns + world.now_ns, 1, 1);
+		sync_wrote(world.sync, news->index, time_ns, 1, 1);
+		world.seen[news->index].last = news->truth;
+		break;
+	case DID_SLEEP:
+		if (world.scenario->setup.visible_files)
+			sync_slept(world.sync, news->index, time_ns + 2 * US,
+				   world.base_ns + news->until_ns);
 		break;
 	case DID_PARK:
-		sync_parked(world.sync, index);
+		sync_parked(world.sync, news->index);
 		break;
 	case DID_EXIT:
-		sync_exited(world.sync, index, tool->model.kind == POLLED ? 0 : 1);
+		sync_exited(world.sync, news->index, world.tools[news->index].model.kind != POLLED);
 		break;
 	default:
 		break;
 	}
+}
+
+static void spread(int index, enum deed deed)
+{
+	const struct tool *tool = &world.tools[index];
+	struct news news = {index, deed, world.now_ns, tool->sleeps_until_ns, tool->latest};
+
+	if (!world.deaf_until_ns)
+		tell(&news);
+	else if (deed != DID_NOTHING)
+		unheard[world.unheard_count++] = news;
+	EXPECT(world.unheard_count, <, UNHEARD_MAX);
+}
+
+static void step_tools(void)
+{
+	for (int i = 0; i < world.scenario->count; i++) {
+		if (tool_due_ns(&world.tools[i]) <= world.now_ns)
+			spread(i, tool_step(&world.tools[i], world.now_ns, &world.seed));
+		if (world.tools[i].sleeps_until_ns)
+			spread(i, DID_SLEEP);
+		world.tools[i].sleeps_until_ns = 0;
+	}
+}
+
+static void expect_all_free(void)
+{
+	for (int i = 0; i < world.scenario->count; i++)
+		EXPECT(world.tools[i].stopped || world.tools[i].boosted, ==, false);
+}
+
+static void wake_method(void)
+{
+	if (world.deaf_until_ns > world.now_ns)
+		return;
+	sync_wake(world.sync, world.base_ns + world.now_ns, world.wall_offset_ns);
+	sync_spot_check_began(world.sync, world.spot_check_ns <= world.now_ns
+						  ? world.base_ns + world.spot_check_ns
+						  : NEVER);
+	world.deaf_until_ns = 0;
+	for (size_t i = 0; i < world.unheard_count; i++)
+		tell(&unheard[i]);
+	world.unheard_count = 0;
+	if (world.is_suspended)
+		sync_pause(world.sync, false);
+	world.is_suspended = false;
 }
 
 static void suffer(enum mishap what, int64_t length_ns)
@@ -282,18 +394,34 @@ static void suffer(enum mishap what, int64_t length_ns)
 		world.wall_offset_ns += length_ns;
 	if (what == CTRL_C)
 		sync_interrupt(world.sync);
-	if (what == CTRL_Z) {
+	if (what == CTRL_Z || what == SUSPENSION) {
 		sync_pause(world.sync, true);
-		for (int i = 0; i < world.scenario->count; i++)
-			EXPECT(world.outcome.accounts[i].tool.stopped ||
-				       world.outcome.accounts[i].tool.boosted,
-			       ==, false);
+		expect_all_free();
+		world.is_suspended = true;
 	}
 	if (what == MACHINE_PAUSE || what == CTRL_Z)
 		world.now_ns += length_ns;
-	sync_wake(world.sync, world.base_ns + world.now_ns, world.wall_offset_ns);
-	if (what == CTRL_Z)
-		sync_pause(world.sync, false);
+	if (what == STALL || what == SUSPENSION)
+		world.deaf_until_ns = world.now_ns + length_ns + 1;
+}
+
+/* Moves on to the next moment at which anything happens. */
+static void pass_time(int64_t until_ns)
+{
+	int64_t reading_ends_ns = world.shared_ns + SHARED_READING_NS;
+	bool is_reading = world.now_ns < reading_ends_ns;
+	int count = world.scenario->count;
+
+	cpus_assign(world.tools, count, world.cpus - is_reading);
+	if (is_reading)
+		until_ns = min64(until_ns, reading_ends_ns);
+	for (int i = 0; i < count; i++)
+		until_ns = min64(until_ns,
+				 world.tools[i].sleeps_until_ns ? 0 : tool_due_ns(&world.tools[i]));
+	EXPECT(until_ns, <, NEVER / 2);
+	until_ns = max64(until_ns, world.now_ns);
+	cpus_pass_time(world.tools, count, until_ns - world.now_ns);
+	world.now_ns = until_ns;
 }
 
 const struct outcome *world_run(const struct scenario *scenario, uint64_t seed)
@@ -305,31 +433,28 @@ const struct outcome *world_run(const struct scenario *scenario, uint64_t seed)
 
 	begin(scenario, seed);
 	while (sync_state(world.sync) < SYNC_DONE) {
-		bool has_mishap =
-			mishap < COUNT_OF(scenario->mishaps) && scenario->mishaps[mishap].what;
-		int64_t next_ns =
-			has_mishap ? min64(sync_ns, scenario->mishaps[mishap].at_ns) : sync_ns;
+		bool has_mishap = mishap < COUNT_OF(scenario->mishaps) &&
+				  scenario->mishaps[mishap].what && !world.deaf_until_ns;
+		int64_t mishap_ns = has_mishap ? scenario->mishaps[mishap].at_ns : NEVER;
+		int64_t before_ns = world.now_ns;
 
-		for (int i = 0; i < scenario->count; i++)
-			next_ns = min64(next_ns, tool_due_ns(&outcome->accounts[i].tool));
-		EXPECT(next_ns, <, NEVER / 2);
-		standing = next_ns > world.now_ns ? 0 : standing + 1;
+		pass_time(world.deaf_until_ns ?: min64(sync_ns, mishap_ns));
+		standing = world.now_ns > before_ns ? 0 : standing + 1;
 		EXPECT(standing, <, STEPS_WITHOUT_TIME_MAX);
-		world.now_ns = max64(world.now_ns, next_ns);
-		if (has_mishap && scenario->mishaps[mishap].at_ns <= world.now_ns) {
+		if (mishap_ns <= world.now_ns) {
 			suffer(scenario->mishaps[mishap].what, scenario->mishaps[mishap].length_ns);
 			mishap++;
 		}
-		sync_wake(world.sync, world.base_ns + world.now_ns, world.wall_offset_ns);
-		for (int i = 0; i < scenario->count; i++)
-			if (tool_due_ns(&outcome->accounts[i].tool) <= world.now_ns)
-				step_tool(i);
-		sync_ns = sync_act(world.sync) - world.base_ns +
-			  random_between(&world.seed, 0, 10 * US);
+		wake_method();
+		step_tools();
+		if (!world.deaf_until_ns)
+			sync_ns = sync_act(world.sync) - world.base_ns +
+				  random_between(&world.seed, 0, 10 * US);
 	}
+	expect_all_free();
+	EXPECT(world.spot_check_ns, ==, NEVER);
 	for (int i = 0; i < scenario->count; i++)
-		EXPECT(outcome->accounts[i].tool.stopped || outcome->accounts[i].tool.boosted, ==,
-		       false);
+		outcome->accounts[i].tool = world.tools[i];
 	outcome->state = sync_state(world.sync);
 	outcome->ended_ns = world.now_ns;
 	sync_free(world.sync);

@@ -8,7 +8,7 @@
 #include "base/histogram.h"
 #include "base/number.h"
 #include "event/notice.h"
-#include "tool.h"
+#include "models.h"
 #include "unit/unit.h"
 
 #define TOOLS_MAX 256
@@ -19,12 +19,14 @@ enum mishap {
 	NO_MISHAP,
 	CLOCK_STEP,
 	MACHINE_PAUSE,
-	CTRL_Z,
-	CTRL_C
+	CTRL_Z, /* so long that the tools' doings meanwhile are left out */
+	CTRL_C,
+	STALL,      /* of lockstep alone, with whatever it holds */
+	SUSPENSION, /* Ctrl-Z, with the tools running on */
 };
 
 struct scenario {
-	struct sync_setup setup;
+	struct sync_setup setup; /* with two CPUs, unless it says otherwise */
 	int count;
 	struct model models[TOOLS_MAX];
 	struct {
@@ -37,12 +39,15 @@ struct scenario {
 /* Of the measured part. */
 struct account {
 	struct tool tool;
-	int64_t samples, missed, extra, holds, damaged;
+	int64_t samples, missed, extra, holds, damaged, stale, estimated;
 	int64_t true_samples;
 	int64_t doubled; /* samples that were really two */
 	enum timer_kind timer;
 	enum align align;
 	enum status status;
+	struct event_reading reading; /* of its last row */
+	int64_t misjudged_ns;         /* the most that a reported error was off */
+	int64_t latest_write_ns;      /* the most that a first write came after its barrier */
 	uint32_t notices;
 	int64_t worst_ns; /* the largest true error */
 	/* Sums of the true errors in the first and the last tenth of the measured part. */
@@ -54,7 +59,8 @@ struct outcome {
 	int64_t period_ns, offset_ns;
 	int cause;
 	int64_t lock_ns; /* NEVER if it did not */
-	int64_t first_barrier_ns, ended_ns;
+	int64_t first_barrier_ns, measuring_ns, ended_ns;
+	int64_t spot_checked_ns; /* of the measured part */
 	int64_t barriers, complete, epochs, clock_steps;
 	int64_t locked_streak; /* at the end */
 	uint32_t notices;
@@ -73,8 +79,3 @@ void world_check(bool holds, const char *what, int64_t value, const char *file, 
 	world_check((value)relation(limit), #value " " #relation " " #limit, (int64_t)(value), \
 		    __FILE__, __LINE__)
 #define NOTICED(notices, code) ((notices) >> (code)&1)
-
-/* As measured on real tools. */
-extern const struct model vmstat, iostat, mpstat, perf;
-/* A shell loop around `sleep`, of which nothing is known. */
-struct model script(int64_t sleep_ns);
