@@ -79,6 +79,7 @@ struct lockstep_counter {
 /* A read's source is an enum counter_file, with these. */
 #define LOCKSTEP_COPY (1U << 30)
 #define LOCKSTEP_SPOT_CHECK (1U << 29)
+#define LOCKSTEP_MERGED (1U << 28)
 /* The name of a copy starts with a letter that says what it is a copy of. */
 #define LOCKSTEP_FILE_OF_COPY(initial) (1U << (((initial) - 'a') & 15))
 

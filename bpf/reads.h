@@ -42,7 +42,7 @@ static __always_inline struct lockstep_counter *find_counter(struct dentry *dent
 										       : counter;
 }
 
-/* The latest read, if it was merged. It may be the last of its sample. */
+/* Before a write: the latest read, if it was merged, since it may be the last of the sample. */
 static __always_inline void send_merged_read(__u32 collector, struct lockstep_stats *stats)
 {
 	struct lockstep_read read = {stats->last_read_ns, collector, stats->merged};
@@ -68,11 +68,11 @@ static __always_inline void send_read(__u32 collector, __u32 source, int may_wak
 		stats->sent = 0;
 	}
 	if ((stats->sent & source) == source) {
-		stats->merged = source;
+		stats->merged = source | LOCKSTEP_MERGED;
 		stats->last_read_ns = read.time_ns;
 		return;
 	}
-	send_merged_read(collector, stats);
+	stats->merged = 0;
 	stats->sent |= source;
 	stats->last_read_ns = read.time_ns;
 	send(&read, sizeof(read), begins_burst && may_wake, stats);

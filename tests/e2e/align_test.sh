@@ -80,7 +80,7 @@ test_an_offset_moves_the_barriers() {
 }
 
 test_real_tools_agree_with_a_witness() {
-	exits 0 "$ROOT/tools/witness" w lockstep run -o r -n 8 --tolerance 5ms \
+	exits 0 "$ROOT/tools/witness" w lockstep run -o r -n 8 --tolerance 5ms --align write \
 		'vmstat 1' 'iostat -x 1' 'mpstat 1' 'perf stat -I 1000 -a -x, -e task-clock,cs'
 	has 'the period is 1\.0[12]s, since [a-z]+ needs 10[0-9.]+ ms .*--exact' err
 	# shellcheck disable=SC2046 # three numbers
@@ -101,7 +101,7 @@ test_real_tools_agree_with_a_witness() {
 test_bpftool_shows_each_collector() {
 	# shellcheck disable=SC2016 # for the inner shell
 	unshare --mount sh -ec 'mount -t bpf bpf /sys/fs/bpf
-		lockstep run -o r $1 --pin /sys/fs/bpf/demo -n 3 "one=ticker 90" "two=ticker 80" -- \
+		lockstep run -o r $1 --pin /sys/fs/bpf/demo --require-lock -n 3 "one=ticker 90" "two=ticker 80" -- \
 			bpftool -j map dump pinned /sys/fs/bpf/demo/lockstep_stats >dump
 		ls -A /sys/fs/bpf >left' - "$QUICK"
 	json dump 'map(.formatted.value) | map(.name) == ["one", "two"] and

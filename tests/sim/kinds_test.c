@@ -268,7 +268,7 @@ TEST(every_fifth_barrier_takes_a_slow_tool_or_poll)
 
 TEST(exact_gates_or_kicks_only_what_does_not_fit)
 {
-	struct scenario scenario = {{.exact = true, .measure_count = 60},
+	struct scenario scenario = {{.exact = true, .measure_count = 60, .cpus = 3},
 				    3,
 				    .models = {vmstat, script(900 * MS), iostat}};
 	const struct outcome *run;

@@ -302,7 +302,8 @@ static void tell_read(const struct news *news)
 	unsigned plain = setup->copies ?: setup->live_files & ~hidden;
 	/* It reads the system-wide files first. An unknown tool reads /proc/stat. */
 	unsigned file = (news->deed == DID_FIRST_READ ? plain ?: hidden : hidden ?: plain) ?: COUNTER_STAT;
-	struct sync_read read = {world.base_ns + news->time_ns, file, file == setup->copies, false};
+	struct sync_read read = {world.base_ns + news->time_ns, file,
+				 .is_copy = file == setup->copies};
 
 	read.by_spot_check = !read.is_copy && !(file & world.scenario->setup.visible_files);
 	if (!read.by_spot_check || world.spot_check_ns <= news->time_ns)

@@ -139,7 +139,8 @@ static int receive(void *context, void *record, size_t size)
 				     OBSERVED_READ, (int)read->collector, (int64_t)read->time_ns,
 				     .file = read->source & COUNTERS_ALL,
 				     .is_copy = read->source & LOCKSTEP_COPY,
-				     .by_spot_check = read->source & LOCKSTEP_SPOT_CHECK});
+				     .by_spot_check = read->source & LOCKSTEP_SPOT_CHECK,
+				     .is_merged = read->source & LOCKSTEP_MERGED});
 	else if (size == sizeof(*sleep))
 		state->visit(state->context,
 			     &(struct observation){OBSERVED_SLEEP, (int)sleep->collector,

@@ -45,6 +45,7 @@ struct observation {
 	unsigned file; /* of a read: an enum counter_file */
 	bool is_copy;
 	bool by_spot_check;
+	bool is_merged;   /* it is the last of several, and is reported only at the next write */
 	int64_t until_ns; /* of a sleep */
 };
 

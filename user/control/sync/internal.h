@@ -108,6 +108,7 @@ struct reads {
 	int64_t last_ns;
 	int64_t printed_ns; /* the last that a write has followed */
 	unsigned copies;    /* sets of enum counter_file */
+	unsigned printed_copies;
 	unsigned live;
 };
 

@@ -21,7 +21,7 @@ void learn_begin(struct sync *sync, struct sync_collector *collector)
 	collector->learning.log.count = 0;
 	collector->learning.log.merge_ns = 0;
 	collector->learning.since_ns = sync->now_ns;
-	collector->presumption.is_held = false;
+	collector->presumption.is_held = collector->learning.is_unconfirmed = false;
 	/* The first burst is taken for start-up output, which a tool such as perf does not have. */
 	if (collector->setup.nominal_ns && collector->process.fresh)
 		rhythm_log_add(&collector->learning.log, sync->now_ns);

@@ -72,6 +72,12 @@ static struct forecast forecast(const struct sync_collector *collector)
 	return next;
 }
 
+static int64_t known_sleep_ns(const struct sync_collector *collector)
+{
+	return collector->learning.is_unconfirmed ? collector->first_sleep.length_ns
+						  : collector->setup.nominal_ns;
+}
+
 /* A known tool's timer runs from its wake, or from its last write. */
 static int64_t known_wake_ns(const struct sync_collector *collector)
 {
@@ -80,14 +86,14 @@ static int64_t known_wake_ns(const struct sync_collector *collector)
 
 	if (collector->setup.arms_timer_first && collector->lags.count == 0)
 		from_ns = 0;
-	return max64(from_ns, collector->process.launched_ns) + collector->setup.nominal_ns;
+	return max64(from_ns, collector->process.launched_ns) + known_sleep_ns(collector);
 }
 
 /* One that shares is held at the barrier even when it is late, so that it can't be reading then. */
 static int64_t known_hold_ns(const struct sync *sync, const struct sync_collector *collector,
 			     int64_t release_ns)
 {
-	int64_t margin_ns = HOLD_MARGIN_NS(collector->setup.nominal_ns);
+	int64_t margin_ns = HOLD_MARGIN_NS(known_sleep_ns(collector));
 
 	if (collector->learning.timer == TIMER_COUNTDOWN)
 		margin_ns = min64(margin_ns, COUNTDOWN_MARGIN_NS);
@@ -110,7 +116,8 @@ static void plan_known(struct sync *sync, struct sync_collector *collector, int6
 		.unsafe_ns = wake_ns,
 		.aimed_ns = aimed_ns,
 		.release_ns = release_ns,
-		.natural_ns = wake_ns,
+		.natural_ns =
+			aims_at(collector, BASIS_SHARED) ? wake_ns : forecast(collector).likely_ns,
 		.delays = release_ns >= wake_ns || collector->learning.timer == TIMER_COUNTDOWN,
 		.on_time = true,
 	};

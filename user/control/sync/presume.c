@@ -10,10 +10,11 @@
 #define NOMINAL_LEAST_NS (400 * MS)
 /* What is written this soon after the launch is a banner, or averages since boot. */
 #define STARTUP_OUTPUT_NS(nominal_ns) ((nominal_ns) / 2)
-/* A longer lag may be the rest of a sleep that began late. A second probe tells. */
+/* A longer lag may be the rest of a sleep that began late. A second probe tells, and if
+ * that is as slow, only watching can. */
 #define PLAIN_LAG_MAX_NS (2 * MS)
 /* After so long a lag, the preset does not describe this tool. */
-#define LAG_MAX_NS(nominal_ns) ((nominal_ns) / 2)
+#define LAG_MAX_NS(nominal_ns) ((nominal_ns) / 8)
 
 static bool can_presume(const struct sync *sync, const struct sync_collector *collector)
 {
@@ -68,6 +69,15 @@ void presume_from_sample(struct sync *sync, struct sync_collector *collector, in
 	}
 }
 
+/* Such as a script of the same name. Nothing says that it keeps the interval that it was given. */
+static bool is_another_tool(const struct sync *sync, const struct sync_collector *collector)
+{
+	bool would_show = collector->setup.copies || collector->spot.is_whole ||
+			  collector->setup.live_files & sync->setup.visible_files;
+
+	return would_show && !collector->reading.open.printed_ns;
+}
+
 void presume_sample_closed(struct sync *sync, struct sync_collector *collector)
 {
 	struct presumption *presumption = &collector->presumption;
@@ -76,17 +86,23 @@ void presume_sample_closed(struct sync *sync, struct sync_collector *collector)
 	int64_t work_ns = collector->lags.least_ns + length_ns;
 	int64_t cycle_ns = collector->setup.arms_timer_first ? max64(nominal_ns, work_ns)
 							     : nominal_ns + work_ns;
-	int64_t likely_ns = start_likely_period_ns(sync) * collector->setup.every;
-	bool is_in_doubt;
+	bool stretches, is_slow;
 
 	if (!presumption->is_held || !presumption->has_probe || collector->stage == STAGE_READY)
 		return;
+	stretches =
+		!sync->setup.exact && cycle_ns + period_spare_ns(cycle_ns) >
+					      start_likely_period_ns(sync) * collector->setup.every;
+	is_slow = !aims_at(collector, BASIS_SHARED) &&
+		  aimed_lags(collector)->median_ns > PLAIN_LAG_MAX_NS;
 	/* One slow sample must neither stretch the period nor set the lead. */
-	is_in_doubt = (cycle_ns + period_spare_ns(cycle_ns) > likely_ns && !sync->setup.exact) ||
-		      (leads_get_ns(sync, collector) > PLAIN_LAG_MAX_NS);
 	presumption->longest_ns = min64(cycle_ns, presumption->longest_ns ?: NEVER);
-	if (presumption->probes++ == 0 && is_in_doubt)
+	if (presumption->probes++ == 0 && (stretches || is_slow))
 		return;
+	if (is_slow || is_another_tool(sync, collector)) {
+		presume_give_up(sync, collector);
+		return;
+	}
 	collector->rhythm =
 		rhythm_of(presumption->longest_ns, presumption->longest_ns - length_ns, 0);
 	learn_finish(sync, collector);

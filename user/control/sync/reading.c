@@ -46,6 +46,13 @@ void reading_note_read(struct sync *sync, struct sync_collector *collector,
 				      read->time_ns < sampling->last_ns + sampling->gap_ns);
 	struct reads *reads = is_of_open ? &collector->reading.open : &collector->reading.coming;
 
+	if (read->is_merged) {
+		reads->last_ns = reads->first_ns ? max64(reads->last_ns, read->time_ns) : 0;
+		return;
+	}
+	/* A late sample has run into the next, which finds the copies as they were. */
+	if (read->is_copy && read->file & reads->printed_copies & COUNTER_STAT)
+		collector->copies.are_fresh = false;
 	if (!is_of_open)
 		forget_stray_reads(sync, collector, read->time_ns);
 	if (!reads->first_ns && !is_of_open && collector->step == STEP_RELEASED &&
@@ -144,6 +151,7 @@ void reading_note_write(struct sync *sync, struct sync_collector *collector)
 	bool is_first = !reads->printed_ns && reads->last_ns;
 
 	reads->printed_ns = reads->last_ns;
+	reads->printed_copies = reads->copies;
 	if (!is_first || collector->sampling.is_tail)
 		return;
 	aim_at_reads(collector);

@@ -106,7 +106,6 @@ void relearn_from_free_sample(struct sync *sync, struct sync_collector *collecto
 
 	/* It may keep a schedule after all, which only a probe and the sample after it can show. */
 	if (escaped && collector->learning.is_unconfirmed) {
-		collector->learning.is_unconfirmed = false;
 		presume_give_up(sync, collector);
 		return;
 	}

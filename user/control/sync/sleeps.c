@@ -71,7 +71,7 @@ static void take_second(struct sync *sync, struct sync_collector *collector, int
 	collector->rhythm = rhythm_of(cycle_ns, cycle_ns - length_ns, length_ns);
 	collector->rhythm.began_ns = first->first_write_ns;
 	collector->learning.timer = first->counts_down ? TIMER_COUNTDOWN : TIMER_RESTARTING;
-	collector->learning.is_unconfirmed = true;
+	collector->learning.is_unconfirmed = collector->presumption.is_held = true;
 	/* A countdown's lag is what its sample comes later than its rest foretells. */
 	lags_add(&collector->lags,
 		 first->counts_down ? 0 : first->first_write_ns - first->until_ns);

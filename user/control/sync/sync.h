@@ -90,6 +90,7 @@ struct sync_read {
 	unsigned file; /* an enum counter_file */
 	bool is_copy;
 	bool by_spot_check;
+	bool is_merged; /* it only ends reads that were told of before, and may be long past */
 };
 
 enum sync_state {

@@ -122,7 +122,7 @@ static void take_seen(void *context, const struct observation *seen)
 	else
 		sync_has_read(sync, seen->collector,
 			      &(struct sync_read){seen->time_ns, seen->file, seen->is_copy,
-						  seen->by_spot_check});
+						  seen->by_spot_check, seen->is_merged});
 }
 
 static void listen_to(const struct timing *timing, int fd, uint32_t events, uint32_t token)
