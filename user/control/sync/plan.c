@@ -146,7 +146,9 @@ static int64_t mid_rest_ns(const struct sync_collector *collector)
 static int64_t unsafe_ns(const struct sync_collector *collector, const struct forecast *next)
 {
 	if (collector->learning.timer == TIMER_COUNTDOWN)
-		return mid_rest_ns(collector);
+		return collector->learning.is_unconfirmed
+			       ? collector->sampling.last_ns + collector->first_sleep.length_ns
+			       : mid_rest_ns(collector);
 	return next->earliest_ns -
 	       (collector->rhythm.steady ? collector->lags.median_ns : collector->lags.most_ns);
 }
