@@ -25,13 +25,22 @@ $(BUILD)/tests/%_test: $(BUILD)/tests/%_test.o $(BUILD)/tested.a
 $(BUILD)/sanitized/tests/%_test: $(BUILD)/sanitized/tests/%_test.o $(BUILD)/sanitized/tested.a
 	$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS) -lcmocka
 
+# lockstep under ThreadSanitizer, for tests/e2e/threads_test.sh. It builds fastest unoptimized.
+$(BUILD)/threads/%.o: %.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(COMPILE) -O0 -g1 -fsanitize=thread -c -o $@ $<
+
+$(BUILD)/threads/user/control/observe/ebpf.o: $(GENERATED)
+$(BUILD)/threads/lockstep: $(SOURCES:%.c=$(BUILD)/threads/%.o)
+	$(CC) -fsanitize=thread -o $@ $^ $(LDLIBS)
+
 $(HELPERS): $(BUILD)/%: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -o $@ $< $(HELPER_LIBS) -lm
 
 .PHONY: helpers test-programs test test-unit test-long
 helpers: $(HELPERS)
-test-programs: $(BUILD)/lockstep $(UNIT_TESTS) $(HELPERS)
+test-programs: $(BUILD)/lockstep $(BUILD)/threads/lockstep $(UNIT_TESTS) $(HELPERS)
 
 test: test-programs
 	@BUILD=$(BUILD) tests/run $(UNIT_TESTS) $(sort $(wildcard tests/e2e/*_test.sh))

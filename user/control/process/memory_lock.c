@@ -8,7 +8,7 @@
 
 #include "base/log.h"
 
-#define STACK_USED_BYTES (128 << 10)
+#define STACK_USED_BYTES (64 << 10)
 
 /* The program itself has no name. Other libraries, such as TLS, are large and not its business. */
 static bool is_used_in_timing(const char *path)
