@@ -31,6 +31,8 @@ test_barriers_that_are_skipped_in_a_pause_are_incomplete() {
 	json r/run.json ".barriers == $span and .absent_barriers >= 25 and .measured_barriers == 15 and
 		.complete_barriers <= 15 and all(.collectors[]; .samples + .missed == $span)"
 	has "of $span barriers complete" r.err
+	same "$(lockstep state r --json 'sync/*barriers' | jq -cs 'map(.value)')" \
+		"$(jq -c '[.barriers, .complete_barriers]' r/run.json)"
 }
 
 # The disk's thread waits in open() until the FIFO has a reader.

@@ -14,6 +14,18 @@ test_a_five_second_ring_after_a_minute_gives_five_rows() {
 	measured "a 5 s ring after a minute: $rows rows"
 }
 
+# The disk's thread waits in open() for a reader of the FIFO, which never comes.
+test_a_disk_that_is_still_stalled_at_the_end_gets_no_summary() {
+	background quick -o run 'x=poll:echo n=1; [ ! -p run/raw/x.err ] || echo stall >&2' 2>run.log
+	within 10 has_rows run 1
+	mkfifo run/raw/x.err
+	sleep 1
+	kill "$PID"
+	exits 125 wait "$PID"
+	has 'the disk is stalled' run.log
+	lacks 'barriers complete' run.log
+}
+
 all_have_begun() {
 	[ "$(grep -l checkpoint got.* | wc -l)" -eq 100 ]
 }
