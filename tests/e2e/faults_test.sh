@@ -39,14 +39,15 @@ test_barriers_that_are_skipped_in_a_pause_are_incomplete() {
 test_a_disk_that_stalls_until_its_queue_drops_fails_the_run() {
 	cat >big <<-'EOF'
 		#!/bin/sh
-		[ ! -p r/raw/big.err ] || { echo stall >&2 && echo >>count && yes '' | head -c 30M | tr '\n' ' ' >own; }
+		[ ! -p r/raw/big.err ] || { echo stall >&2 && cat blanks >>own && echo >>count; }
 		printf '\nt=1\n' >>own
 	EOF
 	chmod +x big
+	head -c 10M /dev/zero | tr '\0' ' ' >blanks
 	printf '[collector big]\npoll = ./big\nwatch = own\n' >c.ini
-	start_run r -i 400ms --tolerance 50ms 'ticker 300' -c c.ini
+	start_run r -i 250ms --tolerance 50ms 'ticker 200' -c c.ini
 	mkfifo r/raw/big.err
-	within 30 awk 'END { exit NR < 7 }' count
+	within 30 awk 'END { exit NR < 15 }' count
 	kill -INT "$PID"
 	cat r/raw/big.err >/dev/null
 	ends_with 125
