@@ -5,7 +5,7 @@
 ROOT=$(realpath "$(dirname "$0")/../..")
 BUILD=$(realpath "${BUILD:-$ROOT/build}")
 PATH=$BUILD:$BUILD/tests/helpers:$BUILD/tools/bench:$PATH
-export LC_ALL=C
+export BUILD LC_ALL=C
 unset PYTHONUNBUFFERED SUDO_UID
 
 HELPERS=
@@ -24,15 +24,31 @@ end_helpers() {
 	HELPERS=
 }
 
-# set_condition idle|cpu|io|bursts
+# set_condition idle|cpu|io|bursts|spinners
 set_condition() {
 	end_helpers
 	CONDITION=$1
 	case $1 in
 	cpu) helper stress-ng --cpu 4 --timeout 1h ;;
 	io) helper stress-ng --hdd 2 --hdd-bytes 256M --io 1 --temp-path "$PWD" --timeout 1h ;;
+	spinners) for _ in 1 2 3 4 5; do helper sh -c 'while :; do :; done'; done ;;
 	bursts) helper bursts 3600 ;;
 	esac
+}
+
+# size FULL QUICK
+size() {
+	if [ -n "${QUICK:-}" ]; then echo "$2"; else echo "$1"; fi
+}
+
+# barriers QUICK: for one round. Three rounds give a figure its 200.
+barriers() {
+	echo "${BARRIERS:-$(size 70 "$1")}"
+}
+
+# chosen CASE CONTENDER: whether ONLY lets it run.
+chosen() {
+	printf '%s\n' "$1, $CONDITION: $2" | grep -Eq -- "${ONLY:-.}"
 }
 
 # record PART CASE CONTENDER: standard input is a JSON object with the values.
@@ -41,8 +57,12 @@ record() {
 		'{$part, $case, $condition, $contender} + .' >>"$RESULTS"
 }
 
-# The options of `lockstep run` for a contender such as fsnotify+freezer.
+# The options of `lockstep run` for a contender: such as fsnotify+freezer, or options as they are.
 options_of() {
+	case $1 in
+	default) return ;;
+	--*) printf -- '%s' "$1" && return ;;
+	esac
 	case ${1%+*} in
 	inotify) printf -- '--observe inotify' ;;
 	*) printf -- '--hook %s' "${1%+*}" ;;

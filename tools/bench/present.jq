@@ -4,7 +4,12 @@ def units: {
 	skew: "skew, us", timestamp: "timestamp error, us", disagreement: "difference between the counts, %",
 	policy: "skew by policy, us", holds: "barriers with a hold, %", cpu: "lockstep's CPU, % of one",
 	memory: "lockstep's resident memory, MiB", bystander: "time for another process, ns",
-	slowdown: "slowdown of a workload, %"
+	slowdown: "CPU time taken from a workload, %", calls: "slowdown of others' system calls, %",
+	witness: "time added to a call, ns", span: "span of the reading, us", written: "last write after the barrier, us",
+	writes: "skew of first writes, us", claim: "lockstep's skew off the witness's at each barrier, us",
+	summary: "run.json's median skew off the witness's, us", unlocked: "rounds that did not lock, 1 each",
+	unequal: "rows of a round with different counts", distinct: "different sets of numbers in a row",
+	queue: "vmstat.r", start: "until the workload starts, s"
 };
 
 # One entry for each contender in each case and condition, in the order in which they first ran.
@@ -33,10 +38,10 @@ def left($width): . + (" " * ($width - length) // "");
 def summary:
 	"\(.cpu), \(.cpus) CPUs, Linux \(.kernel)",
 	(.results | foreach .[] as $row ({}; {before: .title, title: "\($row.unit): \($row.case), \($row.condition)"};
-		(select(.title != .before) | "\n\(.title)\n" + ("" | left(32))
+		(select(.title != .before) | "\n\(.title)\n" + ("" | left(36))
 			+ (["p50", "p90", "p99", "max", "n"] + if $row.from_barrier then ["missed", "off p50", "off p99", "lock"] else [] end
 				| map(right(9)) | add)),
-		($row | ("  " + .contender | left(32))
+		($row | ("  " + .contender | left(36))
 			+ ([.p50, .p90, .p99, .max, .n] + if .from_barrier then [.missed, .from_barrier.p50, .from_barrier.p99, .periods_to_lock] else [] end
 				| map(short | right(9)) | add))));
 

@@ -14,6 +14,7 @@ lint-format:
 lint-tidy: $(TIDY_STAMPS)
 
 $(BUILD)/tidy/bpf/%.ok: TIDY_FLAGS = $(BPF_FLAGS)
+$(BUILD)/tidy/tools/bench/witness.bpf.ok: TIDY_FLAGS = $(WITNESS_FLAGS)
 $(BUILD)/tidy/%.ok: %.c .clang-tidy | $(GENERATED)
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
