@@ -14,6 +14,7 @@ struct settings {
 	bool is_long;
 	bool is_json;
 	bool raw;
+	bool readings;
 	char *from;
 	char *to;
 	struct strings columns;
@@ -30,6 +31,8 @@ static const struct option_spec specs[] = {
 	 .help = "a JSON object on each line, instead of CSV"},
 	{"raw", 0, OPTION_SWITCH, NULL, FIELD(raw),
 	 .help = "values as the tools printed them, not rescaled to the real window"},
+	{"readings", 0, OPTION_SWITCH, NULL, FIELD(readings),
+	 .help = "a line for each reading: its instant, its span, and what they rest on"},
 	{"from", 0, OPTION_TEXT, "T", FIELD(from),
 	 .help = "the earliest row: a time in ISO 8601, or a duration from the first row"},
 	{"to", 0, OPTION_TEXT, "T", FIELD(to), .help = "the latest row"},
@@ -95,6 +98,7 @@ static int write_table(const struct arguments *arguments)
 	AUTO_STRINGS struct strings warnings = {0};
 	struct writer_options options = {.is_long = settings->is_long,
 					 .is_json = settings->is_json,
+					 .lists_readings = settings->readings,
 					 .is_following = settings->source.follow,
 					 .columns = &settings->columns};
 	struct join_handlers handlers;
@@ -106,6 +110,11 @@ static int write_table(const struct arguments *arguments)
 	if (settings->as && operands->count > 1) {
 		log_line("--as reads one file: logs saved without lockstep have no barriers to "
 			 "join by");
+		return EXIT_USAGE;
+	}
+	if (settings->readings && (settings->as || settings->columns.count > 0)) {
+		log_line("--readings lists when a run's collectors read, so --as and --columns do "
+			 "not apply");
 		return EXIT_USAGE;
 	}
 	if (settings->as && settings->source.follow) {

@@ -277,6 +277,10 @@ static void absorb_of_collector(struct checkpoint *checkpoint, const struct even
 		if (!past->overflowed)
 			keep(checkpoint, &past->unclaimed, event);
 		break;
+	case EVENT_HEADINGS:
+		headings_feed(&past->headings, event->data, event->size);
+		keep_latest(checkpoint, &past->unclaimed, event, 0);
+		break;
 	case EVENT_READING:
 		keep_latest(checkpoint, &past->unclaimed, event, 0);
 		break;

@@ -53,18 +53,23 @@ static inline struct moment moment_of(const struct event *event)
 	return (struct moment){event->time_ns, event->wall_ns};
 }
 
-struct sample_writes {
+struct sample_work {
 	int64_t first_ns, last_ns;
 };
 
-/* When a sample was written. If its wake is aligned, that is some time after its instant. */
-static inline struct sample_writes sample_writes(const struct event_sample *sample)
+/*
+ * From a sample's reading, or else its first write, to its last write. If its wake is aligned, it
+ * is written some time after its instant. `write_ns` is the time of its EVENT_WRITE.
+ */
+static inline struct sample_work sample_work(const struct event_sample *sample, int64_t write_ns)
 {
 	int64_t lag_ns = sample->align == ALIGN_WAKE ? sane_time_ns(sample->lag_ns) : 0;
 	int64_t first_ns = sane_ns(sane_time_ns(sample->instant_ns) + lag_ns);
+	int64_t written_ns =
+		sample->align == ALIGN_READ && write_ns > 0 ? sane_ns(write_ns) : first_ns;
 
-	return (struct sample_writes){first_ns,
-				      sane_ns(first_ns + sane_time_ns(sample->length_ns))};
+	return (struct sample_work){
+		first_ns, max64(sane_ns(written_ns + sane_time_ns(sample->length_ns)), first_ns)};
 }
 
 /* Takes every event, in order. */

@@ -52,6 +52,7 @@ enum event_type {
 	EVENT_CHECKPOINT, /* what lies between its two edges restates the past */
 	EVENT_END,        /* the last event */
 	EVENT_READING,    /* comes just before the sample that it is about */
+	EVENT_HEADINGS,   /* data: the lines with no numbers in lost output. text: its file */
 	EVENT_TYPES,
 };
 

@@ -18,6 +18,14 @@ static void end_line(struct headings *headings)
 	headings->in_word = headings->has_number = false;
 }
 
+bool headings_is_text(const char *line, size_t size)
+{
+	struct headings headings = {0};
+
+	headings_feed(&headings, line, size);
+	return headings.checksum && !headings.has_number;
+}
+
 void headings_feed(struct headings *headings, const char *data, size_t size)
 {
 	for (size_t i = 0; i < size; i++) {

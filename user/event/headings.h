@@ -21,6 +21,8 @@ struct headings {
 	bool in_word, has_number;
 };
 
+/* For one line, without its newline. */
+bool headings_is_text(const char *line, size_t size);
 void headings_feed(struct headings *headings, const char *data, size_t size);
 /* What was seen since the last call. */
 struct headings_seen headings_take(struct headings *headings);

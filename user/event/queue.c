@@ -4,7 +4,7 @@
 #include <sys/eventfd.h>
 
 #include "base/memory.h"
-#include "event/drops.h"
+#include "event/backfill.h"
 
 struct node {
 	struct node *next;
@@ -18,6 +18,7 @@ struct event_queue {
 	size_t bytes;
 	size_t limit_bytes;
 	struct drops drops; /* since the last event that fitted */
+	struct backfill backfill;
 	int ready_fd;
 	bool signalled;
 };
@@ -42,13 +43,15 @@ void event_queue_free(struct event_queue *queue)
 		return;
 	while ((event = event_queue_pop(queue)))
 		free(event);
+	backfill_free(&queue->backfill);
 	close(queue->ready_fd);
 	pthread_mutex_destroy(&queue->lock);
 	free(queue);
 }
 
-static void append(struct event_queue *queue, const struct event *event)
+static void append(void *context, const struct event *event)
 {
+	struct event_queue *queue = context;
 	struct node *node = xcalloc(1, sizeof(*node));
 
 	node->event = event_clone(event);
@@ -59,10 +62,7 @@ static void append(struct event_queue *queue, const struct event *event)
 
 static void append_loss(struct event_queue *queue)
 {
-	struct event lost;
-
-	if (drops_take(&queue->drops, NULL, &lost))
-		append(queue, &lost);
+	backfill_give(&queue->backfill, &queue->drops, NULL, append, queue);
 }
 
 /* Output may take only most of the room, so that a flood can't push out samples and barriers. */
@@ -81,7 +81,7 @@ void event_queue_push(struct event_queue *queue, const struct event *event)
 		append_loss(queue);
 		append(queue, event);
 	} else {
-		drops_add(&queue->drops, event, true);
+		backfill_drop(&queue->backfill, &queue->drops, event);
 	}
 	if (!queue->signalled)
 		eventfd_write(queue->ready_fd, 1);

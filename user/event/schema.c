@@ -62,6 +62,7 @@ static const struct event_schema schemas[EVENT_TYPES] = {
 		{ENUM(basis, basis), FLAG(estimated), NUMBER(span_ns), FLAG(span_estimated),
 		 FLAG(stale), NUMBER(files), NUMBER(visible), NUMBER(copies), NUMBER(live_ns),
 		 NUMBER(copy_runnable), NUMBER(live_runnable)}},
+	[EVENT_HEADINGS] = {"headings", "file", "bytes"},
 };
 /* clang-format on */
 

@@ -51,7 +51,8 @@ const struct stream_context *event_view_context(const struct event_view *view)
 
 static bool has_object(const struct event_view *view)
 {
-	return view->schema->data_name && view->event->type != EVENT_OUTPUT;
+	return view->schema->data_name && view->event->type != EVENT_OUTPUT &&
+	       view->event->type != EVENT_HEADINGS;
 }
 
 static json_t *object_of(struct event_view *view)

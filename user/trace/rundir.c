@@ -11,7 +11,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/safe_open.h"
-#include "event/drops.h"
+#include "event/backfill.h"
 #include "trace/metadata.h"
 #include "trace/packet.h"
 #include "trace/rawlog.h"
@@ -33,6 +33,7 @@ struct rundir {
 	struct rawlog *raw;
 	struct summary *summary;
 	struct event last;
+	struct backfill backfill;
 	struct drops drops;     /* not yet in the trace */
 	int64_t lost_in_packet; /* what the loss events in `packet` report */
 	int64_t discarded;
@@ -81,6 +82,7 @@ static void release(struct rundir *rundir)
 	close_fd(&rundir->stream);
 	close_fd(&rundir->trace_directory);
 	close_fd(&rundir->directory);
+	backfill_free(&rundir->backfill);
 	free(rundir);
 }
 
@@ -233,7 +235,7 @@ static void count_lost(void *context, const struct event *event)
 {
 	struct rundir *rundir = context;
 
-	drops_add(&rundir->drops, event, true);
+	backfill_drop(&rundir->backfill, &rundir->drops, event);
 	if (event->type != EVENT_OUTPUT && event->type != EVENT_SAMPLE &&
 	    event->type != EVENT_MISS && event->type != EVENT_BARRIER && event->type != EVENT_LOST)
 		summary_add(rundir->summary, event);
@@ -255,8 +257,10 @@ static void write_packet(struct rundir *rundir)
 	packet_drain(&rundir->packet, written < 0 ? count_lost : sum_up_stored, rundir);
 }
 
-static void add_to_packet(struct rundir *rundir, const struct event *event)
+static void add_to_packet(void *context, const struct event *event)
 {
+	struct rundir *rundir = context;
+
 	if (event->type == EVENT_LOST)
 		rundir->lost_in_packet += clamp64(event->lost.events, 0, INT32_MAX);
 	packet_add(&rundir->packet, event);
@@ -275,7 +279,7 @@ static void describe(struct rundir *rundir, const struct event *first)
 
 void rundir_write(struct rundir *rundir, const struct event *event)
 {
-	struct event ordered = *event, lost;
+	struct event ordered = *event;
 	int error;
 
 	/* babeltrace2 stops where time goes back. */
@@ -284,8 +288,8 @@ void rundir_write(struct rundir *rundir, const struct event *event)
 		unlinkat(rundir->directory, RESERVE, 0);
 	if (!rundir->described)
 		describe(rundir, event);
-	if (rundir->packet.events == 0 && drops_take(&rundir->drops, &ordered, &lost))
-		add_to_packet(rundir, &lost);
+	if (rundir->packet.events == 0)
+		backfill_give(&rundir->backfill, &rundir->drops, &ordered, add_to_packet, rundir);
 	add_to_packet(rundir, &ordered);
 	remember(rundir, &ordered);
 	error = rawlog_write(rundir->raw, event);

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/safe_open.h"
+#include "event/backfill.h"
 #include "event/checkpoint.h"
 #include "event/codec.h"
 #include "event/drops.h"
@@ -165,7 +166,8 @@ static void miss_oldest(struct subscriber *subscriber)
 
 	event_decode(oldest(subscriber)->bytes, oldest(subscriber)->size, &event);
 	is_needed = subscribers_always_get(&event);
-	if (is_needed && event.type != EVENT_LOST && has_preface_room(subscriber->subscribers))
+	if (((is_needed && event.type != EVENT_LOST) || backfill_keeps(&event)) &&
+	    has_preface_room(subscriber->subscribers))
 		add_to_preface(subscriber, &event);
 	else
 		drops_add(&subscriber->drops, &event, is_needed);

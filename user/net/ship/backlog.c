@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "event/backfill.h"
 #include "event/checkpoint.h"
-#include "event/drops.h"
 #include "trace/summary.h"
 
 #define HEADER_SAMPLES 3
@@ -22,6 +22,7 @@ struct backlog {
 	int64_t acknowledged, sent, most_sent;
 	struct checkpoint *past; /* of the acknowledged */
 	struct summary *summary; /* likewise */
+	struct backfill backfill;
 	struct drops drops;
 	int64_t lost; /* and told in an EVENT_LOST */
 	bool is_shedding;
@@ -44,6 +45,7 @@ struct backlog *backlog_new(size_t limit_bytes)
 
 void backlog_free(struct backlog *backlog)
 {
+	backfill_free(&backlog->backfill);
 	spool_free(&backlog->spool);
 	checkpoint_free(backlog->past);
 	summary_free(backlog->summary);
@@ -109,17 +111,19 @@ static bool keeps(struct backlog *backlog, const struct event *event)
 	}
 }
 
+static void add_to_spool(void *spool, const struct event *event)
+{
+	spool_add(spool, event);
+}
+
 void backlog_add(struct backlog *backlog, const struct event *event)
 {
-	struct event lost;
-
 	if (!keeps(backlog, event)) {
-		drops_add(&backlog->drops, event, true);
+		backfill_drop(&backlog->backfill, &backlog->drops, event);
 		return;
 	}
-	if (drops_take(&backlog->drops, event, &lost))
-		spool_add(&backlog->spool, &lost);
-	backlog->lost += lost.lost.events;
+	backlog->lost += backfill_give(&backlog->backfill, &backlog->drops, event, add_to_spool,
+				       &backlog->spool);
 	spool_add(&backlog->spool, event);
 }
 
@@ -175,11 +179,6 @@ bool backlog_acknowledge(struct backlog *backlog, int64_t count)
 	if (backlog->sent <= count)
 		backlog_rewind(backlog);
 	return true;
-}
-
-static void add_to_spool(void *spool, const struct event *event)
-{
-	spool_add(spool, event);
 }
 
 void backlog_start_over(struct backlog *backlog)

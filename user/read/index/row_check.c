@@ -31,9 +31,13 @@ static void take_row(void *context, const struct table_row *row)
 	buffer_add_string(out, row->phase);
 	buffer_add_string(out, row->marks);
 	for (size_t i = 0; i < row->sample_count; i++)
-		buffer_add(out, &row->samples[i].is_whole, sizeof(bool));
+		buffer_printf(out, "%d %d,", row->samples[i].is_whole,
+			      row->samples[i].reading.basis);
 	for (const struct table_cell *cell = row->cells; cell < row->cells + row->cell_count;
 	     cell++) {
+		/* Without the rows before, there may be no such column yet. */
+		if (cell->column->own == OWN_COLUMN_ESTIMATED && cell->value != 1)
+			continue;
 		buffer_add_string(out, cell->column->path);
 		buffer_add_string(out, cell->column->unit);
 		buffer_add(out, &cell->column->kind, sizeof(cell->column->kind));

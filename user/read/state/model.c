@@ -224,6 +224,7 @@ void model_warnings(const struct model *model, struct strings *sentences)
 		strings_adopt(sentences, xasprintf("the run lost %" PRId64 " of its events, so the "
 						   "state may be wrong after a loss",
 						   model_context(model)->lost_events));
+	step_queue_warnings(model->queue, sentences);
 	for (const struct rule *rule = model->rules->first; rule; rule = rule->next) {
 		tell_column(rule->place, rule->condition, sentences);
 		tell_actions(rule->actions[true], sentences);

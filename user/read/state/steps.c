@@ -22,6 +22,7 @@ enum {
 struct present {
 	ARRAY(struct table_column *) columns;
 	int64_t write_ns;
+	struct event *reading; /* until its sample says which barrier it is for */
 };
 
 struct unpacked {
@@ -132,8 +133,10 @@ struct step_queue *step_queue_new(step_visitor *visit, void *context, bool has_r
 
 void step_queue_free(struct step_queue *queue)
 {
-	for (int i = 0; i < queue->stream.collector_count; i++)
+	for (int i = 0; i < COLLECTORS_MAX; i++) {
 		free(queue->collectors[i].columns.at);
+		free(queue->collectors[i].reading);
+	}
 	context_free(&queue->stream);
 	table_free(queue->table);
 	event_sorter_free(queue->waiting);
@@ -201,17 +204,32 @@ static void give_until(struct step_queue *queue, int64_t until_ns)
 /* The sample's own event comes a quiet gap later. Even a single write takes a moment. */
 static void add_quiet(struct step_queue *queue, const struct event *event)
 {
-	int64_t last_ns = max64(sample_writes(&event->sample).last_ns,
-				queue->collectors[event->collector].write_ns) +
-			  US;
+	int64_t write_ns = queue->collectors[event->collector].write_ns;
+	int64_t last_ns = max64(sample_work(&event->sample, write_ns).last_ns, write_ns) + US;
 
 	add(queue,
 	    (struct event){.type = (enum event_type)STEP_QUIET, .collector = event->collector},
 	    grid_moment(&queue->stream.grid, min64(last_ns, event->time_ns)));
 }
 
+/* `moment` is NULL for one whose sample is lost. */
+static void add_reading(struct step_queue *queue, int collector, const struct moment *moment)
+{
+	AUTO_FREE struct event *reading = queue->collectors[collector].reading;
+
+	queue->collectors[collector].reading = NULL;
+	if (reading)
+		add(queue, *reading, moment ? *moment : moment_of(reading));
+}
+
 static void note_collector(struct step_queue *queue, const struct event *event)
 {
+	if (event->type == EVENT_READING) {
+		add_reading(queue, event->collector, NULL);
+		queue->collectors[event->collector].reading = event_clone(event);
+	}
+	if (event->type == EVENT_SAMPLE)
+		add_reading(queue, event->collector, &queue->instant);
 	if (event->type == EVENT_WRITE)
 		queue->collectors[event->collector].write_ns = min64(event->time_ns, NEVER);
 	if (event->type == EVENT_SAMPLE && !queue->stream.grid.in_checkpoint)
@@ -248,7 +266,8 @@ void step_queue_feed(struct step_queue *queue, const struct event *event)
 		table_feed(queue->table, event);
 	if (event->type >= EVENT_TYPES)
 		step.type = (enum event_type)STEP_UNKNOWN;
-	add(queue, step, queue->instant);
+	if (event->type != EVENT_READING || event->collector == NO_COLLECTOR)
+		add(queue, step, queue->instant);
 	move_horizon(queue, event, has_barrier);
 	if (event->type == EVENT_END)
 		step_queue_finish(queue);
@@ -259,6 +278,12 @@ void step_queue_feed(struct step_queue *queue, const struct event *event)
 void step_queue_finish(struct step_queue *queue)
 {
 	give_until(queue, INT64_MAX);
+}
+
+void step_queue_warnings(const struct step_queue *queue, struct strings *sentences)
+{
+	if (queue->table)
+		table_limit_warnings(queue->table, sentences);
 }
 
 const struct stream_context *step_queue_context(const struct step_queue *queue)

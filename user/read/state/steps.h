@@ -44,3 +44,5 @@ void step_queue_feed(struct step_queue *queue, const struct event *event);
 /* Gives the rest. EVENT_END does it too. */
 void step_queue_finish(struct step_queue *queue);
 const struct stream_context *step_queue_context(const struct step_queue *queue);
+/* Adds a sentence for each collector with values that the rows had no room for. */
+void step_queue_warnings(const struct step_queue *queue, struct strings *sentences);

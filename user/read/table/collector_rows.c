@@ -18,7 +18,6 @@ struct parse {
 	struct cells cells;
 	int64_t serial; /* of its first record */
 	int64_t window_ns;
-	int files;       /* that have been parsed */
 	int64_t records; /* in the current file */
 	int64_t most_records;
 	bool is_wanted; /* for a row */
@@ -61,7 +60,8 @@ static void take_record(void *context, const struct record *record)
 {
 	struct collector_rows *rows = context;
 	struct parse *parse = &rows->parse;
-	enum shape_fit fit = rows->is_poll ? SHAPE_WHOLE : shape_judge(&rows->shape, record);
+	enum shape_fit fit = rows->is_poll || parse->is_damaged ? SHAPE_WHOLE
+								: shape_judge(&rows->shape, record);
 	size_t first = parse->cells.count;
 
 	parse->is_tail |= fit == SHAPE_TAIL && !parse->has_record;
@@ -294,7 +294,6 @@ static bool parse_sample(struct collector_rows *rows, bool is_cut, bool is_count
 	while (outputs_parse_next(rows->outputs, rows->is_poll, is_cut)) {
 		parse->most_records = max64(parse->most_records, parse->records);
 		parse->records = 0;
-		parse->files++;
 	}
 	understood = rows->warnings.lines == before.lines;
 	if (!is_counted) {
@@ -388,10 +387,21 @@ static void read_sample(struct collector_rows *rows, const struct event *event, 
 	readings_begin(&rows->readings, event, parse->window_ns);
 	understood = parse_sample(rows, is_cut, !parse->is_damaged && !in_checkpoint);
 	parse->is_whole &= understood && !rows->readings.follows_stale;
-	if (parse->is_damaged || parse->files > 1)
+	if (parse->is_damaged)
 		shape_interrupt(&rows->shape);
 	place_sample(rows, sample, in_checkpoint);
 	readings_end(&rows->readings, start_next_window(rows, sample, understood, in_checkpoint));
+}
+
+static void take_headings(struct collector_rows *rows, const struct event *event)
+{
+	struct warnings before = rows->warnings;
+
+	rows->parse.is_damaged = true;
+	rows->spans_loss |= outputs_size(rows->outputs) > 0;
+	outputs_add_headings(rows->outputs, event);
+	before.notes = rows->warnings.notes;
+	rows->warnings = before;
 }
 
 static void restart(struct collector_rows *rows)
@@ -414,6 +424,8 @@ void collector_rows_feed(struct collector_rows *rows, const struct event *event,
 		restart(rows);
 	else if (event->type == EVENT_OUTPUT && event->output.stream == STREAM_SAMPLES)
 		outputs_add(rows->outputs, event);
+	else if (event->type == EVENT_HEADINGS && !rows->is_poll)
+		take_headings(rows, event);
 	else if (event->type == EVENT_SAMPLE)
 		read_sample(rows, event, in_checkpoint);
 	else if (event->type == EVENT_LOST && event->collector == NO_COLLECTOR)
@@ -486,4 +498,12 @@ void collector_rows_warnings(const struct collector_rows *rows, struct strings *
 	columns_tell_left_out(sentences, name, rows->waiting.overflowed, "sample",
 			      "too far ahead of the slowest collector");
 	columns_tell_warnings(&rows->warnings, name, sentences);
+}
+
+void collector_rows_limit_warnings(const struct collector_rows *rows, struct strings *sentences)
+{
+	columns_tell_left_out(sentences, rows->collector.name, rows->warnings.crowded_lines, "line",
+			      "too many columns");
+	columns_tell_left_out(sentences, rows->collector.name, rows->waiting.overflowed, "sample",
+			      "too far ahead of the slowest collector");
 }

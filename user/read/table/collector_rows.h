@@ -22,3 +22,4 @@ int64_t collector_rows_barrier_time(const struct collector_rows *rows);
 void collector_rows_sweep(struct collector_rows *rows, const struct table_handlers *handlers);
 void collector_rows_finish(struct collector_rows *rows);
 void collector_rows_warnings(const struct collector_rows *rows, struct strings *sentences);
+void collector_rows_limit_warnings(const struct collector_rows *rows, struct strings *sentences);

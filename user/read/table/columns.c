@@ -120,6 +120,7 @@ static void take_own(struct columns *columns, enum own_column own, double value,
 			&new_column(columns, "", name, tool_has(columns, name) ? "#2" : "")->public;
 		columns->own[own]->unit = own == OWN_COLUMN_ESTIMATED ? "" : "ms";
 		columns->own[own]->own = own;
+		columns->own[own]->was_zero = own == OWN_COLUMN_ESTIMATED;
 	}
 	ARRAY_ADD(*cells, {columns->own[own], value, 0});
 }
@@ -137,9 +138,12 @@ void columns_take_window(struct columns *columns, int64_t window_ns, struct cell
 void columns_take_reading(struct columns *columns, const struct table_reading *reading,
 			  struct cells *cells)
 {
+	bool is_estimated = reading->is_estimated || reading->span_is_estimated;
+
 	take_own(columns, OWN_COLUMN_SPAN, milliseconds(reading->span_ns), cells);
-	if (reading->is_estimated || reading->span_is_estimated)
-		take_own(columns, OWN_COLUMN_ESTIMATED, 1, cells);
+	if (is_estimated || columns->own[OWN_COLUMN_ESTIMATED])
+		take_own(columns, OWN_COLUMN_ESTIMATED,
+			 reading->span_ns < 0 && !is_estimated ? NAN : (double)is_estimated, cells);
 }
 
 size_t *columns_scratch(struct table_column *column)

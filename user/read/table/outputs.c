@@ -107,6 +107,23 @@ void outputs_add(struct outputs *outputs, const struct event *output)
 	outputs->size += (int64_t)output->size;
 }
 
+void outputs_add_headings(struct outputs *outputs, const struct event *headings)
+{
+	struct output_file *file;
+
+	if (outputs->setup->format)
+		return;
+	file = find_file(outputs, headings->text ?: "");
+	if (!file->parser)
+		file->parser = parser_new(outputs->setup);
+	/* What came before the loss is of a cut sample, and good only for a header of its own. */
+	parser_feed(file->parser, buffer_text(&file->bytes), file->bytes.size);
+	buffer_resize(&file->bytes, 0);
+	parser_skip(file->parser);
+	parser_feed(file->parser, headings->data, headings->size);
+	parser_skip(file->parser);
+}
+
 int64_t outputs_size(const struct outputs *outputs)
 {
 	return outputs->size;

@@ -25,8 +25,11 @@ void phases_name(struct spans *spans, struct table_row *row, struct buffer *phas
 			span->is_shown = true;
 		} else if (span->end_ns <= row->time_ns && !span->is_shown) {
 			add_name(marks, ";", span->begin->text);
-			if (!longest ||
-			    span->end_ns - span->begin_ns > longest->end_ns - longest->begin_ns)
+			/* One that belongs to rows that are missing is listed, but is no phase. */
+			if (span->end_ns >= from_ns &&
+			    span->begin_ns >= from_ns - row->period_ns / 2 &&
+			    (!longest ||
+			     span->end_ns - span->begin_ns > longest->end_ns - longest->begin_ns))
 				longest = span;
 		}
 	}

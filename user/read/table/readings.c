@@ -42,9 +42,8 @@ void readings_restart(struct readings *readings)
 static bool take_pending(struct readings *readings, const struct event_sample *sample)
 {
 	bool is_there = readings->pending.is_there &&
-			(sample->window_ns < 0 ||
-			 readings->pending.time_ns >=
-				 sane_time_ns(sample->instant_ns) - sane_ns(sample->window_ns) / 2);
+			readings->pending.time_ns >= sane_time_ns(sample->instant_ns) -
+							     sane_time_ns(sample->window_ns) / 2;
 
 	readings->pending.is_there = false;
 	readings->now = is_there ? readings->pending.reading

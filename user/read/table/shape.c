@@ -14,12 +14,25 @@ static size_t count_alike(const struct shape *shape, size_t start, const struct 
 	return count;
 }
 
+/* Where a tail would start. After a loss, its head may be gone. */
+static size_t find_start(const struct shape *shape, const struct record *record)
+{
+	size_t start = shape->fields.count - record->count;
+
+	if (shape->is_interrupted && shape->repeats == STEADY_REPEATS && record->count > 0 &&
+	    record->count < shape->fields.count &&
+	    count_alike(shape, start, record) == record->count)
+		return start;
+	return shape->stopped_at;
+}
+
 enum shape_fit shape_judge(struct shape *shape, const struct record *record)
 {
-	size_t start = shape->stopped_at, usual = shape->fields.count;
+	size_t start = find_start(shape, record), usual = shape->fields.count;
 	size_t alike = start ? count_alike(shape, start, record) : 0;
 
 	shape->stopped_at = 0;
+	shape->is_interrupted = false;
 	/* A tail may stop short in its turn, or run into the next head. */
 	if (alike > 0 && (alike == record->count || start + alike == usual)) {
 		shape->stopped_at = (start + record->count) % usual;
@@ -45,6 +58,7 @@ enum shape_fit shape_judge(struct shape *shape, const struct record *record)
 void shape_interrupt(struct shape *shape)
 {
 	shape->stopped_at = 0;
+	shape->is_interrupted = true;
 }
 
 void shape_free(struct shape *shape)

@@ -16,6 +16,7 @@ enum shape_fit {
 struct shape {
 	ARRAY(uintptr_t) fields; /* only compared, since they may have been freed */
 	int repeats;
+	bool is_interrupted;
 	size_t stopped_at; /* after a head; else 0 */
 };
 

@@ -17,6 +17,7 @@ struct table {
 	struct spans spans;
 	struct buffer phase, marks; /* of the last row */
 	bool is_finished;
+	bool has_damage;
 	size_t column_count;
 	bool has_rows;
 	struct table_row row; /* the last */
@@ -167,6 +168,7 @@ static void follow_boot_clock(struct run_facts *facts, const struct event *event
 void table_feed(struct table *table, const struct event *event)
 {
 	follow_boot_clock(&table->facts, event);
+	table->has_damage |= event->type == EVENT_LOST && event->lost.where == LOSS_DAMAGE;
 	context_feed(&table->context, event);
 	spans_feed(&table->spans, event);
 	if (event->type == EVENT_BARRIER && !table->context.grid.in_checkpoint)
@@ -210,10 +212,21 @@ void table_warnings(const struct table *table, struct strings *sentences)
 			      xasprintf("the run lost %" PRId64
 					" of its events, so rows or values may be missing",
 					table->context.lost_events));
+	if (table->has_damage)
+		strings_add(sentences,
+			    "if the damaged part of the trace ended a span or replaced a "
+			    "tool's header, later rows still have the old names");
 	for (int i = 0; i < table->context.collector_count; i++)
 		if (table->collectors[i])
 			collector_rows_warnings(table->collectors[i], sentences);
 	phases_warnings(&table->spans, sentences);
+}
+
+void table_limit_warnings(const struct table *table, struct strings *sentences)
+{
+	for (int i = 0; i < table->context.collector_count; i++)
+		if (table->collectors[i])
+			collector_rows_limit_warnings(table->collectors[i], sentences);
 }
 
 double table_row_find(const struct table_row *row, const char *path)
@@ -222,6 +235,15 @@ double table_row_find(const struct table_row *row, const char *path)
 		if (strcmp(row->cells[i].column->path, path) == 0)
 			return row->cells[i].value;
 	return NAN;
+}
+
+int64_t table_row_span_ns(const struct table_row *row)
+{
+	int64_t span_ns = NO_DURATION;
+
+	for (size_t i = 0; i < row->sample_count; i++)
+		span_ns = max64(span_ns, row->samples[i].reading.span_ns);
+	return span_ns;
 }
 
 bool table_forget_unused(void *context, struct table_column *column)

@@ -156,6 +156,10 @@ const struct stream_context *table_context(const struct table *table);
 const struct table_collector *table_collector(const struct table *table, int index);
 /* Adds a sentence for each kind of thing that was lost, left out or not understood so far. */
 void table_warnings(const struct table *table, struct strings *sentences);
+/* Only those for what there was no room for. */
+void table_limit_warnings(const struct table *table, struct strings *sentences);
 
 /* The value under a column's path; NAN if it is missing. It searches the row. */
 double table_row_find(const struct table_row *row, const char *path);
+/* The longest span of its readings, or NO_DURATION. */
+int64_t table_row_span_ns(const struct table_row *row);

@@ -9,10 +9,13 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/units.h"
+#include "event/schema.h"
 #include "read/table/cell.h"
 #include "read/table/wide.h"
 
 #define LONG_HEADER "barrier,time,host,collector,instance,column,value,unit\n"
+#define READINGS_HEADER \
+	"barrier,time,host,collector,basis,error_us,span_us,estimated,span_estimated\n"
 #define GLOB_HINT "names are like vmstat.cs and iostat.vda.w/s, and * is any text"
 
 /* What is worked out once for a column. */
@@ -43,7 +46,8 @@ struct writer *writer_new(const struct writer_options *options, FILE *out)
 
 	writer->options = options;
 	writer->out = out;
-	writer->wide = options->is_long ? NULL : wide_new(options->is_json);
+	writer->wide =
+		options->is_long || options->lists_readings ? NULL : wide_new(options->is_json);
 	selection_init(&writer->selection, options->columns);
 	return writer;
 }
@@ -166,6 +170,35 @@ static void add_long_line(struct writer *writer, const struct known *known, doub
 	buffer_add_text(&writer->lines, known->after);
 }
 
+static void add_flag(const struct writer *writer, struct buffer *out, const char *key, bool is_set)
+{
+	if (writer->options->is_json)
+		buffer_printf(out, ",\"%s\":%s", key, is_set ? "true" : "false");
+	else
+		buffer_printf(out, ",%d", is_set);
+}
+
+static void add_readings(struct writer *writer, const struct table_row *row)
+{
+	struct buffer *out = &writer->lines;
+
+	for (const struct table_sample *sample = row->samples;
+	     sample < row->samples + row->sample_count; sample++) {
+		if (sample->outcome == TABLE_MISSED)
+			continue;
+		buffer_add(out, writer->start.data, writer->start.size);
+		add_text(writer, out, "host", row->host);
+		add_text(writer, out, "collector", sample->collector->name);
+		add_text(writer, out, "basis", event_label(basis_labels, sample->reading.basis));
+		buffer_add_text(out, writer->options->is_json ? ",\"error_us\":" : ",");
+		cell_add_number(out, (double)sample->error_ns / US);
+		add_duration(writer, out, "span_us", sample->reading.span_ns, US);
+		add_flag(writer, out, "estimated", sample->reading.is_estimated);
+		add_flag(writer, out, "span_estimated", sample->reading.span_is_estimated);
+		buffer_add_text(out, writer->options->is_json ? "}\n" : "\n");
+	}
+}
+
 static int check_output(const struct writer *writer)
 {
 	return ferror(writer->out) ? log_fail(-EIO, "can't write the table: %s", strerror(errno))
@@ -175,7 +208,7 @@ static int check_output(const struct writer *writer)
 static void write_long_header(const struct writer *writer)
 {
 	if (writer->rows == 0 && !writer->wide && !writer->options->is_json)
-		fputs(LONG_HEADER, writer->out);
+		fputs(writer->options->lists_readings ? READINGS_HEADER : LONG_HEADER, writer->out);
 }
 
 static int write_row(struct writer *writer, const struct join_row *row)
@@ -184,7 +217,10 @@ static int write_row(struct writer *writer, const struct join_row *row)
 	writer->rows++;
 	format_start(writer, row);
 	buffer_resize(&writer->lines, 0);
-	for (size_t run = 0; run < row->count; run++) {
+	for (size_t run = 0; run < row->count && writer->options->lists_readings; run++)
+		if (row->rows[run])
+			add_readings(writer, row->rows[run]);
+	for (size_t run = 0; run < row->count && !writer->options->lists_readings; run++) {
 		for (size_t i = 0; row->rows[run] && i < row->rows[run]->cell_count; i++) {
 			const struct table_cell *cell = &row->rows[run]->cells[i];
 			const struct known *known =

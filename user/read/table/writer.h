@@ -10,8 +10,9 @@
 struct writer_options {
 	bool is_long;
 	bool is_json;
-	bool is_following; /* wide rows can't wait, so the header is repeated when it grows */
-	struct bound from; /* both included */
+	bool lists_readings; /* instead of values */
+	bool is_following;   /* wide rows can't wait, so the header is repeated when it grows */
+	struct bound from;   /* both included */
 	struct bound to;
 	int64_t skipped_ns; /* the elapsed time of the first row, if the reader has sought */
 	const struct strings *columns; /* lists of globs; empty for all */

@@ -91,6 +91,12 @@ static void take_column(void *context, struct table_column *column)
 	column->user = series;
 }
 
+static void take_span(struct report_collector *collector, int64_t span_ns)
+{
+	if (span_ns != NO_DURATION)
+		histogram_add(&collector->spans_ns, span_ns);
+}
+
 static void take_sample(const struct load *load, const struct table_sample *sample,
 			struct report_row *row)
 {
@@ -111,6 +117,10 @@ static void take_sample(const struct load *load, const struct table_sample *samp
 	row->most_error_ns = max64(row->most_error_ns, sample->error_ns);
 	report_set(load->report, collector->errors, sample_index,
 		   round((double)sample->error_ns / US));
+	collector->bases[sample->reading.basis]++;
+	collector->estimated_instants += sample->reading.is_estimated;
+	collector->estimated_spans += sample->reading.span_is_estimated;
+	take_span(collector, sample->reading.span_ns);
 	for (size_t i = 0; i < sample->cell_count; i++)
 		if (sample->cells[i].column->user)
 			report_set(load->report, sample->cells[i].column->user, sample_index,
@@ -141,6 +151,7 @@ static int take_row(void *context, const struct table_row *given)
 	if (given->skew_ns != NO_DURATION)
 		report_set(load->report, load->skews, run->rows.count - 1,
 			   (double)given->skew_ns / US);
+	take_span(run->own, table_row_span_ns(given));
 	for (size_t i = 0; i < given->sample_count; i++)
 		take_sample(load, &given->samples[i], row);
 	load->report->values += 9;

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/array.h"
+#include "base/histogram.h"
 #include "base/map.h"
 #include "view/extract/extract.h"
 
@@ -40,6 +41,10 @@ struct report_collector {
 	int64_t every;
 	ARRAY(struct report_sample) samples;
 	struct report_series *errors;
+	/* Of its readings in the rows. */
+	int64_t bases[BASIS_SHARED + 1];
+	int64_t estimated_instants, estimated_spans;
+	struct histogram spans_ns; /* for the run itself, of the longest in each row */
 	struct numbers episodes[EPISODE_UNLOCKED + 1]; /* begin, end, ...: us of CLOCK_MONOTONIC */
 };
 
@@ -50,7 +55,7 @@ struct report_series {
 	char *name;
 	char *unit;
 	enum kind kind;
-	bool is_own;    /* a window, an error or a skew: lockstep's number and not a tool's */
+	bool is_own; /* a window, an error, a span or a skew: lockstep's number and not a tool's */
 	bool was_total; /* a running total, which is held as its increase per second */
 	size_t first;   /* the index of the sample that has its first value */
 	struct numbers values;

@@ -20,6 +20,7 @@ enum track {
 	TRACK_HOLDS,
 	TRACK_STATUS,
 	TRACK_GAPS,
+	TRACK_READINGS,
 	TRACKS
 };
 
@@ -37,6 +38,7 @@ struct process {
 	int pid;
 	bool has_clock;
 	bool was_stepped;
+	bool has_readings;
 	/* To the wall clock as it was at the start, so that a step does not fold the timeline. */
 	int64_t wall_offset_ns;
 	struct stream_context stream;
@@ -86,7 +88,8 @@ static void name_thread(struct process *process, int thread, const char *name)
 
 static int collector_thread(struct process *process, int collector, enum track track)
 {
-	static const char *const tracks[TRACKS] = {"samples", "holds", "status", "gaps"};
+	static const char *const tracks[TRACKS] = {"samples", "holds", "status", "gaps",
+						   "readings"};
 	int thread = THREAD_COLLECTORS + TRACKS * collector + (int)track;
 	char name[NAME_BYTES_MAX + 16];
 
@@ -128,6 +131,7 @@ static int take_event(void *context, const struct event *event)
 			clamp64(event->wall_ns, 0, NEVER) - clamp64(event->time_ns, 0, NEVER / 4);
 	process->was_stepped |= event->type == EVENT_CLOCK && event->clock.step_ns != 0;
 	process->has_clock = true;
+	process->has_readings |= event->type == EVENT_READING;
 	context_feed(&process->stream, event);
 	if (event->type == EVENT_RUN) {
 		begin_event(process, 'M');
@@ -166,6 +170,25 @@ static void add_counter(struct process *process, const char *text, int64_t wall_
 	buffer_add_text(&process->text, "}}");
 }
 
+/* One that was not seen has no length. */
+static void add_reading(struct process *process, const struct table_sample *sample, int64_t barrier,
+			int64_t at_ns)
+{
+	const struct table_reading *reading = &sample->reading;
+	int64_t instant_ns = sane_ns(sane_ns(at_ns) + sample->error_ns);
+	json_t *args = json_pack("{sI ss sf sb sb}", "barrier", (json_int_t)barrier, "basis",
+				 event_label(basis_labels, reading->basis), "error_us",
+				 (double)sample->error_ns / US, "estimated", reading->is_estimated,
+				 "span_estimated", reading->span_is_estimated);
+
+	if (reading->span_ns >= 0)
+		json_object_set_new(args, "span_us", json_real((double)reading->span_ns / US));
+	add_slice(process, collector_thread(process, sample->collector->index, TRACK_READINGS),
+		  reading->is_estimated || reading->span_is_estimated ? "reading (estimated)"
+								      : "reading",
+		  instant_ns, reading->span_ns < 0 ? NO_TIME : instant_ns + reading->span_ns, args);
+}
+
 /* A counter shows a value from its time on, so one that covers a window is put at the start. */
 static void add_sample(struct process *process, const struct table_sample *sample, int64_t at_ns,
 		       int64_t period_ns)
@@ -189,10 +212,11 @@ static void add_sample(struct process *process, const struct table_sample *sampl
 	     cell < sample->cells + sample->cell_count; cell++) {
 		bool is_windowed =
 			cell->column->kind == KIND_RATE || cell->column->kind == KIND_COUNT;
+		int64_t own = cell->window_ns > 0 ? (cell->window_ns + period_ns / 2) / period_ns
+						  : periods;
 
 		add_counter(process, cell->column->user,
-			    is_windowed ? at_ns - max64(periods, 1) * period_ns : at_ns,
-			    cell->value);
+			    is_windowed ? at_ns - max64(own, 1) * period_ns : at_ns, cell->value);
 	}
 }
 
@@ -200,11 +224,17 @@ static int take_row(void *context, const struct table_row *row)
 {
 	struct process *process = context;
 	int64_t at_ns = process->was_stepped ? row->time_ns + process->wall_offset_ns : row->at_ns;
+	int64_t span_ns = table_row_span_ns(row);
 
 	if (row->skew_ns != NO_DURATION)
 		add_counter(process, process->counters.items[0], at_ns, (double)row->skew_ns / US);
-	for (size_t i = 0; i < row->sample_count; i++)
+	if (span_ns != NO_DURATION)
+		add_counter(process, process->counters.items[1], at_ns, (double)span_ns / US);
+	for (size_t i = 0; i < row->sample_count; i++) {
 		add_sample(process, &row->samples[i], at_ns, clamp64(row->period_ns, 1, NEVER / 8));
+		if (process->has_readings && row->samples[i].outcome != TABLE_MISSED)
+			add_reading(process, &row->samples[i], row->barrier, at_ns);
+	}
 	return flush(process);
 }
 
@@ -270,6 +300,7 @@ static int add_process(const char *source, int pid, struct extract_selection *se
 		"\"args\":{\"sort_index\":%d}}",
 		pid > 1 ? "," : "", pid, pid);
 	counter_text(process, "skew_us", "us");
+	counter_text(process, "span_us", "us");
 	result = extract_read(source, selection, &handlers, &warnings);
 	if (result == 0)
 		result = flush(process);

@@ -14,6 +14,7 @@ struct episodes {
 	bool is_restating, has_barrier;
 	int64_t restated_until_ns;
 	char *command;
+	int64_t write_ns[COLLECTORS_MAX]; /* the first of each one's last sample */
 };
 
 const char *episode_name(enum episode_kind kind)
@@ -116,17 +117,19 @@ void episodes_feed(struct episodes *episodes, const struct event *event)
 		free(episodes->command);
 		episodes->command = xstrdup(event->text ? event->text : "");
 	}
+	if (event->type == EVENT_WRITE && event->collector != NO_COLLECTOR)
+		episodes->write_ns[event->collector] = event->time_ns;
 	/* No rule reads them, and they are most of a stream's bytes. */
 	if (event->type != EVENT_OUTPUT)
 		model_feed(episodes->model, event);
 	if (event->type == EVENT_SAMPLE && event->collector != NO_COLLECTOR &&
 	    !model_context(episodes->model)->grid.in_checkpoint) {
-		struct sample_writes writes = sample_writes(&event->sample);
+		struct sample_work work =
+			sample_work(&event->sample, episodes->write_ns[event->collector]);
 
 		episodes->tell(episodes->context,
-			       &(struct episode){EPISODE_SAMPLING, event->collector,
-						 writes.first_ns, writes.last_ns,
-						 .sample = &event->sample});
+			       &(struct episode){EPISODE_SAMPLING, event->collector, work.first_ns,
+						 work.last_ns, .sample = &event->sample});
 	}
 }
 

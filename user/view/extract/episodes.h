@@ -1,5 +1,5 @@
 /*
- * Events in, stretches of time out: the states of read/state/timeline.rules, the writes of each
+ * Events in, stretches of time out: the states of read/state/timeline.rules, the work of each
  * sample, and what the user marked.
  */
 #pragma once
@@ -11,7 +11,7 @@
 enum episode_kind {
 	/* A collector's. Outside these it is running. A status may overlap the first two. */
 	EPISODE_HELD,
-	EPISODE_SAMPLING, /* from a sample's first write to its last */
+	EPISODE_SAMPLING, /* from a sample's reading, or else its first write, to its last write */
 	EPISODE_LEARNING,
 	EPISODE_SILENT,
 	EPISODE_DEAD,

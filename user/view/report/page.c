@@ -1,4 +1,5 @@
 #include "view/report/page.h"
+#include "event/schema.h"
 
 #include <assert.h>
 #include <openssl/evp.h>
@@ -72,7 +73,7 @@ static double seconds(const struct report_run *run, double monotonic_ns)
 static json_t *collector_json(struct page *page, const struct report_run *run,
 			      const struct report_collector *collector)
 {
-	json_t *episodes = json_object();
+	json_t *episodes = json_object(), *bases = json_object(), *span = NULL;
 	double last_us = 0;
 
 	for (size_t kind = 0; kind < COUNT_OF(collector->episodes); kind++) {
@@ -95,9 +96,20 @@ static json_t *collector_json(struct page *page, const struct report_run *run,
 		add_number(page, time_us - last_us);
 		last_us = time_us;
 	}
-	return json_pack("{so so sI so so}", "name", text_json(collector->name), "preset",
-			 text_json(collector->preset), "every", (json_int_t)collector->every,
-			 "episodes", episodes, "times", end_numbers(page));
+	for (int basis = 0; basis <= BASIS_SHARED; basis++)
+		if (collector->bases[basis] > 0)
+			json_object_set_new(bases, basis_labels[basis],
+					    json_integer(collector->bases[basis]));
+	if (collector->spans_ns.count > 0)
+		span = json_pack("{sI sI}", "p50",
+				 (json_int_t)histogram_percentile(&collector->spans_ns, 50), "max",
+				 (json_int_t)collector->spans_ns.max);
+	return json_pack("{so* so sI sI so so sI so so}", "span_ns", span, "bases", bases,
+			 "estimated_instants", (json_int_t)collector->estimated_instants,
+			 "estimated_spans", (json_int_t)collector->estimated_spans, "name",
+			 text_json(collector->name), "preset", text_json(collector->preset),
+			 "every", (json_int_t)collector->every, "episodes", episodes, "times",
+			 end_numbers(page));
 }
 
 static json_t *series_json(struct page *page, const struct report_run *run,

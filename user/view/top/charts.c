@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "parse/words.h"
 #include "read/state/path.h"
 #include "view/top/views.h"
 
@@ -183,7 +184,7 @@ static void choose_defaults(const struct attributes *state, const struct strings
 
 		for (size_t at = attributes_seek(state, top);
 		     (each = attributes_at(state, at)) && path_is_within(each->path, top); at++)
-			if (!strstr(each->path, "/window_ms") &&
+			if (!word_in(basename(each->path), " window_ms span_ms estimated ") &&
 			    (!best || (!value_is_true(best->value) && value_is_true(each->value))))
 				best = each;
 		for (size_t j = 0; j < paths->count; j++)

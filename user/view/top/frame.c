@@ -46,6 +46,7 @@ static const char *const help[][2] = {
 	{"Lights", "full: within the tolerance. Half: learning, off the barrier or"},
 	{"", "missing a sample. Empty: silent or dead"},
 	{"Gauges", "the last sample's error; the solid part is the tolerance"},
+	{"Span", "how long the reading took; ~ marks an estimate"},
 };
 
 int top_scroll(const struct drawing *drawing, int count, int room)

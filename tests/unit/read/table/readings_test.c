@@ -224,7 +224,8 @@ TEST(what_is_estimated_is_marked_and_a_tools_own_names_are_kept)
 	row_with(fake, "span_ms=7\n", reading);
 	reading.span_estimated = true;
 	row_with(fake, "span_ms=7\n", reading);
-	end(&fixture, "7,0.08, 7,0.08,1 ", NULL);
+	row_with(fake, "span_ms=7\n", seen);
+	end(&fixture, "7,0.08, 7,0.08,1 7,0.08,0 ", NULL);
 }
 
 int main(void)

@@ -4,6 +4,11 @@ const BINS_A_DECADE = 10, SPREAD_HEIGHT = 110;
 
 const ownSeries = (run, path) => run.series.find(series => series.own && series.path === path);
 const sideSkew = side => ownSeries(side.runs[0], side.runs.length > 1 ? 'joint_skew_us' : 'skew_us');
+/* Each is the longest of a barrier's readings. A run in which no read was seen has none. */
+const sideSpans = side => side.runs.map(run => run.tracks[0].span_ns).filter(Boolean);
+const showSpan = (spans, key) => spans.length ? showNs(Math.max(...spans.map(span => span[key]))) : 'not seen';
+const BASES = {shared: 'the shared reading', read: 'its first read', write: 'its first write',
+	release: 'its release (unverified)'};
 const runName = run => [badge(run.side), run.prefix ? run.label : run.side.name];
 const trouble = count => count > 0 ? element('b.bad', WHOLE.format(count)) : '0';
 
@@ -44,11 +49,13 @@ function spreadCard(side) {
 		element('span.soft', !stats ? ': no barrier was complete' :
 			` at ${counted(stats.rows, 'complete barrier')}: median ${showDuration(stats.p50 / 1e6)}, ` +
 			`99th percentile ${showDuration(stats.p99 / 1e6)}, worst ${showDuration(stats.max / 1e6)}`),
+		sideSpans(side).length > 0 && element('span.soft', `. The longest reading of a barrier took a median of ` +
+			`${showSpan(sideSpans(side), 'p50')}, and at worst ${showSpan(sideSpans(side), 'max')}`),
 		stats && element('canvas'));
 }
 
 function runsTable() {
-	return table(['<Run', 'Period', 'Locked after', 'Complete barriers', 'Skew p50', 'p99', 'Max',
+	return table(['<Run', 'Period', 'Locked after', 'Complete barriers', 'Skew p50', 'p99', 'Max', 'Span p50',
 		'Lost events', 'Clock error', '<Timestamps', '<Hold'], report.runs.map(run => {
 		const summary = run.summary, skew = ownSeries(run, 'skew_us').stats.all;
 		/* The summary's percentiles are up to 0.8% high, and would differ from the heading's. */
@@ -58,15 +65,37 @@ function runsTable() {
 			summary.locked ? showNs(summary.time_to_lock_ns) : element('b.bad', 'never'),
 			`${WHOLE.format(summary.complete_barriers)} of ${WHOLE.format(summary.barriers)}`,
 			...['p50', 'p99', 'max'].map(key => showNs(isWhole ? skew[key] * 1000 : summary.skew_ns[key])),
+			showSpan([run.tracks[0].span_ns].filter(Boolean), 'p50'),
 			trouble(summary.lost_events),
 			summary.clock_error_ns === null ? 'not synchronized' : showNs(summary.clock_error_ns),
 			[summary.observe, summary.hook].filter(Boolean).join(', '), String(summary.hold ?? '')];
 	}));
 }
 
+const trackOf = (run, name) => run.tracks.find(track => track.name === name);
+
+function estimatedShare(track, count) {
+	const all = Object.values(track.bases).reduce((sum, each) => sum + each, 0);
+
+	return count > 0 ? element('span.soft', ` (${showShare(count, all)} estimated)`) : '';
+}
+
+function basisCell(track) {
+	const bases = Object.entries(track?.bases ?? {}).sort((one, other) => other[1] - one[1]);
+
+	return !bases.length ? '–' : [bases.map(([basis, count], i) => BASES[basis] +
+		(i > 0 ? ` in ${counted(count, 'row')}` : '')).join('; '), estimatedShare(track, track.estimated_instants)];
+}
+
+function spanCell(run, name) {
+	const track = trackOf(run, name);
+
+	return track?.span_ns ? [showNs(track.span_ns.p50), estimatedShare(track, track.estimated_spans)] : '–';
+}
+
 function collectorsTable() {
-	return table(['<Collector', '<Command', '<Driven by', '<Aligned', 'Samples', 'Missed', 'Extra',
-		'Restarts', 'Error p50', 'p99', 'Max'], report.runs.flatMap(run =>
+	return table(['<Collector', '<Command', '<Driven by', '<Its instant is', 'Samples', 'Missed', 'Extra',
+		'Restarts', 'Error p50', 'p99', 'Max', 'Span p50'], report.runs.flatMap(run =>
 		run.summary.collectors.map(collector => [
 			[badge(run.side), element('button.plain.link', {
 				title: 'Chart its error',
@@ -74,10 +103,11 @@ function collectorsTable() {
 			}, run.prefix + collector.name)],
 			element('code', {title: collector.version ?? ''}, String(collector.command ?? '')),
 			collector.drive + (collector.every > 1 ? `, every ${collector.every}` : ''),
-			!collector.samples ? '–' : collector.verified ? 'write' : 'wake (unverified)',
+			basisCell(trackOf(run, collector.name)),
 			WHOLE.format(collector.samples), trouble(collector.missed), trouble(collector.extra),
 			trouble(collector.restarts),
 			...['p50', 'p99', 'max'].map(key => showNs(collector.error_ns[key])),
+			spanCell(run, collector.name),
 		])));
 }
 
@@ -103,7 +133,8 @@ function showAlignment() {
 
 	byId('alignment').append(...cards, runsTable(), element('h3', 'Collectors'), collectorsTable(),
 		hint('An error is a sample’s instant minus its barrier, and the skew is the spread of the ' +
-			'errors at one barrier. The two tables cover each run whole.'), ...leftOut(), messages());
+			'errors at one barrier. A span runs from the instant to the sample’s last read. The counts ' +
+			'and errors cover each run whole.'), ...leftOut(), messages());
 	return Promise.all(cards.map((card, i) => card.querySelector('canvas') &&
 		paintSpread(card.querySelector('canvas'), sideSkew(report.sides[i]))));
 }

@@ -43,6 +43,8 @@ function showHeading() {
 		figure(report.runs.length > report.sides.length ? 'Complete, of the shared barriers' :
 			'Complete barriers', completeShare),
 		figure('Median skew', skew('p50')), figure('Worst skew', skew('max')));
+	if (report.sides.some(side => sideSpans(side).length))
+		byId('figures').append(figure('Median span', side => showSpan(sideSpans(side), 'p50')));
 	if (power.length === 1)
 		byId('figures').append(figure(`Energy, ${power[0].name}`,
 			side => energyCell(power[0].series[side.index], 'all')));
