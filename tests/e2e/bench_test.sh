@@ -13,6 +13,12 @@ test_the_benchmark_runs() {
 	has '<polyline' bench/skew-64-trivial-at-100-ms-idle.svg
 }
 
+test_the_witness_finds_the_shared_reading_that_lockstep_claims() {
+	exits 0 env QUICK=1 OUT=bench ONLY='idle: (default|--share never)$' "$ROOT/tools/bench/run" readings
+	json bench/results.json '.results | map(select(.part == "claim")) | length == 2 and all(.p50 < 1000)'
+	json bench/results.json '.results | map(select(.part == "skew")) | length == 2 and all(.missed < 5)'
+}
+
 test_the_demo_shows_tools_apart_and_then_aligned() {
 	exits 0 "$ROOT/tools/demo"
 	has '^Aligned by lockstep' out

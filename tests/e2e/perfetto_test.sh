@@ -40,6 +40,10 @@ test_a_real_run() {
 		"$(lockstep events run --filter 'type == "hold" && collector == "perf"' | wc -l)"
 	same "$(trace '.threads["perf samples"] | map(select(.args.barrier) |
 		.begin - .args.barrier * 100000 - .args.error_us | fabs) | length > 20 and max < 3')" true
+	same "$(trace '.threads["perf readings"] | map([.begin, .args.basis, .args.span_us, .name != "reading"])')" \
+		"$(lockstep table --readings --json run | jq -sc 'map(select(.collector == "perf") |
+			[.barrier * 100000 + (.error_us | floor), .basis, .span_us, .estimated or .span_estimated])')"
+	same "$(trace '.counters.span_us | length > 20')" true
 	same "$(trace '.threads.phases | map([.name, .args])')" \
 		'[["fetch",{}],["build",{"jobs":8}],["test",{"never_ended":true}]]'
 	same "$(trace '.threads["phases, level 2"][0] | [.name, .length >= 500000]')" '["link",true]'

@@ -62,6 +62,13 @@ test_every_value_is_the_tables() {
 		fail "the page's values are not the table's"
 }
 
+test_readings_are_shown_beside_the_skew() {
+	show "$RUNS/real"
+	says '#figures' 'Median span'
+	says '#alignment' 'longest reading of a barrier took a median of [0-9]'
+	says '#alignment' 'perf.*its first read'
+}
+
 test_statistics_and_energy_by_phase() {
 	show "$RUNS/real"
 	same "$(page report.phases)" '["fetch","build","build/link","test"]'

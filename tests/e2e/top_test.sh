@@ -196,6 +196,14 @@ test_monitoring_keeps_the_last_stretch_in_constant_memory() {
 	holds "$(cat long) < $(cat short) + 1024"
 }
 
+test_it_shows_each_span_and_what_each_instant_rests_on() {
+	lockstep run -o run -i 100ms -n 5 --tolerance 50ms --stay-awake never free 'ticker 90'
+	start_top run
+	sees ENDED ' error +span +lead ' 'free .* [0-9.]+ [um]s +[0-9.]+ [um]s ' \
+		'span  [0-9.]+ [um]s   shared: free   write: ticker'
+	quits_with 0
+}
+
 test_it_refuses_what_it_can_t_do() {
 	made_up 5
 	exits 2 lockstep top run

@@ -185,7 +185,7 @@ static void finish_waiting(struct collector_rows *rows, struct waiting *waiting,
 	rows->outcomes[outcome] += outcome != TABLE_UNREAD || !rows->parse.is_tail;
 	/* Also for a gap, so that a collector which never samples has a column. */
 	columns_take_window(&rows->columns, waiting->sample.window_ns, &waiting->cells);
-	if (rows->readings.has_any)
+	if (rows->readings.has_span)
 		columns_take_reading(&rows->columns, &waiting->sample.reading, &waiting->cells);
 	waiting->sample.collector = &rows->collector;
 	waiting_add(&rows->waiting, waiting);
@@ -381,7 +381,8 @@ static void read_sample(struct collector_rows *rows, const struct event *event, 
 			      (sample->role == ROLE_EXTRA && !rows->setup.raw)),
 		.is_damaged = is_cut || sample->damage != DAMAGE_NONE,
 		/* The timing thread gives no window to what it knows to be a tail. */
-		.is_tail = sample->role == ROLE_EXTRA && sample->window_ns < 0 && rows->has_sampled,
+		.is_tail = sample->role == ROLE_EXTRA && sample->window_ns < 0 &&
+			   rows->has_sampled && !rows->readings.follows_stale,
 		.is_whole = true,
 	};
 	readings_begin(&rows->readings, event, parse->window_ns);

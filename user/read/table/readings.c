@@ -15,6 +15,7 @@ void readings_feed(struct readings *readings, const struct event *event)
 	if (event->type == EVENT_READING) {
 		readings->pending = (struct pending_reading){event->reading, event->time_ns, true};
 		readings->has_any = true;
+		readings->has_span |= event->reading.span_ns >= 0 || event->reading.estimated;
 	} else if (event->type == EVENT_CHECKPOINT && event->checkpoint.edge == EDGE_BEGIN) {
 		readings->aside = readings->pending;
 		readings->pending.is_there = false;
@@ -332,6 +333,9 @@ void readings_warnings(const struct readings *readings, const char *name, struct
 		sentences, name, readings->uptime_cells, "value",
 		"the tool times itself in steps of 10 ms; use a period of whole steps");
 	columns_tell_left_out(sentences, name, readings->run_queue_cells, "run-queue value",
-			      "the collectors may have counted each other; as root, and with "
-			      "--share auto, they can't");
+			      readings->copies
+				      ? "it counts tasks live, while other collectors run; "
+					"vmstat.r has them from the shared reading"
+				      : "it may have counted the other collectors; to get them, "
+					"run vmstat, sar or procfs as root, with --share auto");
 }

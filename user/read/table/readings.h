@@ -34,7 +34,8 @@ struct readings {
 	int64_t nominal_ns;
 	bool is_poll;
 
-	bool has_any; /* a run of an earlier release has none */
+	bool has_any;  /* a run of an earlier release has none */
+	bool has_span; /* in some reading or other */
 	struct pending_reading pending, aside;
 	/* Sets of enum counter_file. */
 	unsigned seen, ever_visible, copies;

@@ -1,0 +1,79 @@
+#!/bin/sh
+# Real tools' values, as the table judges them by what each tool read.
+# shellcheck disable=SC2317 # run_tests calls the tests
+# shellcheck source=tests/e2e/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+LOOSE='--tolerance 50ms --stay-awake never'
+
+# tabled RUN ARGUMENT...: a run, its rows as one JSON array in RUN.json, and its messages in RUN.err.
+tabled() {
+	run=$1
+	shift
+	# shellcheck disable=SC2086 # a list of words
+	exits 0 lockstep run -o "$run" $LOOSE "$@"
+	lockstep table --json "$run" 2>"$run.err" | jq -s . >"$run.json"
+}
+
+# Changes the free memory all the time.
+churn_memory() {
+	background perl -e 'while (1) { my $x = "x" x rand(5e7); select undef, undef, undef, 0.01; undef $x }'
+}
+
+test_what_a_tool_prints_from_its_cache_is_left_out() {
+	churn_memory
+	for observer in ebpf inotify; do
+		tabled $observer --exact -i 200ms -n 18 --observe $observer --share never vmstat top 'free -s 0.19'
+		json $observer.json 'map(.["vmstat.bo"] // empty) | length >= 2 and length <= 5'
+		json $observer.json 'map(.["vmstat.cs"] // empty) | length > 12'
+		json $observer.json 'map(.["free.Mem.free"] // empty) | length >= 2 and length <= 5'
+		json $observer.json 'map(.["top.Mem.free"] // empty) | length >= 1 and length <= 2'
+		for tool in vmstat top free; do
+			has "$tool: [0-9]+ values left out: the tool did not read them anew" $observer.err
+		done
+		has 'vmstat: [0-9]+ run-queue values? left out.*root' $observer.err
+	done
+	lockstep table --json --raw ebpf | jq -s . >raw.json
+	json raw.json 'map(select(.["vmstat.cs"])) | all(.["vmstat.bo"] and .["vmstat.r"])'
+}
+
+test_the_preset_free_is_fresh_in_every_row() {
+	churn_memory
+	printf '[collector %s]\npreset = free\n%s\n' again 'restart = yes' gated 'gate = yes' \
+		kicked 'kick = USR1' mebi 'args = -m' >config
+	tabled run -i 100ms -n 10 -c config free
+	for name in free again gated kicked; do
+		json run.json "map(.[\"$name.Mem.free\"] // empty) | unique | length > 3"
+	done
+	json run.json 'map(select(.skew_us)) | length > 0 and all(.["mebi.Mem.total"] == (.["free.Mem.total"] / 1024 | floor))'
+}
+
+test_sar_agrees_with_the_kernel_between_the_steps_of_uptime() {
+	printf '[collector procfs]\nargs = /proc/stat\n' >config
+	tabled run --exact -i 45ms -n 40 -c config 'sar -w 1'
+	jq '[range(1; length) as $i | .[$i] + {before: .[$i - 1]} | select(.skew_us and .before.skew_us and .["sar.cswch/s"])
+		| .["sar.cswch/s"] * .["sar.window_ms"] / 1000 / (.["procfs.stat.ctxt"] - .before["procfs.stat.ctxt"])]' run.json >ratios
+	json ratios 'length > 15 and all(. - 1 | fabs < 0.001)'
+	exits 0 lockstep table --readings run
+	has '^barrier,time,host,collector,basis,error_us,span_us,estimated,span_estimated$' out
+	has ',sar,shared,-?[0-9.]+,[0-9.]+,0,[01]$' out
+	same "$(lockstep state run --json collectors/sar/basis | jq -r .value)" shared
+	exits 2 lockstep table --readings --columns 'sar.*' run
+}
+
+test_a_pause_gives_no_value_from_a_stale_copy() {
+	# shellcheck disable=SC2086 # a list of words
+	background lockstep run -o run --exact -i 100ms -n 25 $LOOSE 'sar -w 1' 'perf stat -a -x, -e cs -I 95' 2>log
+	within 30 grep -q 'locked after' log
+	sleep 0.5
+	kill -STOP "$PID"
+	sleep 0.6
+	kill -CONT "$PID"
+	wait "$PID"
+	lockstep table --json run | jq -s 'map(select(.["sar.cswch/s"]))' >rows
+	json rows 'length > 8 and all(.["sar.cswch/s"] > 0)'
+	json rows 'map(select(.["perf.cs"] and (.["perf.window_ms"] - .["sar.window_ms"] | fabs) < 1)
+		| .["sar.cswch/s"] * .["sar.window_ms"] / 1000 / .["perf.cs"]) | length > 4 and all(. > 0.6 and . < 1.6)'
+}
+
+run_tests "$@"
