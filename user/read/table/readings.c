@@ -151,7 +151,9 @@ static void judge_cache(struct readings *readings, const struct record *record, 
 	enum cache_verdict verdict =
 		cache_judge(&readings->cache, record, readings->wall_ns, readings->window_ns);
 
-	if (readings->now.visible & file || never_reads(readings, file))
+	/* One that reads other counters is the real tool, whose first read may have gone unseen. */
+	if (readings->now.visible & file ? readings->seen & file || !readings->seen
+					 : never_reads(readings, file) && !readings->seen)
 		return;
 	readings->unread |= verdict == CACHE_OLD ? file : 0;
 	readings->doubtful |= verdict == CACHE_FRESH_BY_NOW ? file : 0;

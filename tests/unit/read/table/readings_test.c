@@ -148,6 +148,19 @@ TEST(where_reads_are_not_seen_the_preset_knows_what_is_cached)
 	end(&memory, " 6  ", "x: 2 values left out");
 }
 
+TEST(a_read_at_the_start_may_have_gone_unseen)
+{
+	struct fixture fixture = {.paths = {"x.Mem.free"}};
+	struct event_reading reading = seen;
+	struct fake_run *fake;
+
+	reading.files &= ~COUNTER_MEMINFO;
+	fake = start(&fixture, SECOND, "top -b -d 1", TOP(1, 5.0), reading);
+	row_with(fake, TOP(1, 5.0), reading);
+	row_with(fake, TOP(1, 5.0), seen);
+	end(&fixture, " 5 ", "x: 1 value left out");
+}
+
 TEST(a_tool_that_turns_out_not_to_cache_is_believed)
 {
 	struct fixture fixture = {.paths = {"x.bo"}};
@@ -237,6 +250,7 @@ int main(void)
 		cmocka_unit_test(a_file_that_was_not_read_gives_no_values_and_a_longer_window),
 		cmocka_unit_test(a_collector_that_never_reads_the_files_keeps_its_values),
 		cmocka_unit_test(where_reads_are_not_seen_the_preset_knows_what_is_cached),
+		cmocka_unit_test(a_read_at_the_start_may_have_gone_unseen),
 		cmocka_unit_test(a_tool_that_turns_out_not_to_cache_is_believed),
 		cmocka_unit_test(amounts_are_rescaled_from_the_steps_of_uptime_and_ratios_are_not),
 		cmocka_unit_test(live_columns_of_a_shared_tool_have_their_own_window),
