@@ -33,7 +33,8 @@ TEST(three_tools_share_a_reading_and_perf_meets_it)
 		expect_no_loss(run, 4);
 		EXPECT(run->period_ns, ==, 1010 * MS);
 		EXPECT(run->lock_ns, <, 5300 * MS);
-		EXPECT(run->skews.max, <, 50 * US);
+		EXPECT(run->skews.max, <, 10 * US);
+		EXPECT(run->accounts[0].worst_ns, <, 50 * US);
 		EXPECT(run->accounts[1].reading.basis, ==, BASIS_SHARED);
 		EXPECT(run->accounts[1].reading.copy_runnable, ==, 1);
 		EXPECT(run->accounts[3].reading.basis, ==, BASIS_READ);

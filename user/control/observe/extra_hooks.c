@@ -3,11 +3,11 @@
 #include <bpf/libbpf.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "control/observe/backend.h"
+#include "control/process/boost.h"
 
 struct extra_hooks {
 	struct {
@@ -20,6 +20,7 @@ struct extra_hooks {
 	atomic_bool stopping;
 	pthread_t thread;
 	bool has_thread;
+	bool realtime;
 };
 
 struct extra_hooks *extra_hooks_new(struct bpf_program *const programs[EXTRA_HOOKS])
@@ -55,8 +56,9 @@ static void *run(void *context)
 	struct extra_hooks *hooks = context;
 
 	pthread_setname_np(pthread_self(), "hooks");
-	/* Ahead of a busy workload; but never real-time. */
-	setpriority(PRIO_PROCESS, (id_t)gettid(), -20);
+	/* It runs for one system call each time that it is asked. */
+	if (hooks->realtime)
+		boost_self(PRIORITY_EASED);
 	while (!hooks->stopping) {
 		sem_wait(&hooks->changed);
 		apply(hooks);
@@ -77,13 +79,14 @@ void extra_hooks_free(struct extra_hooks *hooks)
 	free(hooks);
 }
 
-void observer_start(struct observer *observer, bool sleeps)
+void observer_start(struct observer *observer, bool sleeps, bool realtime)
 {
 	struct extra_hooks *hooks = observer->extra;
 
 	if (!hooks)
 		return;
 	hooks->at[EXTRA_SLEEPS].is_wanted = sleeps && hooks->at[EXTRA_SLEEPS].program;
+	hooks->realtime = realtime;
 	apply(hooks);
 	hooks->has_thread = pthread_create(&hooks->thread, NULL, run, hooks) == 0;
 }

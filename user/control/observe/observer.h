@@ -100,7 +100,7 @@ void observer_set_extra(struct observer *observer, enum extra_hook hook, bool at
 /* When it was attached; NEVER while it is not. */
 int64_t observer_extra_since_ns(const struct observer *observer, enum extra_hook hook);
 /* Starts that thread, and attaches EXTRA_SLEEPS first if `sleeps`. Call it after the last fork. */
-void observer_start(struct observer *observer, bool sleeps);
+void observer_start(struct observer *observer, bool sleeps, bool realtime);
 
 /* To be polled edge-triggered: it signals the first write of a burst, and maybe no others. */
 int observer_fd(const struct observer *observer);

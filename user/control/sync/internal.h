@@ -267,7 +267,11 @@ struct sync {
 		int64_t done_ns;
 		int64_t runnable; /* see struct event_reading */
 		bool is_counted;
-	} shared;        /* the latest shared reading */
+	} shared; /* the latest shared reading */
+	struct {
+		const struct sync_collector *reader; /* whose first read is awaited, or NULL */
+		int64_t until_ns;                    /* when the shared reading is due anyway */
+	} meeting;
 	int spot_checks; /* collectors that are having one */
 	int64_t spot_check_since_ns;
 
@@ -349,6 +353,8 @@ static inline int64_t crowd_ns(const struct sync *sync)
 	for (__typeof__ (&(sync)->collectors[0])(collector) = (sync)->collectors; \
 	     (collector) < (sync)->collectors + (sync)->setup.count; (collector)++)
 
+/* sync.c: after a change to when a collector is next due. */
+void refresh_due(struct sync *sync, const struct sync_collector *collector);
 /* emit.c: orders and events on their way out. A NULL collector is the run as a whole. */
 int64_t emit_order(struct sync *sync, const struct sync_collector *collector, enum order order);
 void emit_at(struct sync *sync, const struct sync_collector *collector, int64_t time_ns,
@@ -449,6 +455,9 @@ void reading_note_write(struct sync *sync, struct sync_collector *collector);
 void reading_close(struct sync *sync, struct sync_collector *collector);
 
 /* share.c: the shared reading, and who was in the run queue. */
+/* For a collector that has just been released for a barrier. */
+void share_meet(struct sync *sync, const struct sync_collector *reader);
+void share_note_first_read(struct sync *sync, const struct sync_collector *reader);
 /* Refreshes its copies, just before its release. Returns false if it has to go without. */
 bool share_serve(struct sync *sync, struct sync_collector *collector);
 /* Whether the open sample is of copies that were not refreshed for it. */

@@ -162,6 +162,7 @@ static void release(struct sync *sync, struct sync_collector *collector)
 		return;
 	barriers_note_hold(sync, plan->barrier);
 	expect_write(sync, collector);
+	share_meet(sync, collector);
 	if (aims_at(collector, BASIS_RELEASE) && ends_by_exiting(collector))
 		judge_release(sync, collector,
 			      released_ns + plan->asleep_ns - barrier_ns(sync, plan->barrier));

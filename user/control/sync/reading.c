@@ -55,11 +55,13 @@ void reading_note_read(struct sync *sync, struct sync_collector *collector,
 		collector->copies.are_fresh = false;
 	if (!is_of_open)
 		forget_stray_reads(sync, collector, read->time_ns);
-	if (!reads->first_ns && !is_of_open && collector->step == STEP_RELEASED &&
-	    aims_at(collector, BASIS_READ) && leads_are_crowded(sync))
-		emit_order(sync, collector, ORDER_EASE);
-	if (!reads->first_ns)
+	if (!reads->first_ns) {
 		reads->first_ns = read->time_ns;
+		share_note_first_read(sync, collector);
+		if (!is_of_open && collector->step == STEP_RELEASED &&
+		    aims_at(collector, BASIS_READ) && leads_are_crowded(sync))
+			emit_order(sync, collector, ORDER_EASE);
+	}
 	if (!reads->first_plain_ns && !read->by_spot_check)
 		reads->first_plain_ns = read->time_ns;
 	reads->last_ns = max64(reads->last_ns, read->time_ns);

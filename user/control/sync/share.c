@@ -1,5 +1,9 @@
 #include "control/sync/internal.h"
 
+/* The timing thread waits for a read without sleeping, so only for one that is about to come. The
+ * shared reading stays well within the tolerance even if it does not. */
+#define MEETING_LAG_MAX_NS MS
+#define MEETING_PATIENCE_NS(tolerance_ns) min64((tolerance_ns)*3 / 4, 750 * US)
 /* Collectors that write on the barrier may or may not be asleep again as it is read. With more
  * than this many, the run queue can't be corrected to within one. */
 #define UNSURE_RUNNABLE_MAX 2
@@ -8,10 +12,58 @@
 /* A collector is in the run queue for a moment before its first read, and after its last write. */
 #define AWAKE_MARGIN_NS (200 * US)
 
+static bool awaits_reading(const struct sync_collector *collector, int64_t aimed_ns)
+{
+	return aims_at(collector, BASIS_SHARED) && collector->plan.aimed_ns == aimed_ns &&
+	       (collector->step == STEP_PLANNED || collector->step == STEP_HELD);
+}
+
+/* Returns whether anybody was waiting for it. */
+static bool move_reading(struct sync *sync, int64_t aimed_ns, int64_t time_ns)
+{
+	bool is_awaited = false;
+
+	FOR_EACH_COLLECTOR (collector, sync) {
+		if (!awaits_reading(collector, aimed_ns))
+			continue;
+		collector->plan.release_ns = time_ns - leads_get_ns(sync, collector);
+		refresh_due(sync, collector);
+		is_awaited = true;
+	}
+	return is_awaited;
+}
+
+/*
+ * How soon a released collector reads varies, above all on an idle machine. If it is the only one
+ * that takes its own reading, the shared one is taken as soon as its first read is seen.
+ */
+void share_meet(struct sync *sync, const struct sync_collector *reader)
+{
+	const struct plan *plan = &reader->plan;
+	bool will_be_seen = reader->spot.lead_in.median_ns == 0 ||
+			    (reader->spot.is_on && sync->spot_check_since_ns < NEVER);
+	int64_t until_ns = plan->aimed_ns +
+			   (will_be_seen ? MEETING_PATIENCE_NS(reader->setup.tolerance_ns) : 0);
+
+	if (!aims_at(reader, BASIS_READ) || sync->crowd != 1 || sync->setup.cpus < 2 ||
+	    !plan->delays || plan->aimed_ns - plan->released_ns > MEETING_LAG_MAX_NS ||
+	    !move_reading(sync, plan->aimed_ns, until_ns))
+		return;
+	sync->meeting.reader = will_be_seen ? reader : NULL;
+	sync->meeting.until_ns = until_ns;
+}
+
+void share_note_first_read(struct sync *sync, const struct sync_collector *reader)
+{
+	if (sync->meeting.reader == reader && sync->meeting.until_ns > sync->now_ns)
+		move_reading(sync, reader->plan.aimed_ns, sync->now_ns - US);
+}
+
 static void take_reading(struct sync *sync, struct sync_collector *collector)
 {
 	if (sync->shared.due_ns == collector->plan.aimed_ns)
 		return;
+	sync->meeting.until_ns = 0;
 	sync->shared.due_ns = collector->plan.aimed_ns;
 	sync->shared.taken_ns = emit_order(sync, collector, ORDER_READ);
 	sync->shared.done_ns = 0;

@@ -6,7 +6,7 @@
 
 /* Time for another thread to attach the hook. */
 #define ATTACH_AHEAD_NS (2 * MS)
-/* After this much quiet, a collector whose reads are known has done reading. */
+/* After this much quiet, a collector that has read and written has done reading. */
 #define DONE_AFTER_NS MS
 #define LENGTH_MAX_NS(stride_ns) min64((stride_ns) / 2, 500 * MS)
 /* These are taken in a row. They show whether it has hidden reads, and give a first median. */
@@ -25,6 +25,9 @@ static bool is_wanted(const struct sync *sync, const struct sync_collector *coll
 
 	if (!sync->setup.has_spot_checks || collector->setup.align == ALIGN_WRITE ||
 	    collector->setup.align == ALIGN_WAKE)
+		return false;
+	if ((collector->setup.live_files | collector->setup.copies) &&
+	    !(collector->setup.live_files & ~sync->setup.visible_files))
 		return false;
 	if (spot->count < FIRST_CHECKS && spot->tries < 2 * FIRST_CHECKS)
 		return true;
@@ -45,19 +48,25 @@ void spot_plan(const struct sync *sync, struct sync_collector *collector)
 			min64(plan->release_ns, plan->aimed_ns ?: NEVER) - ATTACH_AHEAD_NS;
 }
 
+/* The known tools whose reads are hidden read everything before they write. */
+static int64_t done_ns(const struct sync_collector *collector)
+{
+	return collector->setup.live_files ? collector->sampling.first_ns
+					   : collector->sampling.last_ns + DONE_AFTER_NS;
+}
+
 int64_t spot_due_ns(const struct sync *sync, const struct sync_collector *collector)
 {
 	const struct spot_check *spot = &collector->spot;
 	const struct sampling *sampling = &collector->sampling;
 	int64_t latest_ns = spot->begin_ns + LENGTH_MAX_NS(stride_ns(sync, collector));
-	/* An unknown tool may read long after its first write. */
-	bool is_known = collector->setup.live_files || collector->setup.copies ||
-			collector->reading.open.printed_ns;
 
 	if (!spot->is_on)
 		return spot->begin_ns;
-	return sampling->is_open && is_known ? min64(sampling->last_ns + DONE_AFTER_NS, latest_ns)
-					     : latest_ns;
+	/* A tool may write a header long before it reads. */
+	if (!sampling->is_open || !collector->reading.open.printed_ns)
+		return latest_ns;
+	return min64(done_ns(collector), latest_ns);
 }
 
 void spot_act(struct sync *sync, struct sync_collector *collector)
@@ -87,8 +96,7 @@ void spot_end(struct sync *sync, struct sync_collector *collector)
 	struct spot_check *spot = &collector->spot;
 
 	if (spot->is_on && spot->is_whole)
-		spot->length_ns = min64(sync->now_ns, collector->sampling.last_ns + DONE_AFTER_NS) -
-				  spot->begin_ns;
+		spot->length_ns = done_ns(collector) - spot->begin_ns;
 	if (spot->is_on && --sync->spot_checks == 0) {
 		emit_order(sync, collector, ORDER_END_SPOT_CHECK);
 		sync->spot_check_since_ns = NEVER;

@@ -67,7 +67,7 @@ void sync_free(struct sync *sync)
 	free(sync);
 }
 
-static void refresh(struct sync *sync, const struct sync_collector *collector)
+void refresh_due(struct sync *sync, const struct sync_collector *collector)
 {
 	sync->due_ns[collector->index] =
 		min64(min64(orders_due_ns(collector), spot_due_ns(sync, collector)),
@@ -77,7 +77,7 @@ static void refresh(struct sync *sync, const struct sync_collector *collector)
 static void refresh_all(struct sync *sync)
 {
 	FOR_EACH_COLLECTOR (collector, sync)
-		refresh(sync, collector);
+		refresh_due(sync, collector);
 }
 
 static bool is_over(const struct sync *sync)
@@ -185,7 +185,7 @@ void sync_launched(struct sync *sync, int index)
 	status_change(sync, collector, STATUS_LEARNING);
 	if (!collector->sampling.is_open && !is_over(sync))
 		plan_next(sync, collector);
-	refresh(sync, collector);
+	refresh_due(sync, collector);
 }
 
 void sync_wrote(struct sync *sync, int index, int64_t time_ns, int64_t pid, int64_t size)
@@ -194,7 +194,7 @@ void sync_wrote(struct sync *sync, int index, int64_t time_ns, int64_t pid, int6
 		return;
 	sync->now_ns = max64(sync->now_ns, time_ns);
 	sample_write(sync, &sync->collectors[index], time_ns, pid, size);
-	refresh(sync, &sync->collectors[index]);
+	refresh_due(sync, &sync->collectors[index]);
 }
 
 void sync_has_read(struct sync *sync, int index, const struct sync_read *read)
@@ -207,7 +207,7 @@ void sync_slept(struct sync *sync, int index, int64_t time_ns, int64_t until_ns)
 {
 	sync->now_ns = max64(sync->now_ns, time_ns);
 	sleeps_note_sleep(sync, &sync->collectors[index], time_ns, until_ns);
-	refresh(sync, &sync->collectors[index]);
+	refresh_due(sync, &sync->collectors[index]);
 }
 
 void sync_spot_check_began(struct sync *sync, int64_t time_ns)
@@ -224,7 +224,7 @@ void sync_parked(struct sync *sync, int index)
 	collector->process.parked = true;
 	if (collector->status == STATUS_LEARNING && parks_in_sleep(collector))
 		status_change(sync, collector, STATUS_LIVE);
-	refresh(sync, collector);
+	refresh_due(sync, collector);
 }
 
 void sync_slept_twice(struct sync *sync, int index)
@@ -243,7 +243,7 @@ void sync_exited(struct sync *sync, int index, int64_t status)
 	if (is_over(sync))
 		return;
 	sample_exit(sync, exited, status);
-	refresh(sync, exited);
+	refresh_due(sync, exited);
 	/* The run waits for one that is about to be launched again, but not for ever. */
 	if (sync->state == SYNC_LEARNING && (redriven || exited->setup.restarts))
 		status_change(sync, exited, STATUS_LEARNING);
@@ -298,7 +298,7 @@ int64_t sync_act(struct sync *sync)
 		spot_act(sync, collector);
 		orders_act(sync, collector);
 		sample_act(sync, collector);
-		refresh(sync, collector);
+		refresh_due(sync, collector);
 	}
 	run_due_ns = act_on_run(sync);
 	if (is_over(sync)) {
@@ -367,6 +367,11 @@ enum sync_state sync_state(const struct sync *sync)
 bool sync_next_is_release(const struct sync *sync)
 {
 	return sync->next_is_release;
+}
+
+bool sync_is_meeting(const struct sync *sync)
+{
+	return sync->meeting.until_ns > sync->now_ns;
 }
 
 int64_t sync_undisturbed_until_ns(const struct sync *sync)

@@ -133,6 +133,8 @@ void sync_pause(struct sync *sync, bool paused);
 enum sync_state sync_state(const struct sync *sync);
 /* Whether the time that sync_act() returned is a release, for which microseconds count. */
 bool sync_next_is_release(const struct sync *sync);
+/* Whether the shared reading is about to meet a collector's own, so that turns must not pause. */
+bool sync_is_meeting(const struct sync *sync);
 /* Until then, hearing of a write at once would only take a CPU from the collectors. */
 int64_t sync_undisturbed_until_ns(const struct sync *sync);
 /* The first barrier after a time, or NEVER while there is no period. */

@@ -61,6 +61,7 @@ struct sync *method_new(struct collectors *collectors, const struct sync_setup *
 		collectors->at[i].wakes_on_read =
 			unshared > setup.cpus && !each[i].copies &&
 			(each[i].align == ALIGN_AUTO || each[i].align == ALIGN_READ);
-	observer_start(collectors->observer, has_unknown && setup.starts_at_once);
+	observer_start(collectors->observer, has_unknown && setup.starts_at_once,
+		       collectors->at[0].may_boost);
 	return sync_new(&setup, output, clock_now_ns(), clock_wall_offset_ns());
 }

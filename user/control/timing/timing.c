@@ -301,6 +301,8 @@ static int take_turn(struct timing *timing, struct epoll_event *ready, int count
 			take_ready(timing, &ready[i]);
 	take_commands(timing);
 	sync_ns = sync_act(timing->sync);
+	if (sync_is_meeting(timing->sync) && sync_state(timing->sync) < SYNC_DONE)
+		return 0;
 	if (now_ns >= timing->drops_due_ns) {
 		count_drops(timing);
 		timing->drops_due_ns = now_ns + COUNT_DROPS_NS;
@@ -318,6 +320,16 @@ static int take_turn(struct timing *timing, struct epoll_event *ready, int count
 			   sync_next_is_release(timing->sync) && sync_ns <= other_ns, ready, room);
 }
 
+/* perf moves to the first CPU for its first read, so the shared reading must be taken elsewhere. */
+static bool reads_perf_counters(const struct collectors *collectors)
+{
+	for (int i = 0; i < collectors->count; i++)
+		if (collectors->at[i].spec->tool &&
+		    collectors->at[i].spec->tool->live_files & COUNTER_PERF)
+			return true;
+	return false;
+}
+
 static void *run(void *context)
 {
 	struct timing *timing = context;
@@ -328,6 +340,8 @@ static void *run(void *context)
 	if (timing->setup.realtime)
 		memory_lock_stack();
 	waiter_begin(&timing->waiter, timing->setup.realtime);
+	if (collectors->share.kinds && reads_perf_counters(collectors))
+		waiter_keep_to_last_cpu();
 	for (int i = 0; i < collectors->count; i++)
 		if (collectors->at[i].spec->pid)
 			note_launch(timing, &collectors->at[i], collectors->at[i].spec->pid, -1);

@@ -1,6 +1,7 @@
 #include "control/timing/waiter.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/timerfd.h>
 
@@ -35,6 +36,17 @@ void waiter_begin(struct waiter *waiter, bool realtime)
 {
 	waiter->realtime = realtime && boost_self(PRIORITY_TIMING) == 0;
 	prctl(PR_SET_TIMERSLACK, 1);
+}
+
+void waiter_keep_to_last_cpu(void)
+{
+	cpu_set_t cpus;
+
+	if (sched_getaffinity(0, sizeof(cpus), &cpus) < 0)
+		return;
+	for (size_t cpu = 0; CPU_COUNT(&cpus) > 1; cpu++)
+		CPU_CLR(cpu, &cpus);
+	sched_setaffinity(0, sizeof(cpus), &cpus);
 }
 
 bool waiter_limit(struct waiter *waiter, int64_t now_ns)

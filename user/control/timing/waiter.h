@@ -20,6 +20,7 @@ int waiter_open(struct waiter *waiter);
 void waiter_close(struct waiter *waiter);
 /* In the thread itself. */
 void waiter_begin(struct waiter *waiter, bool realtime);
+void waiter_keep_to_last_cpu(void);
 /* Gives up real-time priority while the thread hogs a CPU. Returns true the first time. */
 bool waiter_limit(struct waiter *waiter, int64_t now_ns);
 /* Waits for descriptors or the deadline; `precise` spins through its last moments. */
