@@ -29,10 +29,11 @@
 	"  -o FILE  append to a file, opened anew for each sample (-O: truncate it)\n"           \
 	"  -v       write by writev           -b       write through stdio, and never flush\n"   \
 	"  -i       ignore SIGINT, SIGTERM, SIGHUP and SIGPIPE\n"                                \
+	"  -r FILE  read it before the work, and print that time; first write a blank line\n"    \
 	"  -P       also print its scheduling policy\n"
 
 struct options {
-	const char *kind, *file;
+	const char *kind, *file, *source;
 	int file_flags;
 	int64_t sleep_ns, start_ns, work_ns, jitter_ns, pause_ns, burn_ns, count, size;
 	bool by_writev, buffered, shows_policy;
@@ -73,16 +74,34 @@ static void put(const struct options *options, char *text, size_t size)
 		close(fd);
 }
 
+/* As iostat does. Returns the time of the read, or 0 if there is nothing to read. */
+static int64_t take_reading(const struct options *options, char *text)
+{
+	int fd = options->source ? open(options->source, O_RDONLY) : -1;
+	int64_t read_ns;
+
+	if (fd < 0)
+		return 0;
+	put(options, "\n", 1);
+	sleep_on(CLOCK_MONOTONIC, 0, options->work_ns / 4);
+	read_ns = now_ns(CLOCK_REALTIME);
+	if (read(fd, text, 200) < 0)
+		exit(4);
+	close(fd);
+	return read_ns;
+}
+
 static void sample(const struct options *options, int64_t number, char *text)
 {
 	int64_t woke_ns = options->work_ns ? now_ns(CLOCK_REALTIME) : 0;
 	int policy = options->shows_policy ? sched_getscheduler(0) & ~SCHED_RESET_ON_FORK : 0;
+	int64_t read_ns = take_reading(options, text);
 	int64_t until_ns;
 	int size;
 
 	sleep_on(CLOCK_MONOTONIC, 0,
 		 options->work_ns + (options->jitter_ns ? random() % options->jitter_ns : 0));
-	size = sprintf(text, "t=%" PRId64 " n=%" PRId64, now_ns(CLOCK_REALTIME), number);
+	size = sprintf(text, "t=%" PRId64 " n=%" PRId64, read_ns ?: now_ns(CLOCK_REALTIME), number);
 	if (woke_ns)
 		size += sprintf(text + size, " woke=%" PRId64, woke_ns);
 	if (options->shows_policy)
@@ -134,7 +153,7 @@ static int64_t from_ms(const char *text)
 
 static bool parse(int argc, char **argv, struct options *options)
 {
-	for (int letter; (letter = getopt(argc, argv, "k:s:n:w:j:p:c:z:o:O:vbiP")) != -1;) {
+	for (int letter; (letter = getopt(argc, argv, "k:s:n:w:j:p:c:z:o:O:r:vbiP")) != -1;) {
 		int64_t *duration_ns = letter == 's'   ? &options->start_ns
 				       : letter == 'w' ? &options->work_ns
 				       : letter == 'j' ? &options->jitter_ns
@@ -149,6 +168,8 @@ static bool parse(int argc, char **argv, struct options *options)
 		if (letter == 'n' || letter == 'z')
 			*(letter == 'n' ? &options->count : &options->size) =
 				strtoll(optarg, NULL, 10);
+		if (letter == 'r')
+			options->source = optarg;
 		if (letter == 'k')
 			options->kind = optarg;
 		if (letter == 'o' || letter == 'O') {

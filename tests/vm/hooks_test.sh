@@ -60,6 +60,49 @@ test_auto_picks_what_check_says_and_aligns_real_tools() {
 	same "$(grep -Ec ',[0-9.]+,[0-9.]+$' table.csv)" 5
 }
 
+# Aligned by their writes, the two tickers would be 50 ms off.
+aligns_reads() {
+	use_hook "$1"
+	lockstep run $OPTIONS $VIA --hold "$2" -n 5 'plain=ticker read 850' 'vector=ticker readv 750' \
+		'a=vmstat 1' 'b=vmstat 1' 'iostat 1'
+	aligned 5 plain vector
+	same "$(bases)" 'read read shared shared shared'
+	same_readings 5
+}
+
+bases() {
+	sed -n 's/.*"basis": "\(.*\)",/\1/p' run/run.json | xargs
+}
+
+same_readings() {
+	lockstep table run --columns a.cs,b.cs | awk -F, '$NF > 0 && $NF == $(NF - 1) + 0' >equal
+	same "$(wc -l <equal)" "$1"
+}
+
+test_fentry_reads() {
+	aligns_reads fentry signal
+}
+
+test_kprobe_reads() {
+	aligns_reads kprobe freezer
+}
+
+test_syscall_reads() {
+	aligns_reads syscall signal
+}
+
+test_inotify_gates_and_kicks_share_a_reading() {
+	lockstep run $OPTIONS --observe inotify --exact -n 5 'a=vmstat 1' 'b=vmstat 1' 'iostat 1'
+	same "$(bases)" 'shared shared shared'
+	same_readings 5
+}
+
+test_the_first_sleep_starts_a_workload_within_four_periods() {
+	lockstep run $OPTIONS 'vmstat 1' 'plain=ticker write 1000' -- sh -c 'cat /proc/uptime >after; sleep 2.5'
+	aligned 3 plain
+	holds "$(cut -d' ' -f1 after) - $(lockstep events run --json | sed -n '1s/.*"time_ns": *"\{0,1\}\([0-9]*\).*/\1/p') / 1e9 < 4"
+}
+
 # A hook has several programs, and some writes pass two of them.
 counts_each_write_once() {
 	use_hook "$1"

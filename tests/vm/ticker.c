@@ -1,7 +1,9 @@
 /*
  * ticker CALL INTERVAL_MS [COUNT]: a collector that prints its own wall clock, with one write,
- * writev or sendfile a line. After COUNT lines it stays alive, and silent.
+ * writev or sendfile a line. With read or readv, it reads /proc/stat, and prints the time of that
+ * 50 ms later. After COUNT lines it stays alive, and silent.
  */
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,12 +13,26 @@
 #include <time.h>
 #include <unistd.h>
 
+static ssize_t read_counters(const char *call)
+{
+	int fd = open("/proc/stat", O_RDONLY);
+	char text[100];
+	ssize_t got = strcmp(call, "readv") == 0 ? readv(fd, &(struct iovec){text, sizeof(text)}, 1)
+						 : read(fd, text, sizeof(text));
+
+	close(fd);
+	nanosleep(&(struct timespec){0, 50000000}, NULL);
+	return got;
+}
+
 static ssize_t put(const char *call, char *line, size_t size, int scratch)
 {
 	struct iovec halves[] = {{line, size / 2}, {line + size / 2, size - size / 2}};
 	off_t from = 0;
 
-	if (strcmp(call, "write") == 0)
+	if (strncmp(call, "read", 4) == 0 && read_counters(call) < 0)
+		return -1;
+	if (strcmp(call, "write") == 0 || strncmp(call, "read", 4) == 0)
 		return write(STDOUT_FILENO, line, size);
 	if (strcmp(call, "writev") == 0)
 		return writev(STDOUT_FILENO, halves, 2);
@@ -33,7 +49,8 @@ int main(int argc, char **argv)
 	int scratch = memfd_create("line", MFD_CLOEXEC);
 
 	if (interval_ms <= 0) {
-		fputs("usage: ticker write|writev|sendfile INTERVAL_MS [COUNT]\n", stderr);
+		fputs("usage: ticker write|writev|sendfile|read|readv INTERVAL_MS [COUNT]\n",
+		      stderr);
 		return 2;
 	}
 	for (long done = 0; done != count; done++) {

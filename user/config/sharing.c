@@ -96,7 +96,7 @@ int sharing_decide(const struct config *config, const struct collector_config *a
 		*told |= aligns_reads;
 		return 0;
 	}
-	buffer_add_text(why, "it can't share a reading: ");
+	buffer_printf(why, "%s can't share a reading: ", found->program);
 	if (unfitness)
 		buffer_add_text(why, unfitness);
 	else if (policy)

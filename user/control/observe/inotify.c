@@ -71,7 +71,7 @@ static void report_write(struct observer *observer, const struct target *target,
 {
 	if (!is_echo(observer->state, target, now_ns))
 		visit(context, &(struct observation){OBSERVED_WRITE, target->collector, now_ns,
-						     .pid = -1, .size = -1});
+						     .is_hearsay = true, .pid = -1, .size = -1});
 	limit_flow(observer, target, now_ns);
 }
 

@@ -40,9 +40,10 @@ struct observation {
 	} kind;
 	int collector;
 	int64_t time_ns;
-	int64_t pid;   /* of a write; -1 where the method does not have it */
-	int64_t size;  /* likewise */
-	unsigned file; /* of a read: an enum counter_file */
+	bool is_hearsay; /* a write whose time is when the observer heard of it */
+	int64_t pid;     /* of a write; -1 where the method does not have it */
+	int64_t size;    /* likewise */
+	unsigned file;   /* of a read: an enum counter_file */
 	bool is_copy;
 	bool by_spot_check;
 	bool is_merged;   /* it is the last of several, and is reported only at the next write */

@@ -63,7 +63,7 @@ enum verdict {
 struct process_state {
 	int64_t launched_ns;
 	int64_t writes;
-	bool fresh; /* it has not written since its launch */
+	bool fresh; /* no write of it has been timed since its launch, or since a stall */
 	bool parked;
 };
 
@@ -172,7 +172,8 @@ struct boost_plan {
 /* The open sample, or else the latest. Its times are 0 before the first. */
 struct sampling {
 	bool is_open;
-	bool is_tail; /* it is the rest of the one before, whose times these still are */
+	bool is_untimed; /* it has writes that were heard of only after a stall */
+	bool is_tail;    /* it is the rest of the one before, whose times these still are */
 	struct event_sample sample;
 	int64_t first_ns; /* its first write and its last */
 	int64_t last_ns;
@@ -248,6 +249,7 @@ struct sync {
 	int64_t expected_ns; /* when the next call was asked for */
 	int64_t give_up_ns;  /* after an interrupt */
 	bool paused;
+	bool was_stalled;
 	bool next_is_release;
 	int64_t brief_until_ns; /* when the released collectors whose samples are brief should be
 				   done */
@@ -435,6 +437,7 @@ void orders_ease(struct sync *sync, struct sync_collector *collector);
 /* sample.c: turns writes into samples, and finds those that do not come. */
 void sample_write(struct sync *sync, struct sync_collector *collector, int64_t time_ns, int64_t pid,
 		  int64_t size);
+void sample_write_unheard(struct sync *sync, struct sync_collector *collector);
 int64_t sample_due_ns(const struct sync *sync, const struct sync_collector *collector);
 void sample_act(struct sync *sync, struct sync_collector *collector);
 void sample_exit(struct sync *sync, struct sync_collector *collector, int64_t status);

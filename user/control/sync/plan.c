@@ -97,8 +97,9 @@ static int64_t known_hold_ns(const struct sync *sync, const struct sync_collecto
 
 	if (collector->learning.timer == TIMER_COUNTDOWN)
 		margin_ns = min64(margin_ns, COUNTDOWN_MARGIN_NS);
-	return min64(known_wake_ns(collector) - margin_ns - collector->learning.caution_ns,
-		     release_ns - LATE_HOLD_NS) -
+	else
+		margin_ns += collector->learning.caution_ns;
+	return min64(known_wake_ns(collector) - margin_ns, release_ns - LATE_HOLD_NS) -
 	       crowd_ns(sync);
 }
 

@@ -27,6 +27,8 @@ static void close_sample(struct sync *sync, struct sync_collector *collector)
 
 	reading_close(sync, collector);
 	judge_sample(sync, collector);
+	if (collector->sampling.is_untimed)
+		collector->sampling.instant_ns = 0;
 	counted_for = sample->barrier;
 	if (sample->role != ROLE_BARRIER && sync->state == SYNC_RUNNING)
 		counted_for = barrier_from(sync, sample->instant_ns, 1);
@@ -92,6 +94,7 @@ static void open_sample(struct sync *sync, struct sync_collector *collector, int
 	};
 	collector->sampling.is_open = true;
 	collector->sampling.is_tail = is_tail;
+	collector->sampling.is_untimed = false;
 	collector->sampling.opened_ns = time_ns;
 	if (is_tail)
 		open_tail(sync, collector, time_ns);
@@ -147,6 +150,20 @@ void sample_write(struct sync *sync, struct sync_collector *collector, int64_t t
 	collector->process.writes++;
 	if (collector->stage == STAGE_WATCH)
 		learn_from_write(sync, collector, time_ns);
+}
+
+/* It may be several samples, of any time. As after a launch, only the next shows where it is. */
+void sample_write_unheard(struct sync *sync, struct sync_collector *collector)
+{
+	collector->process.fresh = true;
+	if (collector->step != STEP_HELD && !ends_by_exiting(collector))
+		step_change(collector, ON_PLAN_OVER);
+	if (collector->stage != STAGE_READY)
+		presume_give_up(sync, collector);
+	sample_write(sync, collector, sync->now_ns, -1, -1);
+	collector->sampling.sample.damage = DAMAGE_MIXED;
+	collector->sampling.is_untimed = true;
+	collector->process.fresh = true;
 }
 
 static int64_t miss_due_ns(const struct sync *sync, const struct sync_collector *collector)

@@ -159,12 +159,12 @@ static void survive_stall(struct sync *sync)
 void sync_wake(struct sync *sync, int64_t now_ns, int64_t wall_offset_ns)
 {
 	sync->now_ns = now_ns;
+	sync->was_stalled = now_ns - sync->expected_ns > STALL_LEAST_NS(likely_period_ns(sync));
 	if (is_over(sync))
 		return;
 	if (abs64(wall_offset_ns - sync->wall_offset_ns) >= STEP_LEAST_NS)
 		step_clock(sync, wall_offset_ns);
-	else if (sync->state == SYNC_RUNNING &&
-		 now_ns - sync->expected_ns > STALL_LEAST_NS(sync->period_ns))
+	else if (sync->state == SYNC_RUNNING && sync->was_stalled)
 		survive_stall(sync);
 	sync->expected_ns = NEVER;
 }
@@ -194,6 +194,14 @@ void sync_wrote(struct sync *sync, int index, int64_t time_ns, int64_t pid, int6
 		return;
 	sync->now_ns = max64(sync->now_ns, time_ns);
 	sample_write(sync, &sync->collectors[index], time_ns, pid, size);
+	refresh_due(sync, &sync->collectors[index]);
+}
+
+void sync_wrote_unheard(struct sync *sync, int index)
+{
+	if (is_over(sync))
+		return;
+	sample_write_unheard(sync, &sync->collectors[index]);
 	refresh_due(sync, &sync->collectors[index]);
 }
 
@@ -362,6 +370,11 @@ void sync_pause(struct sync *sync, bool paused)
 enum sync_state sync_state(const struct sync *sync)
 {
 	return sync->state;
+}
+
+bool sync_was_stalled(const struct sync *sync)
+{
+	return sync->was_stalled;
 }
 
 bool sync_next_is_release(const struct sync *sync)

@@ -110,6 +110,8 @@ void sync_free(struct sync *sync);
 void sync_wake(struct sync *sync, int64_t now_ns, int64_t wall_offset_ns);
 void sync_launched(struct sync *sync, int index);
 void sync_wrote(struct sync *sync, int index, int64_t time_ns, int64_t pid, int64_t size);
+/* It wrote at some time since the last turn, while lockstep was stopped. */
+void sync_wrote_unheard(struct sync *sync, int index);
 void sync_has_read(struct sync *sync, int index, const struct sync_read *read);
 /* One of its processes has begun a sleep. Only those of the first cycles are of use. */
 void sync_slept(struct sync *sync, int index, int64_t time_ns, int64_t until_ns);
@@ -131,6 +133,8 @@ void sync_interrupt(struct sync *sync);
 void sync_pause(struct sync *sync, bool paused);
 
 enum sync_state sync_state(const struct sync *sync);
+/* Whether this turn came so late that lockstep, or the machine, must have been stopped. */
+bool sync_was_stalled(const struct sync *sync);
 /* Whether the time that sync_act() returned is a release, for which microseconds count. */
 bool sync_next_is_release(const struct sync *sync);
 /* Whether the shared reading is about to meet a collector's own, so that turns must not pause. */

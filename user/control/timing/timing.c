@@ -113,9 +113,12 @@ static int64_t take_order(void *context, int index, enum order order)
 
 static void take_seen(void *context, const struct observation *seen)
 {
-	struct sync *sync = ((struct timing *)context)->sync;
+	const struct timing *timing = context;
+	struct sync *sync = timing->sync;
 
-	if (seen->kind == OBSERVED_WRITE)
+	if (seen->is_hearsay && (timing->waiter.was_stopped || sync_was_stalled(sync)))
+		sync_wrote_unheard(sync, seen->collector);
+	else if (seen->kind == OBSERVED_WRITE)
 		sync_wrote(sync, seen->collector, seen->time_ns, seen->pid, seen->size);
 	else if (seen->kind == OBSERVED_SLEEP)
 		sync_slept(sync, seen->collector, seen->time_ns, seen->until_ns);

@@ -9,6 +9,7 @@ struct waiter {
 	int epoll; /* the caller adds its own descriptors; token 0 needs no attention */
 	int timer;
 	int64_t armed_ns;
+	bool was_stopped; /* in the latest wait, by a signal or a freezer */
 	bool realtime;
 	bool demoted;
 	bool has_been_demoted;
