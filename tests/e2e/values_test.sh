@@ -17,21 +17,22 @@ tabled() {
 
 # Changes the free memory all the time.
 churn_memory() {
+	# shellcheck disable=SC2016 # Perl's
 	background perl -e 'while (1) { my $x = "x" x rand(5e7); select undef, undef, undef, 0.01; undef $x }'
 }
 
 test_what_a_tool_prints_from_its_cache_is_left_out() {
 	churn_memory
 	for observer in ebpf inotify; do
-		tabled $observer --exact -i 200ms -n 18 --observe $observer --share never vmstat top 'free -s 0.19'
-		json $observer.json 'map(.["vmstat.bo"] // empty) | length >= 2 and length <= 5'
-		json $observer.json 'map(.["vmstat.cs"] // empty) | length > 12'
-		json $observer.json 'map(.["free.Mem.free"] // empty) | length >= 2 and length <= 5'
-		json $observer.json 'map(.["top.Mem.free"] // empty) | length >= 1 and length <= 2'
+		tabled "$observer" --exact -i 200ms -n 18 --observe "$observer" --share never vmstat top 'free -s 0.19'
+		json "$observer.json" 'map(.["vmstat.bo"] // empty) | length >= 2 and length <= 5'
+		json "$observer.json" 'map(.["vmstat.cs"] // empty) | length > 12'
+		json "$observer.json" 'map(.["free.Mem.free"] // empty) | length >= 2 and length <= 5'
+		json "$observer.json" 'map(.["top.Mem.free"] // empty) | length >= 1 and length <= 2'
 		for tool in vmstat top free; do
-			has "$tool: [0-9]+ values left out: the tool did not read them anew" $observer.err
+			has "$tool: [0-9]+ values left out: the tool did not read them anew" "$observer.err"
 		done
-		has 'vmstat: [0-9]+ run-queue values? left out.*root' $observer.err
+		has 'vmstat: [0-9]+ run-queue values? left out.*root' "$observer.err"
 	done
 	lockstep table --json --raw ebpf | jq -s . >raw.json
 	json raw.json 'map(select(.["vmstat.cs"])) | all(.["vmstat.bo"] and .["vmstat.r"])'

@@ -40,7 +40,7 @@ static bool shows_read(struct cache *cache, const struct record *record, unsigne
 			checksum =
 				crc32_z(checksum, (const Bytef *)&each->value, sizeof(each->value));
 	}
-	shows |= checksum != cache->checksum;
+	shows |= cache->follows_last && checksum != cache->checksum;
 	cache->checksum = checksum;
 	return shows;
 }
@@ -50,20 +50,23 @@ enum cache_verdict cache_judge(struct cache *cache, const struct record *record,
 {
 	int64_t surely = floor_div(wall_ns - TICK_MAX_NS, SECOND);
 	int64_t perhaps = floor_div(wall_ns + SLACK_NS, SECOND);
-	bool is_first = !cache->has_begun || window_ns < 0, may_have_read = cache->may_have_read;
+	bool follows_last = cache->follows_last, may_have_read = cache->may_have_read;
 	unsigned traits = 0;
 	bool shows = shows_read(cache, record, &traits);
 
-	cache->has_begun = true;
+	cache->follows_last = true;
 	cache->may_have_read = false;
 	if (traits & TRAIT_CACHED_LONGER)
-		return is_first || shows || window_ns >= LONGER_NS - SLACK_NS ? CACHE_FRESH
-									      : CACHE_OLD;
-	if (is_first || window_ns >= SECOND - SLACK_NS || surely < cache->second - 1) {
+		return window_ns < 0 || shows || window_ns >= LONGER_NS - SLACK_NS ? CACHE_FRESH
+										   : CACHE_OLD;
+	if (!follows_last)
+		cache->second = floor_div(wall_ns - window_ns - TICK_MAX_NS, SECOND);
+	if (window_ns < 0 || window_ns >= SECOND - SLACK_NS || surely < cache->second - 1) {
 		cache->second = surely;
 		return CACHE_FRESH;
 	}
-	cache->is_disproved |= shows && perhaps == cache->second && surely == cache->second &&
+	cache->is_disproved |= follows_last && shows && perhaps == cache->second &&
+			       surely == cache->second &&
 			       window_ns < floor_mod(wall_ns, SECOND) - TICK_MAX_NS;
 	if (!shows && surely <= cache->second && !cache->is_disproved) {
 		cache->may_have_read =

@@ -390,6 +390,8 @@ static void read_sample(struct collector_rows *rows, const struct event *event, 
 	parse->is_whole &= understood && !rows->readings.follows_stale;
 	if (parse->is_damaged)
 		shape_interrupt(&rows->shape);
+	if (parse->is_damaged || parse->most_records > 1)
+		readings_pass_over(&rows->readings);
 	place_sample(rows, sample, in_checkpoint);
 	readings_end(&rows->readings, start_next_window(rows, sample, understood, in_checkpoint));
 }

@@ -95,7 +95,7 @@ static void cross_gap(struct readings *readings)
 {
 	set_behind(readings, readings->copies ? EVERY_FILE : readings->skipped, NO_DURATION);
 	readings->follows_stale |= readings->copies != 0;
-	readings->cache.has_begun = false;
+	readings->cache.follows_last = false;
 	readings->before = (struct read_times){.live_ns = NO_DURATION};
 }
 
@@ -296,6 +296,11 @@ struct table_reading readings_describe(const struct readings *readings)
 		.is_estimated = now->estimated,
 		.span_is_estimated = now->span_estimated && now->span_ns >= 0,
 	};
+}
+
+void readings_pass_over(struct readings *readings)
+{
+	readings->cache.follows_last = false;
 }
 
 void readings_end(struct readings *readings, bool ends_window)

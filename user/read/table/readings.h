@@ -72,6 +72,8 @@ bool readings_follow_gap(const struct readings *readings, const struct event_sam
 void readings_begin(struct readings *readings, const struct event *sample, int64_t window_ns);
 /* Takes its first record. */
 void readings_look(struct readings *readings, const struct record *record);
+/* For a record that is not looked at, or is lost. */
+void readings_pass_over(struct readings *readings);
 /* Changes the record's cells, one for each value, from what was printed to what was true. */
 void readings_correct(struct readings *readings, const struct record *record,
 		      struct table_cell *cells);

@@ -6,6 +6,7 @@
 	"\n10:00:00 proc/s cswch/s\n10:00:01 0.00 " #rate "\n\n10:00:00 runq-sz %idle\n" \
 	"10:00:01 " #queue " 50.00\n"
 #define PIDSTAT(cpu) "\n# Time UID PID %CPU %MEM Command\n10:00:01 0 7 " #cpu " 2.00 make\n"
+#define FREE(free) "  total used free shared available\nMem: 9 1 " #free " 0 0\n\n"
 #define TOP(running, free)                                                                    \
 	"top - 10:00:00 up 1 min,  0 user,  load average: 0.28, 0.67, 0.60\nTasks: 9 total, " \
 	" " #running " running\nMiB Mem : 900.0 total, " #free " free\n"
@@ -161,6 +162,17 @@ TEST(a_read_at_the_start_may_have_gone_unseen)
 	end(&fixture, " 5 ", "x: 1 value left out");
 }
 
+TEST(a_change_that_came_in_an_unread_record_shows_no_read)
+{
+	struct fixture fixture = {.paths = {"x.Mem.free"}};
+	struct event_reading blind = {0};
+	struct fake_run *fake = start(&fixture, 100 * MS, "free -s 0.1", FREE(5) FREE(6), blind);
+
+	for (int i = 0; i < 4; i++)
+		row_with(fake, FREE(6), blind);
+	end(&fixture, "    ", "the tool did not read them anew");
+}
+
 TEST(a_tool_that_turns_out_not_to_cache_is_believed)
 {
 	struct fixture fixture = {.paths = {"x.bo"}};
@@ -251,6 +263,7 @@ int main(void)
 		cmocka_unit_test(a_collector_that_never_reads_the_files_keeps_its_values),
 		cmocka_unit_test(where_reads_are_not_seen_the_preset_knows_what_is_cached),
 		cmocka_unit_test(a_read_at_the_start_may_have_gone_unseen),
+		cmocka_unit_test(a_change_that_came_in_an_unread_record_shows_no_read),
 		cmocka_unit_test(a_tool_that_turns_out_not_to_cache_is_believed),
 		cmocka_unit_test(amounts_are_rescaled_from_the_steps_of_uptime_and_ratios_are_not),
 		cmocka_unit_test(live_columns_of_a_shared_tool_have_their_own_window),
