@@ -59,6 +59,13 @@ int invoke_preset(struct collector_spec *spec, const struct preset *preset, cons
 		buffer_add_text(why, "args has a quote that is not closed");
 		return -EINVAL;
 	}
+	if (!preset->command) {
+		buffer_printf(why,
+			      "the preset %s only reads output; in a config file, give it with a "
+			      "command or a poll",
+			      preset->name);
+		return -EINVAL;
+	}
 	if (preset_command(preset, interval_ns, &words, &spec->first.argv) &&
 	    preset->prefers_polling)
 		spec->first.drive = &drive_poll;

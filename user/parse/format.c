@@ -4,10 +4,13 @@
 #include <errno.h>
 #include <math.h>
 #include <string.h>
+#include <zlib.h>
 
 #define REPEATS_MAX 256
 #define PROCESS_NAME_MAX 64
 #define NOTES_MAX 16
+/* What a long name keeps, which leaves room for its checksum. */
+#define FITTED_BYTES (FIELD_NAME_MAX - 20)
 
 static void open_record(struct parser *parser)
 {
@@ -178,11 +181,8 @@ bool parser_put_word(struct parser *parser, struct field *field, const char *wor
 		return false;
 	/* Meaningless, and so never the line's end, for a word that is not from parser->words. */
 	end_column = (uintptr_t)numeral.rest - (uintptr_t)line->data;
-	if (may_be_cut(parser, field, &numeral, end_column)) {
-		parser_note(parser, "the last line has no newline, so its last number may be cut "
-				    "short and is left out");
-		return parser_put_value(parser, field, NAN);
-	}
+	if (may_be_cut(parser, field, &numeral, end_column))
+		return parser_put_value(parser, field, parser_cut_value(parser));
 	field->end_column = end_column;
 	field->decimals = numeral.decimals;
 	field->had_suffix = *numeral.rest;
@@ -256,4 +256,41 @@ void format_process(char instance[static FIELD_NAME_MAX], const char *pid, const
 		length--;
 	snprintf(instance, FIELD_NAME_MAX, "%.20s%s%.*s", pid, length ? ":" : "", (int)length,
 		 name);
+}
+
+double parser_cut_value(struct parser *parser)
+{
+	parser_note(parser, "the last line has no newline, so its last number may be cut short and "
+			    "is left out");
+	return NAN;
+}
+
+void format_close_label(struct buffer *labels, size_t start)
+{
+	const char *comma = strchr(labels->data + start, ',');
+	AUTO_FREE char *value = NULL;
+
+	if (!comma || !strchr(comma, '='))
+		return;
+	value = xstrdup(labels->data + start);
+	buffer_resize(labels, start);
+	buffer_printf(labels, "\"%s\"", value);
+}
+
+const char *format_fit(struct buffer *text)
+{
+	const Bytef *bytes = (const Bytef *)buffer_text(text);
+	size_t kept = FITTED_BYTES;
+	uLong first, second;
+
+	if (text->size <= FIELD_NAME_MAX)
+		return buffer_text(text);
+	first = crc32_z(0, bytes, text->size);
+	second = adler32_z(1, bytes, text->size);
+	/* Not within a UTF-8 character. */
+	while (kept > 0 && (bytes[kept] & 0xc0) == 0x80)
+		kept--;
+	buffer_resize(text, kept);
+	buffer_printf(text, "~%08lx%08lx", first, second);
+	return text->data;
 }

@@ -101,3 +101,9 @@ void parser_keep_titles(struct parser *parser, const char *line);
 /* The instance for a process: PID:NAME. */
 void format_process(char instance[static FIELD_NAME_MAX], const char *pid, const char *name,
 		    size_t length);
+/* For a number at the very end of an open line. Says that it may be cut, and returns NAN. */
+double parser_cut_value(struct parser *parser);
+/* Ends a label's value, which begins at `start`: one that reads as more labels is put in quotes. */
+void format_close_label(struct buffer *labels, size_t start);
+/* The text as a name or an instance. One that is too long ends in a checksum of the whole. */
+const char *format_fit(struct buffer *text);

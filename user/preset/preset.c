@@ -26,7 +26,9 @@ const struct preset *preset_find(const char *name)
 	for (const struct preset *const *each = presets; *each; each++)
 		if (strcmp((*each)->name, name) == 0)
 			return *each;
-	return NULL;
+	return strcmp(name, preset_prometheus.name) == 0 ? &preset_prometheus
+	       : strcmp(name, preset_influx.name) == 0   ? &preset_influx
+							 : NULL;
 }
 
 bool preset_command(const struct preset *preset, int64_t interval_ns, const struct strings *args,

@@ -26,6 +26,8 @@ struct preset {
 	/* NAME=VALUE, NULL-terminated, or NULL. For the preset, and not for a typed command. */
 	const char *const *environment;
 	bool is_poll;
+	bool is_passive;    /* it must only be watched, and never held */
+	const char *scrape; /* the URL to ask at each barrier, or NULL */
 	/* As a preset, the bare program is polled, unless `args` make it repeat. */
 	bool prefers_polling;
 	bool samples_on_stderr;
@@ -42,6 +44,7 @@ struct preset {
 	/*
 	 * The command for sampling once in `interval_ns`, with the user's `args`. A tool that takes
 	 * fractions is asked to be a little faster, so that a hold can fit it to the period.
+	 * This and `recognise` are NULL for a preset that is not among `presets`.
 	 */
 	void (*command)(int64_t interval_ns, const struct strings *args, struct strings *argv);
 	/* Whether `argv`, whose first word names the program, is a use that this preset covers. */
@@ -49,8 +52,11 @@ struct preset {
 	const struct format *format; /* of its output */
 };
 
-/* NULL-terminated, in the order in which they are listed. */
+/* The tools that are built in. NULL-terminated, in the order in which they are listed. */
 extern const struct preset *const presets[];
+
+/* Only parsers: they start nothing. */
+extern const struct preset preset_prometheus, preset_influx;
 
 const struct preset *preset_find(const char *name);
 /* The command that a run starts for a preset. Returns whether that is to be polled. */
