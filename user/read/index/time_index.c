@@ -18,6 +18,8 @@
 #define SPACING_FACTOR 16
 /* A checkpoint may cut a barrier in two, and the next row's phase depends on marks before it. */
 #define SETTLING_PERIODS 3
+/* A rate from a file that its tool reads once a second needs two such reads. */
+#define SETTLING_LEAST_NS (3 * SECOND)
 #define ROWS_CHECKED_LEAST 4
 
 /* A block of the index is one of these, and then its checkpoint. */
@@ -64,7 +66,10 @@ static void store_point(struct builder *builder)
 
 static void add_point(struct builder *builder)
 {
-	int64_t settling_ns = builder->check ? SETTLING_PERIODS * builder->note.grid.period_ns : 0;
+	int64_t settling_ns =
+		builder->check
+			? max64(SETTLING_PERIODS * builder->note.grid.period_ns, SETTLING_LEAST_NS)
+			: 0;
 
 	if (builder->check && builder->block.size > 0 &&
 	    row_check_result(builder->check).rows < ROWS_CHECKED_LEAST)

@@ -373,7 +373,7 @@ static void pass_snapshot(uint64_t seed, const struct transcript *run, struct tr
 	pass_queue(seed, run, &queued);
 	for (size_t i = 0; i < queued.count; i++)
 		flight_buffer_add(buffer, queued.events[i]);
-	for (int64_t i = random_between(&seed, 1, (int64_t)queued.count * 3 / 4); i > 0; i--)
+	for (int64_t i = random_between(&seed, 1, 75) * (int64_t)queued.count / 100; i > 0; i--)
 		flight_buffer_drop_oldest(buffer);
 	assert_int_equal(flight_buffer_save(buffer, parent, "snapshot", note), 0);
 	flight_buffer_free(buffer);
