@@ -77,4 +77,27 @@ test_a_pause_gives_no_value_from_a_stale_copy() {
 		| .["sar.cswch/s"] * .["sar.window_ms"] / 1000 / .["perf.cs"]) | length > 4 and all(. > 0.6 and . < 1.6)'
 }
 
+test_a_full_disk_takes_neither_a_new_header_nor_the_end_of_a_span() {
+	cat >tool <<-'EOF'
+		echo reads writes
+		until [ -e swap ]; do echo 1 1000 && sleep 0.04; done
+		echo writes reads
+		while :; do echo 1000 1 && sleep 0.04; done
+	EOF
+	cat >workload <<-'EOF'
+		lockstep mark --begin early && sleep 0.5
+		cat /dev/zero >disk/filler 2>/dev/null
+		sleep 1.5 && touch swap && lockstep mark --end early && sleep 0.5
+		rm disk/filler && sleep 0.7
+	EOF
+	mkdir disk
+	unshare --mount sh -c "mount -t tmpfs -o size=2M none disk &&
+		lockstep run -o disk/run -i 50ms $LOOSE 'x=sh tool' -- sh workload; cp -r disk/run ."
+	lockstep events run --filter 'type == "headings"' >restated
+	has 'writes reads' restated
+	same "$(babeltrace2 run/trace 2>/dev/null | wc -l)" "$(lockstep events run --json | wc -l)"
+	lockstep table --json run | jq -s 'map(select(.["x.reads"]))' >rows
+	json rows 'all(.["x.reads"] == 1) and any(.phase == "early") and last.phase == ""'
+}
+
 run_tests "$@"
