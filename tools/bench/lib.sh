@@ -51,6 +51,11 @@ chosen() {
 	printf '%s\n' "$1, $CONDITION: $2" | grep -Eq -- "${ONLY:-.}"
 }
 
+# For a binary whose --stay-awake has no such choice, the cases that need it are skipped aloud.
+can_spin() {
+	lockstep run --help | grep -q -- '--stay-awake .*spin' || { echo 'skipped: --stay-awake spin' >&2 && return 1; }
+}
+
 # record PART CASE CONTENDER: standard input is a JSON object with the values.
 record() {
 	jq -c --arg part "$1" --arg case "$2" --arg contender "$3" --arg condition "$CONDITION" \

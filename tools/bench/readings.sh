@@ -52,6 +52,8 @@ unaligned() {
 	if [ "$contender" = plain ]; then
 		awake "$ROOT/tools/witness" -r w plain 1000000000 $((count + 4)) r/raw "$@" 2>log
 	else
+		# Started near a half second, their samples would be paired across two barriers.
+		sleep "$(date +%N | awk '{ print 1 - $1 / 1e9 }')"
 		# shellcheck disable=SC2016 # for the inner shell
 		awake "$ROOT/tools/witness" -r w sh -c \
 			'n=$1; shift; for tool; do timeout $n $tool & done >/dev/null 2>&1; wait' - $((count + 3)) "$@"
