@@ -27,6 +27,7 @@ install: $(BUILD)/lockstep $(GENERATOR)
 	sed 's|@BINDIR@|$(BINDIR)|; s|@SYSCONFDIR@|$(SYSCONFDIR)|' \
 		tools/packaging/lockstep-recorder.service.in | install -D -m 644 /dev/stdin "$(UNIT_FILE)"
 	[ -e "$(CONFIG_FILE)" ] || install -D -m 644 tools/packaging/recorder.ini "$(CONFIG_FILE)"
+	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/presets" $(SHIPPED_FILES)
 	for file in $(wildcard README.md) $$(find docs -type f); do \
 		install -D -m 644 $$file "$(DESTDIR)$(DOCDIR)/$$file" || exit; \
 	done
@@ -36,6 +37,7 @@ uninstall:
 	rm -f "$(DESTDIR)$(BINDIR)/lockstep" "$(COMPLETION_FILE)" "$(UNIT_FILE)" \
 		"$(DESTDIR)$(MANDIR)"/man1/lockstep.1 "$(DESTDIR)$(MANDIR)"/man[15]/lockstep-*.[15]
 	for file in $(wildcard README.md) $$(find docs -type f); do rm -f "$(DESTDIR)$(DOCDIR)/$$file"; done
+	rm -f $(foreach file,$(notdir $(SHIPPED_FILES)),"$(DESTDIR)$(DOCDIR)/presets/$(file)")
 	! cmp -s tools/packaging/recorder.ini "$(CONFIG_FILE)" || rm "$(CONFIG_FILE)"
 	for directory in "$(DESTDIR)$(DOCDIR)" "$(DESTDIR)$(SYSCONFDIR)/lockstep"; do \
 		[ ! -d "$$directory" ] || find "$$directory" -type d -empty -delete; \

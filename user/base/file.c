@@ -23,10 +23,14 @@ int file_write_all(int fd, const void *data, size_t size)
 int file_read(int directory, const char *path, size_t limit, struct buffer *out)
 {
 	AUTO_CLOSE int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
+
+	return fd < 0 ? -errno : file_read_all(fd, limit, out);
+}
+
+int file_read_all(int fd, size_t limit, struct buffer *out)
+{
 	size_t start = out->size;
 
-	if (fd < 0)
-		return -errno;
 	for (;;) {
 		ssize_t got = read(fd, buffer_reserve(out, 16384), 16384);
 

@@ -9,6 +9,8 @@
 int file_write_all(int fd, const void *data, size_t size);
 /* Adds a file's bytes to `out`; -EFBIG past `limit`. */
 int file_read(int directory, const char *path, size_t limit, struct buffer *out);
+/* The same from a descriptor. */
+int file_read_all(int fd, size_t limit, struct buffer *out);
 /* One read() into a string, with no allocation: for /proc and /sys. Returns the length. */
 ssize_t file_read_small(const char *path, char *text, size_t size);
 /* One write() to a file that exists: for /proc, /sys and cgroups. */

@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 #include "cli/command.h"
-#include "preset/preset.h"
+#include "preset/catalog.h"
 
 /* How the help names a value, and the arguments of compgen that list such values. */
 static const struct {
@@ -107,8 +107,9 @@ static int complete(const struct arguments *arguments)
 	for (const struct command *each = command_next(NULL); each; each = command_next(each))
 		printf(" %s", each->name);
 	fputs("'\n\tpresets='", stdout);
-	for (const struct preset *const *each = presets; *each; each++)
-		printf("%s%s", each == presets ? "" : " ", (*each)->name);
+	catalog_load_shipped();
+	for (size_t i = 0; preset_at(i); i++)
+		printf("%s%s", i == 0 ? "" : " ", preset_at(i)->name);
 	puts("'\n\t((COMP_CWORD > 1)) || { _lockstep_offer -W \"$commands --help --version\"; "
 	     "return; }\n"
 	     "\tcase ${COMP_WORDS[1]} in\n"

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "cli/command.h"
 #include "config/config.h"
-#include "preset/preset.h"
+#include "preset/catalog.h"
 
 #define CONFIG_PAGE "config"
 
@@ -137,9 +137,10 @@ static void print_overview(FILE *out)
 		print_lines("", "", each->summary, out);
 	}
 	fputs(".SH PRESETS\n", out);
-	for (const struct preset *const *each = presets; *each; each++) {
-		print_lines(".TP 13\n.B ", "", (*each)->name, out);
-		print_lines("", "", (*each)->summary, out);
+	catalog_load_shipped();
+	for (size_t i = 0; preset_at(i); i++) {
+		print_lines(".TP 17\n.B ", "", preset_at(i)->name, out);
+		print_lines("", "", preset_at(i)->summary, out);
 	}
 	fputs(".SH EXIT STATUS\n"
 	      "0 on success, 1 on failure and 2 on bad usage. The exception is\n"

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "cli/command.h"
+#include "preset/catalog.h"
 
 /* The command line is read before the file to find it, and after it to win over it. */
 static int read_config(const struct arguments *arguments, struct config *config)
@@ -12,6 +13,8 @@ static int read_config(const struct arguments *arguments, struct config *config)
 		return -1;
 	if (config->file &&
 	    (config_read_file(config, config->file) < 0 || arguments_apply(arguments, config) < 0))
+		return -1;
+	if (catalog_load(config->file, &config->presets) < 0)
 		return -1;
 	for (size_t i = 0; i < arguments->operands.count; i++)
 		if (config_add_spec(config, arguments->operands.items[i]) < 0)

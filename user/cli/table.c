@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "cli/command.h"
+#include "preset/catalog.h"
 #include "read/index/time_index.h"
 #include "read/table/saved.h"
 #include "read/table/writer.h"
@@ -19,6 +20,7 @@ struct settings {
 	char *to;
 	struct strings columns;
 	char *as;
+	struct strings presets;
 	struct source_options source;
 };
 
@@ -40,6 +42,8 @@ static const struct option_spec specs[] = {
 	 .help = "only these columns; repeat it, or part globs with commas"},
 	{"as", 0, OPTION_TEXT, "PRESET", FIELD(as),
 	 .help = "read a log saved without lockstep: a preset, generic, or the log's command line"},
+	{"presets", 0, OPTION_LIST, "FILE", FIELD(presets),
+	 .help = "a file of [preset NAME] sections, for --as"},
 	{"follow", 'f', OPTION_SWITCH, NULL, FIELD(source.follow),
 	 .help = "go on with a live run's rows until it ends"},
 	{"key", 0, OPTION_TEXT, "FILE", FIELD(source.key), .help = "the key of a tcp:// source"},
@@ -121,6 +125,12 @@ static int write_table(const struct arguments *arguments)
 		log_line("--follow is for runs; to follow a tool, give it to lockstep run");
 		return EXIT_USAGE;
 	}
+	if (settings->presets.count > 0 && !settings->as) {
+		log_line("--presets is for --as; a run is read by the presets that it stored");
+		return EXIT_USAGE;
+	}
+	if (settings->as && catalog_load(NULL, &settings->presets) < 0)
+		return EXIT_USAGE;
 	setvbuf(stdout, output_buffer, _IOFBF, sizeof(output_buffer));
 	writer = writer_new(&options, stdout);
 	handlers = writer_handlers(writer);

@@ -56,6 +56,7 @@ struct config {
 	char *cpus;
 	int stay_awake; /* enum stay_awake */
 	char *file;
+	struct strings presets; /* files */
 	bool dry_run;
 
 	cpu_set_t cpu_set; /* from `cpus` */

@@ -10,6 +10,7 @@
 #include "config/mask.h"
 #include "control/collector/attach.h"
 #include "parse/words.h"
+#include "preset/definition.h"
 
 #define LINE_BYTES_MAX 16384
 /* Each kick sets the tool's own timer back, so this never runs out between two of them. */
@@ -35,10 +36,10 @@ static int check_installed(const char *program, struct buffer *why)
 
 	if (path)
 		return 0;
-	for (const struct preset *const *each = presets; *each; each++) {
-		if (strcmp((*each)->program, program) == 0) {
+	for (size_t i = 0; preset_at(i); i++) {
+		if (preset_at(i)->package && strcmp(preset_at(i)->program, program) == 0) {
 			buffer_printf(why, "%s is not installed; install the package %s", program,
-				      (*each)->package);
+				      preset_at(i)->package);
 			return -ENOENT;
 		}
 	}
@@ -50,15 +51,52 @@ static int check_installed(const char *program, struct buffer *why)
 	return -ENOENT;
 }
 
+static int invoke_defined(struct collector_spec *spec, const struct preset *preset,
+			  const char *line, struct recognition *found, struct buffer *why)
+{
+	int error;
+
+	if (preset->definition->is_distrusted) {
+		buffer_printf(
+			why,
+			"root runs no command from a file that another user can change, unless you "
+			"name it; to run the preset %s of %s, give its file with --presets",
+			preset->name, preset->definition->origin);
+		return -EPERM;
+	}
+	if (preset->is_poll)
+		spec->first.drive = &drive_poll;
+	strings_add(&spec->environment, "LC_ALL=C");
+	error = invoke_line(spec, line, found, why);
+	free(found->program);
+	found->program = xstrdup(preset->name);
+	/* Its own section says whether it is a poll, and not another that knows the program. */
+	if (found->tool && found->tool->definition)
+		found->tool = preset;
+	return error;
+}
+
 int invoke_preset(struct collector_spec *spec, const struct preset *preset, const char *args,
 		  int64_t interval_ns, struct recognition *found, struct buffer *why)
 {
 	AUTO_STRINGS struct strings words = {0};
+	int64_t nominal_ns = 0;
+	AUTO_FREE char *line = preset->definition ? definition_line(preset->definition, interval_ns,
+								    args, &nominal_ns)
+						  : NULL;
 
 	if (args && shell_split(args, &words) < 0) {
 		buffer_add_text(why, "args has a quote that is not closed");
 		return -EINVAL;
 	}
+	if (line) {
+		int error = invoke_defined(spec, preset, line, found, why);
+
+		spec->first.nominal_ns = nominal_ns ?: spec->first.nominal_ns;
+		return error;
+	}
+	if (preset->definition && preset->definition->is_distrusted && preset->definition->scrape)
+		return invoke_defined(spec, preset, "", found, why);
 	if (!preset->command) {
 		buffer_printf(why,
 			      "the preset %s only reads output; in a config file, give it with a "

@@ -57,6 +57,7 @@ static const struct option_spec timing_options[] = {
 	 .help = "keep the CPUs out of deep idle; auto is always, or barrier if a collector reads power"},
 	{"config", 'c', OPTION_TEXT, "FILE", RUN(file),
 	 .help = "read options and collectors from an INI file; the command line wins"},
+	{"presets", 0, OPTION_LIST, "FILE", RUN(presets), .help = "read [preset NAME] sections from a file"},
 	{"dry-run", 0, OPTION_SWITCH, NULL, RUN(dry_run), .help = "print what would run, and stop"},
 	{0},
 };

@@ -55,8 +55,8 @@ static int find_preset(struct resolution *resolution)
 		return 0;
 	if (!asked->preset)
 		return refuse(resolution, "give it a command, a preset, a poll or a pid");
-	for (const struct preset *const *each = presets; *each; each++)
-		text_offer_nearest(&search, (*each)->name);
+	for (size_t i = 0; preset_at(i); i++)
+		text_offer_nearest(&search, preset_at(i)->name);
 	buffer_printf(&resolution->why, "there is no preset '%s'; ", name);
 	if (search.best)
 		buffer_printf(&resolution->why, "did you mean '%s'? ", search.best);
@@ -238,7 +238,10 @@ static int resolve_one(struct resolution *resolution, int64_t interval_ns)
 
 	if (error < 0 || (error = invoke(resolution, interval_ns)) < 0)
 		return error;
-	tool = resolution->found.is_pipeline ? NULL : spec->preset;
+	/* Only a built-in tool is known to sample on one stream. */
+	tool = resolution->found.is_pipeline || (spec->preset && !spec->preset->command)
+		       ? NULL
+		       : spec->preset;
 	spec->every = asked->every;
 	spec->timeout_ns = asked->timeout_ns;
 	spec->restart = asked->restart;

@@ -30,6 +30,8 @@ enum trait {
 	/* The tool rereads its file only once the clock's second has changed, or more rarely. */
 	TRAIT_CACHED_A_SECOND = 128,
 	TRAIT_CACHED_LONGER = 256,
+	TRAIT_LABEL = 512, /* a number that names something, such as a CPU: it gets no statistics */
+	TRAIT_DECLARED_UNIT = 1024, /* the user gave its unit, so none is guessed */
 };
 
 /* What names stand for. A table ends with an entry that has no names, and is the default. */

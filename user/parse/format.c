@@ -72,6 +72,14 @@ static bool is_taken(const struct parser *parser, const struct field *field)
 	return field && parser->record_is_open && field->record == parser->serial;
 }
 
+static bool is_of_this_line(const struct parser *parser, const struct field *field)
+{
+	for (size_t i = parser->line_start; i < parser->record.count; i++)
+		if (parser->values[i].field == field)
+			return true;
+	return false;
+}
+
 bool parser_has(struct parser *parser, const char *instance, const char *name)
 {
 	return is_taken(parser, find(parser, instance, name));
@@ -96,6 +104,13 @@ struct field *parser_field(struct parser *parser, const char *instance, const ch
 	    parser->record.count == parser->line_start) {
 		parser_end_record(parser);
 	}
+	if (parser->refuses_repeats && is_taken(parser, field) && !is_of_this_line(parser, field)) {
+		parser_note(
+			parser,
+			"several lines of a sample have the same name, and nothing but their order "
+			"tells them apart; define a preset whose pattern has the group instance");
+		return NULL;
+	}
 	for (int repeat = 2; is_taken(parser, field); repeat++) {
 		char numbered[FIELD_NAME_MAX + 16];
 
@@ -108,6 +123,8 @@ struct field *parser_field(struct parser *parser, const char *instance, const ch
 	if (parser->line_is_open && (parser->records > 0 || parser->format->ends_in_names))
 		return NULL;
 	field_describe(field, meaning ? meaning : meaning_find(parser->format->meanings, name));
+	if (parser->format->describe)
+		parser->format->describe(parser, field, name);
 	if (parser->origins)
 		field_trace(field, parser->origins, instance, name);
 	return field;
@@ -187,6 +204,22 @@ bool parser_put_word(struct parser *parser, struct field *field, const char *wor
 	field->decimals = numeral.decimals;
 	field->had_suffix = *numeral.rest;
 	return parser_put_value(parser, field, numeral.digits * scale / numeral.divisor);
+}
+
+bool parser_put_result(struct parser *parser, const struct field *field, const char *word)
+{
+	struct numeral numeral;
+	double scale, value;
+
+	if (numeral_read(&parser->numerals, word, &numeral) < 0)
+		return numeral_is_missing(word);
+	scale = scale_of(field, numeral.rest);
+	value = numeral.digits * scale / numeral.divisor;
+	if (scale == 0 || isinf(value))
+		return false;
+	if (parser->setup.result)
+		parser->setup.result(parser->setup.context, field, value);
+	return true;
 }
 
 bool parser_put(struct parser *parser, const char *instance, const char *name, const char *word)

@@ -15,9 +15,12 @@ struct format {
 	bool ends_in_names;   /* a line may end in a name or a unit */
 	bool ends_lines_late; /* the newline comes with the next sample */
 	bool marks_records;   /* it ends each record itself; or else a repeated field does */
+	bool needs_headings;  /* its header may change, so one in lost output is shown to it */
 	void (*start)(struct parser *parser);
 	/* Not called for a blank line. Returns false if it is not understood: its values go. */
 	bool (*line)(struct parser *parser, const char *line);
+	/* Has the last word on a new field. May be NULL. */
+	void (*describe)(const struct parser *parser, struct field *field, const char *name);
 	/* After each sample; `is_last` when no more will come. */
 	void (*pause)(struct parser *parser, bool is_last);
 	void (*skip)(struct parser *parser);
@@ -39,6 +42,7 @@ struct parser {
 	bool record_is_open;
 	bool next_is_since_boot;
 	bool marks_records;
+	bool refuses_repeats;  /* a name that an earlier line of the record has is not numbered */
 	bool line_is_open;     /* the last of a file, with no newline: it may be cut */
 	bool line_was_redrawn; /* the cursor was saved or put back in it */
 	int blank_lines;       /* just before this line */
@@ -85,6 +89,8 @@ struct field *parser_field(struct parser *parser, const char *instance, const ch
 bool parser_put_value(struct parser *parser, struct field *field, double value);
 /* A number with any suffix or the field's unit, or a word for a missing value. */
 bool parser_put_word(struct parser *parser, struct field *field, const char *word);
+/* For a figure that is printed once, and is in no record. The field is only lent. */
+bool parser_put_result(struct parser *parser, const struct field *field, const char *word);
 /* The two steps in one, with the format's meanings. */
 bool parser_put(struct parser *parser, const char *instance, const char *name, const char *word);
 /* Takes back the values of this line. */

@@ -8,6 +8,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "parse/influx.h"
 
 #define UNIT_MAX 16
 
@@ -102,7 +103,8 @@ bool generic_put(struct parser *parser, const char *instance, const char *name, 
 	struct field *field = parser_field(parser, instance, name, NULL);
 	const char *unit = unit_of(word);
 
-	if (!field || !unit || (*unit && strcmp(unit, field->unit) == 0))
+	if (!field || !unit || field->traits & TRAIT_DECLARED_UNIT ||
+	    (*unit && strcmp(unit, field->unit) == 0))
 		return parser_put_word(parser, field, word);
 	if ((!*unit || binary_power(unit)) &&
 	    (binary_power(field->unit) || (*unit && !*field->unit && field->had_bare_number)))
@@ -119,6 +121,8 @@ bool generic_put(struct parser *parser, const char *instance, const char *name, 
 		field_describe(field, &(struct meaning){.unit = unit,
 							.kind = strstr(unit, "/s") ? KIND_RATE
 										   : field->kind});
+		if (parser->format->describe)
+			parser->format->describe(parser, field, name);
 		field->unit_was_printed = true;
 	} else if (field->unit_bytes == 0 || !strchr(unit, 'i') ||
 		   !(strchr(field->unit, 'i') || field->unit_bytes == 1)) {
@@ -127,14 +131,11 @@ bool generic_put(struct parser *parser, const char *instance, const char *name, 
 	return parser_put_word(parser, field, word);
 }
 
-static bool read_assignments(struct parser *parser, const char *line)
+/* The value of the pair that says what a line of them is about, or "". It trims the pairs. */
+static const char *find_named(struct words *words)
 {
-	struct words *words = &parser->words;
 	const char *instance = "";
-	bool has_value = false;
 
-	if (words->count == 1 && strchr(line, '=') != strrchr(line, '='))
-		words_split_cells(words, line, strchr(line, ';') ? ';' : ',');
 	for (size_t i = 0; i < words->count; i++) {
 		char *word = words->at[i], *equals = strchr(word, '=');
 		size_t length = strlen(word);
@@ -149,15 +150,51 @@ static bool read_assignments(struct parser *parser, const char *line)
 			instance = equals + 1;
 		*equals = '=';
 	}
-	for (size_t i = 0; i < words->count; i++) {
-		char *value = strchr(words->at[i], '=');
+	return instance;
+}
 
-		if (!value || value + 1 == instance || !is_value(value + 1))
+/* What ends the name of a group in its first key: Redis's `get:calls=1,usec=2`, Python's
+ * `mem(free=1)`. */
+static char *find_group_end(char *key, const char *value, bool leads_list)
+{
+	char *bracket = strchr(key, '(');
+
+	if (bracket && bracket > key && !strchr(bracket, ')') &&
+	    (strchr(value, ')') || !strchr(value, '(')))
+		return bracket;
+	return leads_list && isalpha((unsigned char)*key) ? strchr(key, ':') : NULL;
+}
+
+static bool read_assignments(struct parser *parser, const char *line)
+{
+	struct words *words = &parser->words;
+	bool is_list = words->count == 1 && strchr(line, '=') != strrchr(line, '=');
+	const char *instance, *group = NULL;
+	bool has_value = false;
+
+	if (is_list)
+		words_split_cells(words, line, strchr(line, ';') ? ';' : ',');
+	instance = find_named(words);
+	for (size_t i = 0; i < words->count; i++) {
+		char *key = words->at[i], *value = strchr(key, '=');
+		char *group_end, *closing;
+
+		if (!value || value + 1 == instance)
 			continue;
 		*value++ = '\0';
-		if (!generic_put(parser, instance, words->at[i], value))
+		group_end = *instance ? NULL : find_group_end(key, value, is_list && i == 0);
+		if (group_end) {
+			*group_end = '\0';
+			group = key;
+			key = group_end + 1;
+		}
+		closing = group ? strchr(value, ')') : NULL;
+		if (closing)
+			*closing = '\0';
+		if (is_value(value) && !generic_put(parser, group ?: instance, key, value))
 			return false;
-		has_value = true;
+		has_value |= is_value(value);
+		group = closing ? NULL : group;
 	}
 	return has_value;
 }
@@ -238,10 +275,15 @@ static bool reads_as_message(const struct parser *parser)
 static bool read_header(struct parser *parser, const char *line, char delimiter)
 {
 	struct generic *generic = parser->state;
+	bool is_comment = *line == '#';
 
 	line += strspn(line, "# \t");
-	if (strcmp(line, buffer_text(&parser->titles)) == 0 && parser->header.count > 0)
+	if (strcmp(line, buffer_text(&parser->titles)) == 0 && parser->header.count > 0) {
+		/* A title that comes again begins a record, whose first line may be a new one. */
+		if (is_comment && !generic->header_is_used)
+			parser_end_record(parser);
 		return true;
+	}
 	/* A message between rows must not rename their columns. */
 	if (parser->header.count == parser->words.count && generic->header_is_used &&
 	    parser->blank_lines == 0 && reads_as_message(parser))
@@ -353,14 +395,14 @@ static bool fits_header(struct parser *parser, const char *line)
 	return cells->count == count && (has_number(cells) || has_only_gaps(cells));
 }
 
-static bool read_line(struct parser *parser, const char *line)
+static bool read_plain(struct parser *parser, const char *line)
 {
 	struct generic *generic = parser->state;
 	struct words *words = &parser->words;
 	char delimiter = find_delimiter(parser, line);
 	const char *equals = strchr(line, '=');
 
-	if (generic->depth > 0 || words->at[0][0] == '{' || strcmp(words->at[0], "[") == 0 ||
+	if (words->at[0][0] == '{' || strcmp(words->at[0], "[") == 0 ||
 	    text_starts_with(words->at[0], "[{"))
 		return generic_json_line(parser, line);
 	if (!line[strspn(line, "-=+|_* \t")] && (strstr(line, "---") || strstr(line, "===")))
@@ -392,6 +434,29 @@ static bool read_line(struct parser *parser, const char *line)
 	return !parser->line_is_ambiguous && read_bare_row(parser, delimiter);
 }
 
+/* Formats that a line gives away are read as such, wherever they come from. */
+static bool read_line(struct parser *parser, const char *line)
+{
+	struct generic *generic = parser->state;
+	int found;
+
+	if (generic->depth > 0)
+		return generic_json_line(parser, line);
+	generic->is_prometheus = generic->is_prometheus || prometheus_is_sure(line);
+	if (generic->is_prometheus)
+		return prometheus_line(parser, &generic->prometheus, line);
+	generic->is_influx = generic->is_influx || (strchr(line, '=') && influx_is_sure(line));
+	if (generic->is_influx)
+		return influx_line(parser, line);
+	found = bpf_output_line(parser, &generic->bpf, line);
+	return found == 0 ? read_plain(parser, line) : found > 0;
+}
+
+static void start(struct parser *parser)
+{
+	parser->refuses_repeats = true;
+}
+
 static void take_pause(struct parser *parser, bool is_last)
 {
 	struct generic *generic = parser->state;
@@ -409,12 +474,24 @@ static void stop(struct parser *parser)
 
 	buffer_free(&generic->former);
 	buffer_free(&generic->json);
+	prometheus_reset(&generic->prometheus);
+	bpf_output_free(&generic->bpf);
 }
 
 const struct format format_generic = {
 	.state_size = sizeof(struct generic),
 	.meanings = meanings,
+	.needs_headings = true,
+	.start = start,
 	.line = read_line,
+	.pause = take_pause,
+	.stop = stop,
+};
+
+const struct format format_json = {
+	.state_size = sizeof(struct generic),
+	.meanings = meanings,
+	.line = generic_json_line,
 	.pause = take_pause,
 	.stop = stop,
 };

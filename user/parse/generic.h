@@ -1,7 +1,9 @@
 /* What the parts of the generic parser share. */
 #pragma once
 
+#include "parse/bpf_output.h"
 #include "parse/format.h"
+#include "parse/prometheus.h"
 
 struct generic {
 	char delimiter; /* of the header; 0 for spaces */
@@ -11,7 +13,13 @@ struct generic {
 	char former_delimiter;
 	struct buffer json; /* a document that has not ended yet */
 	int depth;
+	bool is_prometheus, is_influx; /* as a line has shown */
+	struct prometheus prometheus;
+	struct bpf_output bpf;
 };
+
+/* The generic parser, for output that is only JSON. */
+extern const struct format format_json;
 
 /* Whether a column or a key says what a row is about, such as cpu or device. */
 bool generic_is_label(const char *name);

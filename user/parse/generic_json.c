@@ -1,4 +1,5 @@
 /* JSON from any collector. A member's name is the column, and the path to it the instance. */
+#include <ctype.h>
 #include <jansson.h>
 #include <math.h>
 #include <string.h>
@@ -81,6 +82,25 @@ static void put_node(struct walk *walk, const char *path, const char *name, json
 	}
 }
 
+/* Node prints an object with no quotes around its keys. */
+static json_t *load_with_bare_keys(const char *at)
+{
+	AUTO_BUFFER struct buffer quoted = {0};
+
+	while (*at) {
+		size_t length = 0;
+
+		while (isalnum((unsigned char)at[length]) || at[length] == '_')
+			length++;
+		if (length > 0 && at[length] == ':')
+			buffer_printf(&quoted, "\"%.*s\"", (int)length, at);
+		else
+			buffer_add(&quoted, *at == '\'' ? "\"" : at, length ?: 1);
+		at += length ?: 1;
+	}
+	return json_loads(buffer_text(&quoted), JSON_DECODE_INT_AS_REAL, NULL);
+}
+
 bool generic_json_line(struct parser *parser, const char *line)
 {
 	struct generic *generic = parser->state;
@@ -97,7 +117,8 @@ bool generic_json_line(struct parser *parser, const char *line)
 	if (generic->depth > 0 && token.type == TOKEN_END && generic->json.size < PARSER_LINE_MAX)
 		return true;
 	generic->depth = 0;
-	document = json_loads(generic->json.data, JSON_DECODE_INT_AS_REAL, NULL);
+	document = json_loads(generic->json.data, JSON_DECODE_INT_AS_REAL, NULL)
+			   ?: load_with_bare_keys(generic->json.data);
 	if (!document)
 		return false;
 	/* Its brackets have closed, so none of it is cut. */

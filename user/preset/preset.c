@@ -2,8 +2,11 @@
 
 #include <string.h>
 
+#include "base/number.h"
 #include "base/shell.h"
 #include "parse/words.h"
+#include "preset/catalog.h"
+#include "preset/definition.h"
 
 /* They run a command on this host, in step with themselves, and leave its output alone. */
 #define WRAPPERS                                                                            \
@@ -21,14 +24,23 @@ const struct preset *const presets[] = {
 	&preset_nvidia_smi, &preset_turbostat, &preset_procfs,   NULL,
 };
 
+const struct preset *preset_at(size_t index)
+{
+	static const struct preset *const parsers[] = {&preset_prometheus, &preset_influx};
+	size_t tools = COUNT_OF(presets) - 1;
+
+	if (index < tools)
+		return presets[index];
+	index -= tools;
+	return index < COUNT_OF(parsers) ? parsers[index] : catalog_at(index - COUNT_OF(parsers));
+}
+
 const struct preset *preset_find(const char *name)
 {
-	for (const struct preset *const *each = presets; *each; each++)
-		if (strcmp((*each)->name, name) == 0)
-			return *each;
-	return strcmp(name, preset_prometheus.name) == 0 ? &preset_prometheus
-	       : strcmp(name, preset_influx.name) == 0   ? &preset_influx
-							 : NULL;
+	for (size_t i = 0; preset_at(i); i++)
+		if (strcmp(preset_at(i)->name, name) == 0)
+			return preset_at(i);
+	return NULL;
 }
 
 bool preset_command(const struct preset *preset, int64_t interval_ns, const struct strings *args,
@@ -62,6 +74,9 @@ const struct preset *preset_recognise(const struct strings *argv, struct command
 			return *each;
 	}
 	*match = (struct command_match){0};
+	for (size_t i = 0; catalog_at(i) && argv->count > 0; i++)
+		if (definition_recognise(catalog_at(i)->definition, argv, match))
+			return catalog_at(i);
 	return NULL;
 }
 

@@ -8,6 +8,11 @@
 #include "parse/argv.h"
 #include "parse/format.h"
 
+/* For output that the generic parser can't read. */
+#define PRESET_ADVICE                                                                          \
+	"see whether lockstep presets lists the tool, or define a [preset NAME] with a match " \
+	"pattern for its lines, and give the file with --presets"
+
 /* How a tool waits for its next sample. Where that is known, it need not be learned. */
 enum pacing {
 	PACING_UNKNOWN,
@@ -49,7 +54,8 @@ struct preset {
 	void (*command)(int64_t interval_ns, const struct strings *args, struct strings *argv);
 	/* Whether `argv`, whose first word names the program, is a use that this preset covers. */
 	bool (*recognise)(const struct strings *argv, struct command_match *match);
-	const struct format *format; /* of its output */
+	const struct format *format;         /* of its output */
+	const struct definition *definition; /* NULL unless it comes from a file */
 };
 
 /* The tools that are built in. NULL-terminated, in the order in which they are listed. */
@@ -58,6 +64,8 @@ extern const struct preset *const presets[];
 /* Only parsers: they start nothing. */
 extern const struct preset preset_prometheus, preset_influx;
 
+/* Those, and then the ones that catalog.h has loaded. NULL past the last. */
+const struct preset *preset_at(size_t index);
 const struct preset *preset_find(const char *name);
 /* The command that a run starts for a preset. Returns whether that is to be polled. */
 bool preset_command(const struct preset *preset, int64_t interval_ns, const struct strings *args,

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "config/mask.h"
 #include "event/notice.h"
+#include "preset/definition.h"
 #include "trace/packet.h"
 
 #define VERSION_PATIENCE_MS 1000
@@ -149,6 +150,8 @@ struct event *declaration_of(const struct collector_spec *spec, int index,
 		set_text(json, "preset", spec->preset->name);
 		json_object_set_new(json, "argv", texts_json(&invocation->tool_argv));
 	}
+	if (spec->preset && spec->preset->definition)
+		set_text(json, "definition", spec->preset->definition->reading.data);
 	if (spec->version)
 		set_text(json, "version", spec->version);
 	if (spec->pid)

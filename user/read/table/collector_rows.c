@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/shell.h"
-#include "preset/preset.h"
+#include "preset/definition.h"
 #include "read/table/blend.h"
 #include "read/table/outputs.h"
 #include "read/table/shape.h"
@@ -32,6 +32,7 @@ struct collector_rows {
 	struct table_collector collector;
 	json_t *about;
 	const struct preset *preset;
+	struct definition *definition; /* the one that the run stored, or NULL */
 	struct strings argv;
 	bool is_poll;
 	struct parser_setup setup;
@@ -105,6 +106,7 @@ void collector_rows_free(struct collector_rows *rows)
 	while (rows->waiting.first)
 		waiting_drop_first(&rows->waiting);
 	outputs_free(rows->outputs);
+	definition_free(rows->definition);
 	blend_free(&rows->blend);
 	shape_free(&rows->shape);
 	free(rows->parse.cells.at);
@@ -148,6 +150,21 @@ static void look_closer(struct collector_rows *rows)
 		strings_add(&rows->warnings.notes, note);
 }
 
+/* A preset from a file is read by the run's own copy, whatever files this machine has. */
+static const struct preset *find_preset(struct collector_rows *rows)
+{
+	const char *text = about_text(rows, "definition");
+	AUTO_BUFFER struct buffer why = {0};
+
+	definition_free(rows->definition);
+	rows->definition = text ? definition_from_text(text, &why) : NULL;
+	if (why.size > 0 && strings_find(&rows->warnings.notes, why.data) < 0)
+		strings_add(&rows->warnings.notes, why.data);
+	if (text)
+		return rows->definition ? &rows->definition->preset : NULL;
+	return preset_find(about_text(rows, "preset") ?: "");
+}
+
 static void declare(struct collector_rows *rows, const struct event *event)
 {
 	json_auto_t *about = json_loadb(event->data ? event->data : "", event->size, 0, NULL);
@@ -168,7 +185,7 @@ static void declare(struct collector_rows *rows, const struct event *event)
 	strings_free(&rows->argv);
 	json_array_foreach (json_object_get(about, "argv"), index, word)
 		strings_add(&rows->argv, json_string_value(word) ?: "");
-	rows->preset = preset_find(about_text(rows, "preset") ?: "");
+	rows->preset = find_preset(rows);
 	rows->setup.locale = about_text(rows, "locale");
 	rows->setup.version = about_text(rows, "version");
 	rows->collector.command = about_text(rows, "command") ?: "";

@@ -68,6 +68,7 @@ static struct column *column_of(struct columns *columns, struct field *field)
 		column = new_column(columns, field->instance, field->name, is_taken ? "#2" : "");
 		column->public.unit = field->unit;
 		column->public.kind = field->kind;
+		column->public.is_label = field->traits & TRAIT_LABEL;
 		column->public.was_zero = field->traits & TRAIT_ZERO_HIDDEN;
 		field->owner = column;
 	}

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
+#include "parse/format.h"
 
 struct output_file {
 	char *name; /* "" for a launched collector's own output */
@@ -111,7 +112,7 @@ void outputs_add_headings(struct outputs *outputs, const struct event *headings)
 {
 	struct output_file *file;
 
-	if (outputs->setup->format)
+	if (outputs->setup->format && !outputs->setup->format->needs_headings)
 		return;
 	file = find_file(outputs, headings->text ?: "");
 	if (!file->parser)

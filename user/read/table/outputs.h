@@ -19,7 +19,7 @@ void outputs_free(struct outputs *outputs);
 void outputs_restart(struct outputs *outputs);
 /* Keeps the bytes of an EVENT_OUTPUT. */
 void outputs_add(struct outputs *outputs, const struct event *output);
-/* Shows an EVENT_HEADINGS to the generic parser. A preset's header does not change. */
+/* Shows an EVENT_HEADINGS to the parser, unless its tool's header does not change. */
 void outputs_add_headings(struct outputs *outputs, const struct event *headings);
 /* How many bytes were added since the last sample. */
 int64_t outputs_size(const struct outputs *outputs);

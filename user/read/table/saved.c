@@ -14,6 +14,7 @@
 #include "read/table/columns.h"
 
 #define CHUNK_BYTES (64 << 10)
+#define RESULTS_MAX 1000
 
 struct saved {
 	const struct preset *preset; /* NULL for the generic format */
@@ -28,6 +29,7 @@ struct saved {
 	int64_t since_boot;
 	struct stamp first;
 	struct stamp last;
+	struct strings results; /* as sentences */
 	int result;
 };
 
@@ -93,15 +95,26 @@ static void take_record(void *context, const struct record *record)
 	put_row(saved, record, window_ns);
 }
 
+static void take_result(void *context, const struct field *field, double value)
+{
+	struct saved *saved = context;
+
+	if (saved->results.count < RESULTS_MAX)
+		strings_adopt(&saved->results,
+			      xasprintf("result: %s%s%s = %.15g%s%s", field->instance,
+					*field->instance ? "." : "", field->name, value,
+					*field->unit ? " " : "", field->unit));
+}
+
 static int refuse_name(const char *name)
 {
 	struct nearest search = {.word = name};
 
-	for (const struct preset *const *each = presets; *each; each++) {
-		if (strcmp((*each)->program, name) == 0)
+	for (size_t i = 0; preset_at(i); i++) {
+		if (*name && strcmp(preset_at(i)->program, name) == 0)
 			return log_fail(-EINVAL, "--as: the preset for %s is called %s", name,
-					(*each)->name);
-		text_offer_nearest(&search, (*each)->name);
+					preset_at(i)->name);
+		text_offer_nearest(&search, preset_at(i)->name);
 	}
 	if (search.best)
 		return log_fail(-EINVAL, "--as: no preset is called '%s'; did you mean %s?", name,
@@ -219,6 +232,7 @@ int saved_read(const char *as, int fd, const char *name, const struct join_handl
 		.fields = &saved.columns.fields,
 		.warnings = &found,
 		.record = take_record,
+		.result = take_result,
 		.context = &saved,
 	};
 	struct parser *parser;
@@ -236,6 +250,10 @@ int saved_read(const char *as, int fd, const char *name, const struct join_handl
 	parser = parser_new(&setup);
 	result = feed_file(&saved, parser, fd, name);
 	columns_tell_warnings(&found, name, warnings);
+	if (!saved.preset && (found.lines > 0 || saved.rows == 0))
+		strings_adopt(warnings, xasprintf("%s: %s", name, PRESET_ADVICE));
+	strings_extend(warnings, &saved.results);
+	strings_free(&saved.results);
 	if (saved.since_boot > 0 && argv.count == 0 && saved.preset &&
 	    word_in(saved.preset->name, " vmstat iostat "))
 		strings_adopt(

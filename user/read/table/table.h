@@ -41,6 +41,7 @@ struct table_column {
 	const char *path; /* COLLECTOR.NAME or COLLECTOR.INSTANCE.NAME, as in the wide table */
 	const char *unit; /* "" if there is none, or it is not known */
 	enum kind kind;
+	bool is_label; /* a number that names something, and gets no statistics */
 	enum own_column own;
 	/* It is zero in the whole samples from before it was announced: iostat -z hid it. */
 	bool was_zero;

@@ -105,7 +105,8 @@ static void describe_long(const struct writer *writer, const char *host,
 	known->before = buffer_take(&text);
 	add_text(writer, &text, "unit", column->unit);
 	if (is_json)
-		add_text(writer, &text, "kind", kind_name(column->kind));
+		add_text(writer, &text, "kind",
+			 column->is_label ? "label" : kind_name(column->kind));
 	buffer_add_text(&text, is_json ? "}\n" : "\n");
 	known->after = buffer_take(&text);
 }

@@ -75,9 +75,11 @@ static void take_column(void *context, struct table_column *column)
 {
 	const struct load *load = context;
 	struct report_collector *collector = load->run->collectors[column->collector->index];
-	struct report_series *series =
-		report_add_series(load->report, load->run, collector, column->name);
+	struct report_series *series;
 
+	if (column->is_label)
+		return;
+	series = report_add_series(load->report, load->run, collector, column->name);
 	if (!collector->preset && column->collector->preset)
 		collector->preset = xstrdup(column->collector->preset);
 	series->path = xstrdup(column->path);

@@ -1,0 +1,37 @@
+/*
+ * INI files, a line at a time. No library reads them as they are meant: a section may have no keys,
+ * and a ; or a # in a shell command or a pattern starts no comment. It logs nothing.
+ */
+#pragma once
+
+#include "base/buffer.h"
+
+#define INI_BYTES_MAX (4 << 20)
+
+/* Start from {.path}, and call ini_load() or ini_start(). Then ini_next() gives each line. */
+struct ini {
+	const char *path; /* only lent */
+	int line;
+	/* At a section's line: the first word and the rest, in lower case. `key` is then NULL. */
+	const char *section, *name;
+	const char *key;
+	char *value;       /* with any comment */
+	struct buffer why; /* after a failure */
+
+	struct buffer text;
+	char *rest;
+};
+
+int ini_load(struct ini *ini);
+/* For bytes that the caller has put in `text`. */
+int ini_start(struct ini *ini);
+/* Returns 1, 0 at the end, or -EINVAL. */
+int ini_next(struct ini *ini);
+/* Puts "PATH:LINE: " and the reason in `why`. Returns -EINVAL. */
+int ini_refuse(struct ini *ini, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* These two work in place. */
+char *ini_cut_comment(char *value);
+char *ini_unquote(char *value);
+void ini_free(struct ini *ini);
+
+#define AUTO_INI __attribute__((cleanup(ini_free)))
