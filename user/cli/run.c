@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "cli/command.h"
+#include "cli/run_config.h"
 #include "preset/catalog.h"
 
 /* The command line is read before the file to find it, and after it to win over it. */
-static int read_config(const struct arguments *arguments, struct config *config)
+int run_read_config(const struct arguments *arguments, struct config *config)
 {
 	if (arguments_apply(arguments, config) < 0)
 		return -1;
@@ -32,7 +32,8 @@ static int run(const struct arguments *arguments)
 	int status = EXIT_RUN_FAILED;
 
 	config_init(&config);
-	if (read_config(arguments, &config) == 0 && collector_specs_resolve(&specs, &config) == 0) {
+	if (run_read_config(arguments, &config) == 0 &&
+	    collector_specs_resolve(&specs, &config) == 0) {
 		if (config.dry_run)
 			collector_specs_print(&config, &specs);
 		status = config.dry_run ? EXIT_SUCCESS : run_execute(&config, &specs);

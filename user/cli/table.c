@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "preset/catalog.h"
 #include "read/index/time_index.h"
+#include "read/table/rates.h"
 #include "read/table/saved.h"
 #include "read/table/writer.h"
 
@@ -15,6 +16,7 @@ struct settings {
 	bool is_long;
 	bool is_json;
 	bool raw;
+	bool rates;
 	bool readings;
 	char *from;
 	char *to;
@@ -33,6 +35,8 @@ static const struct option_spec specs[] = {
 	 .help = "a JSON object on each line, instead of CSV"},
 	{"raw", 0, OPTION_SWITCH, NULL, FIELD(raw),
 	 .help = "values as the tools printed them, not rescaled to the real window"},
+	{"rates", 0, OPTION_SWITCH, NULL, FIELD(rates),
+	 .help = "totals and counts as amounts per second, under the same names"},
 	{"readings", 0, OPTION_SWITCH, NULL, FIELD(readings),
 	 .help = "a line for each reading: its instant, its span, and what they rest on"},
 	{"from", 0, OPTION_TEXT, "T", FIELD(from),
@@ -80,8 +84,9 @@ static int read_runs(const struct settings *settings, const struct strings *name
 				-ENOTDIR,
 				"%s is a file, not a run; for a tool's log, add --as PRESET",
 				names->items[i]);
-	/* The index vouches only for the rows of one run, as they are without --raw. */
-	if (names->count == 1 && !settings->raw)
+	/* The index vouches only for the rows of one run, as they are without --raw. A rate needs
+	 * the row before. */
+	if (names->count == 1 && !settings->raw && !settings->rates)
 		time_index_find(&seek, names->items[0], options->from, SEEK_ROWS, &source);
 	options->skipped_ns = seek.shift_ns;
 	join = join_new(names, handlers, settings->raw);
@@ -106,6 +111,7 @@ static int write_table(const struct arguments *arguments)
 					 .is_following = settings->source.follow,
 					 .columns = &settings->columns};
 	struct join_handlers handlers;
+	struct rates *rates = NULL;
 	struct writer *writer;
 	int result;
 
@@ -134,13 +140,20 @@ static int write_table(const struct arguments *arguments)
 	setvbuf(stdout, output_buffer, _IOFBF, sizeof(output_buffer));
 	writer = writer_new(&options, stdout);
 	handlers = writer_handlers(writer);
+	if (settings->rates) {
+		rates = rates_new(&handlers, settings->as != NULL);
+		handlers = rates_handlers(rates);
+	}
 	result = settings->as ? read_saved(settings, operands->items[0], &handlers, &warnings)
 			      : read_runs(settings, operands, &options, &handlers, &warnings);
 	/* The rows around damage, or before a run broke off, are good. */
 	if (result >= 0 || result == -EBADMSG || result == -EILSEQ || result == -EPIPE)
 		result = writer_finish(writer) < 0 ? -EIO : result;
+	if (rates)
+		rates_warnings(rates, &warnings);
 	log_lines(NULL, &warnings);
 	writer_free(writer);
+	rates_free(rates);
 	if (result == -EINVAL && settings->as)
 		return EXIT_USAGE;
 	return result < 0 ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -59,6 +59,7 @@ struct config {
 	struct strings presets; /* files */
 	bool dry_run;
 
+	bool is_preview;   /* the run is thrown away, so it needs no closing summary */
 	cpu_set_t cpu_set; /* from `cpus` */
 
 	ARRAY(struct collector_config) collectors;

@@ -234,7 +234,7 @@ static void store(struct run *run)
 
 	supervisor->failed |= error < 0 || final_summary_shows_loss(summary);
 	run->has_stuck_thread = error == -EINPROGRESS;
-	if (!discard)
+	if (!discard && !run->config->is_preview)
 		final_summary_print(summary, name);
 }
 
@@ -279,6 +279,7 @@ static void release(struct run *run)
 {
 	collectors_close(&run->collectors);
 	progress_free(run->supervisor.progress);
+	first_values_free(run->supervisor.first_values);
 	event_queue_free(run->supervisor.input);
 	event_queue_free(run->supervisor.recorded);
 	close_fd(&run->supervisor.signals);
@@ -303,6 +304,7 @@ int run_execute(const struct config *config, struct collector_specs *specs)
 			.workload = &run.workload,
 			.progress = progress_new(config, specs),
 			.input = event_queue_new(INPUT_BYTES, LOSS_RECORDER),
+			.first_values = first_values_new(specs),
 			.recorded = event_queue_new(RECORDED_BYTES, LOSS_READER),
 			.milestones = &run.milestones,
 			.signals = take_over_signals(&run),

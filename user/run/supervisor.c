@@ -56,6 +56,7 @@ void supervisor_take_recorded(struct supervisor *supervisor)
 	struct event *event;
 
 	for (; (event = event_queue_pop(supervisor->recorded)); free(event)) {
+		first_values_feed(supervisor->first_values, event);
 		/* This queue's own drops are lines not shown, and no loss to the run. */
 		if (event->type != EVENT_LOST || event->lost.where != LOSS_READER)
 			supervisor->failed |= progress_show(supervisor->progress, event);

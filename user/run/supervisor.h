@@ -4,6 +4,7 @@
 #include "config/config.h"
 #include "control/timing/timing.h"
 #include "record/outlets.h"
+#include "run/first_values.h"
 #include "run/progress.h"
 #include "run/workload.h"
 
@@ -15,6 +16,7 @@ struct supervisor {
 	struct outlets *outlets;
 	struct progress *progress;
 	struct event_queue *input;
+	struct first_values *first_values;
 	struct event_queue *recorded; /* from the recorder */
 	struct milestones *milestones;
 	int signals; /* a signalfd */

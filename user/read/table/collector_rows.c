@@ -138,6 +138,9 @@ static void look_closer(struct collector_rows *rows)
 	struct command_match match;
 
 	rows->preset = preset_recognise_line(command, &rows->argv, &match);
+	/* A run is read only by the preset files that it stored. */
+	if (rows->preset && rows->preset->definition)
+		rows->preset = NULL;
 	if (rows->preset) {
 		rows->readings.nominal_ns = match.nominal_ns;
 		/* It is the wrapper's. */
@@ -158,6 +161,11 @@ static const struct preset *find_preset(struct collector_rows *rows)
 
 	definition_free(rows->definition);
 	rows->definition = text ? definition_from_text(text, &why) : NULL;
+	if (rows->definition && rows->definition->matcher.is_nominal &&
+	    rows->readings.nominal_ns <= 0 && !rows->setup.raw)
+		buffer_add_text(&why, "its preset says nominal = yes, but its interval is not "
+				      "known, so its rates are empty; put {seconds} in the "
+				      "preset's command, or see them with --raw");
 	if (why.size > 0 && strings_find(&rows->warnings.notes, why.data) < 0)
 		strings_add(&rows->warnings.notes, why.data);
 	if (text)

@@ -1,0 +1,13 @@
+/* Stands between a join and its handlers, and turns totals and counts into amounts per second. */
+#pragma once
+
+#include "read/table/join.h"
+
+struct rates;
+
+/* `is_saved` is for a log, whose rows have only their elapsed time. The handlers are copied. */
+struct rates *rates_new(const struct join_handlers *next, bool is_saved);
+/* The columns that the next handlers were given last until then. */
+void rates_free(struct rates *rates);
+struct join_handlers rates_handlers(struct rates *rates);
+void rates_warnings(const struct rates *rates, struct strings *sentences);
