@@ -26,6 +26,8 @@ struct model {
 	bool writes_first;     /* a blank line, before it reads */
 	int64_t pause_ns[2];   /* between its first write and the rest */
 	int writes;
+	int busy_percent; /* of a CPU, between its samples too */
+	struct activity holds_open;
 	bool banner;
 	bool sleep_is_hidden; /* from a gate */
 	int late_one_in;      /* samples come `late_ns` late */

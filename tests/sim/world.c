@@ -106,6 +106,16 @@ static int64_t obey(void *context, int collector, enum order order)
 		       : -1;
 }
 
+static struct activity look(void *context, int collector)
+{
+	const struct model *model = &world.tools[collector].model;
+	struct activity activity = model->holds_open;
+
+	(void)context;
+	activity.cpu_ns = world.now_ns / 100 * model->busy_percent;
+	return activity;
+}
+
 static struct pending *settle(const struct event *event, int64_t barrier, int64_t epoch)
 {
 	int64_t every = max64(world.scenario->models[event->collector].setup.every, 1);
@@ -135,6 +145,7 @@ static void take_sample(const struct event *event, struct account *account)
 	struct pending *pending;
 
 	account->extra += sample->role == ROLE_EXTRA && sample->measured;
+	account->passive += sample->role == ROLE_PASSIVE && sample->measured;
 	account->stale += reading->stale && sample->measured;
 	if (sample->role != ROLE_BARRIER)
 		return;
@@ -283,7 +294,8 @@ static void begin(const struct scenario *scenario, uint64_t seed)
 		collectors[i].every = max64(collectors[i].every, 1);
 		collectors[i].tolerance_ns =
 			collectors[i].tolerance_ns ? collectors[i].tolerance_ns : MS;
-		collectors[i].drive = tool->model.kind == POLLED   ? &drive_poll.traits
+		collectors[i].drive = collectors[i].drive          ? collectors[i].drive
+				      : tool->model.kind == POLLED ? &drive_poll.traits
 				      : tool->model.kind == KICKED ? &drive_kick.traits
 								   : &drive_signal.traits;
 		setup.assumed_ns =
@@ -291,8 +303,8 @@ static void begin(const struct scenario *scenario, uint64_t seed)
 	}
 	setup.collectors = collectors;
 	setup.count = scenario->count;
-	world.sync = sync_new(&setup, &(struct sync_output){NULL, obey, take_event}, world.base_ns,
-			      world.wall_offset_ns);
+	world.sync = sync_new(&setup, &(struct sync_output){NULL, obey, take_event, look},
+			      world.base_ns, world.wall_offset_ns);
 }
 
 static void tell_read(const struct news *news)

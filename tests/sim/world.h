@@ -39,7 +39,7 @@ struct scenario {
 /* Of the measured part. */
 struct account {
 	struct tool tool;
-	int64_t samples, missed, extra, holds, damaged, stale, estimated;
+	int64_t samples, missed, extra, holds, damaged, stale, estimated, passive;
 	int64_t true_samples;
 	int64_t doubled; /* samples that were really two */
 	enum timer_kind timer;

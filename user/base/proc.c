@@ -18,7 +18,7 @@ int proc_stat(pid_t pid, struct proc_stat *out)
 	char path[32], text[1024];
 	const char *opening, *closing;
 	unsigned int flags;
-	long long started;
+	long long started, user_ticks, system_ticks;
 
 	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
 	if (file_read_small(path, text, sizeof(text)) <= 0)
@@ -28,11 +28,14 @@ int proc_stat(pid_t pid, struct proc_stat *out)
 	closing = strrchr(text, ')');
 	if (!opening || !closing ||
 	    sscanf(closing,
-		   ") %c %d %d %*d %*d %*d %u %*u %*u %*u %*u %*u %*u %*d %*d %*d %*d %*d %*d %lld",
-		   &out->state, &out->parent, &out->group, &flags, &started) != 5)
+		   ") %c %d %d %*d %*d %*d %u %*u %*u %*u %*u %*u %*u %lld %lld %*d %*d %*d %*d "
+		   "%lld",
+		   &out->state, &out->parent, &out->group, &flags, &user_ticks, &system_ticks,
+		   &started) != 7)
 		return -ESRCH;
 	snprintf(out->name, sizeof(out->name), "%.*s", (int)(closing - opening - 1), opening + 1);
 	out->started = started;
+	out->children_ticks = user_ticks + system_ticks;
 	out->is_kernel_thread = flags & PF_KTHREAD;
 	return 0;
 }

@@ -11,7 +11,8 @@ struct proc_stat {
 	char state;
 	pid_t parent;
 	pid_t group;
-	int64_t started; /* in clock ticks since boot; it tells a reused pid */
+	int64_t started;        /* in clock ticks since boot; it tells a reused pid */
+	int64_t children_ticks; /* the CPU time of the children that it has waited for */
 	bool is_kernel_thread;
 };
 

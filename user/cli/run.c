@@ -48,16 +48,18 @@ static const struct command command = {
 	.order = 10,
 	.usage = "[OPTIONS] COLLECTOR... [-- WORKLOAD [ARG...]]",
 	.summary = "make collectors sample at the same instants, and record them",
-	.description = "Learns each collector's rhythm, holds it so that its samples land on "
+	.description = "Learns each collector's rhythm, holds it so that its readings land on "
 		       "shared barriers, and records "
-		       "all of it in a run directory. Measuring begins once the collectors are "
-		       "locked; a WORKLOAD starts then, "
-		       "and the run ends with it.\n\n"
+		       "all of it in a run directory. A WORKLOAD starts at the first barrier that "
+		       "all have met, "
+		       "and the run ends with it. Without one, measuring begins once the "
+		       "collectors are locked.\n\n"
 		       "A COLLECTOR is [name=]SPEC. A SPEC with no space or slash is a preset (see "
 		       "lockstep presets). Any other "
 		       "is a shell command line that samples periodically; cmd: before it forces "
 		       "that. poll: before it makes a command "
-		       "that samples once, and is started at each barrier. A duration D carries a "
+		       "that samples once, and is started at each barrier. passive: makes one that "
+		       "is only watched, such as a benchmark. A duration D carries a "
 		       "unit: 250ms, 2s, 5m.\n\n"
 		       "The exit status is the workload's, or 125 if lockstep itself fails.",
 	.examples = "sudo lockstep run -o build1 vmstat iostat perf -- make -j8\n"

@@ -38,8 +38,9 @@ struct collector_config *config_add_collector(struct config *config)
 			 COLLECTORS_MAX);
 		return NULL;
 	}
-	collector = ARRAY_ADD(config->collectors,
-			      {.gate = UNSET, .align = UNSET, .share = UNSET, .scope = UNSET});
+	collector = ARRAY_ADD(
+		config->collectors,
+		{.gate = UNSET, .passive = UNSET, .align = UNSET, .share = UNSET, .scope = UNSET});
 	options_init(collector_options, collector);
 	return collector;
 }
@@ -55,6 +56,10 @@ int config_add_spec(struct config *config, const char *spec)
 	if (length > 0 && spec[length] == '=') {
 		collector->name = xstrndup(spec, length);
 		spec += length + 1;
+	}
+	if (text_starts_with(spec, "passive:")) {
+		collector->passive = true;
+		spec += strlen("passive:");
 	}
 	if (text_starts_with(spec, "poll:"))
 		collector->poll = xstrdup(spec + strlen("poll:"));
@@ -129,7 +134,7 @@ static int check_cpus(struct config *config)
 
 static const char *find_contradiction(const struct config *config)
 {
-	if (config->collectors.count == 0)
+	if (config->collectors.count == 0 && !config->capture)
 		return "name at least one collector, such as vmstat or 'iostat -x 1'; see lockstep "
 		       "run --help";
 	if (config->control.observe == OBSERVE_INOTIFY &&
@@ -138,9 +143,23 @@ static const char *find_contradiction(const struct config *config)
 	if (config->control.hold == HOLD_NONE && config->sync.require_lock)
 		return "--hold none only watches and never locks, so it can't go with "
 		       "--require-lock";
+	if (config->workload.count == 0 && config->capture)
+		return "--capture is for a workload; give one after --";
 	if (config->workload.count == 0 && (config->before_ns || config->after_ns || config->user))
 		return "--before, --after and --user are for a workload; give one after --";
 	return NULL;
+}
+
+static int add_capture(struct config *config)
+{
+	struct collector_config *collector = config_add_collector(config);
+
+	if (!collector)
+		return -E2BIG;
+	collector->name = xstrdup("workload");
+	collector->preset = xstrdup(config->capture);
+	collector->is_capture = true;
+	return 0;
 }
 
 int config_check(struct config *config)
@@ -150,7 +169,8 @@ int config_check(struct config *config)
 	if (contradiction)
 		return log_fail(-EINVAL, "%s", contradiction);
 	config->sync.watch_only = config->control.hold == HOLD_NONE;
-	if (check_resync(config) < 0 || (config->cpus && check_cpus(config) < 0))
+	if ((config->capture && add_capture(config) < 0) || check_resync(config) < 0 ||
+	    (config->cpus && check_cpus(config) < 0))
 		return -EINVAL;
 	return stream_config_check(&config->stream);
 }

@@ -32,7 +32,9 @@ struct collector_config {
 	int64_t every;
 	int64_t timeout_ns;
 	char *kick;
-	int gate; /* UNSET, or whether */
+	int gate;    /* UNSET, or whether */
+	int passive; /* UNSET, or whether */
+	bool is_capture;
 	bool restart;
 	int align; /* UNSET, or an enum align */
 	int share; /* UNSET, or an enum share_choice */
@@ -50,6 +52,7 @@ struct config {
 	int64_t before_ns;
 	int64_t after_ns;
 	char *user;
+	char *capture;
 	int align; /* enum align */
 	int share; /* enum share_choice */
 	char *resync;

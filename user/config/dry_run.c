@@ -47,7 +47,9 @@ void collector_specs_print(const struct config *config, const struct collector_s
 		struct collector_config shown = config->collectors.at[i];
 
 		/* With its args in it, the command is what a mask can tell a password in. */
-		if (!spec->pid)
+		if (spec->is_capture)
+			continue;
+		if (!spec->pid && !spec->has_no_process)
 			*(spec->first.drive->traits.ends_by_exiting ? &shown.poll
 								    : &shown.command) =
 				spec->first.line;

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "config/invoke.h"
+#include "config/mask.h"
 #include "config/sharing.h"
 #include "control/drive/drive.h"
 #include "control/rhythm/period.h"
@@ -39,6 +40,13 @@ static int refuse(struct resolution *resolution, const char *reason)
 static bool runs_preset(const struct collector_config *asked)
 {
 	return !asked->command && !asked->poll && !asked->pid;
+}
+
+/* Not even a preset that the section is named after. */
+static bool runs_nothing(const struct collector_config *asked)
+{
+	return asked->is_capture || (runs_preset(asked) && asked->watch.count > 0 &&
+				     !asked->preset && !preset_find(asked->name));
 }
 
 static int find_preset(struct resolution *resolution)
@@ -148,6 +156,33 @@ static int invoke(struct resolution *resolution, int64_t interval_ns)
 	return error;
 }
 
+/* For the workload's output, or a file that somebody else writes. */
+static int invoke_nothing(struct resolution *resolution)
+{
+	const struct collector_config *asked = resolution->asked;
+	struct collector_spec *spec = resolution->spec;
+	int error;
+
+	spec->has_no_process = true;
+	spec->is_capture = asked->is_capture;
+	spec->first.drive = &drive_passive;
+	spec->first.line =
+		asked->is_capture ? mask_words(&resolution->config->workload) : xstrdup("");
+	if (asked->is_capture)
+		shell_split(spec->first.line, &spec->first.tool_argv);
+	resolution->found.program = xstrdup(asked->name);
+	if (asked->passive == false || asked->restart || asked->args || asked->user)
+		return refuse(resolution, "a watch by itself has no process to hold, restart or "
+					  "start; give it a command or a pid");
+	if (!asked->preset || strcmp(asked->preset, "generic") == 0)
+		return 0;
+	error = find_preset(resolution);
+	if (error == 0 && asked->is_capture &&
+	    preset_recognise(&spec->first.tool_argv, &resolution->found.match) == spec->preset)
+		spec->first.nominal_ns = resolution->found.match.nominal_ns;
+	return error;
+}
+
 static void switch_drive(struct resolution *resolution, const struct drive_ops *drive)
 {
 	struct collector_spec *spec = resolution->spec;
@@ -167,11 +202,35 @@ static bool takes_own_kick(const struct resolution *resolution)
 		resolution->spec->kick.signal == found->tool->kick_signal);
 }
 
+static bool is_passive(const struct resolution *resolution)
+{
+	const struct collector_config *asked = resolution->asked;
+
+	return asked->passive == true || resolution->spec->has_no_process;
+}
+
+static int choose_passive(struct resolution *resolution)
+{
+	const struct collector_config *asked = resolution->asked;
+
+	if (resolution->spec->first.drive->traits.ends_by_exiting)
+		return refuse(resolution,
+			      "a poll samples only when it is started, so it can't be passive");
+	if (asked->kick || asked->gate == true || asked->timeout_ns || asked->every > 1)
+		return refuse(resolution, "a passive source is left to itself, so kick, gate, "
+					  "timeout and every do not apply");
+	resolution->spec->first.drive = &drive_passive;
+	return 0;
+}
+
 static int choose_drive(struct resolution *resolution)
 {
 	const struct collector_config *asked = resolution->asked;
 	struct collector_spec *spec = resolution->spec;
 
+	if (is_passive(resolution))
+		return choose_passive(resolution);
+	spec->passive = asked->passive == UNSET ? &drive_passive : NULL;
 	/* Polling gives all that restart, kick and gate would ask of the tool's own loop. */
 	if (spec->first.drive->traits.ends_by_exiting && runs_preset(asked) &&
 	    spec->preset->prefers_polling) {
@@ -236,7 +295,10 @@ static int resolve_one(struct resolution *resolution, int64_t interval_ns)
 	const struct preset *tool;
 	int error = check_keys(resolution);
 
-	if (error < 0 || (error = invoke(resolution, interval_ns)) < 0)
+	if (error == 0)
+		error = runs_nothing(asked) ? invoke_nothing(resolution)
+					    : invoke(resolution, interval_ns);
+	if (error < 0)
 		return error;
 	/* Only a built-in tool is known to sample on one stream. */
 	tool = resolution->found.is_pipeline || (spec->preset && !spec->preset->command)
@@ -258,6 +320,8 @@ static int resolve_one(struct resolution *resolution, int64_t interval_ns)
 	spec->samples_on_stderr =
 		spec->watch.count == 0 &&
 		(tool ? tool->samples_on_stderr : !spec->first.drive->traits.ends_by_exiting);
+	if (spec->is_capture)
+		spec->samples_on_stdout = spec->samples_on_stderr = true;
 	spec->tool = resolution->found.tool;
 	error = choose_drive(resolution);
 	return error < 0 ? error
@@ -336,12 +400,13 @@ static int resolve_all(struct collector_specs *specs, const struct config *confi
 				continue;
 			if (check_name(resolution) < 0 || resolve_one(resolution, interval_ns) < 0)
 				return complain(resolution);
-			specs->assumed_ns = max64(specs->assumed_ns,
-						  presets_turn ? interval_ns
-						  : resolution->asked->kick
-							  ? 0
-							  : resolution->spec->first.nominal_ns /
-								    resolution->spec->every);
+			specs->assumed_ns =
+				max64(specs->assumed_ns,
+				      presets_turn ? interval_ns
+				      : resolution->asked->kick || is_passive(resolution)
+					      ? 0
+					      : resolution->spec->first.nominal_ns /
+							resolution->spec->every);
 		}
 	}
 	return 0;

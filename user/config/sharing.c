@@ -16,6 +16,8 @@ static const char *find_unfitness(const struct recognition *found,
 
 	if (!tool || !tool->copies)
 		return "it is not a tool that lockstep knows to read the system-wide files";
+	if (drive->is_passive)
+		return "it is passive";
 	if (spec->pid)
 		return "an attached process keeps its own view of /proc";
 	if (!found->is_simple || found->workload_runner || spec->leader_only)

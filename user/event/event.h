@@ -65,7 +65,8 @@ enum drive_kind {
 	DRIVE_HOLD,
 	DRIVE_POLL,
 	DRIVE_KICK,
-	DRIVE_GATE
+	DRIVE_GATE,
+	DRIVE_PASSIVE
 };
 enum align {
 	ALIGN_AUTO,
@@ -119,6 +120,7 @@ enum role {
 	ROLE_STARTUP, /* before the collector's first barrier */
 	ROLE_FAILED,  /* what a poll wrote before it failed or timed out */
 	ROLE_PARTING, /* what it wrote as it ended, such as averages */
+	ROLE_PASSIVE, /* any burst of a passive source, which is for no barrier */
 };
 
 /* Why a sample's bytes can't be trusted. */
@@ -279,6 +281,11 @@ typedef void event_visitor(void *context, const struct event *event);
 static inline bool event_declares_poll(const struct event *event)
 {
 	return event->declared.drive == DRIVE_POLL;
+}
+
+static inline bool event_declares_passive(const struct event *event)
+{
+	return event->declared.drive == DRIVE_PASSIVE;
 }
 
 /* A copy that holds its own text and data, both NUL-terminated, in one block for free(). */

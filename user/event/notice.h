@@ -28,6 +28,16 @@ enum notice_code {
 	NOTICE_TWO_SLEEPS,
 	NOTICE_UNEVEN_READING, /* a: how much its lag varies. b: its median lag */
 	NOTICE_SHARE_FAILED,   /* a: errno */
+	NOTICE_MADE_PASSIVE,   /* a: enum passive_cause. b: its share of a CPU in percent, or its
+				  cycle */
+	NOTICE_STRETCHED,      /* a: its cycle. b: the time between its barriers */
+};
+
+enum passive_cause {
+	PASSIVE_WORKS,
+	PASSIVE_SERVES,
+	PASSIVE_RELAYS,
+	PASSIVE_FITS_NO_GATE,
 };
 
 static inline struct event notice_of(enum notice_code code, int64_t a, int64_t b)

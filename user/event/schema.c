@@ -1,7 +1,7 @@
 #include "event/schema.h"
 
 const char *const boolean_labels[] = {"no", "yes", NULL};
-const char *const drive_labels[] = {"hold", "poll", "kick", "gate", NULL};
+const char *const drive_labels[] = {"hold", "poll", "kick", "gate", "passive", NULL};
 const char *const align_labels[] = {"auto", "write", "wake", "read", NULL};
 const char *const basis_labels[] = {"write", "release", "read", "shared", NULL};
 const char *const timer_labels[] = {"unknown", "restarting", "absolute", "countdown", NULL};
@@ -13,7 +13,8 @@ const char *const ending_labels[] = {"complete",  "interrupted", "failed",
 				     "recovered", "cut_short",   NULL};
 static const char *const edge_labels[] = {"begin", "end", "instant", NULL};
 static const char *const stream_labels[] = {"samples", "messages", NULL};
-static const char *const role_labels[] = {"barrier", "extra", "startup", "failed", "parting", NULL};
+static const char *const role_labels[] = {"barrier", "extra",   "startup", "failed",
+					  "parting", "passive", NULL};
 static const char *const damage_labels[] = {"none", "mixed", "cut", NULL};
 
 /* clang-format off */

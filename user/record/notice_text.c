@@ -42,6 +42,28 @@ static void explain_inexact(const struct config *config, const struct collector_
 		units_duration(period_ns).text);
 }
 
+static void explain_passive(const struct collector_spec *spec, enum passive_cause cause,
+			    int64_t value, struct buffer *out)
+{
+	buffer_printf(out, "%s ", spec->name);
+	if (cause == PASSIVE_WORKS)
+		buffer_printf(out,
+			      "works between its samples, with %" PRId64
+			      "%% of a CPU, and a hold would stop that",
+			      value);
+	else if (cause == PASSIVE_SERVES)
+		buffer_add_text(out, "listens for connections, and a hold would keep them waiting");
+	else if (cause == PASSIVE_RELAYS)
+		buffer_add_text(out, "prints what comes to it from elsewhere, and a hold would "
+				     "only make that old");
+	else
+		buffer_printf(out, "needs %s a sample, too long for --exact, and no gate fits it",
+			      units_measured(value).text);
+	buffer_add_text(
+		out,
+		"; so it is passive: only watched, and not aligned. passive = no would insist");
+}
+
 static void explain_collector(const struct event *event, const struct config *config,
 			      const struct collector_spec *spec, struct buffer *out)
 {
@@ -76,6 +98,18 @@ static void explain_collector(const struct event *event, const struct config *co
 			"can't give %s the shared reading: %s; it misses such barriers, which "
 			"it would not with --share never",
 			spec->name, strerror((int)a));
+		break;
+	case NOTICE_MADE_PASSIVE:
+		explain_passive(spec, (enum passive_cause)a, b, out);
+		break;
+	case NOTICE_STRETCHED:
+		buffer_printf(
+			out,
+			"%s samples every %s by itself, and is held to %s. If it divides by "
+			"its own interval, its rates are %.0f%% too high; give it an interval "
+			"nearer the period, or make it passive",
+			spec->name, units_measured(a).text, units_duration(b).text,
+			100 * ((double)b / (double)a - 1));
 		break;
 	case NOTICE_NO_RHYTHM:
 		explain_silence(spec, a, out);

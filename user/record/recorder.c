@@ -69,7 +69,11 @@ static void record(struct recorder *recorder, struct event event)
 	if (event.type == EVENT_COLLECTOR && event.size == 0) {
 		const struct collector_spec *spec = &recorder->setup.specs->at[event.collector];
 
-		declared = declaration_of(spec, event.collector, spec->fallback);
+		declared = declaration_of(spec, event.collector,
+					  event_declares_passive(&event) ? &spec->first
+									 : spec->fallback);
+		if (event_declares_passive(&event))
+			declared->declared.drive = event.declared.drive;
 		declared->time_ns = event.time_ns;
 		declared->wall_ns = event.wall_ns;
 		event = *declared;

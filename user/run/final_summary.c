@@ -129,10 +129,31 @@ static void print_skew(const json_t *summary)
 		 duration(skew, "p99").text, duration(skew, "max").text, buffer_text(&spans));
 }
 
+static bool are_all_passive(const json_t *collectors)
+{
+	const json_t *collector;
+	size_t i;
+
+	json_array_foreach (collectors, i, collector) {
+		const struct drive_ops *drive = drive_find(text(collector, "drive"));
+
+		if (!drive || !drive->traits.is_passive)
+			return false;
+	}
+	return true;
+}
+
 static void print_barriers(const json_t *summary)
 {
 	AUTO_FREE char *lock = NULL;
 
+	if (are_all_passive(json_object_get(summary, "collectors"))) {
+		log_line("%lld barriers, %s apart; every source is passive, so nothing was aligned",
+			 number(summary, "barriers"),
+			 units_duration(number(summary, "period_ns")).text);
+		print_collectors(json_object_get(summary, "collectors"));
+		return;
+	}
 	if (json_is_true(json_object_get(summary, "locked")))
 		lock = xasprintf("locked after %s", duration(summary, "time_to_lock_ns").text);
 	else

@@ -223,8 +223,8 @@ static void tell_loss(struct progress *progress, const struct event *event)
 		return;
 	progress->losses_told |= bit;
 	if (event->lost.where == LOSS_OUTPUT)
-		log_line("%s wrote more than the limit of %d MiB in one sample; the rest is "
-			 "dropped, and counted",
+		log_line("%s wrote more than the limit of %d MiB in one sample, or than lockstep "
+			 "could take; the rest is dropped, and counted",
 			 name, SAMPLE_BYTES_MAX >> 20);
 	else if (event->lost.where == LOSS_OBSERVER)
 		log_line("%s writes faster than its writes can be timed; those that are not are "
@@ -278,7 +278,8 @@ static void show(struct progress *progress, const struct event *event)
 		note_output(shown, event);
 		break;
 	case EVENT_SAMPLE:
-		if (event->sample.role == ROLE_BARRIER)
+		if (event->sample.role == ROLE_BARRIER ||
+		    (event->sample.role == ROLE_PASSIVE && progress->period_ns))
 			buffer_resize(&shown->said, 0);
 		break;
 	case EVENT_HOLD:

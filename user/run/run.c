@@ -14,6 +14,7 @@
 #include "record/declare.h"
 #include "record/recorder.h"
 #include "run/final_summary.h"
+#include "run/relay.h"
 #include "run/supervisor.h"
 
 #define INPUT_BYTES (128 << 20)
@@ -30,6 +31,7 @@ struct run {
 	int awake_fd;
 	struct collectors collectors;
 	struct workload workload;
+	struct relay relay;
 	struct supervisor supervisor;
 	struct capture *capture;
 	struct recorder *recorder;
@@ -141,17 +143,29 @@ static int open_outlets(struct run *run)
 	return outlets_open(&setup, &run->supervisor.outlets);
 }
 
-/* The two forks come before any thread, and the workload's before the CPU list. */
+/* The source for --capture is the last. */
+static struct collector *captured(const struct run *run)
+{
+	return &run->collectors.at[run->collectors.count - 1];
+}
+
+/* The forks come before any thread, and the workload's before the CPU list. */
 static int start_processes(struct run *run)
 {
 	const struct config *config = run->config;
 	const struct outlets *outlets = run->supervisor.outlets;
-	struct workload_setup setup = {&config->workload, &run->workload_user,
+	struct workload_setup setup = {&config->workload,     &run->workload_user,
 				       outlets_path(outlets), run->collectors.open_files,
-				       run->signal_mask};
+				       run->signal_mask,      run->relay.inputs};
 
+	if (config->capture &&
+	    relay_start(&run->relay, captured(run)->channels.writers[STREAM_SAMPLES]) < 0)
+		return -EAGAIN;
 	if (config->workload.count > 0 && workload_prepare(&run->workload, &setup) < 0)
 		return -EAGAIN;
+	relay_close_inputs(&run->relay);
+	if (config->capture)
+		captured(run)->capture.dropped_elsewhere = run->relay.dropped;
 	if (config->cpus && sched_setaffinity(0, sizeof(config->cpu_set), &config->cpu_set) < 0)
 		return log_fail(-errno, "--cpus: %s", strerror(errno));
 	return collectors_guard(&run->collectors, outlets_directory(outlets),
@@ -245,10 +259,13 @@ static void end(struct run *run)
 	progress_allow_status(supervisor->progress, false);
 	collectors_end(&run->collectors);
 	close_fd(&run->awake_fd);
+	if (!run->workload.pid)
+		relay_finish(&run->relay);
 	capture_finish(run->capture);
 	supervisor_take_recorded(supervisor);
 	supervisor_end_workload(supervisor);
 	workload_reap(&run->workload);
+	relay_finish(&run->relay);
 	if (has_no_sample(run)) {
 		notice_send(supervisor->input, NO_COLLECTOR,
 			    "no collector gave a sample in the measured part, so the run has "
@@ -288,8 +305,11 @@ static void release(struct run *run)
 
 int run_execute(const struct config *config, struct collector_specs *specs)
 {
-	struct run run = {
-		.config = config, .specs = specs, .awake_fd = -1, .workload = WORKLOAD_NONE};
+	struct run run = {.config = config,
+			  .specs = specs,
+			  .awake_fd = -1,
+			  .workload = WORKLOAD_NONE,
+			  .relay = RELAY_NONE};
 	struct supervisor *supervisor = &run.supervisor;
 	int status = config->workload.count > 0 ? workload_check(&config->workload) : 0;
 

@@ -43,6 +43,9 @@ become_workload(const struct workload_setup *setup, int starter)
 	int error;
 
 	prctl(PR_SET_NAME, "lstep-workload");
+	for (int i = 0; i < 2; i++)
+		if (setup->outputs[i] >= 0)
+			dup2(setup->outputs[i], STDOUT_FILENO + i);
 	proc_close_fds(is_inherited, &starter);
 	if (read(starter, &go, 1) != 1)
 		_exit(0);

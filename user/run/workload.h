@@ -26,6 +26,7 @@ struct workload_setup {
 	const char *run_path;
 	struct rlimit open_files;
 	sigset_t signal_mask;
+	const int *outputs; /* its standard output and error, or -1 for lockstep's own */
 };
 
 /* Returns 0, or the status with which a shell would refuse it, having logged why. */

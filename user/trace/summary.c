@@ -22,7 +22,7 @@ enum scope {
 
 struct tally {
 	int64_t missed, extra, holds, damaged;
-	int64_t estimated, spans_estimated;
+	int64_t passive, estimated, spans_estimated;
 	struct histogram errors, spans;
 };
 
@@ -105,6 +105,8 @@ static void declare(struct summary *summary, const struct event *event)
 	json_object_set_new((*collector)->about, "name", text_json(name));
 	(*collector)->drive = event->declared.drive;
 	(*collector)->every = event->declared.every;
+	if (event_declares_passive(event))
+		(*collector)->align = ALIGN_AUTO;
 }
 
 static void add_reading(struct tally *tally, const struct event_reading *reading)
@@ -134,6 +136,8 @@ static void add_to_tally(struct tally *tally, const struct event *event, bool is
 		tally->holds++;
 	if (event->type != EVENT_SAMPLE)
 		return;
+	if (event->sample.role == ROLE_PASSIVE)
+		tally->passive++;
 	if (event->sample.role == ROLE_EXTRA)
 		tally->extra++;
 	if (event->sample.role == ROLE_BARRIER) {
@@ -327,7 +331,7 @@ static json_t *collector_json(const struct collector_summary *collector, enum sc
 	set_integer(json, "lead_ns", collector->lead_ns);
 	set_label(json, "status", status_labels, collector->status);
 	set_integer(json, "restarts", collector->restarts);
-	set_integer(json, "samples", tally->errors.count);
+	set_integer(json, "samples", tally->errors.count + tally->passive);
 	set_integer(json, "missed", tally->missed);
 	set_integer(json, "extra", tally->extra);
 	set_integer(json, "damaged", tally->damaged);

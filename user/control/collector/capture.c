@@ -136,6 +136,11 @@ static void send_sample(struct collector *collector, struct event event)
 	event.sample.bytes = collector->capture.bytes[STREAM_SAMPLES];
 	if (event.sample.bytes == SAMPLE_BYTES_MAX && collector->capture.dropped > 0)
 		event.sample.damage = DAMAGE_CUT;
+	if (collector->capture.dropped_elsewhere && *collector->capture.dropped_elsewhere > 0) {
+		collector->capture.dropped +=
+			atomic_exchange(collector->capture.dropped_elsewhere, 0);
+		event.sample.damage = DAMAGE_CUT;
+	}
 	if (collector->capture.dropped > 0)
 		event_send_now(
 			collector->capture.output,
@@ -155,7 +160,9 @@ static void pass_sample(struct collector *collector, struct event event)
 
 	drain(collector);
 	event.values[EVENT_VALUES_MAX - 1] = 0;
-	if (collector->capture.is_mixed || skipped || collector->capture.begun != number)
+	/* A passive source's bursts are not cut at its samples anyway. */
+	if ((collector->capture.is_mixed || skipped || collector->capture.begun != number) &&
+	    event.sample.role != ROLE_PASSIVE)
 		event.sample.damage = DAMAGE_MIXED;
 	collector->capture.closed = number;
 	collector->capture.is_mixed = false;
@@ -214,7 +221,7 @@ static void *run(void *context)
 	/* Ahead of a busy workload, so that no pty fills; but never real-time. */
 	setpriority(PRIO_PROCESS, (id_t)gettid(), -10);
 	for (int i = 0; i < capture->count; i++)
-		if (capture->collectors[i].watch && capture->collectors[i].spec->pid)
+		if (capture->collectors[i].watch && capture->collectors[i].held->attached)
 			watch_read_headers(capture->collectors[i].watch, take_file_output,
 					   &capture->collectors[i]);
 	while (!capture->stopping) {

@@ -42,14 +42,15 @@ int collector_open(struct collector *collector, enum hold_method hold, bool real
 {
 	struct collector_spec *spec = collector->spec;
 	const struct drive_ops *ops = spec->first.drive;
-	bool is_only_watched = hold == HOLD_NONE && ops->traits.has_own_timer;
+	bool is_only_watched =
+		(hold == HOLD_NONE && ops->traits.has_own_timer) || ops->traits.is_passive;
 	int error = spec->pid ? attach_open(&collector->attachment, spec) : 0;
 
 	if (error < 0)
 		return error;
 	*collector->held = (struct held_collector){
 		.process = spec->pid ? identity_of(spec->pid) : (struct identity){0},
-		.attached = spec->pid != 0,
+		.attached = spec->pid || spec->has_no_process,
 		.leader_only = spec->leader_only,
 		.never_stopped = is_only_watched || !ops->stops_by_signal,
 		.never_boosted = is_only_watched || !realtime,

@@ -12,6 +12,7 @@ struct capture_state {
 	struct event_queue *output;
 	int64_t bytes[STREAM_MESSAGES + 1]; /* since its last sample */
 	int64_t dropped;
+	_Atomic int64_t *dropped_elsewhere; /* on the way to its channel; or NULL */
 	_Atomic int64_t begun; /* samples that the timing thread has seen begin, and end */
 	int64_t closed;
 	int64_t drained_ns;

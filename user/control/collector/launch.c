@@ -65,7 +65,7 @@ become_collector(const struct collectors *collectors, const struct collector *co
 	if (drive->ops->in_child && drive->ops->in_child(drive) < 0)
 		_exit(126);
 	setrlimit(RLIMIT_NOFILE, &collectors->open_files);
-	if (!spec->leader_only)
+	if (!spec->leader_only && !drive->ops->traits.is_passive)
 		setrlimit(RLIMIT_RTTIME, &realtime_us);
 	became = user_become(&spec->user);
 	/* After the change of user, which clears it. */

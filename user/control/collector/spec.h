@@ -22,7 +22,9 @@ struct collector_spec {
 	char *version;               /* the tool's, once the run has asked it; or NULL */
 	struct invocation first;
 	struct invocation *fallback; /* for an exact period that a hold can't fit; or NULL */
-	struct strings environment;  /* NAME=VALUE */
+	const struct drive_ops
+		*passive; /* for one that must not or can't be moved; NULL if the user insists */
+	struct strings environment; /* NAME=VALUE */
 	struct user user;
 	pid_t pid; /* to attach to, or 0 */
 	struct strings watch;
@@ -33,6 +35,8 @@ struct collector_spec {
 	enum share_choice share; /* SHARE_NEVER if it is not one to share */
 	struct mount_needs mount_needs;
 	struct kick kick;
+	bool has_no_process; /* it is only a watch, or the workload's output */
+	bool is_capture;     /* the latter */
 	bool restart;
 	bool leader_only;
 	const char *leader_name; /* see struct process_tree */

@@ -7,7 +7,7 @@
 #include "event/schema.h"
 
 static const struct drive_ops *const drives[] = {&drive_signal, &drive_freezer, &drive_poll,
-						 &drive_kick, &drive_gate};
+						 &drive_kick,   &drive_gate,    &drive_passive};
 
 const struct drive_ops *drive_find(const char *label)
 {

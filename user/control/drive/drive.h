@@ -70,7 +70,8 @@ struct drive_ops {
 	enum drive_news (*receive)(struct drive *drive, struct sleep_bounds long_sleep);
 };
 
-extern const struct drive_ops drive_signal, drive_freezer, drive_poll, drive_kick, drive_gate;
+extern const struct drive_ops drive_signal, drive_freezer, drive_poll, drive_kick, drive_gate,
+	drive_passive;
 
 /* The first drive that a run's events give this label, such as "poll"; or NULL. */
 const struct drive_ops *drive_find(const char *label);

@@ -44,19 +44,6 @@ static int policy_for(const struct process_tree *tree)
 	return SCHED_FIFO | (tree->is_launched && !tree->leader_only ? 0 : SCHED_RESET_ON_FORK);
 }
 
-static int64_t cpu_used_ns(const struct process_tree *tree)
-{
-	int64_t total_ns = 0;
-
-	for (int i = 0; i < tree->process_count; i++) {
-		clockid_t clock;
-
-		if (clock_getcpuclockid(tree->processes[i], &clock) == 0)
-			total_ns += max64(clock_read_ns(clock), 0);
-	}
-	return total_ns;
-}
-
 static const struct thread_settings *find_settings(const struct own_settings *settings, pid_t tid)
 {
 	for (int i = 0; settings && i < settings->count; i++)
@@ -104,7 +91,7 @@ bool boost_begin(struct boost *boost, const struct process_tree *tree)
 		boost->forfeited--;
 		return false;
 	}
-	boost->cpu_ns = cpu_used_ns(tree);
+	boost->cpu_ns = process_tree_cpu_ns(tree);
 	if (!tree->is_launched)
 		boost_note_settings(&boost->settings, tree);
 	for (int i = 0; i < tree->thread_count; i++)
@@ -144,8 +131,9 @@ void boost_restore(void *settings, pid_t tid)
 bool boost_end(struct boost *boost, struct process_tree *tree, int64_t budget_ns)
 {
 	process_tree_scan(tree, boost_restore, &boost->settings);
-	boost->overruns =
-		cpu_used_ns(tree) - boost->cpu_ns > budget_ns * 9 / 10 ? boost->overruns + 1 : 0;
+	boost->overruns = process_tree_cpu_ns(tree) - boost->cpu_ns > budget_ns * 9 / 10
+				  ? boost->overruns + 1
+				  : 0;
 	if (boost->overruns < OVERRUNS_ALLOWED)
 		return false;
 	boost->forfeited = BOOSTS_FORFEITED;

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "base/clock.h"
+#include "base/number.h"
+
 struct scan {
 	struct process_tree *tree;
 	void (*visit)(void *context, pid_t tid);
@@ -50,4 +53,17 @@ bool process_tree_is_asleep(const struct process_tree *tree)
 		if (proc_stat(tree->processes[i], &stat) == 0 && strchr("RD", stat.state))
 			return false;
 	return true;
+}
+
+int64_t process_tree_cpu_ns(const struct process_tree *tree)
+{
+	int64_t total_ns = 0;
+
+	for (int i = 0; i < tree->process_count; i++) {
+		clockid_t clock;
+
+		if (clock_getcpuclockid(tree->processes[i], &clock) == 0)
+			total_ns += max64(clock_read_ns(clock), 0);
+	}
+	return total_ns;
 }

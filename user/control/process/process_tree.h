@@ -29,5 +29,6 @@ struct process_tree {
  */
 void process_tree_scan(struct process_tree *tree, void (*visit)(void *context, pid_t tid),
 		       void *context);
+int64_t process_tree_cpu_ns(const struct process_tree *tree);
 /* Whether none of the processes of the last scan is running, or waiting for a CPU or a disk. */
 bool process_tree_is_asleep(const struct process_tree *tree);

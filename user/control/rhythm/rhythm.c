@@ -73,6 +73,15 @@ bool rhythm_log_add(struct rhythm_log *log, int64_t time_ns)
 	return true;
 }
 
+int64_t rhythm_log_longest_silence_ns(const struct rhythm_log *log)
+{
+	int64_t longest_ns = 0;
+
+	for (int i = 1; i < log->count; i++)
+		longest_ns = max64(longest_ns, silence_before(log, i));
+	return longest_ns;
+}
+
 bool rhythm_is_nominal(int64_t cycle_ns, int64_t nominal_ns)
 {
 	return nominal_ns > 0 && abs64(cycle_ns - nominal_ns) <= NOMINAL_SLACK_NS(nominal_ns);

@@ -39,6 +39,8 @@ struct rhythm_hints {
 
 /* Returns whether the write begins a burst, which is when rhythm_find() can learn something. */
 bool rhythm_log_add(struct rhythm_log *log, int64_t time_ns);
+/* 0 until there are two bursts. */
+int64_t rhythm_log_longest_silence_ns(const struct rhythm_log *log);
 /* Returns whether the rhythm is certain. Otherwise `out` is the best guess, or is left alone. */
 bool rhythm_find(const struct rhythm_log *log, const struct rhythm_hints *hints,
 		 struct rhythm *out);

@@ -7,7 +7,7 @@
 
 static bool is_due(const struct sync_collector *collector, int64_t barrier)
 {
-	return barrier % collector->setup.every == 0;
+	return barrier % collector->setup.every == 0 && !is_passive(collector);
 }
 
 static struct open_barrier *entry_of(struct sync *sync, int64_t barrier)
@@ -27,6 +27,14 @@ static struct open_barrier *entry_of(struct sync *sync, int64_t barrier)
 	return &barriers->entries[floor_mod(barrier, OPEN_BARRIERS_MAX)];
 }
 
+bool barriers_are_only_watched(const struct sync *sync)
+{
+	FOR_EACH_COLLECTOR (collector, sync)
+		if (!is_passive(collector))
+			return sync->setup.watch_only;
+	return true;
+}
+
 void barriers_begin_measuring(struct sync *sync, int64_t first)
 {
 	struct barriers *barriers = &sync->barriers;
@@ -35,7 +43,7 @@ void barriers_begin_measuring(struct sync *sync, int64_t first)
 	if (sync->setup.measure_ns)
 		count = min64(count, ceil_div(sync->setup.measure_ns, sync->period_ns));
 	barriers->first_measured = first;
-	if (sync->setup.watch_only)
+	if (barriers_are_only_watched(sync))
 		barriers->lock_deadline_ns = NEVER;
 	if (count < NEVER)
 		barriers->last = min64(barriers->last, first + count - 1);
@@ -53,7 +61,7 @@ void barriers_begin(struct sync *sync, int64_t first)
 		barriers->first_measured =
 			first + max64(barriers->first_measured - barriers->to_close, 0);
 	barriers->to_close = barriers->to_judge = barriers->to_open = first;
-	if (sync->setup.watch_only && barriers->first_measured == NEVER)
+	if (barriers_are_only_watched(sync) && barriers->first_measured == NEVER)
 		barriers_begin_measuring(sync, first);
 }
 

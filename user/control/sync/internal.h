@@ -101,6 +101,16 @@ struct first_sleep {
 	bool counts_down;
 };
 
+/* Whether an unknown collector can be held without harm: see passive.c. */
+struct vetting {
+	int64_t due_ns; /* of the next look, or NEVER */
+	int64_t length_ns;
+	int64_t began_ns; /* the first look of a pair, or 0 */
+	struct activity first;
+	int busy; /* rests in a row */
+	int idle;
+};
+
 /* The reads of one sample. Its times are 0 until there is such a read. */
 struct reads {
 	int64_t first_ns;
@@ -208,6 +218,7 @@ struct sync_collector {
 	struct learning learning;
 	struct presumption presumption;
 	struct first_sleep first_sleep;
+	struct vetting vetting;
 	struct rhythm rhythm;
 	struct lags lags; /* from release to first write */
 	int64_t lead_ns;  /* from leads.c */
@@ -315,6 +326,11 @@ static inline bool has_own_timer(const struct sync_collector *collector)
 	return collector->setup.drive->has_own_timer;
 }
 
+static inline bool is_passive(const struct sync_collector *collector)
+{
+	return collector->setup.drive->is_passive;
+}
+
 static inline bool ends_by_exiting(const struct sync_collector *collector)
 {
 	return collector->setup.drive->ends_by_exiting;
@@ -398,6 +414,22 @@ void sleeps_note_sleep(struct sync *sync, struct sync_collector *collector, int6
 		       int64_t until_ns);
 void sleeps_note_write(struct sync_collector *collector, int64_t time_ns);
 
+/* passive.c: collectors that are only watched, and finding those that should be. */
+void passive_write(struct sync *sync, struct sync_collector *collector, int64_t time_ns,
+		   int64_t pid, int64_t size);
+int64_t passive_due_ns(const struct sync *sync, const struct sync_collector *collector);
+void passive_act(struct sync *sync, struct sync_collector *collector);
+void passive_close(struct sync *sync, struct sync_collector *collector);
+/* Whether it may be held or boosted yet. */
+bool passive_is_ruled_out(const struct sync_collector *collector);
+/* Looks at what it does from one time to another, unless it writes in between. */
+void passive_vet(struct sync_collector *collector, int64_t from_ns, int64_t length_ns);
+/* Once it is known to keep a schedule. Returns whether it has been made passive. */
+bool passive_check_relay(struct sync *sync, struct sync_collector *collector);
+/* Returns false if the user insists that it be moved. */
+bool passive_turn(struct sync *sync, struct sync_collector *collector, enum passive_cause cause,
+		  int64_t value);
+
 /* relearn.c: what each later sample adds: its lag, whether to align the wake, when to hold. */
 /* For a collector whose wake is aligned, this also sets the sample's instant. */
 void relearn_from_release(struct sync *sync, struct sync_collector *collector, int64_t time_ns);
@@ -408,6 +440,8 @@ void relearn_from_free_sample(struct sync *sync, struct sync_collector *collecto
 void start_consider(struct sync *sync);
 /* The period that the run will have, if every presumption is right. */
 int64_t start_likely_period_ns(const struct sync *sync);
+/* An unknown tool's rates may assume its own sleep. */
+void start_warn_of_stretch(struct sync *sync, struct sync_collector *collector);
 /* Begins a series of barriers: the first of the run, or the first after a jump in time. */
 void start_barriers(struct sync *sync, int64_t first);
 
@@ -499,6 +533,8 @@ enum miss judge_why_missed(const struct sync_collector *collector);
 
 /* barriers.c: barriers, the lock and the measured part. */
 void barriers_begin(struct sync *sync, int64_t first);
+/* Whether there is nothing to lock: nobody is moved. */
+bool barriers_are_only_watched(const struct sync *sync);
 void barriers_begin_measuring(struct sync *sync, int64_t first);
 bool barriers_have_room(const struct sync *sync, int64_t barrier);
 bool barrier_is_measured(const struct sync *sync, int64_t barrier);

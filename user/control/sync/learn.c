@@ -3,6 +3,9 @@
 
 /* A few even writes may be one sample, so watch for two of its barriers, but never for long. */
 #define LEAST_WATCH_NS(stride_ns) min64(2 * (stride_ns), 2 * SECOND)
+/* Its activity is looked at in the second quarter of a rest, clear of the samples on either side.
+ */
+#define REST_LOOK_NS(rest_ns) ((rest_ns) / 4)
 /* A countdown's probe has a lag of nearly all the sleep that was left, and more than any wake. */
 #define NEARLY_ALL_NS(sleep_ns) ((sleep_ns)*4 / 5)
 #define COUNTDOWN_LAG_LEAST_NS(sleep_ns) max64(2 * MS, (sleep_ns) / 2)
@@ -55,6 +58,8 @@ void learn_finish(struct sync *sync, struct sync_collector *collector)
 	    rhythm->cycle_ns > stride_ns(sync, collector))
 		emit_notice(sync, collector, NOTICE_TOO_SLOW, rhythm->cycle_ns,
 			    stride_ns(sync, collector));
+	if (sync->state == SYNC_RUNNING)
+		start_warn_of_stretch(sync, collector);
 }
 
 void learn_take_rhythm(struct sync *sync, struct sync_collector *collector)
@@ -83,11 +88,14 @@ static bool find_rhythm(struct sync *sync, struct sync_collector *collector, boo
 	if (!rhythm_find(&collector->learning.log, &hints, &found)) {
 		/* Under load, an unboosted tool would show the wait for a CPU as its own rhythm. */
 		if (found.cycles > 0 && found.began_ns == collector->sampling.last_ns &&
-		    !sync->setup.watch_only && !sync->paused)
+		    !sync->setup.watch_only && !sync->paused && passive_is_ruled_out(collector))
 			collector->boost.begin_ns =
 				found.began_ns + found.shortest_ns - sync_boost_budget_ns(sync);
 		return false;
 	}
+	/* One that has been seen at work is watched for another rest, which will tell. */
+	if (!hurried && collector->vetting.busy > 0)
+		return false;
 	collector->rhythm = found;
 	learn_take_rhythm(sync, collector);
 	return true;
@@ -95,8 +103,15 @@ static bool find_rhythm(struct sync *sync, struct sync_collector *collector, boo
 
 void learn_from_write(struct sync *sync, struct sync_collector *collector, int64_t time_ns)
 {
+	bool begins_burst = rhythm_log_add(&collector->learning.log, time_ns);
+	int64_t look_ns =
+		REST_LOOK_NS(min64(rhythm_log_longest_silence_ns(&collector->learning.log) ?: NEVER,
+				   stride_ns(sync, collector)));
+
 	sleeps_note_write(collector, time_ns);
-	if (!rhythm_log_add(&collector->learning.log, time_ns))
+	if (!sync->setup.watch_only)
+		passive_vet(collector, time_ns + look_ns, look_ns);
+	if (!begins_burst)
 		return;
 	sync->learning_changed = true;
 	find_rhythm(sync, collector, false);
@@ -186,6 +201,8 @@ static void confirm(struct sync *sync, struct sync_collector *collector, int64_t
 		confirm_restarting(sync, collector, time_ns - collector->sampling.first_ns);
 		return;
 	}
+	if (passive_check_relay(sync, collector))
+		return;
 	collector->learning.timer = TIMER_ABSOLUTE;
 	collector->learning.caution_ns = rhythm->longest_ns - rhythm->shortest_ns;
 	/* The error has built up over the cycles that were watched, the probe and this one. */

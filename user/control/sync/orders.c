@@ -65,6 +65,12 @@ static void hold(struct sync *sync, struct sync_collector *collector)
 	int64_t held_ns = -1;
 	bool is_shared = aims_at(collector, BASIS_SHARED);
 
+	if (collector->stage == STAGE_WATCH && !passive_is_ruled_out(collector)) {
+		step_change(collector, ON_PLAN_OVER);
+		return;
+	}
+	if (collector->stage == STAGE_WATCH)
+		emit_order(sync, collector, ORDER_PREPARE);
 	if (!plan->insist_ns)
 		plan->insist_ns = min64(sync->now_ns + sync_boost_budget_ns(sync),
 					(sync->now_ns + plan->unsafe_ns) / 2);
@@ -214,6 +220,9 @@ void orders_cancel(struct sync *sync, struct sync_collector *collector)
 
 void orders_distrust_gate(struct sync *sync, struct sync_collector *collector)
 {
+	if (collector->setup.fallback &&
+	    passive_turn(sync, collector, PASSIVE_FITS_NO_GATE, collector->rhythm.longest_ns))
+		return;
 	/* Its release may have nothing to do with its sample, so only its write can be believed. */
 	if (aims_at(collector, BASIS_RELEASE))
 		collector->reading.aim = BASIS_WRITE;

@@ -406,7 +406,7 @@ void plan_next(struct sync *sync, struct sync_collector *collector)
 	collector->plan.coasting = false;
 	spot_end(sync, collector);
 	if (sync->paused || sync->give_up_ns < NEVER || collector->status == STATUS_DEAD ||
-	    collector->stage == STAGE_WATCH)
+	    collector->stage == STAGE_WATCH || is_passive(collector))
 		return;
 	if (presume_goes_on(sync, collector))
 		plan_presumed(sync, collector);

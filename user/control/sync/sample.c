@@ -103,6 +103,8 @@ static void open_sample(struct sync *sync, struct sync_collector *collector, int
 	collector->sampling.gap_ns = plan_gap_ns(sync, collector);
 	sync->leads_are_stale = true;
 	collector->process.fresh = false;
+	if (is_passive(collector))
+		sample->role = ROLE_PASSIVE;
 	if (ends_by_exiting(collector))
 		return;
 	step_change(collector, ON_PLAN_OVER);
@@ -129,6 +131,10 @@ void sample_write(struct sync *sync, struct sync_collector *collector, int64_t t
 	/* Only a caller that ran late lets a sample stay open until the next one. */
 	bool overtaken = close_due_ns(sync, collector) <= time_ns;
 
+	if (is_passive(collector)) {
+		passive_write(sync, collector, time_ns, pid, size);
+		return;
+	}
 	if (overtaken) {
 		collector->sampling.sample.damage =
 			collector->stage == STAGE_WATCH ? DAMAGE_NONE : DAMAGE_MIXED;
@@ -155,6 +161,11 @@ void sample_write(struct sync *sync, struct sync_collector *collector, int64_t t
 /* It may be several samples, of any time. As after a launch, only the next shows where it is. */
 void sample_write_unheard(struct sync *sync, struct sync_collector *collector)
 {
+	if (is_passive(collector)) {
+		passive_write(sync, collector, sync->now_ns, -1, -1);
+		collector->sampling.sample.damage = DAMAGE_MIXED;
+		return;
+	}
 	collector->process.fresh = true;
 	if (collector->step != STEP_HELD && !ends_by_exiting(collector))
 		step_change(collector, ON_PLAN_OVER);
@@ -194,7 +205,9 @@ static int64_t miss_due_ns(const struct sync *sync, const struct sync_collector 
 
 int64_t sample_due_ns(const struct sync *sync, const struct sync_collector *collector)
 {
-	return min64(close_due_ns(sync, collector), miss_due_ns(sync, collector));
+	return is_passive(collector)
+		       ? NEVER
+		       : min64(close_due_ns(sync, collector), miss_due_ns(sync, collector));
 }
 
 static void end_poll(struct sync *sync, struct sync_collector *collector, bool succeeded,
@@ -236,6 +249,8 @@ static void time_out(struct sync *sync, struct sync_collector *collector)
 	if (parks_in_sleep(collector) && collector->step == STEP_RELEASED &&
 	    collector->process.parked && ++collector->judging.empty_releases == EMPTY_RELEASES_MAX)
 		orders_distrust_gate(sync, collector);
+	if (is_passive(collector))
+		return;
 	judge_miss(sync, collector, judge_why_missed(collector));
 	/* One that is held waits for its own timer: only its next sample tells when that is. */
 	if (!has_own_timer(collector) && !collector->sampling.is_open &&
@@ -245,6 +260,8 @@ static void time_out(struct sync *sync, struct sync_collector *collector)
 
 void sample_act(struct sync *sync, struct sync_collector *collector)
 {
+	if (is_passive(collector))
+		return;
 	if (close_due_ns(sync, collector) <= sync->now_ns) {
 		if (collector->stage == STAGE_READY &&
 		    collector->sampling.last_ns + collector->sampling.gap_ns > sync->now_ns)
@@ -272,6 +289,9 @@ void sample_exit(struct sync *sync, struct sync_collector *collector, int64_t st
 	orders_cancel(sync, collector);
 	step_change(collector, ON_PLAN_OVER);
 	collector->process.parked = false;
+	collector->vetting.due_ns = NEVER;
+	if (is_passive(collector))
+		passive_close(sync, collector);
 	if (collector->sampling.is_open && status != 0 &&
 	    collector->sampling.last_ns + STILL_WRITING_NS(collector->rhythm.pause_ns) >
 		    sync->now_ns)
@@ -285,6 +305,8 @@ void sample_abandon(struct sync *sync, struct sync_collector *collector, int64_t
 {
 	bool polling = is_running_poll(collector);
 
+	if (is_passive(collector))
+		return;
 	orders_cancel(sync, collector);
 	if (polling)
 		emit_order(sync, collector, ORDER_ABORT);

@@ -138,7 +138,7 @@ int64_t share_copy_runnable(struct sync *sync)
 	FOR_EACH_COLLECTOR (other, sync) {
 		struct stretch awake = awake_stretch(other);
 
-		if (aims_at(other, BASIS_SHARED) || awake.from_ns > at_ns ||
+		if (aims_at(other, BASIS_SHARED) || is_passive(other) || awake.from_ns > at_ns ||
 		    at_ns - awake.from_ns > BUSY_LAG_MAX_NS)
 			continue;
 		sync->shared.runnable += awake.until_ns > at_ns;
@@ -159,7 +159,8 @@ int64_t share_live_runnable(const struct sync *sync, const struct sync_collector
 	FOR_EACH_COLLECTOR (other, sync) {
 		struct stretch awake = awake_stretch(other);
 
-		if (other != collector && awake.from_ns - AWAKE_MARGIN_NS < own.until_ns &&
+		if (other != collector && !is_passive(other) &&
+		    awake.from_ns - AWAKE_MARGIN_NS < own.until_ns &&
 		    own.from_ns - AWAKE_MARGIN_NS < awake.until_ns)
 			return NO_COUNT;
 	}

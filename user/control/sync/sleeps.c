@@ -11,6 +11,8 @@
 #define SLEEP_LEAST_NS(stride_ns) ((stride_ns) / 2)
 /* Work that takes longer may vary, which one cycle can't show. */
 #define WORK_MAX_NS(sleep_ns) ((sleep_ns) / 100)
+/* Before that hold, it has to be seen at rest for this long. */
+#define LOOK_NS(sleep_ns) ((sleep_ns) / 8)
 /* A hold inside the first sleep delays nothing but a countdown, which it gives away. */
 #define TEST_HOLD_NS(sleep_ns) ((sleep_ns) / 50)
 
@@ -23,7 +25,8 @@ static void take_first(struct sync *sync, struct sync_collector *collector, int6
 		       int64_t until_ns)
 {
 	int64_t length_ns = ceil_div(until_ns - time_ns, MS) * MS;
-	int64_t hold_ns = sync->now_ns + TEST_HOLD_NS(length_ns);
+	int64_t look_ns = LOOK_NS(length_ns);
+	int64_t hold_ns = sync->now_ns + 3 * look_ns;
 
 	if (length_ns < SLEEP_LEAST_NS(stride_ns(sync, collector)) ||
 	    !is_length(until_ns - time_ns, length_ns)) {
@@ -39,8 +42,7 @@ static void take_first(struct sync *sync, struct sync_collector *collector, int6
 		.unsafe_ns = hold_ns + TEST_HOLD_NS(length_ns),
 		.release_ns = hold_ns + TEST_HOLD_NS(length_ns),
 	};
-	emit_order(sync, collector, ORDER_PREPARE);
-	collector->boost.begin_ns = until_ns - BOOST_AHEAD_NS;
+	passive_vet(collector, sync->now_ns + look_ns, look_ns);
 }
 
 static void take_resumed(struct sync_collector *collector, int64_t until_ns)
@@ -49,8 +51,10 @@ static void take_resumed(struct sync_collector *collector, int64_t until_ns)
 	int64_t held_ns = collector->plan.released_ns - collector->plan.hold_ns;
 
 	first->counts_down = until_ns - first->until_ns > held_ns / 2;
-	if (collector->step != STEP_RELEASED || until_ns - first->until_ns > 2 * held_ns)
+	if (collector->step != STEP_RELEASED || until_ns - first->until_ns > 2 * held_ns) {
 		first->state = SLEEP_USELESS;
+		return;
+	}
 	first->until_ns = until_ns;
 	collector->boost.begin_ns = until_ns - BOOST_AHEAD_NS;
 }

@@ -13,6 +13,8 @@
 #define PARK_PATIENCE_NS(cycle_ns) (3 * (cycle_ns) + SECOND)
 /* A collector needs about this many of its own barriers to be aligned. */
 #define BARRIERS_TO_ALIGN 3
+/* A longer cycle than this puts a rate that assumes the sleep visibly off. */
+#define STRETCH_TOLD_PERCENT 105
 /* A kick that comes before the tool has its handler is not sent, so give it time to start. */
 #define KICK_SETTLE_NS (200 * MS)
 
@@ -29,7 +31,8 @@ static int64_t longest_known_ns(const struct sync *sync)
 	FOR_EACH_COLLECTOR (collector, sync) {
 		if (is_learned(collector))
 			longest_ns = max64(longest_ns, collector->rhythm.longest_ns);
-		else if (!has_own_timer(collector) && collector->status != STATUS_DEAD)
+		else if (!has_own_timer(collector) && !is_passive(collector) &&
+			 collector->status != STATUS_DEAD)
 			longest_ns = max64(longest_ns, likely_period_ns(sync));
 	}
 	return longest_ns;
@@ -58,6 +61,9 @@ static void give_up(struct sync *sync, struct sync_collector *collector)
 	if (parks_in_sleep(collector) && collector->process.writes > 0) {
 		int64_t cycle_ns = max64(collector->rhythm.longest_ns, collector->setup.nominal_ns);
 
+		if (collector->setup.fallback &&
+		    passive_turn(sync, collector, PASSIVE_FITS_NO_GATE, cycle_ns))
+			return;
 		emit_notice(sync, collector, NOTICE_CANT_BE_EXACT, cycle_ns,
 			    period_stretch(likely_period_ns(sync),
 					   cycle_ns + period_spare_ns(cycle_ns)));
@@ -167,7 +173,8 @@ static bool fit_exactly(struct sync *sync, int64_t interval_ns, int64_t period_n
 
 		if (needed_ns(sync, collector) > interval_ns &&
 		    (!collector->setup.fallback ||
-		     rhythm->cycle_ns - rhythm->rest_ns >= interval_ns * collector->setup.every)) {
+		     rhythm->cycle_ns - rhythm->rest_ns >= interval_ns * collector->setup.every) &&
+		    !passive_turn(sync, collector, PASSIVE_FITS_NO_GATE, rhythm->longest_ns)) {
 			emit_notice(sync, collector, NOTICE_CANT_BE_EXACT, rhythm->longest_ns,
 				    period_ns);
 			run_change(sync, SYNC_FAILED);
@@ -208,14 +215,25 @@ static int64_t lock_patience(const struct sync *sync)
 	       (sync->setup.max_delay_ns ? 2 * sync->period_ns / sync->setup.max_delay_ns : 0);
 }
 
+void start_warn_of_stretch(struct sync *sync, struct sync_collector *collector)
+{
+	int64_t cycle_ns = collector->rhythm.cycle_ns;
+
+	if (collector->setup.is_unknown && is_learned(collector) && !sync->setup.watch_only &&
+	    collector->learning.timer != TIMER_ABSOLUTE &&
+	    stride_ns(sync, collector) * 100 > cycle_ns * STRETCH_TOLD_PERCENT)
+		emit_notice(sync, collector, NOTICE_STRETCHED, cycle_ns,
+			    stride_ns(sync, collector));
+}
+
 /* Whether every collector that needs a sample before its first row has had one on this barrier. */
 static bool probes_were_on(const struct sync *sync, int64_t barrier)
 {
 	bool any = false;
 
 	FOR_EACH_COLLECTOR (collector, sync) {
-		if (ends_by_exiting(collector) || collector->status == STATUS_SILENT ||
-		    collector->status == STATUS_DEAD)
+		if (ends_by_exiting(collector) || is_passive(collector) ||
+		    collector->status == STATUS_SILENT || collector->status == STATUS_DEAD)
 			continue;
 		if (!collector->presumption.is_held ||
 		    collector->presumption.aimed_ns != barrier_ns(sync, barrier))
@@ -253,8 +271,11 @@ static void begin_running(struct sync *sync, int64_t interval_ns,
 			? sync->began_ns + sync->setup.first_barrier_ns +
 				  sync->setup.lock_timeout_ns
 			: barrier_ns(sync, first + lock_patience(sync) - 1) + sync->period_ns / 2;
+	FOR_EACH_COLLECTOR (collector, sync)
+		start_warn_of_stretch(sync, collector);
 	start_barriers(sync, first);
-	if (sync->setup.starts_at_once && probes_were_on(sync, first - 1))
+	if (sync->setup.starts_at_once && sync->barriers.first_measured == NEVER &&
+	    probes_were_on(sync, first - 1))
 		barriers_begin_measuring(sync, first);
 }
 

@@ -48,7 +48,7 @@ struct sync *sync_new(const struct sync_setup *setup, const struct sync_output *
 		sync->ranks[collector->index] = collector;
 		collector->setup = setup->collectors[collector->index];
 		reading_begin(sync, collector);
-		collector->spot.begin_ns = NEVER;
+		collector->spot.begin_ns = collector->vetting.due_ns = NEVER;
 		collector->boost.begin_ns = collector->boost.end_ns = collector->boost.again_ns =
 			NEVER;
 		collector->process.launched_ns = now_ns;
@@ -71,7 +71,7 @@ void refresh_due(struct sync *sync, const struct sync_collector *collector)
 {
 	sync->due_ns[collector->index] =
 		min64(min64(orders_due_ns(collector), spot_due_ns(sync, collector)),
-		      sample_due_ns(sync, collector));
+		      min64(sample_due_ns(sync, collector), passive_due_ns(sync, collector)));
 }
 
 static void refresh_all(struct sync *sync)
@@ -182,7 +182,7 @@ void sync_launched(struct sync *sync, int index)
 		learn_begin(sync, collector);
 		presume_begin(sync, collector);
 	}
-	status_change(sync, collector, STATUS_LEARNING);
+	status_change(sync, collector, is_passive(collector) ? STATUS_LIVE : STATUS_LEARNING);
 	if (!collector->sampling.is_open && !is_over(sync))
 		plan_next(sync, collector);
 	refresh_due(sync, collector);
@@ -207,7 +207,7 @@ void sync_wrote_unheard(struct sync *sync, int index)
 
 void sync_has_read(struct sync *sync, int index, const struct sync_read *read)
 {
-	if (!is_over(sync))
+	if (!is_over(sync) && !is_passive(&sync->collectors[index]))
 		reading_note_read(sync, &sync->collectors[index], read);
 }
 
@@ -303,6 +303,7 @@ int64_t sync_act(struct sync *sync)
 
 	for (; !is_over(sync) && sync->due_ns[collector->index] <= sync->now_ns;
 	     collector = most_urgent(sync)) {
+		passive_act(sync, collector);
 		spot_act(sync, collector);
 		orders_act(sync, collector);
 		sample_act(sync, collector);
@@ -310,8 +311,11 @@ int64_t sync_act(struct sync *sync)
 	}
 	run_due_ns = act_on_run(sync);
 	if (is_over(sync)) {
-		FOR_EACH_COLLECTOR (each, sync)
+		FOR_EACH_COLLECTOR (each, sync) {
 			orders_cancel(sync, each);
+			if (is_passive(each))
+				passive_close(sync, each);
+		}
 		return NEVER;
 	}
 	collector = most_urgent(sync);
@@ -408,6 +412,8 @@ struct sleep_bounds sync_long_sleep(const struct sync *sync, int index)
 	const struct sync_collector *collector = &sync->collectors[index];
 	const struct rhythm *rhythm = &collector->rhythm;
 
+	if (is_passive(collector))
+		return (struct sleep_bounds){NEVER, 0};
 	return (struct sleep_bounds){
 		max64(SLEEP_LEAST_NS(stride_ns(sync, collector), rhythm->shortest_rest_ns),
 		      CLEARLY_LONGER_NS(rhythm->pause_ns)),

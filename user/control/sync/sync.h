@@ -17,6 +17,7 @@ struct drive_traits {
 	bool has_own_timer;
 	bool must_park;       /* a release does nothing until sync_parked() */
 	bool ends_by_exiting; /* each sample is a process of its own, whose exit ends it */
+	bool is_passive;      /* it is never moved, and is due at no barrier */
 };
 
 enum order {
@@ -26,15 +27,26 @@ enum order {
 	ORDER_UNBOOST,
 	ORDER_HOLD,
 	ORDER_HOLD_IF_ASLEEP,
-	ORDER_RELEASE, /* by its drive: resume it, start the poll, kick it, or open its gate */
-	ORDER_ABORT,   /* end a poll that timed out */
-	ORDER_REDRIVE, /* launch it anew with its fallback drive */
-	ORDER_READ,    /* take the shared reading, which is for all */
-	ORDER_SERVE,   /* write the latest shared reading to its copies */
+	ORDER_RELEASE,     /* by its drive: resume it, start the poll, kick it, or open its gate */
+	ORDER_ABORT,       /* end a poll that timed out */
+	ORDER_REDRIVE,     /* launch it anew with its fallback drive */
+	ORDER_LEAVE_ALONE, /* it is passive from now on */
+	ORDER_READ,        /* take the shared reading, which is for all */
+	ORDER_SERVE,       /* write the latest shared reading to its copies */
 	/* These are for all too, and are given when the first needs one and when the last is done.
 	 */
 	ORDER_SPOT_CHECK,
 	ORDER_END_SPOT_CHECK,
+};
+
+/* What a collector's processes have done so far, and what they hold open. */
+struct activity {
+	int64_t cpu_ns;
+	int64_t wakes;
+	bool listens;
+	bool is_connected;
+	bool awaits_events; /* of files or of the kernel: it has an inotify or an eBPF descriptor */
+	bool has_sleeper;   /* one of its threads is in a plain sleep */
 };
 
 struct sync_output {
@@ -42,18 +54,22 @@ struct sync_output {
 	/* Returns when the order took effect, or -1 if it could not be carried out. */
 	int64_t (*order)(void *context, int index, enum order order);
 	void (*event)(void *context, const struct event *event);
+	struct activity (*look)(void *context, int index);
 };
 
 struct sync_collector_setup {
 	const struct drive_traits *drive;
 	/* For an exact period that a hold can't fit; NULL if it has none. */
 	const struct drive_traits *fallback;
+	/* For one that turns out not to be fit for either; NULL if the user insists. */
+	const struct drive_traits *passive;
 	enum align align;
 	int64_t every;
 	int64_t tolerance_ns;
 	int64_t nominal_ns; /* the interval that it is known to have been given, or 0 */
 	int64_t timeout_ns; /* a poll's; 0 is until it is next due */
 	bool restarts;
+	bool is_unknown; /* no preset says what it does */
 	/* The rest is for a tool that lockstep knows. */
 	enum timer_kind timer; /* TIMER_UNKNOWN if it has to be learned */
 	bool arms_timer_first; /* as a sample begins, and not as it ends */

@@ -24,6 +24,8 @@ static struct sync_collector_setup describe(const struct collector *collector)
 	struct sync_collector_setup setup = {
 		.drive = &spec->first.drive->traits,
 		.fallback = spec->fallback ? &spec->fallback->drive->traits : NULL,
+		.passive = spec->passive ? &spec->passive->traits : NULL,
+		.is_unknown = !spec->tool,
 		.align = spec->align,
 		.every = spec->every,
 		.tolerance_ns = spec->tolerance_ns,
@@ -54,12 +56,12 @@ struct sync *method_new(struct collectors *collectors, const struct sync_setup *
 	setup.has_spot_checks = observer_has_extra(collectors->observer, EXTRA_READS);
 	for (int i = 0; i < setup.count; i++) {
 		each[i] = describe(&collectors->at[i]);
-		unshared += !each[i].copies;
+		unshared += !each[i].copies && !each[i].drive->is_passive;
 		has_unknown |= each[i].drive->has_own_timer && each[i].timer == TIMER_UNKNOWN;
 	}
 	for (int i = 0; i < setup.count; i++)
 		collectors->at[i].wakes_on_read =
-			unshared > setup.cpus && !each[i].copies &&
+			unshared > setup.cpus && !each[i].copies && !each[i].drive->is_passive &&
 			(each[i].align == ALIGN_AUTO || each[i].align == ALIGN_READ);
 	observer_start(collectors->observer, has_unknown && setup.starts_at_once,
 		       collectors->at[0].may_boost);

@@ -14,7 +14,8 @@ void milestones_note(struct milestones *milestones, const struct event *event)
 		eventfd_write(milestones->fd, 1);
 	} else if (event->type == EVENT_BARRIER) {
 		milestones->has_barrier = true;
-	} else if (event->type == EVENT_SAMPLE && event->sample.role == ROLE_BARRIER &&
+	} else if (event->type == EVENT_SAMPLE &&
+		   (event->sample.role == ROLE_BARRIER || event->sample.role == ROLE_PASSIVE) &&
 		   event->sample.measured) {
 		milestones->has_measured_sample = true;
 	} else if (event->type == EVENT_NOTICE && event->notice.code == NOTICE_ALL_ENDED) {

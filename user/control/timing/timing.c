@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "control/collector/activity.h"
 #include "control/guardian/guardian.h"
 #include "control/process/memory_lock.h"
 #include "control/timing/method.h"
@@ -95,6 +96,12 @@ static int64_t take_order(void *context, int index, enum order order)
 		collector->launches = 0;
 		return guardian_redrive(collectors->guardian, index);
 	}
+	if (order == ORDER_LEAVE_ALONE) {
+		send_now(timing, index,
+			 (struct event){.type = EVENT_COLLECTOR,
+					.declared = {collector->spec->passive->traits.kind}});
+		return 0;
+	}
 	if (order == ORDER_SPOT_CHECK || order == ORDER_END_SPOT_CHECK) {
 		observer_set_extra(collectors->observer, EXTRA_READS, order == ORDER_SPOT_CHECK);
 		return 0;
@@ -109,6 +116,14 @@ static int64_t take_order(void *context, int index, enum order order)
 	if (notice.type == EVENT_NOTICE)
 		send_now(timing, index, notice);
 	return done_ns;
+}
+
+static struct activity look(void *context, int index)
+{
+	struct collector *collector = &((struct timing *)context)->setup.collectors->at[index];
+
+	process_tree_scan(&collector->tree, NULL, NULL);
+	return activity_of(&collector->tree);
 }
 
 static void take_seen(void *context, const struct observation *seen)
@@ -346,7 +361,7 @@ static void *run(void *context)
 	if (collectors->share.kinds && reads_perf_counters(collectors))
 		waiter_keep_to_last_cpu();
 	for (int i = 0; i < collectors->count; i++)
-		if (collectors->at[i].spec->pid)
+		if (collectors->at[i].held->attached)
 			note_launch(timing, &collectors->at[i], collectors->at[i].spec->pid, -1);
 	guardian_launch_all(collectors->guardian);
 	for (int count = 0; count >= 0;)
@@ -389,7 +404,7 @@ int timing_start(const struct timing_setup *setup, struct timing **out)
 				  TOKEN_ATTACHED + (uint32_t)i);
 	}
 	timing->sync = method_new(setup->collectors, &setup->sync,
-				  &(struct sync_output){timing, take_order, send_event});
+				  &(struct sync_output){timing, take_order, send_event, look});
 	if (setup->realtime)
 		memory_lock();
 	pthread_attr_init(&attributes);

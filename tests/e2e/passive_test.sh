@@ -1,0 +1,105 @@
+#!/bin/sh
+# Sources that are only watched, the workload's captured output, and doing no harm.
+# shellcheck disable=SC2016,SC2086,SC2317 # inner shells; $QUICK is a list of words; run_tests calls the functions
+# shellcheck source=tests/e2e/lib.sh
+. "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/e2e/run.sh
+. "$(dirname "$0")/run.sh"
+
+was_never_held() {
+	lockstep events "$1" --json | jq -s --arg name "$2" 'map(select(.collector == $name).type)' >types
+	json types 'any(. == "sample") and all(. != "hold" and . != "release")'
+}
+
+test_passive_sources_are_never_held_and_play_no_part_in_the_lock() {
+	background ticker -o log 70
+	printf '[collector file]\nwatch = log\n[collector keyed]\ncommand = ticker -P 130\npassive = yes\n' >run.ini
+	exits 0 lockstep run -o r $QUICK -n 10 -c run.ini 'slow=passive:ticker -P 330' 'held=ticker 97'
+	json r/run.json '.period_ns == 1e8 and .locked and .complete_barriers == 10 and .skew_ns.max == 0 and
+		all(.collectors[:3][]; .drive == "passive" and (.verified | not) and .samples >= 2 and .missed == 0)'
+	for name in file keyed slow; do was_never_held r $name; done
+	lacks 'policy=[^0]' r/raw/slow.log
+	has '^t=' r/raw/file.log
+	reads_cleanly r
+}
+
+test_a_run_of_passive_sources_alone_starts_at_once() {
+	exits 0 lockstep run -o r -i 100ms -n 5 'passive:ticker 70'
+	has 'every source is passive' err
+	json r/run.json '.measured_barriers == 5'
+}
+
+test_what_a_hold_would_harm_or_only_delay_is_made_passive() {
+	cat >server.py <<-'EOF'
+		import socket, time
+		listener = socket.create_server(("127.0.0.1", 0))
+		while True:
+		    print("requests=0", flush=True)
+		    time.sleep(0.2)
+	EOF
+	background /usr/bin/python3 server.py >server.log
+	printf '[collector server]\npid = %s\n' $PID >run.ini
+	background ticker -o log 200
+	exits 0 lockstep run -o r -i 250ms --tolerance 20ms -n 2 -c run.ini 'tail -F log' 'ticker 200' \
+		"bench=(while :; do :; done) & ticker 200"
+	has 'server listens for connections.*passive = no' err
+	has 'bench works between its samples' err
+	has 'tail prints what comes to it from elsewhere' err
+	has 'ticker samples every 20[0-9.]+ ms by itself, and is held to 250ms.* 2[0-9]% too high' err
+	json r/run.json '[.collectors[].drive] == ["passive", "passive", "hold", "passive"]'
+	was_never_held r server
+	was_never_held r bench
+}
+
+test_passive_no_insists() {
+	printf '[collector bench]\ncommand = (while :; do :; done) & ticker 90\npassive = no\n' >run.ini
+	exits 0 lockstep run -o r $QUICK --no-realtime --lock-timeout 3s -n 3 -c run.ini
+	json r/run.json '.collectors[0] | .drive == "hold" and .holds > 0'
+}
+
+test_under_exact_what_no_gate_fits_is_made_passive() {
+	exits 0 lockstep run -o r $QUICK --exact -n 5 'ticker -k hidden 130' 'gated=ticker 130'
+	has 'ticker needs .* no gate fits it; so it is passive' err
+	json r/run.json '.period_ns == 1e8 and [.collectors[].drive] == ["passive", "gate"] and .complete_barriers == 5'
+}
+
+test_captured_output_arrives_unchanged() {
+	head -c 300000 /dev/urandom >data
+	exits 3 lockstep run -o r $QUICK --capture generic 'ticker 97' -- sh -c 'cat data; echo done=1 >&2; exit 3'
+	cmp data out
+	has '^done=1$' err
+	same "$(wc -c <r/raw/workload.log)" 300007
+	# With one destination, the two streams keep their order. A terminal stays a terminal.
+	lockstep run -o s $QUICK --capture generic -- sh -c 'for i in $(seq 50); do echo $i; echo $i >&2; done' 2>&1 |
+		grep -x '[0-9]*' | sort -nc
+	script -qec "stty cols 77; lockstep run -o t $QUICK --capture generic -- sh -c 'stty size <&1; echo a=1'" typescript >/dev/null
+	has ' 77' typescript
+	same "$(grep -c "^a=1$(printf '\r')\$" typescript)" 1
+}
+
+test_a_captured_workload_never_waits_for_lockstep() {
+	cat >workload <<-'EOF'
+		kill -STOP $PPID
+		head -c 20000000 /dev/zero
+		touch written
+		while [ ! -e killed ]; do sleep 0.05; done
+		echo alive
+	EOF
+	background lockstep run -o r $QUICK --capture generic -- sh workload >out 2>err
+	within 20 test -e written
+	kill -KILL $PID
+	touch killed
+	within 5 grep -aq alive out
+	same "$(wc -c <out)" 20000006
+}
+
+test_what_cannot_be_passive_is_refused() {
+	exits 125 lockstep run passive:poll:date
+	has "a poll .* can't be passive" err
+	exits 125 lockstep run --capture generic vmstat
+	has 'capture is for a workload' err
+	exits 125 lockstep run --capture vmsat -- true
+	has "workload: there is no preset 'vmsat'" err
+}
+
+run_tests "$@"

@@ -1,0 +1,24 @@
+/*
+ * For --capture: a process, `lstep-relay`, that passes the workload's output on to where it was
+ * going, and gives lockstep a copy. It waits only for that destination, never for lockstep, and
+ * lives for as long as anything can write to it.
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+struct relay {
+	int inputs[2]; /* the workload's standard output and error; -1 without a relay */
+	int done;      /* readable once the relay has passed everything on, and has ended */
+	_Atomic int64_t *dropped; /* bytes that lockstep had no copy of; shared with the relay */
+};
+
+#define RELAY_NONE ((struct relay){{-1, -1}, -1, NULL})
+
+/* `copy` is only lent. No thread may run yet. Logs why it fails. */
+int relay_start(struct relay *relay, int copy);
+/* Once the workload has been forked with them. */
+void relay_close_inputs(struct relay *relay);
+/* After the workload has ended: gives the relay a moment to pass on the rest. */
+void relay_finish(struct relay *relay);
