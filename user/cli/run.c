@@ -58,7 +58,8 @@ static const struct command command = {
 		       "lockstep presets). Any other "
 		       "is a shell command line that samples periodically; cmd: before it forces "
 		       "that. poll: before it makes a command "
-		       "that samples once, and is started at each barrier. passive: makes one that "
+		       "that samples once, and is started at each barrier. scrape:URL asks a "
+		       "server at each barrier. passive: makes one that "
 		       "is only watched, such as a benchmark. A duration D carries a "
 		       "unit: 250ms, 2s, 5m.\n\n"
 		       "The exit status is the workload's, or 125 if lockstep itself fails.",

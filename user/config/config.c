@@ -63,6 +63,8 @@ int config_add_spec(struct config *config, const char *spec)
 	}
 	if (text_starts_with(spec, "poll:"))
 		collector->poll = xstrdup(spec + strlen("poll:"));
+	else if (text_starts_with(spec, "scrape:"))
+		collector->scrape = xstrdup(spec + strlen("scrape:"));
 	else if (text_starts_with(spec, "cmd:"))
 		collector->command = xstrdup(spec + strlen("cmd:"));
 	else if (strpbrk(spec, " \t\n/") || !*spec)

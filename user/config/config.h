@@ -27,6 +27,8 @@ struct collector_config {
 	char *preset;
 	char *args;
 	char *poll;
+	char *scrape;
+	struct http_options http;
 	int64_t pid;
 	struct strings watch;
 	int64_t every;

@@ -49,7 +49,7 @@ void collector_specs_print(const struct config *config, const struct collector_s
 		/* With its args in it, the command is what a mask can tell a password in. */
 		if (spec->is_capture)
 			continue;
-		if (!spec->pid && !spec->has_no_process)
+		if (!spec->pid && !spec->has_no_process && !spec->source)
 			*(spec->first.drive->traits.ends_by_exiting ? &shown.poll
 								    : &shown.command) =
 				spec->first.line;

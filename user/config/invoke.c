@@ -116,7 +116,7 @@ int invoke_preset(struct collector_spec *spec, const struct preset *preset, cons
 	strings_add(&spec->environment, "LC_ALL=C");
 	for (const char *const *setting = preset->environment; setting && *setting; setting++)
 		strings_add(&spec->environment, *setting);
-	return check_installed(spec->first.argv.items[0], why);
+	return spec->source ? 0 : check_installed(spec->first.argv.items[0], why);
 }
 
 static void take_command(const struct strings *words, size_t start, struct strings *command)
@@ -247,6 +247,23 @@ int invoke_line(struct collector_spec *spec, const char *line, struct recognitio
 	for (size_t i = 0; i < words.count; i++)
 		strings_add(i < start ? &spec->environment : &spec->first.argv, words.items[i]);
 	return check_installed(words.items[start], why);
+}
+
+int invoke_scrape(struct collector_spec *spec, const char *url, struct recognition *found,
+		  struct buffer *why)
+{
+	found->program = xstrdup("scrape");
+	if (strncasecmp(url, "http://", strlen("http://")) != 0 &&
+	    strncasecmp(url, "https://", strlen("https://")) != 0) {
+		buffer_add_text(
+			why, "a scrape needs a URL that starts with http:// or https://, such as "
+			     "http://127.0.0.1:9100/metrics");
+		return -EINVAL;
+	}
+	spec->source = &source_scrape;
+	strings_add(&spec->first.argv, url);
+	set_line(&spec->first, &spec->first.argv, mask_words(&spec->first.argv));
+	return 0;
 }
 
 int invoke_pid(struct collector_spec *spec, struct recognition *found, struct buffer *why)

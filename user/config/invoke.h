@@ -1,4 +1,4 @@
-/* Turns a preset, a typed command or a pid into the way in which a collector is started. */
+/* Turns a preset, a typed command, a URL or a pid into the way in which a collector is started. */
 #pragma once
 
 #include "base/buffer.h"
@@ -19,6 +19,8 @@ int invoke_preset(struct collector_spec *spec, const struct preset *preset, cons
 		  int64_t interval_ns, struct recognition *found, struct buffer *why);
 int invoke_line(struct collector_spec *spec, const char *line, struct recognition *found,
 		struct buffer *why);
+int invoke_scrape(struct collector_spec *spec, const char *url, struct recognition *found,
+		  struct buffer *why);
 int invoke_pid(struct collector_spec *spec, struct recognition *found, struct buffer *why);
 /* The same command under another drive. For a kick, the tool's own interval is put out of reach. */
 void invoke_redriven(const struct invocation *first, const struct drive_ops *drive,

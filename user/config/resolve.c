@@ -20,6 +20,7 @@
 #include "trace/rundir.h"
 
 #define NAME_STEM_MAX 26
+#define REPLY_BYTES_DEFAULT (16 << 20)
 
 /* One collector on its way from what was asked to what is decided. */
 struct resolution {
@@ -39,7 +40,7 @@ static int refuse(struct resolution *resolution, const char *reason)
 
 static bool runs_preset(const struct collector_config *asked)
 {
-	return !asked->command && !asked->poll && !asked->pid;
+	return !asked->command && !asked->poll && !asked->scrape && !asked->pid;
 }
 
 /* Not even a preset that the section is named after. */
@@ -103,6 +104,8 @@ static int check_keys(struct resolution *resolution)
 
 	if (!!asked->command + !!asked->poll + !!asked->pid > 1)
 		return refuse(resolution, "command, poll and pid exclude each other");
+	if (asked->scrape && (asked->command || asked->poll || asked->pid))
+		return refuse(resolution, "scrape can't go with a command, a poll or a pid");
 	if (asked->args && !runs_preset(asked))
 		return refuse(resolution,
 			      "args is for a preset; put the arguments in the command itself");
@@ -127,6 +130,32 @@ static int check_keys(struct resolution *resolution)
 	return asked->kick ? parse_signal(resolution) : 0;
 }
 
+static int take_source_keys(struct resolution *resolution)
+{
+	const struct collector_config *asked = resolution->asked;
+	const struct http_options *http = &asked->http;
+	struct collector_spec *spec = resolution->spec;
+
+	if (!(spec->source && spec->source->uses_http) &&
+	    (http->password_file || http->token_file || http->ca_file || http->insecure ||
+	     http->reply_bytes_max))
+		return refuse(resolution, "password-file, token-file, ca-file, insecure and "
+					  "max-reply are for a scrape");
+	if (!spec->source)
+		return 0;
+	if (http->password_file && http->token_file)
+		return refuse(resolution, "password-file and token-file exclude each other");
+	if (asked->user || asked->watch.count > 0)
+		return refuse(
+			resolution,
+			"lockstep reads this source by itself, so user and watch do not apply");
+	spec->http = *http;
+	spec->http.reply_bytes_max = http->reply_bytes_max ?: REPLY_BYTES_DEFAULT;
+	spec->preset = spec->preset ?: &preset_prometheus;
+	spec->first.drive = &drive_in_process;
+	return 0;
+}
+
 static int invoke(struct resolution *resolution, int64_t interval_ns)
 {
 	const struct collector_config *asked = resolution->asked;
@@ -139,7 +168,14 @@ static int invoke(struct resolution *resolution, int64_t interval_ns)
 	strings_add(&spec->environment, "S_COLORS=never");
 	spec->pid = (pid_t)asked->pid;
 	spec->first.drive = asked->poll ? &drive_poll : &drive_signal;
-	if (runs_preset(asked))
+	/* Only a process can be another user's, or write to a file. */
+	if (runs_preset(asked) &&
+	    (!spec->preset->program || !(asked->user || asked->watch.count > 0)))
+		spec->source = spec->preset->source;
+	if (asked->scrape || (runs_preset(asked) && spec->preset->scrape))
+		error = invoke_scrape(spec, asked->scrape ?: spec->preset->scrape,
+				      &resolution->found, &resolution->why);
+	else if (runs_preset(asked))
 		error = invoke_preset(spec, spec->preset, asked->args, interval_ns * asked->every,
 				      &resolution->found, &resolution->why);
 	else if (asked->pid)
@@ -153,7 +189,7 @@ static int invoke(struct resolution *resolution, int64_t interval_ns)
 	if (resolution->found.tool && resolution->found.tool->is_poll &&
 	    resolution->found.is_simple && !spec->first.nominal_ns)
 		spec->first.drive = &drive_poll;
-	return error;
+	return error < 0 ? error : take_source_keys(resolution);
 }
 
 /* For the workload's output, or a file that somebody else writes. */
@@ -205,8 +241,11 @@ static bool takes_own_kick(const struct resolution *resolution)
 static bool is_passive(const struct resolution *resolution)
 {
 	const struct collector_config *asked = resolution->asked;
+	const struct collector_spec *spec = resolution->spec;
 
-	return asked->passive == true || resolution->spec->has_no_process;
+	if (asked->passive == UNSET && spec->preset && !spec->first.drive->traits.ends_by_exiting)
+		return spec->preset->is_passive || spec->has_no_process;
+	return asked->passive == true || spec->has_no_process;
 }
 
 static int choose_passive(struct resolution *resolution)

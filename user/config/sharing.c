@@ -14,6 +14,8 @@ static const char *find_unfitness(const struct recognition *found,
 	const struct preset *tool = found->tool;
 	const struct drive_traits *drive = &spec->first.drive->traits;
 
+	if (spec->source)
+		return spec->source->uses_http ? "its data comes from a server" : NULL;
 	if (!tool || !tool->copies)
 		return "it is not a tool that lockstep knows to read the system-wide files";
 	if (drive->is_passive)
@@ -73,6 +75,15 @@ static void find_mount_needs(const struct preset *tool, struct collector_spec *s
 		tool->mount_options && argv_find(&spec->first.tool_argv, " ", tool->mount_options);
 }
 
+static unsigned files_named(const struct collector_spec *spec)
+{
+	unsigned files = 0;
+
+	for (size_t i = 0; i < spec->first.argv.count; i++)
+		files |= share_kind_of(spec->first.argv.items[i]);
+	return files;
+}
+
 int sharing_decide(const struct config *config, const struct collector_config *asked,
 		   const struct recognition *found, struct collector_spec *spec, bool *told,
 		   struct buffer *why)
@@ -88,7 +99,9 @@ int sharing_decide(const struct config *config, const struct collector_config *a
 		return 0;
 	if (!unfitness && !policy && aligns_reads) {
 		spec->share = choice;
-		find_mount_needs(found->tool, spec);
+		spec->shared_files = spec->source ? files_named(spec) : found->tool->copies;
+		if (!spec->source)
+			find_mount_needs(found->tool, spec);
 		return 0;
 	}
 	if (choice == SHARE_AUTO) {

@@ -7,6 +7,7 @@
 #include "event/counter_file.h"
 #include "parse/argv.h"
 #include "parse/format.h"
+#include "preset/source.h"
 
 /* For output that the generic parser can't read. */
 #define PRESET_ADVICE                                                                          \
@@ -56,6 +57,7 @@ struct preset {
 	bool (*recognise)(const struct strings *argv, struct command_match *match);
 	const struct format *format;         /* of its output */
 	const struct definition *definition; /* NULL unless it comes from a file */
+	const struct own_source *source; /* if lockstep reads it by itself; or NULL */
 };
 
 /* The tools that are built in. NULL-terminated, in the order in which they are listed. */

@@ -10,6 +10,7 @@
 
 /* Prints each file whole, under its name. */
 #define READER "tail -v -n +1 --"
+#define READER_WORDS 5
 
 static void command(int64_t interval_ns, const struct strings *args, struct strings *argv)
 {
@@ -277,6 +278,22 @@ static const struct format format = {
 	.line = read_line,
 };
 
+/* Writes what the command would. */
+static int sample(void *state, const struct strings *argv, const struct source_io *io,
+		  struct buffer *out, struct buffer *why)
+{
+	int error = 0;
+
+	(void)state;
+	for (size_t i = READER_WORDS; i < argv->count && error == 0; i++) {
+		buffer_printf(out, "%s==> %s <==\n", i > READER_WORDS ? "\n" : "", argv->items[i]);
+		error = io->read(io->context, argv->items[i], out, why);
+	}
+	return error;
+}
+
+static const struct own_source source = {.sample = sample};
+
 const struct preset preset_procfs = {
 	.name = "procfs",
 	.program = "tail",
@@ -289,4 +306,5 @@ const struct preset preset_procfs = {
 	.command = command,
 	.recognise = recognise,
 	.format = &format,
+	.source = &source,
 };

@@ -158,6 +158,8 @@ struct event *declaration_of(const struct collector_spec *spec, int index,
 		json_object_set_new(json, "pid", json_integer(spec->pid));
 	else
 		set_text(json, "locale", find_locale(spec));
+	if (spec->source)
+		json_object_set_new(json, "in_process", json_true());
 	if (spec->watch.count > 0)
 		json_object_set_new(json, "watch", texts_json(&spec->watch));
 	json_object_set_new(json, "tolerance_ns", json_integer(spec->tolerance_ns));

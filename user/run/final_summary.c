@@ -62,7 +62,9 @@ static void describe_driving(const json_t *collector, struct buffer *out)
 	const struct drive_ops *drive = drive_find(text(collector, "drive"));
 	const char *status = text(collector, "status");
 
-	if (drive && !drive->traits.has_own_timer)
+	if (json_is_true(json_object_get(collector, "in_process")))
+		buffer_add_text(out, "read by lockstep");
+	else if (drive && !drive->traits.has_own_timer)
 		buffer_add_text(out, drive->participle);
 	else if (strcmp(text(collector, "timer"), "unknown") != 0)
 		buffer_printf(out, "%s timer", text(collector, "timer"));

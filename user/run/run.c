@@ -198,6 +198,9 @@ static int start_threads(struct run *run)
 	error = capture_start(run->capture);
 	if (error < 0)
 		return log_fail(error, "can't start the capture thread: %s", strerror(-error));
+	error = collectors_start_threads(&run->collectors);
+	if (error < 0)
+		return error;
 	timing.capture = run->capture;
 	timing.sync.starts_at_once = run->config->workload.count > 0 && !timing.sync.require_lock;
 	timing.sync.assumed_ns = run->specs->assumed_ns;
@@ -338,7 +341,7 @@ int run_execute(const struct config *config, struct collector_specs *specs)
 		end(&run);
 		status = exit_status(&run);
 		/* Such a thread may wake at any time, and use the queues and the config. */
-		if (run.has_stuck_thread)
+		if (run.has_stuck_thread || collectors_have_stuck_thread(&run.collectors))
 			_exit(status);
 		release(&run);
 	}

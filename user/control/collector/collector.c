@@ -21,7 +21,7 @@ void collector_init(struct collector *collector, struct collector_spec *spec, in
 		.attachment = {-1, -1},
 		.drive = &collector->first,
 		.tree = {.is_launched = !spec->pid,
-			 .leader_only = spec->leader_only,
+			 .leader_only = spec->leader_only || spec->source,
 			 .leader_name = spec->leader_name},
 	};
 }
@@ -34,8 +34,19 @@ static int open_drive(struct collector *collector, struct drive *drive, const st
 				.name = spec->name,
 				.kick = &spec->kick,
 				.tree = &collector->tree,
-				.held = collector->held};
+				.held = collector->held,
+				.fetcher = collector->fetcher};
 	return drive_open(drive);
+}
+
+static int open_fetcher(struct collector *collector)
+{
+	const struct collector_spec *spec = collector->spec;
+	AUTO_BUFFER struct buffer why = {0};
+
+	collector->fetcher = fetcher_new(
+		&(struct fetcher_setup){spec->source, &spec->first.argv, &spec->http}, &why);
+	return collector->fetcher ? 0 : log_fail(-EINVAL, "%s: %s", spec->name, buffer_text(&why));
 }
 
 int collector_open(struct collector *collector, enum hold_method hold, bool realtime)
@@ -44,13 +55,15 @@ int collector_open(struct collector *collector, enum hold_method hold, bool real
 	const struct drive_ops *ops = spec->first.drive;
 	bool is_only_watched =
 		(hold == HOLD_NONE && ops->traits.has_own_timer) || ops->traits.is_passive;
-	int error = spec->pid ? attach_open(&collector->attachment, spec) : 0;
+	int error = spec->pid      ? attach_open(&collector->attachment, spec)
+		    : spec->source ? open_fetcher(collector)
+				   : 0;
 
 	if (error < 0)
 		return error;
 	*collector->held = (struct held_collector){
 		.process = spec->pid ? identity_of(spec->pid) : (struct identity){0},
-		.attached = spec->pid || spec->has_no_process,
+		.attached = spec->pid || spec->has_no_process || spec->source,
 		.leader_only = spec->leader_only,
 		.never_stopped = is_only_watched || !ops->stops_by_signal,
 		.never_boosted = is_only_watched || !realtime,
@@ -77,7 +90,7 @@ int collector_observe(struct collector *collector, struct observer *observer)
 	collector->observer = observer;
 	if (error < 0)
 		return error;
-	if (collector->copies)
+	if (collector->copies && !spec->source)
 		error = observer_add_copies(observer, collector->index,
 					    copies_directory(collector->copies));
 	if (error < 0)
@@ -96,6 +109,7 @@ int collector_observe(struct collector *collector, struct observer *observer)
 void collector_close(struct collector *collector)
 {
 	watch_close(collector->watch);
+	fetcher_free(collector->fetcher);
 	copies_free(collector->copies);
 	channels_close(&collector->channels);
 	attach_close(&collector->attachment);
@@ -132,7 +146,8 @@ static bool is_gone(const struct collector *collector)
 {
 	struct pollfd ended = {.fd = collector->attachment.pidfd, .events = POLLIN};
 
-	return collector->tree.leader == 0 || (ended.fd >= 0 && poll(&ended, 1, 0) > 0);
+	return (collector->tree.leader == 0 && !collector->fetcher) ||
+	       (ended.fd >= 0 && poll(&ended, 1, 0) > 0);
 }
 
 static int hold(struct collector *collector, struct event *notice)
@@ -175,6 +190,8 @@ static int obey(struct collector *collector, enum order order, int64_t boost_bud
 	case ORDER_PREPARE:
 		process_tree_scan(tree, NULL, NULL);
 		follow(collector);
+		if (collector->fetcher)
+			tree->threads[tree->thread_count++] = fetcher_thread(collector->fetcher);
 		if (drive->ops->prepare)
 			drive->ops->prepare(drive);
 		return 0;
@@ -202,6 +219,10 @@ static int obey(struct collector *collector, enum order order, int64_t boost_bud
 	case ORDER_SERVE:
 		return serve(collector, notice);
 	case ORDER_ABORT:
+		if (collector->fetcher) {
+			fetcher_cancel(collector->fetcher);
+			return 0;
+		}
 		process_tree_scan(tree, boost_undo, NULL);
 		for (int i = 0; i < tree->process_count; i++)
 			kill(tree->processes[i], SIGKILL);

@@ -31,6 +31,7 @@ struct collector {
 	struct drive first;
 	struct drive fallback;     /* zeroed if the spec has none */
 	struct copies *copies;     /* or NULL */
+	struct fetcher *fetcher;   /* or NULL */
 	struct observer *observer; /* lent */
 	bool may_boost;
 	bool wakes_on_read; /* the timing thread, so that it can be eased then */

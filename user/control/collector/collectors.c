@@ -54,7 +54,7 @@ static int make_copies(struct collectors *collectors)
 
 	for (int i = 0; i < collectors->count; i++)
 		if (collectors->at[i].spec->share != SHARE_NEVER)
-			kinds |= collectors->at[i].spec->tool->copies;
+			kinds |= collectors->at[i].spec->shared_files;
 	share_open(&collectors->share, kinds);
 	for (int i = 0; i < collectors->count; i++) {
 		const struct collector_spec *spec = collectors->at[i].spec;
@@ -62,8 +62,10 @@ static int make_copies(struct collectors *collectors)
 
 		if (spec->share == SHARE_NEVER)
 			continue;
-		collectors->at[i].copies = copies_new(&collectors->share, spec->tool->copies,
-						      &spec->mount_needs, &why);
+		collectors->at[i].copies =
+			spec->source ? copies_new_in_memory(&collectors->share, spec->shared_files)
+				     : copies_new(&collectors->share, spec->shared_files,
+						  &spec->mount_needs, &why);
 		if (collectors->at[i].copies || (told && strcmp(told, why.data) == 0))
 			continue;
 		if (spec->share == SHARE_ALWAYS)
@@ -224,8 +226,33 @@ void collectors_save(const struct collectors *collectors)
 		held_record_save(&collectors->held, collectors->run_directory);
 }
 
+int collectors_start_threads(struct collectors *collectors)
+{
+	for (struct collector *each = collectors->at; each < collectors->at + collectors->count;
+	     each++) {
+		int error = each->fetcher ? fetcher_start(each->fetcher, each->channels.writers,
+							  each->copies)
+					  : 0;
+
+		if (error < 0)
+			return log_fail(error, "can't start a thread for %s: %s", each->spec->name,
+					strerror(-error));
+	}
+	return 0;
+}
+
+bool collectors_have_stuck_thread(const struct collectors *collectors)
+{
+	for (int i = 0; i < collectors->count; i++)
+		if (fetcher_thread(collectors->at[i].fetcher))
+			return true;
+	return false;
+}
+
 void collectors_end(struct collectors *collectors)
 {
+	for (int i = 0; i < collectors->count; i++)
+		fetcher_stop(collectors->at[i].fetcher);
 	if (collectors->guardian < 0)
 		return;
 	guardian_finish(take_fd(&collectors->guardian), &collectors->held);

@@ -32,6 +32,10 @@ int collectors_open(struct collectors *collectors, const struct control_options 
 		    struct collector_spec *specs, int count);
 /* Starts the guardian, and only then makes what would outlast lockstep. No thread may run yet. */
 int collectors_guard(struct collectors *collectors, int run_directory, const char *run_path);
+/* Those of the sources that lockstep reads by itself. Logs why it fails. */
+int collectors_start_threads(struct collectors *collectors);
+/* After collectors_end(): whether one of those has not ended, and may still use the collectors. */
+bool collectors_have_stuck_thread(const struct collectors *collectors);
 /* Notes a launched collector for `recover`. */
 void collectors_note_launch(struct collectors *collectors, int index, pid_t pid);
 void collectors_save(const struct collectors *collectors);

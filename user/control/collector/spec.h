@@ -33,7 +33,10 @@ struct collector_spec {
 	int64_t tolerance_ns;
 	enum align align;
 	enum share_choice share; /* SHARE_NEVER if it is not one to share */
+	unsigned shared_files;   /* a set of enum counter_file */
 	struct mount_needs mount_needs;
+	const struct own_source *source; /* if lockstep reads it by itself; or NULL */
+	struct http_options http;        /* its texts are lent */
 	struct kick kick;
 	bool has_no_process; /* it is only a watch, or the workload's output */
 	bool is_capture;     /* the latter */

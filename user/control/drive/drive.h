@@ -1,6 +1,7 @@
 /* A drive is a way to make a collector sample when it is told to. Each has a file of its own. */
 #pragma once
 
+#include "control/fetch/fetcher.h"
 #include "control/guardian/held_record.h"
 #include "control/process/process_tree.h"
 #include "control/sync/sync.h"
@@ -19,16 +20,17 @@ struct kick {
 	bool is_users;      /* so it is sent even to a process that shows no handler */
 };
 
-/* One collector's drive. Its owner lends it the first five. */
+/* One collector's drive. Its owner lends it the first six. */
 struct drive {
 	const struct drive_ops *ops;
 	const char *name; /* the collector's */
 	const struct kick *kick;
 	const struct process_tree *tree; /* as of the last ORDER_PREPARE */
 	struct held_collector *held;
-	int launch_fd; /* that the guardian keeps open for each launch; or -1 */
-	int fd;        /* that came with the launch, and that the timing thread listens to; or -1 */
-	void *state;   /* the ops' own: `state_size` bytes, zeroed */
+	struct fetcher *fetcher; /* or NULL */
+	int launch_fd;           /* that the guardian keeps open for each launch; or -1 */
+	int fd;      /* that came with the launch, and that the timing thread listens to; or -1 */
+	void *state; /* the ops' own: `state_size` bytes, zeroed */
 };
 
 enum drive_news {
@@ -71,11 +73,11 @@ struct drive_ops {
 };
 
 extern const struct drive_ops drive_signal, drive_freezer, drive_poll, drive_kick, drive_gate,
-	drive_passive;
+	drive_passive, drive_in_process;
 
 /* The first drive that a run's events give this label, such as "poll"; or NULL. */
 const struct drive_ops *drive_find(const char *label);
-/* Takes a drive whose first five members are set. Logs why it fails; close it either way. */
+/* Takes a drive whose first six members are set. Logs why it fails; close it either way. */
 int drive_open(struct drive *drive);
 /* Also for a zeroed struct. */
 void drive_close(struct drive *drive);

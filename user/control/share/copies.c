@@ -18,6 +18,7 @@ struct copy {
 	const struct shared_file *of;
 	int fd;
 	size_t size;
+	char *bytes; /* in place of the descriptor; or NULL */
 };
 
 struct copies {
@@ -55,7 +56,7 @@ static int bind_copy(struct copies *copies, const struct shared_file *file, stru
 
 	if (fd < 0)
 		return fail(why, "create a copy");
-	ARRAY_ADD(*copies, {file, fd, 0});
+	ARRAY_ADD(*copies, {file, fd, 0, NULL});
 	if (fchmod(fd, 0444) < 0 || mount(path, file->path, NULL, MS_BIND, NULL) < 0)
 		return fail(why, "bind a copy over a counter file");
 	copies->kinds |= file->kind;
@@ -101,14 +102,32 @@ static void *make(void *context)
 	return NULL;
 }
 
+static struct copies *allocate(void)
+{
+	struct copies *copies = xcalloc(1, sizeof(*copies));
+
+	copies->directory = copies->namespace = copies->root = copies->working_directory = -1;
+	return copies;
+}
+
+struct copies *copies_new_in_memory(const struct share *share, unsigned kinds)
+{
+	struct copies *copies = allocate();
+
+	copies->kinds = kinds & share->kinds;
+	ARRAY_EACH (file, share->files)
+		if (file->kind & kinds)
+			ARRAY_ADD(*copies, {file, -1, 0, xreallocarray(NULL, file->room, 1)});
+	return copies;
+}
+
 struct copies *copies_new(const struct share *share, unsigned kinds,
 			  const struct mount_needs *needs, struct buffer *why)
 {
-	struct copies *copies = xcalloc(1, sizeof(*copies));
+	struct copies *copies = allocate();
 	struct making making = {copies, share, kinds, needs, why, -ENOENT};
 	pthread_t thread;
 
-	copies->directory = copies->namespace = copies->root = copies->working_directory = -1;
 	if (geteuid() != 0)
 		buffer_add_text(why, "a mount namespace needs root");
 	else if (!(share->kinds & kinds) || kinds & ~share->kinds & (COUNTER_STAT | COUNTER_UPTIME))
@@ -129,8 +148,10 @@ void copies_free(struct copies *copies)
 {
 	if (!copies)
 		return;
-	ARRAY_EACH (copy, *copies)
-		close(copy->fd);
+	ARRAY_EACH (copy, *copies) {
+		close_fd(&copy->fd);
+		free(copy->bytes);
+	}
 	close_fd(&copies->directory);
 	close_fd(&copies->namespace);
 	close_fd(&copies->root);
@@ -155,6 +176,17 @@ bool copies_need_fd(const struct copies *copies, int fd)
 	       (fd == copies->namespace || fd == copies->root || fd == copies->working_directory);
 }
 
+bool copies_add_bytes(const struct copies *copies, const char *path, struct buffer *out)
+{
+	for (size_t i = 0; copies && i < copies->count; i++) {
+		if (strcmp(copies->at[i].of->path, path) == 0) {
+			buffer_add(out, copies->at[i].bytes, copies->at[i].size);
+			return true;
+		}
+	}
+	return false;
+}
+
 int copies_enter(const struct copies *copies)
 {
 	if (setns(copies->namespace, CLONE_NEWNS) < 0 || fchdir(copies->root) < 0 ||
@@ -169,8 +201,10 @@ int copies_refresh(struct copies *copies)
 		const struct shared_file *file = copy->of;
 
 		errno = ENOSPC;
-		if (pwrite(copy->fd, file->bytes, file->size, 0) != (ssize_t)file->size ||
-		    (file->size < copy->size && ftruncate(copy->fd, (off_t)file->size) < 0))
+		if (copy->bytes)
+			memcpy(copy->bytes, file->bytes, file->size);
+		else if (pwrite(copy->fd, file->bytes, file->size, 0) != (ssize_t)file->size ||
+			 (file->size < copy->size && ftruncate(copy->fd, (off_t)file->size) < 0))
 			return -errno;
 		copy->size = file->size;
 	}

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <glob.h>
 #include <linux/magic.h>
 #include <stdbool.h>
@@ -77,6 +78,14 @@ void share_open(struct share *share, unsigned kinds)
 		globfree(&found);
 	}
 	share_read(share);
+}
+
+unsigned share_kind_of(const char *path)
+{
+	for (size_t i = 0; i < COUNT_OF(sources); i++)
+		if (fnmatch(sources[i].paths, path, FNM_PATHNAME) == 0)
+			return sources[i].kind;
+	return 0;
 }
 
 void share_close(struct share *share)

@@ -33,6 +33,8 @@ struct share {
 
 /* Opens and reads the files of these kinds, but for any that this kernel does not give itself. */
 void share_open(struct share *share, unsigned kinds);
+/* The kind of the shared file that has this path, or 0. */
+unsigned share_kind_of(const char *path);
 void share_close(struct share *share);
 /* Reads them all anew, with no allocation. Returns when it began, or a negative errno. */
 int64_t share_read(struct share *share);

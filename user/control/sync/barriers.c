@@ -130,6 +130,15 @@ static bool all_held_are_aligned(const struct sync *sync)
 	return true;
 }
 
+/* There is no luck in what lockstep reads by itself. */
+static int streak_needed(const struct sync *sync)
+{
+	FOR_EACH_COLLECTOR (collector, sync)
+		if (!is_in_process(collector) && !is_passive(collector))
+			return LOCK_STREAK;
+	return 1;
+}
+
 static void review_lock(struct sync *sync, int64_t barrier, struct open_barrier *entry)
 {
 	struct barriers *barriers = &sync->barriers;
@@ -144,8 +153,8 @@ static void review_lock(struct sync *sync, int64_t barrier, struct open_barrier 
 	/* A run that starts at once may be over before a streak could be. */
 	is_whole_run = barrier == barriers->last && barriers->first_measured <= barrier &&
 		       barriers->streak > 0 && !barriers->has_had_fault;
-	entry->locked =
-		(barriers->streak == LOCK_STREAK || is_whole_run) && all_held_are_aligned(sync);
+	entry->locked = (barriers->streak >= streak_needed(sync) || is_whole_run) &&
+			all_held_are_aligned(sync);
 	if (entry->locked == barriers->locked)
 		return;
 	barriers->locked = entry->locked;

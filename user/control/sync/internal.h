@@ -349,6 +349,11 @@ static inline const struct lags *aimed_lags(const struct sync_collector *collect
 		       : &collector->lags;
 }
 
+static inline bool is_in_process(const struct sync_collector *collector)
+{
+	return collector->setup.drive->is_in_process;
+}
+
 /* Whether one process parks again and again, in what is taken for its sleep between samples. */
 static inline bool parks_in_sleep(const struct sync_collector *collector)
 {
@@ -486,6 +491,7 @@ void reading_note_read(struct sync *sync, struct sync_collector *collector,
 void reading_open(const struct sync *sync, struct sync_collector *collector, int64_t time_ns);
 /* Gives the sample its instant, by what is known so far. Returns whether that is its last word. */
 bool reading_place(struct sync_collector *collector);
+void reading_note_fetch(struct sync_collector *collector, int64_t began_ns, int64_t ended_ns);
 /* At each write. */
 void reading_note_write(struct sync *sync, struct sync_collector *collector);
 /* Completes the sample, and reports its reading. */

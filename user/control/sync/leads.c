@@ -26,7 +26,7 @@ static void sort_by_work(struct sync *sync)
 
 static bool is_in_crowd(const struct sync_collector *collector)
 {
-	return collector->status == STATUS_LIVE &&
+	return collector->status == STATUS_LIVE && !is_in_process(collector) &&
 	       (aims_at(collector, BASIS_WRITE) || aims_at(collector, BASIS_READ)) &&
 	       collector->lags.count > 0 && collector->learning.timer != TIMER_COUNTDOWN &&
 	       collector->setup.every == 1;

@@ -334,6 +334,21 @@ static void plan_hold(struct sync *sync, struct sync_collector *collector)
 	collector->boost.begin_ns = collector->plan.hold_ns;
 }
 
+static void plan_release_at(struct sync *sync, struct sync_collector *collector, int64_t barrier,
+			    int64_t aimed_ns)
+{
+	step_change(collector, ON_PLANNED);
+	collector->plan = (struct plan){
+		.barrier = barrier,
+		.hold_ns = NEVER,
+		.aimed_ns = aimed_ns,
+		.release_ns = aimed_ns - leads_get_ns(sync, collector),
+		.delays = true,
+		.on_time = true,
+	};
+	collector->boost.begin_ns = collector->plan.release_ns - BOOST_AHEAD_NS - crowd_ns(sync);
+}
+
 /* For a poll, a kick or a gate, which samples whenever it is told to. */
 static void plan_release(struct sync *sync, struct sync_collector *collector)
 {
@@ -343,18 +358,8 @@ static void plan_release(struct sync *sync, struct sync_collector *collector)
 		      barrier_from(sync, sync->now_ns + leads_get_ns(sync, collector) - late_ns,
 				   collector->setup.every));
 
-	if (barrier > sync->barriers.last)
-		return;
-	step_change(collector, ON_PLANNED);
-	collector->plan = (struct plan){
-		.barrier = barrier,
-		.hold_ns = NEVER,
-		.aimed_ns = barrier_ns(sync, barrier),
-		.release_ns = barrier_ns(sync, barrier) - leads_get_ns(sync, collector),
-		.delays = true,
-		.on_time = true,
-	};
-	collector->boost.begin_ns = collector->plan.release_ns - BOOST_AHEAD_NS - crowd_ns(sync);
+	if (barrier <= sync->barriers.last)
+		plan_release_at(sync, collector, barrier, barrier_ns(sync, barrier));
 }
 
 static void plan_probe(struct sync *sync, struct sync_collector *collector)
@@ -389,6 +394,12 @@ static void plan_presumed(struct sync *sync, struct sync_collector *collector)
 	int64_t stride = period_ns * collector->setup.every;
 	int64_t latest_ns = known_wake_ns(collector);
 
+	if (!has_own_timer(collector)) {
+		latest_ns = sync->now_ns + BOOST_AHEAD_NS + crowd_ns(sync);
+		plan_release_at(sync, collector, NO_BARRIER,
+				latest_ns + floor_mod(origin_ns - latest_ns, stride));
+		return;
+	}
 	if (collector->lags.count == 0)
 		latest_ns = max64(collector->process.launched_ns + START_UP_NS,
 				  collector->sampling.last_ns + TIMER_SET_NS) +

@@ -31,8 +31,13 @@ static bool can_presume(const struct sync *sync, const struct sync_collector *co
 void presume_begin(struct sync *sync, struct sync_collector *collector)
 {
 	collector->presumption = (struct presumption){.is_held = can_presume(sync, collector)};
-	if (!collector->presumption.is_held)
+	if (!collector->presumption.is_held) {
+		/* One with no timer needs no probe, but its first row needs a sample before it. */
+		collector->presumption.is_held =
+			sync->state == SYNC_LEARNING && sync->setup.starts_at_once &&
+			!has_own_timer(collector) && !is_passive(collector);
 		return;
+	}
 	collector->rhythm = rhythm_of(collector->setup.nominal_ns, collector->setup.nominal_ns, 0);
 	collector->learning.timer = collector->setup.timer;
 	stage_change(collector, ON_RHYTHM_FOUND);

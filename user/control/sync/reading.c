@@ -16,9 +16,10 @@ void reading_begin(struct sync *sync, struct sync_collector *collector)
 			(setup->align == ALIGN_READ || setup->live_files);
 	bool is_released = !(sync->setup.watch_only && has_own_timer(collector));
 
-	collector->reading.aim = (setup->align == ALIGN_WAKE || is_blind) && is_released
-					 ? BASIS_RELEASE
-					 : BASIS_WRITE;
+	if (is_in_process(collector) && aligns_reads(collector))
+		collector->reading.aim = setup->shares_instant ? BASIS_SHARED : BASIS_READ;
+	else if ((setup->align == ALIGN_WAKE || is_blind) && is_released)
+		collector->reading.aim = BASIS_RELEASE;
 }
 
 /* Reads that went on before a long silence were of no sample, unless it is of copies. */
@@ -161,9 +162,23 @@ void reading_note_write(struct sync *sync, struct sync_collector *collector)
 	judge_sample(sync, collector);
 }
 
+void reading_note_fetch(struct sync_collector *collector, int64_t began_ns, int64_t ended_ns)
+{
+	collector->reading.open =
+		(struct reads){began_ns,
+			       began_ns,
+			       ended_ns,
+			       ended_ns,
+			       .copies = collector->setup.copies,
+			       .live = collector->setup.live_files | COUNTER_OTHER};
+	collector->sampling.woke_ns = began_ns;
+}
+
 /* The files that it is known to read, and whose reads only a spot check would show. */
 static unsigned hidden_files(const struct sync *sync, const struct sync_collector *collector)
 {
+	if (is_in_process(collector))
+		return 0;
 	return (collector->setup.live_files | collector->spot.files) & ~sync->setup.visible_files &
 	       ~collector->setup.copies;
 }
@@ -199,7 +214,8 @@ static void measure_span(const struct sync *sync, struct sync_collector *collect
 		event->live_ns = max64((sampling->woke_ns + end_ns) / 2 - start_ns, 0);
 	if (event->basis == BASIS_SHARED)
 		end_ns = max64(end_ns, collector->copies.done_ns);
-	if (end_ns && (is_read || sync->setup.visible_files == COUNTERS_ALL))
+	if (end_ns &&
+	    (is_read || is_in_process(collector) || sync->setup.visible_files == COUNTERS_ALL))
 		event->span_ns = max64(end_ns - start_ns, 0);
 }
 

@@ -45,8 +45,9 @@ void share_meet(struct sync *sync, const struct sync_collector *reader)
 	int64_t until_ns = plan->aimed_ns +
 			   (will_be_seen ? MEETING_PATIENCE_NS(reader->setup.tolerance_ns) : 0);
 
-	if (!aims_at(reader, BASIS_READ) || sync->crowd != 1 || sync->setup.cpus < 2 ||
-	    !plan->delays || plan->aimed_ns - plan->released_ns > MEETING_LAG_MAX_NS ||
+	if (!aims_at(reader, BASIS_READ) || is_in_process(reader) || sync->crowd != 1 ||
+	    sync->setup.cpus < 2 || !plan->delays ||
+	    plan->aimed_ns - plan->released_ns > MEETING_LAG_MAX_NS ||
 	    !move_reading(sync, plan->aimed_ns, until_ns))
 		return;
 	sync->meeting.reader = will_be_seen ? reader : NULL;

@@ -23,8 +23,8 @@ static bool is_wanted(const struct sync *sync, const struct sync_collector *coll
 		spot->length_ns * (spot->lead_in.median_ns > 0 ? INSTANT_RARITY : SPAN_RARITY);
 	int64_t every = 1;
 
-	if (!sync->setup.has_spot_checks || collector->setup.align == ALIGN_WRITE ||
-	    collector->setup.align == ALIGN_WAKE)
+	if (!sync->setup.has_spot_checks || is_in_process(collector) ||
+	    collector->setup.align == ALIGN_WRITE || collector->setup.align == ALIGN_WAKE)
 		return false;
 	if ((collector->setup.live_files | collector->setup.copies) &&
 	    !(collector->setup.live_files & ~sync->setup.visible_files))

@@ -15,6 +15,8 @@
 #define BARRIERS_TO_ALIGN 3
 /* A longer cycle than this puts a rate that assumes the sleep visibly off. */
 #define STRETCH_TOLD_PERCENT 105
+/* A probe's sample that takes longer is not waited for. */
+#define PROBE_PATIENCE_NS(stride_ns) ((stride_ns) / 4)
 /* A kick that comes before the tool has its handler is not sent, so give it time to start. */
 #define KICK_SETTLE_NS (200 * MS)
 
@@ -81,7 +83,8 @@ static int64_t wait_for(struct sync *sync, struct sync_collector *collector, int
 	/* A probe that is under way is finished first: a new plan would lose track of the hold. */
 	if (collector->presumption.is_held && collector->status == STATUS_LIVE &&
 	    collector->step >= STEP_HELD) {
-		until_ns = collector->plan.release_ns + stride_ns(sync, collector);
+		until_ns =
+			collector->plan.release_ns + PROBE_PATIENCE_NS(stride_ns(sync, collector));
 		return until_ns > sync->now_ns ? until_ns : 0;
 	}
 	if (collector->status != STATUS_LEARNING || ends_by_exiting(collector))
@@ -197,7 +200,8 @@ void start_barriers(struct sync *sync, int64_t first)
 		collector->judging.owed =
 			ceil_div(first, collector->setup.every) * collector->setup.every;
 		collector->judging.judged = first - 1;
-		if (!collector->sampling.is_open && collector->stage == STAGE_READY)
+		if (!collector->sampling.is_open && collector->stage == STAGE_READY &&
+		    !(ends_by_exiting(collector) && collector->step == STEP_RELEASED))
 			plan_next(sync, collector);
 	}
 }
@@ -232,8 +236,9 @@ static bool probes_were_on(const struct sync *sync, int64_t barrier)
 	bool any = false;
 
 	FOR_EACH_COLLECTOR (collector, sync) {
-		if (ends_by_exiting(collector) || is_passive(collector) ||
-		    collector->status == STATUS_SILENT || collector->status == STATUS_DEAD)
+		if ((ends_by_exiting(collector) && !is_in_process(collector)) ||
+		    is_passive(collector) || collector->status == STATUS_SILENT ||
+		    collector->status == STATUS_DEAD)
 			continue;
 		if (!collector->presumption.is_held ||
 		    collector->presumption.aimed_ns != barrier_ns(sync, barrier))

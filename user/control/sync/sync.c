@@ -230,7 +230,12 @@ void sync_parked(struct sync *sync, int index)
 	if (ends_by_exiting(collector))
 		collector->reading.coming = (struct reads){0};
 	collector->process.parked = true;
-	if (collector->status == STATUS_LEARNING && parks_in_sleep(collector))
+	if (collector->status == STATUS_LEARNING && is_in_process(collector)) {
+		presume_begin(sync, collector);
+		plan_next(sync, collector);
+	}
+	if (collector->status == STATUS_LEARNING &&
+	    (parks_in_sleep(collector) || is_in_process(collector)))
 		status_change(sync, collector, STATUS_LIVE);
 	refresh_due(sync, collector);
 }
@@ -239,6 +244,11 @@ void sync_slept_twice(struct sync *sync, int index)
 {
 	if (!is_over(sync))
 		orders_distrust_gate(sync, &sync->collectors[index]);
+}
+
+void sync_fetched(struct sync *sync, int index, int64_t began_ns, int64_t ended_ns)
+{
+	reading_note_fetch(&sync->collectors[index], began_ns, ended_ns);
 }
 
 void sync_exited(struct sync *sync, int index, int64_t status)

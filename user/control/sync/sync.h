@@ -17,6 +17,7 @@ struct drive_traits {
 	bool has_own_timer;
 	bool must_park;       /* a release does nothing until sync_parked() */
 	bool ends_by_exiting; /* each sample is a process of its own, whose exit ends it */
+	bool is_in_process;   /* a poll that starts no process, and tells its own reading */
 	bool is_passive;      /* it is never moved, and is due at no barrier */
 };
 
@@ -69,7 +70,8 @@ struct sync_collector_setup {
 	int64_t nominal_ns; /* the interval that it is known to have been given, or 0 */
 	int64_t timeout_ns; /* a poll's; 0 is until it is next due */
 	bool restarts;
-	bool is_unknown; /* no preset says what it does */
+	bool shares_instant; /* in process: it takes the shared reading's, even with no copies */
+	bool is_unknown;     /* no preset says what it does */
 	/* The rest is for a tool that lockstep knows. */
 	enum timer_kind timer; /* TIMER_UNKNOWN if it has to be learned */
 	bool arms_timer_first; /* as a sample begins, and not as it ends */
@@ -137,6 +139,8 @@ void sync_spot_check_began(struct sync *sync, int64_t time_ns);
 void sync_parked(struct sync *sync, int index);
 /* It has begun a second one beside the first, so the gate may have the wrong one. */
 void sync_slept_twice(struct sync *sync, int index);
+/* Just before the sync_exited() of a sample that was taken in process. */
+void sync_fetched(struct sync *sync, int index, int64_t began_ns, int64_t ended_ns);
 void sync_exited(struct sync *sync, int index, int64_t status);
 /* Carries out what is due, and returns when to call again. */
 int64_t sync_act(struct sync *sync);

@@ -10,7 +10,7 @@ static void add_tool(const struct collector *collector, struct sync_collector_se
 	const struct preset *tool = collector->spec->tool;
 
 	setup->copies = copies_kinds(collector->copies);
-	setup->live_files = tool->live_files | (setup->copies ? 0 : tool->copies);
+	setup->live_files = tool->live_files | (collector->copies ? 0 : tool->copies);
 	setup->arms_timer_first = tool->pacing == PACING_ALARM;
 	/* Nothing tells where in its cycle an attached tool is. */
 	if (tool->pacing != PACING_UNKNOWN && !collector->spec->pid)
@@ -36,6 +36,7 @@ static struct sync_collector_setup describe(const struct collector *collector)
 
 	if (spec->tool)
 		add_tool(collector, &setup);
+	setup.shares_instant = spec->source && collector->copies;
 	return setup;
 }
 
@@ -56,7 +57,8 @@ struct sync *method_new(struct collectors *collectors, const struct sync_setup *
 	setup.has_spot_checks = observer_has_extra(collectors->observer, EXTRA_READS);
 	for (int i = 0; i < setup.count; i++) {
 		each[i] = describe(&collectors->at[i]);
-		unshared += !each[i].copies && !each[i].drive->is_passive;
+		unshared += !each[i].copies && !each[i].drive->is_in_process &&
+			    !each[i].drive->is_passive;
 		has_unknown |= each[i].drive->has_own_timer && each[i].timer == TIMER_UNKNOWN;
 	}
 	for (int i = 0; i < setup.count; i++)

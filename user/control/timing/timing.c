@@ -31,12 +31,13 @@
 /* An exit this soon after a release is put down to the hold. */
 #define HOLD_AFTERMATH_NS (50 * MS)
 
-/* An epoll token is one of these, plus a collector's index for the last two. */
+/* An epoll token is one of these, plus a collector's index for the last three. */
 enum token {
 	TOKEN_OTHER,
 	TOKEN_GUARDIAN,
 	TOKEN_DRIVE = 0x10000,
-	TOKEN_ATTACHED = 0x20000
+	TOKEN_ATTACHED = 0x20000,
+	TOKEN_FETCHER = 0x30000
 };
 
 struct timing {
@@ -223,13 +224,27 @@ static void take_messages(struct timing *timing)
 	}
 }
 
+/* One that was cancelled has had its miss already. */
+static void take_fetched(struct timing *timing, const struct collector *collector)
+{
+	struct fetched fetched = fetcher_take_result(collector->fetcher);
+
+	if (!fetched.was_cancelled) {
+		sync_fetched(timing->sync, collector->index, fetched.began_ns, fetched.ended_ns);
+		sync_exited(timing->sync, collector->index, fetched.has_failed);
+	}
+	sync_parked(timing->sync, collector->index);
+}
+
 static void take_ready(struct timing *timing, const struct epoll_event *ready)
 {
 	int index = (int)(ready->data.u32 % TOKEN_DRIVE);
 	struct collector *collector = &timing->setup.collectors->at[index];
 	struct drive *drive = collector->drive;
 
-	if (ready->data.u32 >= TOKEN_ATTACHED) {
+	if (ready->data.u32 >= TOKEN_FETCHER) {
+		take_fetched(timing, collector);
+	} else if (ready->data.u32 >= TOKEN_ATTACHED) {
 		stop_listening(timing, collector->attachment.pidfd);
 		note_exit(timing, collector, collector->tree.leader, NO_STATUS);
 	} else if (!(ready->events & EPOLLIN)) {
@@ -399,6 +414,9 @@ int timing_start(const struct timing_setup *setup, struct timing **out)
 	listen_to(timing, collectors->guardian, EPOLLIN, TOKEN_GUARDIAN);
 	for (int i = 0; i < collectors->count; i++) {
 		collectors->at[i].may_boost = setup->realtime;
+		if (collectors->at[i].fetcher)
+			listen_to(timing, fetcher_fd(collectors->at[i].fetcher), EPOLLIN,
+				  TOKEN_FETCHER + (uint32_t)i);
 		if (collectors->at[i].attachment.pidfd >= 0)
 			listen_to(timing, collectors->at[i].attachment.pidfd, EPOLLIN,
 				  TOKEN_ATTACHED + (uint32_t)i);

@@ -1,0 +1,44 @@
+/*
+ * The thread that takes the samples of a source that lockstep reads by itself. A sensor or a server
+ * may take any time to answer, so the timing thread only starts it, as it would a poll.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "control/fetch/http.h"
+#include "control/share/copies.h"
+#include "preset/source.h"
+
+/* All of it is lent for good. */
+struct fetcher_setup {
+	const struct own_source *source;
+	const struct strings *argv;
+	const struct http_options *http;
+};
+
+/* What became of one sample. */
+struct fetched {
+	bool has_failed;
+	bool was_cancelled;
+	int64_t began_ns, ended_ns; /* its reading */
+};
+
+struct fetcher;
+
+/* Returns NULL, with the reason added to `why`. */
+struct fetcher *fetcher_new(const struct fetcher_setup *setup, struct buffer *why);
+/* Samples go to `outputs[0]`, and complaints to `outputs[1]`. `copies` may be NULL. */
+int fetcher_start(struct fetcher *fetcher, const int outputs[2], const struct copies *copies);
+/* Ends the thread. Somebody must still be reading the outputs. */
+void fetcher_stop(struct fetcher *fetcher);
+void fetcher_free(struct fetcher *fetcher);
+
+/* The rest is for the timing thread, and never waits. */
+pid_t fetcher_thread(const struct fetcher *fetcher);
+/* Readable once a sample has been written, or has failed. */
+int fetcher_fd(const struct fetcher *fetcher);
+/* Only while no sample is under way. */
+void fetcher_begin(struct fetcher *fetcher);
+void fetcher_cancel(struct fetcher *fetcher);
+struct fetched fetcher_take_result(struct fetcher *fetcher);

@@ -1,0 +1,35 @@
+/* For a collector that lockstep reads by itself, in a thread, and that starts no process. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/buffer.h"
+#include "base/strings.h"
+
+/*
+ * How a source reaches the machine. Each adds what it gets to `out`, or returns a negative errno
+ * and adds the reason to `why`.
+ */
+struct source_io {
+	void *context;
+	/* A file that is part of the shared reading gives the bytes of that. */
+	int (*read)(void *context, const char *path, struct buffer *out, struct buffer *why);
+	/* An HTTP request, with the collector's credentials, over a connection that is kept open.
+	 */
+	int (*get)(void *context, const char *url, struct buffer *out, struct buffer *why);
+};
+
+/* Those that return an int give a negative errno, and add the reason to `why`. */
+struct own_source {
+	size_t state_size; /* which starts zeroed */
+	bool uses_http;    /* or else it only reads files */
+	/* Before the run begins. `argv` is the preset's command. May be NULL, as may `close`. */
+	int (*open)(void *state, const struct strings *argv, struct buffer *why);
+	/* At each barrier: writes what the preset's format parses. */
+	int (*sample)(void *state, const struct strings *argv, const struct source_io *io,
+		      struct buffer *out, struct buffer *why);
+	void (*close)(void *state); /* also if `open` failed */
+};
+
+/* Its one word is a URL, and its output is the reply. */
+extern const struct own_source source_scrape;
