@@ -136,7 +136,9 @@ test_a_sample_past_the_limit_is_cut_and_counted() {
 }
 
 test_a_spinning_collector_loses_its_boost() {
-	exits 0 lockstep run -o r $QUICK -n 10 'ticker 90' 'hog=ticker -P -c 30 50'
+	insisting hog 'ticker -P -c 30 50'
+	printf '[collector ticker]\ncommand = ticker 90\n' | cat - hog.ini >run.ini
+	exits 0 lockstep run -o r $QUICK -n 10 -c run.ini
 	has 'hog keeps using more than .* of CPU at real-time priority' err
 	tail -n 3 r/raw/hog.log >last
 	lacks 'policy=1' last

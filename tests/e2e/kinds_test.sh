@@ -174,7 +174,8 @@ while True: print(f\"t={time.time_ns()}\"); time.sleep(1)'"
 }
 
 test_exact_says_what_would_fit_where_nothing_can() {
-	exits 125 lockstep run -o r $QUICK --exact 'ticker -k hidden 100'
+	insisting ticker 'ticker -k hidden 100'
+	exits 125 lockstep run -o r $QUICK --exact -c ticker.ini
 	has "ticker needs 10[0-9.]+ ms a sample and a gate can't shorten its wait, so it can't keep --exact 100ms; use --interval 1[0-9]+ms" err
 	[ ! -e r ]
 }
@@ -184,7 +185,8 @@ test_a_gate_ends_the_right_sleep_or_fails() {
 	judge r
 	json r.witness '.complete >= 7 and .error.p50 < 5000'
 	for command in 'ticker 90 >/dev/null & exec ticker 100' 'ticker -w 50 50'; do
-		exits 125 lockstep run -o "r$((runs += 1))" $QUICK -n 8 --exact "two=$command"
+		insisting two "$command"
+		exits 125 lockstep run -o "r$((runs += 1))" $QUICK -n 8 --exact -c two.ini
 		has 'two has more than one long sleep' err
 	done
 }

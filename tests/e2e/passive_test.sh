@@ -14,7 +14,7 @@ was_never_held() {
 test_passive_sources_are_never_held_and_play_no_part_in_the_lock() {
 	background ticker -o log 70
 	printf '[collector file]\nwatch = log\n[collector keyed]\ncommand = ticker -P 130\npassive = yes\n' >run.ini
-	exits 0 lockstep run -o r $QUICK -n 10 -c run.ini 'slow=passive:ticker -P 330' 'held=ticker 97'
+	exits 0 lockstep run -o r $QUICK -n 10 -c run.ini 'slow=passive:ticker -P 330' 'held=ticker 90'
 	json r/run.json '.period_ns == 1e8 and .locked and .complete_barriers == 10 and .skew_ns.max == 0 and
 		all(.collectors[:3][]; .drive == "passive" and (.verified | not) and .samples >= 2 and .missed == 0)'
 	for name in file keyed slow; do was_never_held r $name; done
@@ -52,8 +52,8 @@ test_what_a_hold_would_harm_or_only_delay_is_made_passive() {
 }
 
 test_passive_no_insists() {
-	printf '[collector bench]\ncommand = (while :; do :; done) & ticker 90\npassive = no\n' >run.ini
-	exits 0 lockstep run -o r $QUICK --no-realtime --lock-timeout 3s -n 3 -c run.ini
+	insisting bench '(while :; do :; done) & ticker 90'
+	exits 0 lockstep run -o r $QUICK --no-realtime --lock-timeout 3s -n 3 -c bench.ini
 	json r/run.json '.collectors[0] | .drive == "hold" and .holds > 0'
 }
 

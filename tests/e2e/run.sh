@@ -5,6 +5,11 @@
 # shellcheck disable=SC2034 # used by the scripts that source this
 QUICK='-i 100ms --tolerance 20ms --stay-awake never'
 
+# insisting NAME COMMAND: writes NAME.ini, for a collector that is not to be made passive.
+insisting() {
+	printf '[collector %s]\ncommand = %s\npassive = no\n' "$1" "$2" >"$1.ini"
+}
+
 # judge RUN [SKEW OPTION...]: the measured part by the collectors' own clocks, as JSON in RUN.witness.
 judge() {
 	run=$1

@@ -97,6 +97,13 @@ int invoke_preset(struct collector_spec *spec, const struct preset *preset, cons
 	}
 	if (preset->definition && preset->definition->is_distrusted && preset->definition->scrape)
 		return invoke_defined(spec, preset, "", found, why);
+	if (preset->scrape) {
+		int error = invoke_scrape(spec, preset->scrape, found, why);
+
+		free(found->program);
+		found->program = xstrdup(preset->name);
+		return error;
+	}
 	if (!preset->command) {
 		buffer_printf(why,
 			      "the preset %s only reads output; in a config file, give it with a "

@@ -172,9 +172,8 @@ static int invoke(struct resolution *resolution, int64_t interval_ns)
 	if (runs_preset(asked) &&
 	    (!spec->preset->program || !(asked->user || asked->watch.count > 0)))
 		spec->source = spec->preset->source;
-	if (asked->scrape || (runs_preset(asked) && spec->preset->scrape))
-		error = invoke_scrape(spec, asked->scrape ?: spec->preset->scrape,
-				      &resolution->found, &resolution->why);
+	if (asked->scrape)
+		error = invoke_scrape(spec, asked->scrape, &resolution->found, &resolution->why);
 	else if (runs_preset(asked))
 		error = invoke_preset(spec, spec->preset, asked->args, interval_ns * asked->every,
 				      &resolution->found, &resolution->why);

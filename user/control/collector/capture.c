@@ -186,7 +186,8 @@ static void pass_events(struct capture *capture)
 
 		if (event.type == EVENT_WRITE)
 			collector->capture.is_mixed = event.time_ns < collector->capture.drained_ns;
-		if (event.type == EVENT_EXIT)
+		if (event.type == EVENT_EXIT ||
+		    (event.type == EVENT_MISS && event.miss.reason == MISS_FAILED))
 			drain(collector);
 		/* The others are stamped anew, so that they sort after the output before them. */
 		if (event.type == EVENT_SAMPLE)

@@ -87,6 +87,10 @@ bool passive_turn(struct sync *sync, struct sync_collector *collector, enum pass
 	emit_notice(sync, collector, NOTICE_MADE_PASSIVE, cause, value);
 	status_change(sync, collector, STATUS_LIVE);
 	sync->learning_changed = true;
+	if (sync->state == SYNC_RUNNING && sync->barriers.first_measured == NEVER &&
+	    barriers_are_only_watched(sync))
+		barriers_begin_measuring(sync,
+					 max64(sync->barriers.to_judge, barrier_in_reach(sync)));
 	return true;
 }
 

@@ -25,7 +25,7 @@ static struct sync_collector_setup describe(const struct collector *collector)
 		.drive = &spec->first.drive->traits,
 		.fallback = spec->fallback ? &spec->fallback->drive->traits : NULL,
 		.passive = spec->passive ? &spec->passive->traits : NULL,
-		.is_unknown = !spec->tool,
+		.is_unknown = !spec->tool || spec->tool->definition,
 		.align = spec->align,
 		.every = spec->every,
 		.tolerance_ns = spec->tolerance_ns,
