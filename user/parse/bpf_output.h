@@ -1,6 +1,7 @@
 /* The histograms of libbpf-tools and BCC, and bpftrace's maps. A bucket is an instance: 32-63. */
 #pragma once
 
+#include "base/map.h"
 #include "parse/format.h"
 
 /* A zeroed struct is at the start of the output. */

@@ -5,36 +5,81 @@
 
 #include "base/number.h"
 
+#define FIRST_SLOTS 64
+
+struct field_slot {
+	uint32_t hash;
+	uint32_t number; /* the field's index plus one; 0 if the slot is free */
+};
+
 static bool is_named(const struct field *field, const char *instance, const char *name)
 {
 	return strcmp(field->name, name) == 0 && strcmp(field->instance, instance) == 0;
 }
 
-/* Where the field is, or will be. Its key starts with a length, so that no two are alike. */
-static size_t claim_index(struct fields *fields, const char *instance, const char *name,
-			  size_t next)
+/* FNV-1a, over the text with its NUL. */
+static uint64_t add_to_hash(uint64_t hash, const char *text)
 {
-	char key[2 * FIELD_NAME_MAX + 8];
-	ssize_t index;
+	do
+		hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+	while (*text++);
+	return hash;
+}
 
-	snprintf(key, sizeof(key), "%zu %s%s", strlen(instance), instance, name);
-	index = map_get(&fields->indexes, key);
-	if (index < 0 && next < FIELDS_MAX)
-		map_set(&fields->indexes, key, next);
-	return index < 0 ? next : (size_t)index;
+/* The table's address is the seed, so that no server can know which names collide. */
+static uint32_t hash_of(const struct fields *fields, const char *instance, const char *name)
+{
+	uint64_t hash = add_to_hash(add_to_hash((uintptr_t)fields, instance), name);
+
+	return (uint32_t)((hash * UINT64_C(0x9e3779b97f4a7c15)) >> 32);
+}
+
+/* The field's slot, or else the free one where it belongs. With no name, it finds a free one. */
+static struct field_slot *find_slot(const struct fields *fields, uint32_t hash,
+				    const char *instance, const char *name)
+{
+	for (size_t at = hash;; at++) {
+		struct field_slot *slot = &fields->slots[at & (fields->slot_count - 1)];
+
+		if (slot->number == 0 || (name && slot->hash == hash &&
+					  is_named(fields->at[slot->number - 1], instance, name)))
+			return slot;
+	}
+}
+
+/* Keeps at least half of the slots free. */
+static void make_room(struct fields *fields)
+{
+	struct field_slot *old = fields->slots;
+	size_t old_count = fields->slot_count;
+
+	if (2 * fields->count < old_count)
+		return;
+	fields->slot_count = old_count ? 2 * old_count : FIRST_SLOTS;
+	fields->slots = xcalloc(fields->slot_count, sizeof(*old));
+	for (size_t i = 0; i < old_count; i++)
+		if (old[i].number)
+			*find_slot(fields, old[i].hash, NULL, NULL) = old[i];
+	free(old);
 }
 
 static struct field *find_or_add(struct fields *fields, const char *instance, const char *name)
 {
+	struct field_slot *slot;
 	struct field *field;
-	size_t index;
+	uint32_t hash;
 	char *text;
 
 	if (!*name || strlen(name) > FIELD_NAME_MAX || strlen(instance) > FIELD_NAME_MAX)
 		return NULL;
-	index = claim_index(fields, instance, name, fields->is_closed ? FIELDS_MAX : fields->count);
-	if (index < fields->count || index == FIELDS_MAX)
-		return index < fields->count ? fields->at[index] : NULL;
+	make_room(fields);
+	hash = hash_of(fields, instance, name);
+	slot = find_slot(fields, hash, instance, name);
+	if (slot->number)
+		return fields->at[slot->number - 1];
+	if (fields->is_closed || fields->count == FIELDS_MAX)
+		return NULL;
+	*slot = (struct field_slot){hash, (uint32_t)fields->count + 1};
 	field = xcalloc(1, sizeof(*field) + strlen(instance) + strlen(name) + 2);
 	field->instance = (char *)(field + 1);
 	text = stpcpy((char *)(field + 1), instance) + 1;
@@ -59,21 +104,27 @@ struct field *fields_get(struct fields *fields, const char *instance, const char
 void fields_sweep(struct fields *fields, bool (*is_done)(void *context, struct field *field),
 		  void *context)
 {
-	size_t kept = 0;
+	size_t count = fields->count;
 
+	free(fields->slots);
+	fields->slots = NULL;
 	fields->last = NULL;
-	map_free(&fields->indexes);
-	for (size_t i = 0; i < fields->count; i++) {
+	fields->count = fields->slot_count = 0;
+	for (size_t i = 0; i < count; i++) {
 		struct field *field = fields->at[i];
+		uint32_t hash;
 
 		field->follower = NULL;
-		if (!is_done || is_done(context, field))
+		if (!is_done || is_done(context, field)) {
 			free(field);
-		else
-			fields->at[claim_index(fields, field->instance, field->name, kept++)] =
-				field;
+			continue;
+		}
+		make_room(fields);
+		hash = hash_of(fields, field->instance, field->name);
+		fields->at[fields->count++] = field;
+		*find_slot(fields, hash, NULL, NULL) =
+			(struct field_slot){hash, (uint32_t)fields->count};
 	}
-	fields->count = kept;
 }
 
 void fields_free(struct fields *fields)
@@ -111,6 +162,8 @@ static double bytes_in(const char *unit)
 					    "GiB", "GB", "TiB", "TB", "PiB", "PB"};
 	size_t length = strcspn(unit, "/");
 
+	if (length == 0 || unit[length - 1] != 'B')
+		return 0;
 	if (length == 2 && strncmp(unit, "KB", 2) == 0)
 		return 1024;
 	for (size_t i = 0; i < COUNT_OF(sizes); i++)
@@ -121,7 +174,9 @@ static double bytes_in(const char *unit)
 
 void field_describe(struct field *field, const struct meaning *meaning)
 {
-	snprintf(field->unit, sizeof(field->unit), "%s", meaning->unit ? meaning->unit : "");
+	const char *unit = meaning->unit ?: "";
+
+	*(char *)mempcpy(field->unit, unit, strnlen(unit, sizeof(field->unit) - 1)) = '\0';
 	field->kind = meaning->kind;
 	field->traits = meaning->traits;
 	field->unit_bytes = bytes_in(field->unit);

@@ -6,7 +6,6 @@
 #include <stdint.h>
 
 #include "base/array.h"
-#include "base/map.h"
 
 #define FIELDS_MAX (1 << 20)
 /* Of an instance or a name, in bytes. */
@@ -72,10 +71,12 @@ struct field {
 	struct field *follower; /* that came after it the last time */
 };
 
-/* A zeroed struct is empty. */
+/* A zeroed struct is empty. It must not move. */
 struct fields {
 	ARRAY_MEMBERS(struct field *);
-	struct map indexes;
+	/* A hash table of its own: base/map.h takes too long for a scrape of 50,000 series. */
+	struct field_slot *slots;
+	size_t slot_count; /* a power of two */
 	struct field *last;
 	int64_t records;
 	bool is_closed; /* its owner wants no more */

@@ -1,6 +1,7 @@
 /* Prometheus's text format, and OpenMetrics. A series' instance is its labels: cpu=0,mode=idle. */
 #pragma once
 
+#include "base/map.h"
 #include "parse/format.h"
 
 /* A zeroed struct is at the start of the output. */
