@@ -161,7 +161,9 @@ static void print_config(FILE *out)
 	      ".BR lockstep\\-run (1)\n"
 	      "without their dashes, and the command line wins over it. Each section\n"
 	      ".BI \"[collector \" NAME ]\n"
-	      "declares one collector with the keys below. An unknown key is an error.\n"
+	      "declares one collector with the keys below. An unknown key is an error. A section\n"
+	      ".BI \"[preset \" NAME ]\n"
+	      "defines a preset; docs/preset\\-files.md lists its keys.\n"
 	      ".SH COLLECTOR KEYS\n",
 	      out);
 	print_options(collector_options, true, out);

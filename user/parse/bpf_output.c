@@ -181,6 +181,9 @@ int bpf_output_line(struct parser *parser, struct bpf_output *state, const char 
 		snprintf(state->name, sizeof(state->name), "%s", words->at[0]);
 		return begin_histogram(parser, state);
 	}
+	/* A row that is cut may look like plain numbers. */
+	if (*state->name && parser->line_is_open && !strchr(line, '|'))
+		return -EINVAL;
 	if (read_title(parser, state, line))
 		return 1;
 	if (*state->name == '@')

@@ -97,11 +97,7 @@ static void tell(const struct probe *probe)
 
 	line += strspn(line, " \t\r\n");
 	length = (int)strcspn(line, "\r\n");
-	if (length == 0)
-		log_line("%s gives no values: it has printed nothing on standard output; try its "
-			 "command by itself",
-			 name);
-	else if (preset)
+	if (preset)
 		log_line("%s gives no values: the preset %s reads none in lines such as '%.*s'; "
 			 "check the command and the preset with lockstep preview",
 			 name, preset->name, length, line);
@@ -125,8 +121,7 @@ static void end_sample(struct probe *probe, const struct event_sample *sample)
 	/* What a preset's patterns pass over on purpose, such as a benchmark's preamble, is no
 	 * fault. */
 	if (!is_failed &&
-	    (!preset || !preset->definition || probe->warnings.lines > probe->refused ||
-	     (probe->is_poll && probe->start.size == 0)))
+	    (!preset || !preset->definition || probe->warnings.lines > probe->refused))
 		probe->empty_samples++;
 	if (!probe->is_done && probe->empty_samples == EMPTY_SAMPLES_TOLD) {
 		tell(probe);
