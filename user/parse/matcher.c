@@ -118,7 +118,7 @@ static bool read_time(struct parser *parser, const char *text)
 	seconds = numeral.digits / numeral.divisor;
 	while (seconds >= 1000 * EARLIEST_S)
 		seconds /= 1000;
-	if (seconds >= (double)(NEVER / SECOND))
+	if (seconds >= (double)NEVER / SECOND)
 		return false;
 	parser->line_stamp = (struct stamp){seconds >= EARLIEST_S ? STAMP_UTC : STAMP_RELATIVE,
 					    llround(seconds * 1e6) * US};
