@@ -268,7 +268,9 @@ static int choose_drive(struct resolution *resolution)
 
 	if (is_passive(resolution))
 		return choose_passive(resolution);
-	spec->passive = asked->passive == UNSET ? &drive_passive : NULL;
+	spec->passive = asked->passive == UNSET && !(spec->preset && spec->preset->is_never_passive)
+				? &drive_passive
+				: NULL;
 	/* Polling gives all that restart, kick and gate would ask of the tool's own loop. */
 	if (spec->first.drive->traits.ends_by_exiting && runs_preset(asked) &&
 	    spec->preset->prefers_polling) {

@@ -73,6 +73,7 @@ struct reader {
 	struct definition *definition;
 	int first_line;
 	bool is_set[COUNT_OF(keys)];
+	bool says_passive; /* whether yes or no */
 	ARRAY(int) declared_lines;
 };
 
@@ -201,6 +202,7 @@ static int set_value(struct reader *reader, const struct key *key, char *value)
 		*(char **)field = xstrdup(key->type == KEY_TEXT ? ini_unquote(value) : value);
 		return 0;
 	case KEY_PASSIVE:
+		reader->says_passive = true;
 		return set_switch(reader->ini, key, &reader->definition->preset.is_passive,
 				  ini_unquote(value));
 	case KEY_SWITCH:
@@ -294,6 +296,7 @@ static int finish(struct reader *reader)
 		.summary = definition->summary ?: definition->origin,
 		.is_poll = definition->poll != NULL,
 		.is_passive = definition->preset.is_passive,
+		.is_never_passive = reader->says_passive && !definition->preset.is_passive,
 		.scrape = definition->scrape,
 		.format = &matcher->format,
 		.definition = definition,

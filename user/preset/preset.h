@@ -32,8 +32,9 @@ struct preset {
 	/* NAME=VALUE, NULL-terminated, or NULL. For the preset, and not for a typed command. */
 	const char *const *environment;
 	bool is_poll;
-	bool is_passive;    /* it must only be watched, and never held */
-	const char *scrape; /* the URL to ask at each barrier, or NULL */
+	bool is_passive;       /* it must only be watched, and never held */
+	bool is_never_passive; /* it is held even if it behaves like one that must not be */
+	const char *scrape;    /* the URL to ask at each barrier, or NULL */
 	/* As a preset, the bare program is polled, unless `args` make it repeat. */
 	bool prefers_polling;
 	bool samples_on_stderr;
@@ -57,7 +58,7 @@ struct preset {
 	bool (*recognise)(const struct strings *argv, struct command_match *match);
 	const struct format *format;         /* of its output */
 	const struct definition *definition; /* NULL unless it comes from a file */
-	const struct own_source *source; /* if lockstep reads it by itself; or NULL */
+	const struct own_source *source;     /* if lockstep reads it by itself; or NULL */
 };
 
 /* The tools that are built in. NULL-terminated, in the order in which they are listed. */

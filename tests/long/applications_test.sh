@@ -1,0 +1,108 @@
+#!/bin/sh
+# The shipped presets, each with its real tool. Servers listen on a unix socket, or in a network namespace of their own.
+# shellcheck disable=SC2016 # the programs are jq's
+# shellcheck source=tests/e2e/lib.sh
+. "$(dirname "$0")/../e2e/lib.sh"
+
+# measure SECTIONS [OPTION...]: runs a config file. Leaves the table in rows, and its rates in rates.
+measure() {
+	printf '%b\n' "$1" >run.ini
+	shift
+	rm -rf r
+	exits 0 ${INSIDE:+nsenter -t "$INSIDE" -n} lockstep run -o r -c run.ini --tolerance 100ms --stay-awake never "$@"
+	lacks 'gives no values' err
+	lockstep table --json r 2>err | jq -s . >rows
+	lacks 'not understood' err
+	lockstep table --rates --json r | jq -s . >rates
+}
+
+# printed PRESET: leaves in the file lines each record that a passive tool of the run printed.
+printed() {
+	lockstep table --json --as "$1" "r/raw/$1.log" 2>err | jq -s . >lines
+	lacks 'not understood' err
+}
+
+# near FILE PATTERN VALUE: the median of the columns that match is within a quarter of the value.
+near() {
+	median=$(jq --arg pattern "$2" '[.[] | to_entries[] | select(.key | test($pattern)) | .value | values]
+		| sort | .[length / 2 | floor] // -1' "$1")
+	measured "$2 is $median, for $3"
+	holds "$median > 0.75 * $3 && $median < 1.25 * $3"
+}
+
+as_postgres() {
+	runuser -u postgres -- "$@"
+}
+
+test_pgbench_and_psql() {
+	programs=$(find /usr/lib/postgresql -name initdb -printf '%h\n' | sort -V | tail -n 1)
+	chmod 777 .
+	export PGDATABASE=postgres
+	as_postgres "$programs/initdb" -N -A trust data >/dev/null
+	as_postgres "$programs/pg_ctl" -D data -l server.log -w -o "-c listen_addresses= -k $PWD -c fsync=off" start >/dev/null
+	at_exit "as_postgres $programs/pg_ctl -D $PWD/data -m immediate stop >/dev/null"
+	server="-h $PWD -U postgres"
+	pgbench -h "$PWD" -U postgres -i -q >log 2>&1 || fail "$(cat log)"
+	measure "[collector pgbench]\nargs = $server -R 200\n[collector psql]\nargs = $server" -n 6
+	printed pgbench
+	near lines '^pgbench.tps$' 200
+	near rates '^psql.xact_commit$' 200
+	pgbench -h "$PWD" -U postgres -P 1 -T 2 -R 100 -L 500 -r >log 2>&1
+	exits 0 lockstep table --as pgbench log
+	lacks 'left out' err
+	has "result: transactions = $(sed -n 's/.*actually processed: //p' log)$" err
+}
+
+test_redis() {
+	background redis-server --port 0 --unixsocket "$PWD/socket" --save '' >/dev/null
+	within 5 redis-cli -s socket ping
+	server="-s $PWD/socket"
+	background redis-cli -s socket -r -1 -i 0.05 incr n >/dev/null
+	measure "[collector redis-cli]\nargs = $server\n[collector redis-stat]\nargs = $server" -n 4
+	near rates '^redis-cli.incr.calls$' 20
+	near rates '^redis-stat.requests$' 22
+	measure "[collector redis-benchmark]\nargs = $server -t set -c 1 -n 100000000\n[collector redis-cli]\nargs = $server" -n 5
+	printed redis-benchmark
+	near lines '^redis-benchmark.SET.rps$' "$(jq 'map(.["redis-cli.set.calls"] | values) | add / length' rates)"
+}
+
+test_fio_and_iotop() {
+	measure "[collector fio]\nargs = --name=job --filename=$PWD/file --size=8M --rw=randwrite --direct=1 --rate_iops=200 --time_based --runtime=100\n[collector iotop]" -n 6
+	printed fio
+	near lines '^fio.write_iops$' 200
+	near lines '^fio.write_bw$' $((200 * 4096))
+	near rows '^iotop.[0-9]+/fio.write$' 800
+}
+
+test_iperf3_and_the_network_tools() {
+	background unshare -n sh -c 'ip link set lo up && exec iperf3 -s -B 127.0.0.1' >/dev/null
+	INSIDE=$PID
+	within 5 sh -c "nsenter -t $PID -n ss -ltn | grep -q 127.0.0.1:5201 && grep -qx iperf3 /proc/$PID/comm"
+	# nicstat leaves out an interface that has never carried a packet.
+	nsenter -t "$PID" -n iperf3 -c 127.0.0.1 -n 1K >/dev/null
+	measure '[collector iperf3]\nargs = -c 127.0.0.1 -b 80M\n[collector ifstat]\n[collector nicstat]\n[collector ss]' -n 5
+	printed iperf3
+	near lines '^iperf3.[0-9]+.bitrate$' 80000000
+	near rows '^ifstat.lo.out$' $((10000000 / 1024))
+	near rows '^nicstat.lo.wKB/s$' $((10000000 / 1024))
+	jq 'map({sum: ([to_entries[] | select(.key | endswith("bytes_acked")) | .value | values] | add)})' rates >sums
+	near sums sum 10000000
+}
+
+test_jstat() {
+	echo 'class Collect { public static void main(String[] words) throws Exception {
+		System.out.println("ready");
+		for (long next = System.currentTimeMillis();; Thread.sleep(Math.max(0, (next += 100) - System.currentTimeMillis())))
+			System.gc(); } }' >Collect.java
+	background java -Xmx64m -XX:+UseSerialGC Collect.java >said
+	within 60 grep -q ready said
+	measure "[collector jstat]\nargs = $PID" -n 5
+	near rates '^jstat.FGC$' 10
+}
+
+test_a_large_scrape_is_parsed_in_time() {
+	(cd "$ROOT" && TIGHT=1 "$BUILD/tests/unit/parse/metrics_property_test") >out 2>&1 || fail "$(cat out)"
+	measured "$(grep 'series in' out)"
+}
+
+run_tests "$@"
