@@ -7,6 +7,9 @@
 #include "base/number.h"
 #include "base/text.h"
 
+/* A double holds this many. */
+#define EXACT_DIGITS 15
+
 enum type {
 	TYPE_COUNTER,
 	TYPE_HISTOGRAM,
@@ -76,7 +79,8 @@ static const char *read_labels(const char *at, struct buffer *labels, struct buf
 	for (at = skip_blanks(at); *at != '}'; at = skip_blanks(at + (*at == ','))) {
 		size_t start = labels->size;
 
-		buffer_add(labels, ",", start > 0);
+		if (start > 0)
+			buffer_add(labels, ",", 1);
 		at = read_name(at, labels);
 		if (!at)
 			return NULL;
@@ -169,11 +173,35 @@ static bool read_comment(struct parser *parser, struct prometheus *state, const 
 	return false;
 }
 
+/* Nearly every value is a few digits, for which strtod() is slow. One division rounds as it does.
+ */
+static bool read_short_number(const char *at, double *value)
+{
+	double digits = 0, divisor = 0;
+	int count = 0;
+
+	for (; count <= EXACT_DIGITS && *at; at++) {
+		if (*at == '.' && divisor == 0) {
+			divisor = 1;
+			continue;
+		}
+		if (*at < '0' || *at > '9')
+			return false;
+		digits = 10 * digits + (*at - '0');
+		divisor *= 10;
+		count++;
+	}
+	*value = divisor > 0 ? digits / divisor : digits;
+	return count > 0 && count <= EXACT_DIGITS;
+}
+
 /* Returns what follows the number and its blanks, or NULL. */
 static const char *read_number(const char *at, double *value)
 {
 	char *end;
 
+	if (read_short_number(at, value))
+		return "";
 	*value = strtod(at, &end);
 	return end > at && (!*end || *end == ' ' || *end == '\t') ? skip_blanks(end) : NULL;
 }

@@ -33,6 +33,8 @@ static int pick(struct made *made, int most)
 
 static double pick_number(struct made *made)
 {
+	if (pick(made, 1))
+		return pick(made, 999999999) / pow(10, pick(made, 9));
 	return ldexp((double)random_between(&made->seed, -1000000, 1000000), pick(made, 80) - 40);
 }
 
@@ -67,7 +69,7 @@ static void make_scrape(struct made *made, int record)
 		if (isnan(value))
 			buffer_add_text(&made->input, gaps[pick(made, 2)]);
 		else
-			buffer_printf(&made->input, "%.17g", value);
+			cell_add_number(&made->input, value);
 		buffer_printf(&made->input, "%s\n", endings[pick(made, 3)]);
 		expect(made, instance.data, "m_seconds", value, "s");
 	}
