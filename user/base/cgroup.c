@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/xattr.h>
@@ -20,7 +21,7 @@ static bool lists(const char *list, const char *word)
 }
 
 /* The process's path within the hierarchy. */
-static char *membership(pid_t pid, int version)
+static char *membership(pid_t pid, const char *controller)
 {
 	AUTO_FREE char *name = xasprintf("/proc/%d/cgroup", pid);
 	AUTO_FCLOSE FILE *lines = fopen(name, "re");
@@ -32,37 +33,52 @@ static char *membership(pid_t pid, int version)
 		const char *controllers = strsep(&rest, ":");
 
 		if (rest &&
-		    (version == 2 ? strcmp(number, "0") == 0 : lists(controllers, "freezer")))
+		    (controller ? lists(controllers, controller) : strcmp(number, "0") == 0))
 			return xstrndup(rest, strcspn(rest, "\n"));
 	}
 	return NULL;
 }
 
-static char *locate(pid_t pid, int version)
+char *cgroup_named(const char *name, const char *controller)
 {
-	AUTO_FREE char *inside = membership(pid, version);
+	AUTO_FREE char *inside = xasprintf("%s%s", *name == '/' ? "" : "/", name);
 	AUTO_FCLOSE FILE *lines = fopen("/proc/self/mountinfo", "re");
 	char line[4096], root[1024], mount[1024], type[32], options[256];
 
-	while (inside && lines && fgets(line, sizeof(line), lines)) {
+	while (lines && fgets(line, sizeof(line), lines)) {
 		const char *tail = strstr(line, " - ");
 		const char *below;
 
 		if (!tail || sscanf(line, "%*s %*s %*s %1023s %1023s", root, mount) != 2 ||
 		    sscanf(tail, " - %31s %*s %255s", type, options) != 2 ||
-		    strcmp(type, version == 2 ? "cgroup2" : "cgroup") != 0 ||
-		    (version == 1 && !lists(options, "freezer")) || !text_starts_with(inside, root))
+		    strcmp(type, controller ? "cgroup" : "cgroup2") != 0 ||
+		    (controller && !lists(options, controller)) || !text_starts_with(inside, root))
 			continue;
 		below = inside + (strcmp(root, "/") == 0 ? 0 : strlen(root));
+		if (*below && *below != '/')
+			continue;
 		return xasprintf("%s%s", mount, strcmp(below, "/") == 0 ? "" : below);
 	}
 	return NULL;
 }
 
+char *cgroup_in(pid_t pid, const char *controller)
+{
+	AUTO_FREE char *inside = membership(pid, controller);
+
+	return inside ? cgroup_named(inside, controller) : NULL;
+}
+
+/* With a dot, which no collector's name has. */
+char *cgroup_for_workload(const char *home)
+{
+	return xasprintf("%s/lockstep-%d-run.workload", home, getpid());
+}
+
 char *cgroup_of(pid_t pid, int *version)
 {
 	for (*version = 2; *version >= 1; --*version) {
-		char *path = locate(pid, *version);
+		char *path = cgroup_in(pid, *version == 2 ? NULL : "freezer");
 
 		if (path)
 			return path;
@@ -128,6 +144,14 @@ static void move_to(void *path, pid_t pid)
 	cgroup_enter(path, pid);
 }
 
+static int remove_if_empty(const char *path, const struct stat *status, int type, struct FTW *at)
+{
+	(void)status, (void)at;
+	if (type == FTW_DP)
+		rmdir(path);
+	return 0;
+}
+
 int cgroup_dissolve(const char *path)
 {
 	AUTO_FREE char *parent = xasprintf("%s/..", path);
@@ -140,6 +164,9 @@ int cgroup_dissolve(const char *path)
 		if (errno != EBUSY)
 			return -errno;
 		cgroup_for_each(path, move_to, parent);
+		/* What ran in it may have made cgroups of its own. */
+		if (attempt > 0)
+			nftw(path, remove_if_empty, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 		clock_sleep(attempt > 0 ? 5 * MS : 0);
 	}
 	return -EBUSY;

@@ -1,10 +1,19 @@
-/* Cgroups that can be frozen: version 2, or version 1's freezer where there is no version 2. */
+/* Finding, entering, freezing and removing cgroups, of either version. */
 #pragma once
 
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* The directory of a process's cgroup, for the caller to free; NULL if no freezer is mounted. */
+/*
+ * The directory of a process's cgroup under a controller of version 1, or in version 2 for NULL.
+ * NULL if that is not mounted. The caller frees this and the next three.
+ */
+char *cgroup_in(pid_t pid, const char *controller);
+/* The same for a name as /proc/PID/cgroup has it. The directory need not exist. */
+char *cgroup_named(const char *name, const char *controller);
+/* Where this process would put its workload, below `home`. */
+char *cgroup_for_workload(const char *home);
+/* A process's cgroup that can be frozen: version 2's, or else version 1's freezer; or NULL. */
 char *cgroup_of(pid_t pid, int *version);
 int cgroup_enter(const char *path, pid_t pid);
 /* Opens the file that freezes a cgroup, and tells its version. Returns a descriptor. */

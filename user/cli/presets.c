@@ -32,7 +32,7 @@ static void print_line(const char *name, const char *lead, const char *text)
 static void print_preset(const struct preset *preset)
 {
 	AUTO_STRINGS struct strings argv = {0};
-	AUTO_FREE char *path = shell_which(preset->program);
+	AUTO_FREE char *path = preset->program ? shell_which(preset->program) : NULL;
 	AUTO_FREE char *line = NULL;
 	bool is_poll = preset->is_poll;
 
@@ -43,7 +43,9 @@ static void print_preset(const struct preset *preset)
 		line = shell_join(&argv);
 	}
 	print_line(preset->name, "", preset->summary);
-	if (line)
+	if (!preset->program && preset->source)
+		print_line("", "is read by lockstep itself", "");
+	else if (line)
 		print_line("",
 			   is_poll              ? "polls: "
 			   : preset->is_passive ? "watches: "

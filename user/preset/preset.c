@@ -15,13 +15,14 @@
 
 extern const struct preset preset_vmstat, preset_free, preset_top, preset_iostat, preset_mpstat,
 	preset_pidstat, preset_sar, preset_perf, preset_dstat, preset_atop, preset_collectl,
-	preset_ipmi, preset_nvidia_smi, preset_turbostat, preset_procfs;
+	preset_ipmi, preset_nvidia_smi, preset_turbostat, preset_procfs, preset_cgroup, preset_rapl,
+	preset_hwmon, preset_redfish;
 
 const struct preset *const presets[] = {
-	&preset_vmstat,     &preset_free,      &preset_top,      &preset_iostat,
-	&preset_mpstat,     &preset_pidstat,   &preset_sar,      &preset_perf,
-	&preset_dstat,      &preset_atop,      &preset_collectl, &preset_ipmi,
-	&preset_nvidia_smi, &preset_turbostat, &preset_procfs,   NULL,
+	&preset_vmstat,   &preset_free, &preset_top,        &preset_iostat,    &preset_mpstat,
+	&preset_pidstat,  &preset_sar,  &preset_perf,       &preset_dstat,     &preset_atop,
+	&preset_collectl, &preset_ipmi, &preset_nvidia_smi, &preset_turbostat, &preset_procfs,
+	&preset_cgroup,   &preset_rapl, &preset_hwmon,      &preset_redfish,   NULL,
 };
 
 const struct preset *preset_at(size_t index)
@@ -69,7 +70,7 @@ const struct preset *preset_recognise(const struct strings *argv, struct command
 {
 	for (const struct preset *const *each = presets; *each && argv->count > 0; each++) {
 		*match = (struct command_match){0};
-		if (strcmp((*each)->program, basename(argv->items[0])) == 0 &&
+		if ((*each)->program && strcmp((*each)->program, basename(argv->items[0])) == 0 &&
 		    (*each)->recognise(argv, match))
 			return *each;
 	}

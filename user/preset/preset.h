@@ -24,7 +24,7 @@ enum pacing {
 
 struct preset {
 	const char *name;
-	const char *program;
+	const char *program; /* NULL if only lockstep itself can read it */
 	const char *package; /* Debian's */
 	const char *summary;
 	const char *untried;      /* the hardware that it has not been tried on, or NULL */

@@ -21,10 +21,13 @@ struct source_io {
 
 /* Those that return an int give a negative errno, and add the reason to `why`. */
 struct own_source {
-	size_t state_size; /* which starts zeroed */
-	bool uses_http;    /* or else it only reads files */
-	/* Before the run begins. `argv` is the preset's command. May be NULL, as may `close`. */
-	int (*open)(void *state, const struct strings *argv, struct buffer *why);
+	size_t state_size;          /* which starts zeroed */
+	bool uses_http;             /* or else it only reads files */
+	bool wants_workload_cgroup; /* when it has no args */
+	/* Before the run begins. `argv` is the preset's command. Nothing can cancel it, so it asks
+	 * no server. May be NULL, as may `close`. */
+	int (*open)(void *state, const struct strings *argv, const struct source_io *io,
+		    struct buffer *why);
 	/* At each barrier: writes what the preset's format parses. */
 	int (*sample)(void *state, const struct strings *argv, const struct source_io *io,
 		      struct buffer *out, struct buffer *why);

@@ -16,6 +16,7 @@
 #include "run/final_summary.h"
 #include "run/relay.h"
 #include "run/supervisor.h"
+#include "run/workload_cgroups.h"
 
 #define INPUT_BYTES (128 << 20)
 #define RECORDED_BYTES (8 << 20)
@@ -149,6 +150,32 @@ static struct collector *captured(const struct run *run)
 	return &run->collectors.at[run->collectors.count - 1];
 }
 
+static bool measures_workload_cgroup(const struct run *run)
+{
+	for (const struct collector_spec *spec = run->specs->at;
+	     spec < run->specs->at + run->specs->count; spec++)
+		if (spec->source && spec->source->wants_workload_cgroup &&
+		    spec->first.argv.count == 1)
+			return run->workload.pid != 0;
+	return false;
+}
+
+/* The guardian and held.json know of the workload's cgroups before they exist. */
+static int guard(struct run *run)
+{
+	const struct outlets *outlets = run->supervisor.outlets;
+	struct strings *cgroups = &run->collectors.held.cgroups;
+	int error;
+
+	if (measures_workload_cgroup(run))
+		workload_cgroups_choose(cgroups);
+	error = collectors_guard(&run->collectors, outlets_directory(outlets),
+				 outlets_path(outlets));
+	if (error == 0)
+		workload_cgroups_enter(cgroups, run->workload.pid);
+	return error;
+}
+
 /* The forks come before any thread, and the workload's before the CPU list. */
 static int start_processes(struct run *run)
 {
@@ -168,8 +195,7 @@ static int start_processes(struct run *run)
 		captured(run)->capture.dropped_elsewhere = run->relay.dropped;
 	if (config->cpus && sched_setaffinity(0, sizeof(config->cpu_set), &config->cpu_set) < 0)
 		return log_fail(-errno, "--cpus: %s", strerror(errno));
-	return collectors_guard(&run->collectors, outlets_directory(outlets),
-				outlets_path(outlets));
+	return guard(run);
 }
 
 static int start_threads(struct run *run)

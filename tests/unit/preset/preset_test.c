@@ -19,7 +19,9 @@ TEST(each_preset_recognises_its_own_command_and_fits_the_interval)
 			int64_t given;
 
 			(*each)->command(intervals[i], &(struct strings){0}, &argv);
-			assert_ptr_equal(preset_recognise(&argv, &match), *each);
+			/* A program that shares the name of a source is not that source. */
+			assert_ptr_equal(preset_recognise(&argv, &match),
+					 (*each)->program ? *each : NULL);
 			assert_non_null((*each)->format);
 			assert_false(match.wraps_workload);
 			if (!(*each)->is_poll)

@@ -65,7 +65,9 @@ struct fetcher *fetcher_new(const struct fetcher_setup *setup, struct buffer *wh
 	if (fetcher->done < 0)
 		buffer_printf(why, "%s; see ulimit -n", strerror(errno));
 	else if ((!source->uses_http || (fetcher->http = http_new(setup->http, why))) &&
-		 (!source->open || source->open(fetcher->state, setup->argv, why) == 0))
+		 (!source->open ||
+		  source->open(fetcher->state, setup->argv,
+			       &(struct source_io){fetcher, read_file, get}, why) == 0))
 		return fetcher;
 	fetcher_free(fetcher);
 	return NULL;

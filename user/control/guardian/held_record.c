@@ -66,9 +66,9 @@ static json_t *pack(const struct held_record *held)
 					 "threads", pack_settings(collector->settings)));
 	for (size_t i = 0; i < held->pins.count; i++)
 		json_array_append_new(pins, json_string(held->pins.items[i]));
-	return json_pack("{sssssosososo}", "world", world, "id", held->id, "owner",
+	return json_pack("{sssssososososo}", "world", world, "id", held->id, "owner",
 			 pack_identity(held->owner), "guardian", pack_identity(held->guardian),
-			 "collectors", items, "pins", pins);
+			 "collectors", items, "pins", pins, "cgroups", texts_json(&held->cgroups));
 }
 
 /* The file stays its writer's, though the directory is a user's: root acts on what it says. */
@@ -146,6 +146,10 @@ static bool unpack(json_t *json, struct held_record *held)
 	json_array_foreach (json_object_get(json, "pins"), i, value)
 		if (json_is_string(value))
 			strings_add(&held->pins, json_string_value(value));
+	json_array_foreach (json_object_get(json, "cgroups"), i, value) {
+		strings_add(&held->cgroups, json_string_value(value) ?: "");
+		valid &= text_starts_with(basename(held->cgroups.items[i]), "lockstep-");
+	}
 	return valid && unpack_identity(json_object_get(json, "owner"), &held->owner) &&
 	       unpack_identity(json_object_get(json, "guardian"), &held->guardian);
 }
@@ -187,6 +191,7 @@ void held_record_free(struct held_record *held)
 	if (held->exits_taken)
 		munmap(held->exits_taken, sizeof(*held->exits_taken));
 	free(held->collectors);
+	strings_free(&held->cgroups);
 	strings_free(&held->pins);
 	*held = (struct held_record){0};
 }

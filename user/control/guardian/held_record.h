@@ -48,7 +48,8 @@ struct held_record {
 	/* Shared with the guardian, and not in held.json: how many exits lockstep has dealt with.
 	 */
 	_Atomic int64_t *exits_taken;
-	struct strings pins; /* files, and then the directory if the run made it */
+	struct strings cgroups; /* the workload's, which lives on when they go */
+	struct strings pins;    /* files, and then the directory if the run made it */
 };
 
 struct identity identity_of(pid_t pid);

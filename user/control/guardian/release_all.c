@@ -127,6 +127,11 @@ int release_cgroups_and_pins(const struct held_record *held)
 
 		first_error = first_error ? first_error : error;
 	}
+	for (size_t i = 0; i < held->cgroups.count; i++) {
+		int error = cgroup_dissolve(held->cgroups.items[i]);
+
+		first_error = first_error ? first_error : error;
+	}
 	for (size_t i = 0; i < held->pins.count; i++)
 		remove(held->pins.items[i]);
 	return first_error;

@@ -111,7 +111,7 @@ static int refuse_name(const char *name)
 	struct nearest search = {.word = name};
 
 	for (size_t i = 0; preset_at(i); i++) {
-		if (*name && strcmp(preset_at(i)->program, name) == 0)
+		if (*name && strcmp(preset_at(i)->program ?: "", name) == 0)
 			return log_fail(-EINVAL, "--as: the preset for %s is called %s", name,
 					preset_at(i)->name);
 		text_offer_nearest(&search, preset_at(i)->name);

@@ -1,0 +1,121 @@
+#include "run/workload_cgroups.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/cgroup.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "base/text.h"
+
+#define SCHEDULING "it would be scheduled differently there"
+#define HIDDEN_LIMIT "programs that size themselves by its limits would not find them from below"
+
+/* Files by which a cgroup must get no child: those that hold anything but `harmless`. */
+static const struct obstacle {
+	const char *file;
+	const char *harmless; /* how its text begins; NULL if it must be empty */
+	const char *reason;
+} obstacles[] = {
+	{"cpu.max", "max", HIDDEN_LIMIT},
+	{"memory.max", "max", HIDDEN_LIMIT},
+	{"memory.high", "max", HIDDEN_LIMIT},
+	{"cpu.shares", NULL, SCHEDULING},
+	{"cpuset.mem_exclusive", NULL, "it would lose its CPU list there"},
+	{"memory.use_hierarchy", "1", "it would escape the memory limit there"},
+	{"blkio.throttle.read_bps_device", NULL, "it would escape the I/O limit there"},
+	{"blkio.throttle.write_bps_device", NULL, "it would escape the I/O limit there"},
+	{"blkio.throttle.read_iops_device", NULL, "it would escape the I/O limit there"},
+	{"blkio.throttle.write_iops_device", NULL, "it would escape the I/O limit there"},
+};
+
+/* Version 1 applies these from above, but programs look for them in their own cgroup. */
+static const char *const copied_limits[] = {"memory.limit_in_bytes", "memory.memsw.limit_in_bytes",
+					    "memory.soft_limit_in_bytes"};
+
+/* A child then competes for the CPUs as one, and may be refused real-time priority. */
+static bool schedules_children(const char *home)
+{
+	AUTO_FREE char *path = xasprintf("%s/cgroup.subtree_control", home);
+	char controllers[256];
+
+	return file_read_small(path, controllers, sizeof(controllers)) > 0 &&
+	       (strstr(controllers, "cpu ") || strstr(controllers, "cpu\n"));
+}
+
+static const char *find_obstacle(const char *home)
+{
+	AUTO_FREE char *members = xasprintf("%s/cgroup.procs", home);
+
+	if (access(home, W_OK) < 0 || access(members, W_OK) < 0)
+		return geteuid() == 0 ? "that is read-only" : "that needs root";
+	for (const struct obstacle *each = obstacles; each < obstacles + COUNT_OF(obstacles);
+	     each++) {
+		AUTO_FREE char *path = xasprintf("%s/%s", home, each->file);
+		char text[64];
+
+		if (file_read_small(path, text, sizeof(text)) > 0 &&
+		    !(each->harmless && text_starts_with(text, each->harmless)))
+			return each->reason;
+	}
+	return schedules_children(home) ? SCHEDULING : NULL;
+}
+
+static void go_without(const char *home, const char *reason)
+{
+	log_line("the workload gets no cgroup of its own in %s: %s; columns named enclosing count "
+		 "all that runs there",
+		 home, reason);
+}
+
+void workload_cgroups_choose(struct strings *directories)
+{
+	static const char *const controllers[] = {NULL, "cpuacct", "memory", "blkio"};
+
+	for (size_t i = 0; i < COUNT_OF(controllers); i++) {
+		bool is_needless = directories->count > 0 && controllers[i] &&
+				   strcmp(controllers[i], "cpuacct") == 0;
+		/* Version 2 counts CPU time with no controller. */
+		AUTO_FREE char *home = is_needless ? NULL : cgroup_in(getpid(), controllers[i]);
+		AUTO_FREE char *own = home ? cgroup_for_workload(home) : NULL;
+		const char *obstacle = home ? find_obstacle(home) : NULL;
+
+		if (obstacle)
+			go_without(home, obstacle);
+		else if (own && strings_find(directories, own) < 0)
+			strings_add(directories, own);
+	}
+}
+
+static int create(const char *directory, const char *home)
+{
+	if (mkdir(directory, 0755) < 0)
+		return -errno;
+	for (size_t i = 0; i < COUNT_OF(copied_limits); i++) {
+		AUTO_FREE char *from = xasprintf("%s/%s", home, copied_limits[i]);
+		AUTO_FREE char *to = xasprintf("%s/%s", directory, copied_limits[i]);
+		char limit[64];
+
+		if (file_read_small(from, limit, sizeof(limit)) > 0)
+			file_write_small(to, limit);
+	}
+	return 0;
+}
+
+void workload_cgroups_enter(const struct strings *directories, pid_t pid)
+{
+	for (size_t i = 0; i < directories->count; i++) {
+		const char *directory = directories->items[i];
+		AUTO_FREE char *home =
+			xstrndup(directory, (size_t)(strrchr(directory, '/') - directory));
+		int error = create(directory, home) ?: cgroup_enter(directory, pid);
+
+		if (error < 0) {
+			rmdir(directory);
+			go_without(home, strerror(-error));
+		}
+	}
+}

@@ -1,0 +1,14 @@
+/*
+ * Cgroups of the workload's own, for the preset that measures them. Each lies below the one that
+ * the workload would be in, so its limits still apply. The guardian removes them.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/strings.h"
+
+/* Adds the directories that are safe to create, and logs why any other is not. */
+void workload_cgroups_choose(struct strings *directories);
+/* Creates them and moves a process in. Where that fails, it says so and leaves the process be. */
+void workload_cgroups_enter(const struct strings *directories, pid_t pid);
