@@ -8,6 +8,8 @@ OPTIONS="$OPTIONS --observe inotify -i 500ms"
 # Writes 4 MiB to a disk and 8 MiB to memory, and then wants a whole CPU.
 WORK_LOAD='dd if=/dev/zero of=/dev/loop0 bs=1M count=4 oflag=direct; dd if=/dev/zero of=ballast bs=1M count=8
 	cat /proc/self/cgroup >where; timeout 1 sh -c "while :; do :; done"; sleep 1'
+# What 8 MiB shows as at least: the kernel updates memory.stat in batches of up to 64 pages.
+BALLAST=$(((8 << 20) - 64 * 4096))
 
 make_disk() {
 	load_modules btrfs # and loop
@@ -43,7 +45,7 @@ test_preset_cgroup_on_version_2() {
 	at_exit "rmdir $job/step $job; echo -cpu -memory -io >/sys/fs/cgroup/cgroup.subtree_control"
 	lockstep run $OPTIONS cgroup -- sh -c 'dd if=/dev/zero of=own bs=1M count=8
 		mkdir /sys/fs/cgroup$(cut -d: -f3 /proc/self/cgroup)/nested; sleep 1'
-	holds "$(last cgroup.memory.file) >= 8 * 1048576 && $(last cgroup.memory.file) < 9 * 1048576"
+	holds "$(last cgroup.memory.file) >= $BALLAST && $(last cgroup.memory.file) < 9 * 1048576"
 	same "$(find /sys/fs/cgroup -name 'lockstep-*')" ''
 
 	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
@@ -82,7 +84,8 @@ test_preset_cgroup_on_version_1() {
 	at_exit 'mount -t cgroup2 cgroup /sys/fs/cgroup'
 	for controller in cpu cpuacct memory blkio; do
 		mkdir $controller
-		await mount -t cgroup -o $controller cgroup $controller || skip "no $controller in version 1"
+		(await mount -t cgroup -o $controller cgroup $controller) || skip "no $controller in version 1"
+		[ $controller != memory ] || echo 1 >memory/memory.use_hierarchy
 		mkdir $controller/job
 		at_exit "rmdir $controller/job; umount $controller"
 	done
@@ -97,7 +100,7 @@ test_preset_cgroup_on_version_1() {
 	same "$(cat limit)" $((500 << 20))
 	holds "$(last name.cpu.throttled) > 0.5 && $(last name.cpu.throttled) < 5"
 	holds "$(last cgroup.cpu.usage) > 0.04 && $(last cgroup.cpu.usage) < $(last name.cpu.usage)"
-	holds "$(last cgroup.memory.file) >= 8 * 1048576 && $(last cgroup.memory.file) < 14 * 1048576"
+	holds "$(last cgroup.memory.file) >= $BALLAST && $(last cgroup.memory.file) < 14 * 1048576"
 	holds "$(last cgroup.io.write_bytes) == 4 * 1048576 || $(last cgroup.io.write_bytes) == -1"
 	measured "version 1 with no rule, bytes written, or -1 if not counted: $(last cgroup.io.write_bytes)"
 	same "$(find . -name 'lockstep-*')" ''
