@@ -23,6 +23,32 @@ test_passive_sources_are_never_held_and_play_no_part_in_the_lock() {
 	reads_cleanly r
 }
 
+test_a_captured_benchmark_reaches_every_reader() {
+	cat >bench.ini <<-'EOF'
+		[preset bench]
+		command = true
+		match = ^done (?<done>\d+)$
+		result = ^total (?<total>\d+)$
+		count = done
+	EOF
+	exits 0 lockstep run -o r $QUICK --presets bench.ini --capture bench 'ticker 90' -- \
+		sh -c 'echo done 0; for i in 1 2 3 4 5 6; do sleep 0.17; echo done 100; done; echo total 600'
+	lockstep table --json r | jq -s . >rows
+	json rows '(map(.["workload.done"] | values) | add | round) == 600 and .[-1].in_workload < 1 and
+		(map(.in_workload) | add > 10 and max == 1) and (map(.["workload.age_ms"] | values) | length >= 5)'
+	same "host,collector,name,value,unit
+$(hostname),workload,total,600," "$(lockstep table --results r)"
+	same "$(lockstep table r | tail -n +2 | wc -l)" "$(jq length rows)"
+	lockstep table --readings r >readings
+	lacks workload readings
+	lockstep table r --columns 'ticker.*' | head -n 1 >header
+	lacks in_workload header
+	lockstep state r --at 500ms >state
+	has "done.* $(jq '.[5]["workload.done"] | floor' rows)" state
+	exits 0 lockstep report r -o report.html
+	has '"done"' report.html
+}
+
 test_a_run_of_passive_sources_alone_starts_at_once() {
 	exits 0 lockstep run -o r -i 100ms -n 5 'passive:ticker 70'
 	has 'every source is passive' err

@@ -16,12 +16,6 @@ measure() {
 	lockstep table --rates --json r | jq -s . >rates
 }
 
-# printed PRESET: leaves in the file lines each record that a passive tool of the run printed.
-printed() {
-	lockstep table --json --as "$1" "r/raw/$1.log" 2>err | jq -s . >lines
-	lacks 'not understood' err
-}
-
 # near FILE PATTERN VALUE: the median of the columns that match is within a quarter of the value.
 near() {
 	median=$(jq --arg pattern "$2" '[.[] | to_entries[] | select(.key | test($pattern)) | .value | values]
@@ -34,7 +28,7 @@ as_postgres() {
 	runuser -u postgres -- "$@"
 }
 
-test_pgbench_and_psql() {
+start_postgres() {
 	programs=$(find /usr/lib/postgresql -name initdb -printf '%h\n' | sort -V | tail -n 1)
 	chmod 777 .
 	export PGDATABASE=postgres
@@ -43,9 +37,39 @@ test_pgbench_and_psql() {
 	at_exit "as_postgres $programs/pg_ctl -D $PWD/data -m immediate stop >/dev/null"
 	server="-h $PWD -U postgres"
 	pgbench -h "$PWD" -U postgres -i -q >log 2>&1 || fail "$(cat log)"
+}
+
+test_a_benchmark_its_exporter_and_the_usual_tools_give_one_table() {
+	start_postgres
+	background unshare -n sh -c 'ip link set lo up && exec prometheus-node-exporter --web.listen-address=127.0.0.1:9100' 2>exporter.log
+	url=http://127.0.0.1:9100/metrics
+	within 10 sh -c "grep -q prometheus /proc/$PID/comm && nsenter -t $PID -n curl -sf -o reply $url"
+	exits 0 nsenter -t "$PID" -n lockstep run -o r --capture pgbench vmstat iostat "node=scrape:$url" -- \
+		pgbench -h "$PWD" -U postgres -P 1 -T 30
+	printed=$(awk '/^progress:/ { sum += $4 * ($2 - last); last = $2 } END { print sum }' err)
+	final=$(sed -n 's/^tps = \([0-9.]*\).*/\1/p' out)
+	lockstep events r --json | jq -s 'map(select(.collector == "workload").type)' >types
+	json types 'any(. == "sample") and all(. != "hold" and . != "release")'
+	lockstep table --results --json r | jq -s . >results
+	json results "any(.name == \"tps\" and .value == $final)"
+	lockstep table --json r | jq -s . >rows
+	json rows 'map(select(.in_workload == 1)) | length >= 28 and all(.[:-1][]; .["workload.tps"] > 0)'
+	sum=$(jq 'map(select(.["workload.tps"]) | .["workload.tps"] * .["workload.window_ms"] / 1000) | add' rows)
+	measured "the rows add up to $sum transactions, and the progress lines to $printed"
+	holds "$sum > 0.99 * $printed && $sum < 1.01 * $printed"
+	series=$(grep -c '^node_' reply)
+	columns=$(jq '.[5] | keys | map(select(test("^node\\.(.*\\.)?node_"))) | length' rows)
+	measured "$columns columns for $series series"
+	same "$series" "$columns"
+	ratio=$(lockstep table --rates --json r | jq -s '.[1:] | (map(.["node.node_context_switches_total"]) | add) / (map(.["vmstat.cs"]) | add)')
+	measured "the exporter counts $ratio of vmstat's context switches"
+	holds "$ratio > 0.98 && $ratio < 1.02"
+}
+
+test_pgbench_and_psql() {
+	start_postgres
 	measure "[collector pgbench]\nargs = $server -R 200\n[collector psql]\nargs = $server" -n 6
-	printed pgbench
-	near lines '^pgbench.tps$' 200
+	near rows '^pgbench.tps$' 200
 	near rates '^psql.xact_commit$' 200
 	pgbench -h "$PWD" -U postgres -P 1 -T 2 -R 100 -L 500 -r >log 2>&1
 	exits 0 lockstep table --as pgbench log
@@ -62,15 +86,13 @@ test_redis() {
 	near rates '^redis-cli.incr.calls$' 20
 	near rates '^redis-stat.requests$' 22
 	measure "[collector redis-benchmark]\nargs = $server -t set -c 1 -n 100000000\n[collector redis-cli]\nargs = $server" -n 5
-	printed redis-benchmark
-	near lines '^redis-benchmark.SET.rps$' "$(jq 'map(.["redis-cli.set.calls"] | values) | add / length' rates)"
+	near rows '^redis-benchmark.SET.rps$' "$(jq 'map(.["redis-cli.set.calls"] | values) | add / length' rates)"
 }
 
 test_fio_and_iotop() {
 	measure "[collector fio]\nargs = --name=job --filename=$PWD/file --size=8M --rw=randwrite --direct=1 --rate_iops=200 --time_based --runtime=100\n[collector iotop]" -n 6
-	printed fio
-	near lines '^fio.write_iops$' 200
-	near lines '^fio.write_bw$' $((200 * 4096))
+	near rows '^fio.write_iops$' 200
+	near rows '^fio.write_bw$' $((200 * 4096))
 	near rows '^iotop.[0-9]+/fio.write$' 800
 }
 
@@ -81,8 +103,7 @@ test_iperf3_and_the_network_tools() {
 	# nicstat leaves out an interface that has never carried a packet.
 	nsenter -t "$PID" -n iperf3 -c 127.0.0.1 -n 1K >/dev/null
 	measure '[collector iperf3]\nargs = -c 127.0.0.1 -b 80M\n[collector ifstat]\n[collector nicstat]\n[collector ss]' -n 5
-	printed iperf3
-	near lines '^iperf3.[0-9]+.bitrate$' 80000000
+	near rows '^iperf3.[0-9]+.bitrate$' 80000000
 	near rows '^ifstat.lo.out$' $((10000000 / 1024))
 	near rows '^nicstat.lo.wKB/s$' $((10000000 / 1024))
 	jq 'map({sum: ([to_entries[] | select(.key | endswith("bytes_acked")) | .value | values] | add)})' rates >sums

@@ -18,6 +18,7 @@ struct settings {
 	bool raw;
 	bool rates;
 	bool readings;
+	bool results;
 	char *from;
 	char *to;
 	struct strings columns;
@@ -39,6 +40,8 @@ static const struct option_spec specs[] = {
 	 .help = "totals and counts as amounts per second, under the same names"},
 	{"readings", 0, OPTION_SWITCH, NULL, FIELD(readings),
 	 .help = "a line for each reading: its instant, its span, and what they rest on"},
+	{"results", 0, OPTION_SWITCH, NULL, FIELD(results),
+	 .help = "a line for each figure that was printed once, such as a benchmark's final one"},
 	{"from", 0, OPTION_TEXT, "T", FIELD(from),
 	 .help = "the earliest row: a time in ISO 8601, or a duration from the first row"},
 	{"to", 0, OPTION_TEXT, "T", FIELD(to), .help = "the latest row"},
@@ -69,8 +72,8 @@ static int read_saved(const struct settings *settings, const char *path,
 }
 
 static int read_runs(const struct settings *settings, const struct strings *names,
-		     struct writer_options *options, const struct join_handlers *handlers,
-		     struct strings *warnings)
+		     struct writer_options *options, struct writer *writer,
+		     const struct join_handlers *handlers, struct strings *warnings)
 {
 	struct source_options source = settings->source;
 	AUTO_SEEK_POINT struct seek_point seek = {0};
@@ -93,7 +96,8 @@ static int read_runs(const struct settings *settings, const struct strings *name
 	if (settings->source.follow)
 		source_stop_on_signals();
 	result = join_read(join, &source, stdout);
-
+	for (size_t i = 0; i < names->count && settings->results; i++)
+		writer_add_results(writer, join_table(join, i));
 	join_warnings(join, warnings);
 	join_free(join);
 	return result;
@@ -108,6 +112,7 @@ static int write_table(const struct arguments *arguments)
 	struct writer_options options = {.is_long = settings->is_long,
 					 .is_json = settings->is_json,
 					 .lists_readings = settings->readings,
+					 .lists_results = settings->results,
 					 .is_following = settings->source.follow,
 					 .columns = &settings->columns};
 	struct join_handlers handlers;
@@ -127,6 +132,12 @@ static int write_table(const struct arguments *arguments)
 			 "not apply");
 		return EXIT_USAGE;
 	}
+	if (settings->results && (settings->as || settings->columns.count > 0 ||
+				  settings->readings || settings->from || settings->to)) {
+		log_line("--results lists the figures of a whole run, so --as, --columns, "
+			 "--readings, --from and --to do not apply");
+		return EXIT_USAGE;
+	}
 	if (settings->as && settings->source.follow) {
 		log_line("--follow is for runs; to follow a tool, give it to lockstep run");
 		return EXIT_USAGE;
@@ -144,8 +155,9 @@ static int write_table(const struct arguments *arguments)
 		rates = rates_new(&handlers, settings->as != NULL);
 		handlers = rates_handlers(rates);
 	}
-	result = settings->as ? read_saved(settings, operands->items[0], &handlers, &warnings)
-			      : read_runs(settings, operands, &options, &handlers, &warnings);
+	result = settings->as
+			 ? read_saved(settings, operands->items[0], &handlers, &warnings)
+			 : read_runs(settings, operands, &options, writer, &handlers, &warnings);
 	/* The rows around damage, or before a run broke off, are good. */
 	if (result >= 0 || result == -EBADMSG || result == -EILSEQ || result == -EPIPE)
 		result = writer_finish(writer) < 0 ? -EIO : result;

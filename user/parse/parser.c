@@ -190,6 +190,16 @@ void parser_end_sample(struct parser *parser)
 	parser_end_record(parser);
 }
 
+void parser_pause(struct parser *parser)
+{
+	const char *rest = buffer_text(&parser->partial);
+	size_t size = parser->partial.size;
+
+	if (parser->format->ends_lines_late || !rest[strspn(rest, " \t}]")] ||
+	    rest[size - 1] == '\r')
+		parser_end_sample(parser);
+}
+
 void parser_skip(struct parser *parser)
 {
 	buffer_resize(&parser->partial, 0);

@@ -64,6 +64,8 @@ void parser_set_prefix(struct parser *parser, const char *prefix);
 void parser_feed(struct parser *parser, const char *data, size_t size);
 /* The tool has gone quiet, which ends a record. A line that it has not ended gives no values. */
 void parser_end_sample(struct parser *parser);
+/* The same for a tool that may be quiet anywhere: in the middle of a line, it ends nothing. */
+void parser_pause(struct parser *parser);
 /* Some output is lost here. */
 void parser_skip(struct parser *parser);
 /* No more will come. `is_whole` if the tool ended by itself, so that nothing is cut. */

@@ -27,7 +27,7 @@ struct trigger {
 static void judge(struct trigger *trigger, bool holds)
 {
 	trigger->is_armed |= !holds;
-	trigger->fires = holds && trigger->is_armed;
+	trigger->fires |= holds && trigger->is_armed;
 }
 
 static struct value get_column(void *context, const char *name)

@@ -114,6 +114,8 @@ static void end_sample(struct probe *probe, const struct event_sample *sample)
 
 	if (probe->parser && probe->is_poll)
 		parser_finish(probe->parser, true);
+	else if (probe->parser && sample->role == ROLE_PASSIVE)
+		parser_pause(probe->parser);
 	else if (probe->parser)
 		parser_end_sample(probe->parser);
 	if (probe->is_poll)

@@ -15,6 +15,7 @@ enum {
 	ROW_BARRIER,
 	ROW_ELAPSED,
 	ROW_SKEW,
+	ROW_WORKLOAD, /* in millionths, or -1 */
 	ROW_CELLS
 };
 
@@ -39,6 +40,7 @@ struct step_queue {
 	struct moment given; /* of the last step */
 	int64_t horizon_ns;  /* steps from here on wait */
 	struct moment instant;
+	int64_t barrier; /* that the event in hand ends, or NO_BARRIER */
 	struct present collectors[COLLECTORS_MAX];
 	struct buffer packed;
 	int64_t packed_cells;
@@ -112,10 +114,13 @@ static void take_row(void *context, const struct table_row *row)
 	event.values[ROW_BARRIER] = row->barrier;
 	event.values[ROW_ELAPSED] = row->elapsed_ns;
 	event.values[ROW_SKEW] = row->skew_ns;
+	event.values[ROW_WORKLOAD] = row->has_workload ? llround(row->in_workload * 1e6) : -1;
 	event.values[ROW_CELLS] = queue->packed_cells;
 	event.data = queue->packed.data;
 	event.size = queue->packed.size;
-	add(queue, event, queue->instant);
+	add(queue, event,
+	    queue->barrier == row->barrier ? queue->instant
+					   : (struct moment){row->time_ns, row->at_ns});
 }
 
 struct step_queue *step_queue_new(step_visitor *visit, void *context, bool has_rows)
@@ -160,6 +165,8 @@ static void give_row(struct step_queue *queue, const struct event *event)
 				.at_ns = event->wall_ns,
 				.elapsed_ns = event->values[ROW_ELAPSED],
 				.skew_ns = event->values[ROW_SKEW],
+				.has_workload = event->values[ROW_WORKLOAD] >= 0,
+				.in_workload = (double)event->values[ROW_WORKLOAD] / 1e6,
 				.cell_count = (size_t)event->values[ROW_CELLS]};
 	const char *at = event->data;
 
@@ -250,6 +257,14 @@ static void move_horizon(struct step_queue *queue, const struct event *event, bo
 		queue->horizon_ns = min64(queue->horizon_ns, event->time_ns);
 }
 
+/* A row that waits for a passive source comes before all that follows its barrier. */
+static int64_t horizon_ns(const struct step_queue *queue)
+{
+	int64_t row_ns = queue->table ? table_waiting_ns(queue->table) : NEVER;
+
+	return row_ns == NEVER ? queue->horizon_ns : min64(queue->horizon_ns, row_ns);
+}
+
 void step_queue_feed(struct step_queue *queue, const struct event *event)
 {
 	struct event step = *event;
@@ -262,6 +277,7 @@ void step_queue_feed(struct step_queue *queue, const struct event *event)
 		queue->instant = moment_of(event);
 	if (event->collector != NO_COLLECTOR)
 		note_collector(queue, event);
+	queue->barrier = event->type == EVENT_BARRIER ? event->barrier.barrier : NO_BARRIER;
 	if (queue->table)
 		table_feed(queue->table, event);
 	if (event->type >= EVENT_TYPES)
@@ -272,11 +288,14 @@ void step_queue_feed(struct step_queue *queue, const struct event *event)
 	if (event->type == EVENT_END)
 		step_queue_finish(queue);
 	else
-		give_until(queue, min64(max64(queue->horizon_ns, 0) - 1, event->time_ns));
+		give_until(queue, min64(max64(horizon_ns(queue), 0) - 1, event->time_ns));
 }
 
 void step_queue_finish(struct step_queue *queue)
 {
+	queue->barrier = NO_BARRIER;
+	if (queue->table && table_waiting_ns(queue->table) != NEVER)
+		table_finish(queue->table);
 	give_until(queue, INT64_MAX);
 }
 

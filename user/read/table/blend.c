@@ -15,9 +15,9 @@ struct sum {
 	bool has_own_window;
 };
 
-static bool is_windowed(const struct table_column *column)
+static bool is_windowed(const struct blend *blend, const struct table_column *column)
 {
-	return column->kind == KIND_RATE || column->kind == KIND_COUNT;
+	return !blend->keeps_latest && (column->kind == KIND_RATE || column->kind == KIND_COUNT);
 }
 
 static void add_cell(struct table_cell *total, struct sum *sum, const struct table_cell *cell,
@@ -42,11 +42,11 @@ static void finish_cell(struct blend *blend, struct table_cell *cell, const stru
 	double value = sum->amount / (cell->column->kind == KIND_RATE ? sum->weight_ns : 1);
 
 	if (sum->weight_ns == 0) {
-		cell->window_ns = NO_DURATION;
-	} else if (is_windowed(cell->column) && (sum->is_lacking || sum->pieces < pieces)) {
+		cell->window_ns = sum->has_own_window ? NO_DURATION : 0;
+	} else if (is_windowed(blend, cell->column) && (sum->is_lacking || sum->pieces < pieces)) {
 		blend->partial_cells += !isnan(cell->value);
 		cell->value = NAN;
-	} else if (is_windowed(cell->column)) {
+	} else if (is_windowed(blend, cell->column)) {
 		/* Nine digits hide the sum's own rounding. */
 		double scale = value == 0 ? 1 : pow(10, fmax(8 - floor(log10(fabs(value))), 3));
 
@@ -96,8 +96,8 @@ static size_t place_of(struct table_column *column, struct cells *cells, size_t 
 
 struct blend_result blend_take(struct blend *blend, int64_t end_ns, struct cells *cells)
 {
-	struct blend_result result = {0, NO_TIME};
-	size_t first = cells->count, used = 0, ended = 0;
+	struct blend_result result = {0, NO_TIME, false};
+	size_t first = cells->count, used = 0, ended = 0, covering = 0;
 	ARRAY(struct sum) sums = {0};
 
 	for (; used < blend->pieces.count && blend->pieces.at[used].begin_ns < end_ns; used++) {
@@ -111,7 +111,7 @@ struct blend_result blend_take(struct blend *blend, int64_t end_ns, struct cells
 		ARRAY_EACH (cell, piece->cells) {
 			size_t place;
 
-			if (!has_ended && !is_windowed(cell->column))
+			if (!has_ended && !is_windowed(blend, cell->column))
 				continue;
 			place = place_of(cell->column, cells, first);
 			add_cell(&cells->at[place], ARRAY_REACH(sums, place - first), cell, share,
@@ -119,40 +119,97 @@ struct blend_result blend_take(struct blend *blend, int64_t end_ns, struct cells
 		}
 		result.covered_ns = sane_ns(result.covered_ns + taken_ns);
 		result.latest_ns = has_ended ? piece->end_ns : result.latest_ns;
+		result.is_flawed |= piece->is_flawed;
 		ended += has_ended;
-		if (!has_ended)
+		covering += piece->covered_ns > 0;
+		if (!has_ended && !blend->keeps_latest)
 			cut_piece(piece, end_ns, share, taken_ns);
 	}
 	for (size_t i = 0; i < sums.count; i++)
-		finish_cell(blend, &cells->at[first + i], &sums.at[i], used);
+		finish_cell(blend, &cells->at[first + i], &sums.at[i], covering);
 	drop_pieces(blend, ended);
 	free(sums.at);
 	return result;
 }
 
-static void add_piece(struct blend *blend, struct blend_piece piece)
+int64_t blend_trim(struct blend *blend, int64_t begin_ns)
 {
-	ARRAY_ADD(blend->pieces, piece);
-	blend->cell_count += piece.cells.count;
+	int64_t losers = 0;
+
+	ARRAY_EACH (piece, blend->pieces) {
+		size_t levels = 0;
+
+		if (piece->begin_ns >= begin_ns || blend->keeps_latest)
+			break;
+		ARRAY_EACH (cell, piece->cells)
+			levels += !is_windowed(blend, cell->column);
+		losers += levels < piece->cells.count;
+		if (piece->end_ns > begin_ns) {
+			double share = (double)(begin_ns - piece->begin_ns) /
+				       (double)(piece->end_ns - piece->begin_ns);
+
+			cut_piece(piece, begin_ns, share,
+				  llround(share * (double)piece->covered_ns));
+			continue;
+		}
+		blend->cell_count -= piece->cells.count - levels;
+		levels = 0;
+		ARRAY_EACH (cell, piece->cells)
+			if (!is_windowed(blend, cell->column))
+				piece->cells.at[levels++] = *cell;
+		piece->cells.count = levels;
+		piece->covered_ns = 0;
+	}
+	return losers;
 }
 
-void blend_add(struct blend *blend, int64_t begin_ns, int64_t end_ns, const struct cells *cells)
+bool blend_extend(struct blend *blend, const struct cells *cells)
 {
-	struct blend_piece piece = {begin_ns, end_ns, end_ns - begin_ns, {0}};
+	struct cells *last;
+
+	if (blend->pieces.count == 0)
+		return false;
+	last = &blend->pieces.at[blend->pieces.count - 1].cells;
+	for (size_t i = 0; i < last->count; i++)
+		*columns_scratch(last->at[i].column) = i;
+	ARRAY_EACH (cell, *cells) {
+		size_t place = *columns_scratch(cell->column);
+
+		if (place < last->count && last->at[place].column == cell->column)
+			return false;
+	}
+	ARRAY_EACH (cell, *cells)
+		ARRAY_ADD(*last, *cell);
+	blend->cell_count += cells->count;
+	return true;
+}
+
+static struct blend_piece *add_piece(struct blend *blend, struct blend_piece piece)
+{
+	blend->cell_count += piece.cells.count;
+	return ARRAY_ADD(blend->pieces, piece);
+}
+
+struct blend_piece *blend_add(struct blend *blend, int64_t begin_ns, int64_t end_ns,
+			      const struct cells *cells)
+{
+	struct blend_piece piece = {begin_ns, end_ns, .covered_ns = end_ns - begin_ns};
 
 	if (blend->pieces.count > 1 &&
 	    (blend->pieces.count >= PIECES_MAX || blend->cell_count > CELLS_MAX)) {
-		struct blend_piece folded = {.begin_ns = blend->pieces.at[0].begin_ns};
+		struct blend_piece folded = {.begin_ns = blend->pieces.at[0].begin_ns,
+					     .serial = blend->pieces.at[0].serial};
 		struct blend_result result = blend_take(blend, NEVER, &folded.cells);
 
 		folded.end_ns = result.latest_ns;
 		folded.covered_ns = result.covered_ns;
+		folded.is_flawed = result.is_flawed;
 		add_piece(blend, folded);
 	}
 	ARRAY_RESERVE(piece.cells, cells->count);
 	ARRAY_EACH (cell, *cells)
 		ARRAY_ADD(piece.cells, *cell);
-	add_piece(blend, piece);
+	return add_piece(blend, piece);
 }
 
 void blend_clear(struct blend *blend)

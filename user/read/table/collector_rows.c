@@ -10,6 +10,7 @@
 #include "preset/definition.h"
 #include "read/table/blend.h"
 #include "read/table/outputs.h"
+#include "read/table/passive.h"
 #include "read/table/shape.h"
 #include "read/table/waiting.h"
 
@@ -48,7 +49,9 @@ struct collector_rows {
 	bool has_sampled;  /* since its launch */
 	int64_t unread_ns; /* from its last record to its last sample */
 	struct waiting_list waiting;
-	int64_t taken_ns;
+	bool is_passive;
+	struct passive passive;
+	struct results *results;
 
 	struct warnings warnings;
 	int64_t outcomes[TABLE_OUTCOMES];
@@ -57,9 +60,24 @@ struct collector_rows {
 	int64_t extras_dropped;
 };
 
-static void take_record(void *context, const struct record *record)
+static void take_result(void *context, const struct field *field, double value)
 {
 	struct collector_rows *rows = context;
+
+	ARRAY_EACH (result, *rows->results) {
+		if (result->collector == &rows->collector &&
+		    strcmp(result->name, field->name) == 0) {
+			result->value = value;
+			return;
+		}
+	}
+	if (rows->results->count < RESULTS_MAX)
+		ARRAY_ADD(*rows->results,
+			  {&rows->collector, xstrdup(field->name), xstrdup(field->unit), value});
+}
+
+static void take_sampled_record(struct collector_rows *rows, const struct record *record)
+{
 	struct parse *parse = &rows->parse;
 	enum shape_fit fit = rows->is_poll || parse->is_damaged ? SHAPE_WHOLE
 								: shape_judge(&rows->shape, record);
@@ -80,19 +98,33 @@ static void take_record(void *context, const struct record *record)
 		readings_correct(&rows->readings, record, parse->cells.at + first);
 }
 
-struct collector_rows *collector_rows_new(int index, const struct run_facts *facts)
+static void take_record(void *context, const struct record *record)
+{
+	struct collector_rows *rows = context;
+
+	if (!rows->is_passive)
+		take_sampled_record(rows, record);
+	else if (!rows->parse.is_damaged)
+		passive_add(&rows->passive, &rows->columns, record);
+}
+
+struct collector_rows *collector_rows_new(int index, const struct run_facts *facts,
+					  struct results *results)
 {
 	struct collector_rows *rows = xcalloc(1, sizeof(*rows));
 
 	rows->collector.index = index;
 	rows->columns.collector = &rows->collector;
 	rows->readings.facts = facts;
+	rows->passive.blend.keeps_latest = facts->raw;
+	rows->results = results;
 	rows->setup = (struct parser_setup){
 		.argv = &rows->argv,
 		.raw = facts->raw,
 		.fields = &rows->columns.fields,
 		.warnings = &rows->warnings,
 		.record = take_record,
+		.result = take_result,
 		.context = rows,
 	};
 	rows->outputs = outputs_new(&rows->setup);
@@ -108,6 +140,7 @@ void collector_rows_free(struct collector_rows *rows)
 	outputs_free(rows->outputs);
 	definition_free(rows->definition);
 	blend_free(&rows->blend);
+	passive_free(&rows->passive);
 	shape_free(&rows->shape);
 	free(rows->parse.cells.at);
 	columns_free(&rows->columns);
@@ -183,6 +216,7 @@ static void declare(struct collector_rows *rows, const struct event *event)
 		rows->collector.name = xstrndup(event->text ? event->text : "", 64);
 	rows->collector.every = event->declared.every;
 	rows->readings.is_poll = rows->is_poll = event_declares_poll(event);
+	rows->is_passive |= event_declares_passive(event);
 	if (event->declared.nominal_ns > 0)
 		rows->readings.nominal_ns = event->declared.nominal_ns;
 	if (json_equal(about, rows->about))
@@ -314,9 +348,12 @@ static bool parse_sample(struct collector_rows *rows, bool is_cut, bool is_count
 {
 	struct parse *parse = &rows->parse;
 	struct warnings before = rows->warnings;
+	enum output_end end = rows->is_passive ? END_OF_BURST
+			      : rows->is_poll  ? END_OF_POLL
+					       : END_OF_SAMPLE;
 	bool understood;
 
-	while (outputs_parse_next(rows->outputs, rows->is_poll, is_cut)) {
+	while (outputs_parse_next(rows->outputs, end, is_cut)) {
 		parse->most_records = max64(parse->most_records, parse->records);
 		parse->records = 0;
 	}
@@ -375,6 +412,17 @@ static void place_sample(struct collector_rows *rows, const struct event_sample 
 		drop_extras(rows);
 }
 
+static void read_burst(struct collector_rows *rows, const struct event *event, bool is_cut,
+		       bool in_checkpoint)
+{
+	bool is_sound = !is_cut && !in_checkpoint;
+
+	rows->parse.is_damaged = !is_sound;
+	rows->passive.damaged += is_cut && !in_checkpoint;
+	parse_sample(rows, is_cut, is_sound);
+	passive_end_burst(&rows->passive, event, rows->readings.facts->began_ns, is_sound);
+}
+
 static void read_sample(struct collector_rows *rows, const struct event *event, bool in_checkpoint)
 {
 	const struct event_sample *sample = &event->sample;
@@ -382,10 +430,14 @@ static void read_sample(struct collector_rows *rows, const struct event *event, 
 	/* With no bytes at all, it was written to a file that was truncated before it was read. */
 	bool is_cut = sample->damage == DAMAGE_CUT || rows->spans_loss ||
 		      sample->bytes != outputs_size(rows->outputs) ||
-		      (sample->bytes == 0 && !rows->is_poll);
+		      (sample->bytes == 0 && !rows->is_poll && !rows->is_passive);
 	bool understood;
 
 	rows->spans_loss = false;
+	if (rows->is_passive) {
+		read_burst(rows, event, is_cut, in_checkpoint);
+		return;
+	}
 	if (sample->role == ROLE_FAILED || sample->role == ROLE_PARTING) {
 		outputs_discard(rows->outputs);
 		return;
@@ -443,6 +495,9 @@ static void restart(struct collector_rows *rows)
 
 void collector_rows_feed(struct collector_rows *rows, const struct event *event, bool in_checkpoint)
 {
+	rows->is_passive |= event->type == EVENT_SAMPLE && event->sample.role == ROLE_PASSIVE;
+	if (event->type != EVENT_SAMPLE || !rows->is_passive)
+		passive_feed(&rows->passive, event);
 	readings_feed(&rows->readings, event);
 	if (event->type == EVENT_COLLECTOR)
 		declare(rows, event);
@@ -462,16 +517,27 @@ void collector_rows_feed(struct collector_rows *rows, const struct event *event,
 		keep_miss(rows, event);
 }
 
+bool collector_rows_is_ready(struct collector_rows *rows, int64_t end_ns, int64_t now_ns)
+{
+	return !rows->is_passive || passive_is_ready(&rows->passive, end_ns, now_ns);
+}
+
+bool collector_rows_is_filling(const struct collector_rows *rows)
+{
+	return waiting_is_filling(&rows->waiting);
+}
+
 bool collector_rows_take(struct collector_rows *rows, const struct event_barrier *barrier,
-			 struct table_sample *sample, struct cells *cells)
+			 const struct table_row *row, struct table_sample *sample,
+			 struct cells *cells)
 {
 	struct waiting *found = waiting_find(&rows->waiting, barrier);
 
 	if (!found)
-		return false;
+		return rows->is_passive && passive_take(&rows->passive, &rows->columns, row,
+							barrier->measured, sample, cells);
 	*sample = found->sample;
 	sample->cell_count = found->cells.count;
-	rows->taken_ns = found->time_ns;
 	for (size_t i = 0; i < found->cells.count; i++)
 		ARRAY_ADD(*cells, found->cells.at[i]);
 	if (found == rows->waiting.first)
@@ -479,15 +545,21 @@ bool collector_rows_take(struct collector_rows *rows, const struct event_barrier
 	return true;
 }
 
-int64_t collector_rows_barrier_time(const struct collector_rows *rows)
+int64_t collector_rows_barrier_time(const struct collector_rows *rows,
+				    const struct event_barrier *barrier)
 {
-	return rows->taken_ns;
+	for (const struct waiting *each = rows->waiting.first; each; each = each->next)
+		if (each->barrier == barrier->barrier && each->epoch == barrier->epoch)
+			return each->time_ns;
+	return NO_TIME;
 }
 
 void collector_rows_sweep(struct collector_rows *rows, const struct table_handlers *handlers)
 {
 	int64_t keep_serial = rows->extras > 0 ? rows->extras_serial : NEVER;
 
+	if (rows->passive.blend.pieces.count > 0)
+		keep_serial = min64(keep_serial, rows->passive.blend.pieces.at[0].serial);
 	for (const struct waiting *each = rows->waiting.first; each; each = each->next)
 		keep_serial = each->serial > 0 ? min64(keep_serial, each->serial) : keep_serial;
 	columns_sweep(&rows->columns, handlers, keep_serial);
@@ -521,6 +593,7 @@ void collector_rows_warnings(const struct collector_rows *rows, struct strings *
 	columns_tell_left_out(sentences, name, rows->blend.partial_cells, "value",
 			      "missing from some of the samples that make up its row");
 	readings_warnings(&rows->readings, name, sentences);
+	passive_warnings(&rows->passive, name, sentences);
 	columns_tell_left_out(sentences, name, rows->surplus, "record",
 			      "not the first of its sample");
 	columns_tell_left_out(sentences, name, rows->waiting.overflowed, "sample",

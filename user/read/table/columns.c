@@ -12,7 +12,8 @@
 #define RECORDS_REMEMBERED(fields) ((fields) > 65536 ? 2 : 16)
 #define UNANNOUNCED SIZE_MAX
 
-static const char *const own_names[OWN_COLUMNS] = {"", "window_ms", "span_ms", "estimated"};
+static const char *const own_names[OWN_COLUMNS] = {"", "window_ms", "age_ms", "span_ms",
+						   "estimated"};
 
 struct column {
 	struct table_column public;
@@ -134,6 +135,11 @@ static double milliseconds(int64_t duration_ns)
 void columns_take_window(struct columns *columns, int64_t window_ns, struct cells *cells)
 {
 	take_own(columns, OWN_COLUMN_WINDOW, milliseconds(window_ns), cells);
+}
+
+void columns_take_age(struct columns *columns, int64_t age_ns, struct cells *cells)
+{
+	take_own(columns, OWN_COLUMN_AGE, milliseconds(age_ns), cells);
 }
 
 void columns_take_reading(struct columns *columns, const struct table_reading *reading,

@@ -25,6 +25,7 @@ void columns_take(struct columns *columns, const struct record *record, struct c
 /* Adds the zeros that the tool hid, after all of a whole sample's records. */
 void columns_fill_hidden(struct columns *columns, int64_t first_serial, struct cells *cells);
 void columns_take_window(struct columns *columns, int64_t window_ns, struct cells *cells);
+void columns_take_age(struct columns *columns, int64_t age_ns, struct cells *cells);
 void columns_take_reading(struct columns *columns, const struct table_reading *reading,
 			  struct cells *cells);
 /* A number that goes with the column, for blend.c to keep its place in. */

@@ -18,6 +18,7 @@ struct run {
 	struct source *source;
 	struct table_row row; /* its pointers hold until the table is fed again */
 	bool has_row;
+	bool is_read; /* to its end, but it may have rows left */
 	bool has_ended;
 	int64_t first_ns;
 };
@@ -70,6 +71,7 @@ struct join *join_new(const struct strings *names, const struct join_handlers *h
 				    .index = i,
 				    .table = table_new(&own, raw),
 				    .first_ns = NO_TIME};
+		table_give_on_request(run->table);
 	}
 	return join;
 }
@@ -177,6 +179,8 @@ static int64_t joint_skew(const struct join *join)
 		present++;
 		own_ns = max64(own_ns, row->skew_ns);
 		for (size_t j = 0; j < row->sample_count; j++) {
+			if (row->samples[j].is_passive)
+				continue;
 			least = min64(least, row->samples[j].error_ns);
 			most = max64(most, row->samples[j].error_ns);
 		}
@@ -245,19 +249,11 @@ static void find_wanted(struct join *join)
 			return;
 }
 
-/* Takes the wanted run's next event, or NULL for its end. */
-static int feed(struct join *join, const struct event *event)
+/* The wanted run has its next row, or has ended. */
+static int move_on(struct join *join)
 {
-	struct run *run = &join->runs[join->wanted];
 	int result = 0;
 
-	if (event)
-		table_feed(run->table, event);
-	else
-		table_finish(run->table);
-	run->has_ended = !event;
-	if (!run->has_row && !run->has_ended)
-		return 0;
 	find_wanted(join);
 	if (join->wanted < join->count)
 		return 0;
@@ -277,14 +273,30 @@ int join_read(struct join *join, const struct source_options *options, FILE *out
 	for (size_t i = 0; i < join->count && result == 0; i++)
 		result = source_open_with(join->names->items[i], options, &join->runs[i].source);
 	while (result == 0 && join->wanted < join->count) {
+		struct run *run = &join->runs[join->wanted];
 		struct event event;
-		int got = source_await(join->runs[join->wanted].source, &event, out);
+		int got;
 
+		if (table_give_row(run->table) || run->is_read) {
+			run->has_ended = !run->has_row;
+			result = move_on(join);
+			continue;
+		}
+		got = source_await(run->source, &event, out);
 		/* A run that is damaged or breaks off ends there, and the others go on. */
 		failure = got < 0 ? got : failure;
-		result = feed(join, got == SOURCE_EVENT ? &event : NULL);
+		run->is_read = got != SOURCE_EVENT;
+		if (run->is_read)
+			table_finish(run->table);
+		else
+			table_feed(run->table, &event);
 	}
 	return result < 0 || failure == 0 ? result : failure;
+}
+
+const struct table *join_table(const struct join *join, size_t run)
+{
+	return join->runs[run].table;
 }
 
 /* Errors are measured by each host's own clock, so the skew can't show how far those differ. */

@@ -130,7 +130,7 @@ int64_t outputs_size(const struct outputs *outputs)
 	return outputs->size;
 }
 
-bool outputs_parse_next(struct outputs *outputs, bool is_poll, bool is_cut)
+bool outputs_parse_next(struct outputs *outputs, enum output_end end, bool is_cut)
 {
 	struct output_file *file = outputs->all;
 
@@ -147,11 +147,13 @@ bool outputs_parse_next(struct outputs *outputs, bool is_poll, bool is_cut)
 	buffer_resize(&file->bytes, 0);
 	if (is_cut)
 		parser_skip(file->parser);
-	else if (is_poll)
+	else if (end == END_OF_POLL)
 		parser_finish(file->parser, true);
+	else if (end == END_OF_BURST)
+		parser_pause(file->parser);
 	else
 		parser_end_sample(file->parser);
-	if (is_poll)
+	if (end == END_OF_POLL)
 		outputs_restart(outputs);
 	return true;
 }

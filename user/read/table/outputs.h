@@ -10,6 +10,12 @@
 /* Past this many files, the one that was written longest ago loses its parser. */
 #define OUTPUT_FILES_MAX 64
 
+enum output_end {
+	END_OF_SAMPLE,
+	END_OF_POLL,
+	END_OF_BURST, /* a passive source's, which may be anywhere */
+};
+
 struct outputs;
 
 /* The setup is only lent, and must outlive the streams. */
@@ -24,7 +30,7 @@ void outputs_add_headings(struct outputs *outputs, const struct event *headings)
 /* How many bytes were added since the last sample. */
 int64_t outputs_size(const struct outputs *outputs);
 /* Parses the next file's part of a sample. Returns false when there is none left. */
-bool outputs_parse_next(struct outputs *outputs, bool is_poll, bool is_cut);
+bool outputs_parse_next(struct outputs *outputs, enum output_end end, bool is_cut);
 void outputs_discard(struct outputs *outputs);
 /* Sets the kept bytes aside while a checkpoint restates the past, or takes them up again. */
 void outputs_set_aside(struct outputs *outputs, bool aside);

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/queue.h>
 
-#include "base/text.h"
 #include "read/table/columns.h"
 
 /* The column that the next handlers see in place of a total or a count. */
@@ -120,8 +119,7 @@ static int64_t find_instant_ns(const struct rates *rates, const struct table_row
 	for (size_t i = 0; i < sample->cell_count; i++) {
 		const struct table_cell *cell = &sample->cells[i];
 
-		if (cell->column->own != OWN_COLUMN_NONE &&
-		    text_starts_with(cell->column->name, "age_ms") && cell->value >= 0)
+		if (cell->column->own == OWN_COLUMN_AGE && cell->value >= 0)
 			return sane_ns(row->time_ns -
 				       llround(fmin(cell->value * (double)MS, (double)NEVER)));
 	}

@@ -11,6 +11,7 @@
 
 struct run_facts {
 	bool raw;
+	int64_t began_ns;
 	bool knows_boot_clock;
 	int64_t boot_offset_ns; /* CLOCK_BOOTTIME minus CLOCK_MONOTONIC */
 };

@@ -5,8 +5,8 @@
 
 #include "event/filter.h"
 
-const char *const row_fields[] = {"barrier", "time",  "elapsed_s", "phase",
-				  "skew_us", "marks", NULL};
+const char *const row_fields[] = {"barrier", "time",  "elapsed_s",   "phase",
+				  "skew_us", "marks", "in_workload", NULL};
 
 bool row_alone_has(const char *name)
 {
@@ -35,6 +35,8 @@ struct value row_value(const struct table_row *row, const char *name, struct sho
 		return value_text(row->phase);
 	if (strcmp(name, "marks") == 0)
 		return value_text(row->marks);
+	if (strcmp(name, "in_workload") == 0)
+		return row->has_workload ? value_real(row->in_workload) : (struct value){0};
 	if (strcmp(name, "time") != 0)
 		return value_real(table_row_find(row, name));
 	*time = units_instant(row->at_ns);

@@ -4,10 +4,20 @@
 #include <jansson.h>
 #include <math.h>
 #include <string.h>
+#include <sys/queue.h>
 
 #include "event/drops.h"
 #include "read/table/collector_rows.h"
 #include "read/table/phases.h"
+
+#define WAITING_ROWS_MAX 2048
+
+/* A row whose barrier has ended. It has no samples yet, and its texts are its own. */
+struct waiting_row {
+	struct event_barrier barrier;
+	struct table_row row;
+	STAILQ_ENTRY(waiting_row) link;
+};
 
 struct table {
 	struct table_handlers handlers;
@@ -15,7 +25,14 @@ struct table {
 	struct stream_context context;
 	struct collector_rows *collectors[COLLECTORS_MAX];
 	struct spans spans;
-	struct buffer phase, marks; /* of the last row */
+	struct buffer phase, marks; /* of the last barrier */
+	bool has_workload;
+	int64_t workload_begin_ns, workload_end_ns; /* or NEVER */
+	struct results results;
+	STAILQ_HEAD(, waiting_row) waiting;
+	size_t waiting_count;
+	struct waiting_row *given; /* the last, which the handler may still be using */
+	bool gives_on_request;
 	bool is_finished;
 	bool has_damage;
 	size_t column_count;
@@ -62,7 +79,27 @@ struct table *table_new(const struct table_handlers *handlers, bool raw)
 	table->handlers = *handlers;
 	table->facts = (struct run_facts){.raw = raw};
 	table->spans = (struct spans){.tell = tell_mark, .context = table};
+	table->workload_begin_ns = table->workload_end_ns = NEVER;
+	STAILQ_INIT(&table->waiting);
 	return table;
+}
+
+static void free_row(struct waiting_row *waiting)
+{
+	if (!waiting)
+		return;
+	free((char *)waiting->row.phase);
+	free((char *)waiting->row.marks);
+	free(waiting);
+}
+
+static struct waiting_row *take_first(struct table *table)
+{
+	struct waiting_row *first = STAILQ_FIRST(&table->waiting);
+
+	STAILQ_REMOVE_HEAD(&table->waiting, link);
+	table->waiting_count--;
+	return first;
 }
 
 void table_free(struct table *table)
@@ -71,6 +108,14 @@ void table_free(struct table *table)
 		return;
 	for (int i = 0; i < table->context.collector_count; i++)
 		collector_rows_free(table->collectors[i]);
+	while (table->waiting_count > 0)
+		free_row(take_first(table));
+	free_row(table->given);
+	ARRAY_EACH (result, table->results) {
+		free(result->name);
+		free(result->unit);
+	}
+	free(table->results.at);
 	context_free(&table->context);
 	spans_free(&table->spans);
 	buffer_free(&table->phase);
@@ -87,13 +132,9 @@ static void gather(struct table *table, const struct event_barrier *barrier, str
 	for (int i = 0; i < table->context.collector_count; i++) {
 		struct collector_rows *rows = table->collectors[i];
 
-		if (!rows || !collector_rows_take(rows, barrier, &table->samples[row->sample_count],
-						  &table->cells))
-			continue;
-		row->sample_count++;
-		/* Right even if the wall clock has been stepped since the barrier. */
-		if (collector_rows_barrier_time(rows) != NO_TIME)
-			row->time_ns = sane_time_ns(collector_rows_barrier_time(rows));
+		if (rows && collector_rows_take(rows, barrier, row,
+						&table->samples[row->sample_count], &table->cells))
+			row->sample_count++;
 	}
 	row->cells = cells = table->cells.at;
 	row->cell_count = table->cells.count;
@@ -103,10 +144,19 @@ static void gather(struct table *table, const struct event_barrier *barrier, str
 	}
 }
 
+static double share_in_workload(const struct table *table, const struct table_row *row)
+{
+	int64_t period_ns = clamp64(row->period_ns, 1, NEVER / 8);
+	int64_t inside_ns = min64(table->workload_end_ns, row->time_ns) -
+			    max64(table->workload_begin_ns, row->time_ns - period_ns);
+
+	return round(1e6 * (double)max64(inside_ns, 0) / (double)period_ns) / 1e6;
+}
+
 static void end_barrier(struct table *table, const struct event *event)
 {
 	const struct event_barrier *barrier = &event->barrier;
-	const struct table_row *last = &table->row;
+	struct waiting_row *waiting = xcalloc(1, sizeof(*waiting));
 	struct table_row row = {
 		.host = table->context.host,
 		.barrier = barrier->barrier,
@@ -119,26 +169,96 @@ static void end_barrier(struct table *table, const struct event *event)
 		.offset_ns = table->context.grid.offset_ns,
 		.skew_ns = barrier->skew_ns < 0 ? NO_DURATION : barrier->skew_ns,
 		.locked = barrier->locked,
+		.has_workload = table->has_workload,
 		.samples = table->samples,
 	};
 
-	gather(table, barrier, &row);
-	phases_name(&table->spans, &row, &table->phase, &table->marks);
-	if (barrier->measured) {
-		if (table->has_rows)
-			row.elapsed_ns = sane_time_ns(last->elapsed_ns +
-						      (row.epoch == last->epoch
-							       ? row.at_ns - last->at_ns
-							       : row.time_ns - last->time_ns));
-		table->row = row;
-		table->has_rows = true;
-		columns_announce(&table->cells, &table->handlers, &table->column_count);
-		if (table->handlers.row)
-			table->handlers.row(table->handlers.context, &row);
+	/* Right even if the wall clock has been stepped since the barrier. */
+	for (int i = 0; i < table->context.collector_count; i++) {
+		int64_t time_ns =
+			table->collectors[i]
+				? collector_rows_barrier_time(table->collectors[i], barrier)
+				: NO_TIME;
+
+		row.time_ns = time_ns == NO_TIME ? row.time_ns : sane_time_ns(time_ns);
 	}
-	for (int i = 0; i < table->context.collector_count; i++)
-		if (table->collectors[i])
-			collector_rows_sweep(table->collectors[i], &table->handlers);
+	phases_name(&table->spans, &row, &table->phase, &table->marks);
+	row.phase = xstrdup(row.phase);
+	row.marks = xstrdup(row.marks);
+	row.in_workload = share_in_workload(table, &row);
+	*waiting = (struct waiting_row){.barrier = *barrier, .row = row};
+	STAILQ_INSERT_TAIL(&table->waiting, waiting, link);
+	table->waiting_count++;
+}
+
+static bool is_ready(const struct table *table, const struct waiting_row *waiting)
+{
+	int64_t now_ns = sane_time_ns(table->context.latest.time_ns);
+	bool all_are = true;
+
+	if (table->is_finished || !waiting->barrier.measured ||
+	    table->waiting_count > WAITING_ROWS_MAX)
+		return true;
+	for (int i = 0; i < table->context.collector_count; i++) {
+		if (!table->collectors[i])
+			continue;
+		if (collector_rows_is_filling(table->collectors[i]))
+			return true;
+		all_are &=
+			collector_rows_is_ready(table->collectors[i], waiting->row.time_ns, now_ns);
+	}
+	return all_are;
+}
+
+static void give(struct table *table, struct table_row *row)
+{
+	const struct table_row *last = &table->row;
+
+	if (table->has_rows)
+		row->elapsed_ns =
+			sane_time_ns(last->elapsed_ns + (row->epoch == last->epoch
+								 ? row->at_ns - last->at_ns
+								 : row->time_ns - last->time_ns));
+	table->row = *row;
+	table->has_rows = true;
+	columns_announce(&table->cells, &table->handlers, &table->column_count);
+	if (table->handlers.row)
+		table->handlers.row(table->handlers.context, row);
+}
+
+bool table_give_row(struct table *table)
+{
+	bool has_given = false;
+
+	while (!has_given && table->waiting_count > 0 &&
+	       is_ready(table, STAILQ_FIRST(&table->waiting))) {
+		free_row(table->given);
+		table->given = take_first(table);
+		gather(table, &table->given->barrier, &table->given->row);
+		has_given = table->given->barrier.measured;
+		if (has_given)
+			give(table, &table->given->row);
+		for (int i = 0; i < table->context.collector_count; i++)
+			if (table->collectors[i])
+				collector_rows_sweep(table->collectors[i], &table->handlers);
+	}
+	return has_given;
+}
+
+static void give_what_is_ready(struct table *table)
+{
+	while (!table->gives_on_request && table_give_row(table))
+		continue;
+}
+
+void table_give_on_request(struct table *table)
+{
+	table->gives_on_request = true;
+}
+
+int64_t table_waiting_ns(const struct table *table)
+{
+	return table->waiting_count > 0 ? STAILQ_FIRST(&table->waiting)->row.time_ns : NEVER;
 }
 
 static void feed_collector(struct table *table, int index, const struct event *event)
@@ -146,19 +266,27 @@ static void feed_collector(struct table *table, int index, const struct event *e
 	struct collector_rows **rows = &table->collectors[index];
 
 	if (!*rows && event->type == EVENT_COLLECTOR)
-		*rows = collector_rows_new(index, &table->facts);
+		*rows = collector_rows_new(index, &table->facts, &table->results);
 	if (*rows)
 		collector_rows_feed(*rows, event, table->context.grid.in_checkpoint);
 }
 
-static void follow_boot_clock(struct run_facts *facts, const struct event *event)
+static void follow_run(struct table *table, const struct event *event)
 {
+	struct run_facts *facts = &table->facts;
+
 	if (event->type == EVENT_RUN) {
 		json_auto_t *about = json_loadb(event->data ?: "", event->size, 0, NULL);
 		json_t *offset = json_object_get(about, "boot_offset_ns");
 
 		facts->knows_boot_clock = json_is_integer(offset);
 		facts->boot_offset_ns = sane_ns(json_integer_value(offset));
+		facts->began_ns = sane_time_ns(event->time_ns);
+		table->has_workload = json_object_get(json_object_get(about, "config"), "workload");
+	} else if (event->type == EVENT_WORKLOAD) {
+		*(event->workload.edge == EDGE_BEGIN ? &table->workload_begin_ns
+						     : &table->workload_end_ns) =
+			sane_time_ns(event->time_ns);
 	} else if (event->type == EVENT_CLOCK && (event->clock.step_ns || event->clock.epoch)) {
 		/* It may have been a suspend, which the boot clock counts. */
 		facts->knows_boot_clock = false;
@@ -167,7 +295,7 @@ static void follow_boot_clock(struct run_facts *facts, const struct event *event
 
 void table_feed(struct table *table, const struct event *event)
 {
-	follow_boot_clock(&table->facts, event);
+	follow_run(table, event);
 	table->has_damage |= event->type == EVENT_LOST && event->lost.where == LOSS_DAMAGE;
 	context_feed(&table->context, event);
 	spans_feed(&table->spans, event);
@@ -180,6 +308,7 @@ void table_feed(struct table *table, const struct event *event)
 			feed_collector(table, i, event);
 	else if (event->collector != NO_COLLECTOR)
 		feed_collector(table, event->collector, event);
+	give_what_is_ready(table);
 }
 
 const struct stream_context *table_context(const struct table *table)
@@ -192,6 +321,7 @@ void table_finish(struct table *table)
 	if (table->is_finished)
 		return;
 	table->is_finished = true;
+	give_what_is_ready(table);
 	spans_finish(&table->spans);
 	for (int i = 0; i < table->context.collector_count; i++)
 		if (table->collectors[i])
@@ -203,6 +333,11 @@ const struct table_collector *table_collector(const struct table *table, int ind
 	if (index < 0 || index >= table->context.collector_count || !table->collectors[index])
 		return NULL;
 	return collector_rows_collector(table->collectors[index]);
+}
+
+const struct table_result *table_result(const struct table *table, size_t index)
+{
+	return index < table->results.count ? &table->results.at[index] : NULL;
 }
 
 void table_warnings(const struct table *table, struct strings *sentences)

@@ -1,6 +1,7 @@
 /*
  * One host's events in, rows of true numbers out: a row for each measured barrier, as soon as its
- * EVENT_BARRIER is fed. The stream may start with a checkpoint and may never end. It logs nothing.
+ * EVENT_BARRIER is fed and the passive sources have covered it. The stream may start with a
+ * checkpoint and may never end. It logs nothing.
  */
 #pragma once
 
@@ -26,9 +27,9 @@ struct table_collector {
 enum own_column {
 	OWN_COLUMN_NONE,
 	OWN_COLUMN_WINDOW,
+	OWN_COLUMN_AGE,
 	OWN_COLUMN_SPAN,
-	OWN_COLUMN_ESTIMATED, /* 1 where the instant or the span was; there only once one has been
-			       */
+	OWN_COLUMN_ESTIMATED, /* 1 where the instant or the span was; only once one has been */
 	OWN_COLUMNS,
 };
 
@@ -80,7 +81,8 @@ struct table_sample {
 	const struct table_collector *collector;
 	enum table_outcome outcome;
 	enum miss miss;    /* why, for TABLE_MISSED */
-	int64_t error_ns;  /* meaningless for TABLE_MISSED */
+	bool is_passive;   /* its share of whatever samples reach into the row */
+	int64_t error_ns;  /* see table_sample_has_instant() */
 	int64_t window_ns; /* or NO_DURATION */
 	enum align align;
 	struct table_reading reading;
@@ -100,6 +102,8 @@ struct table_row {
 	int64_t offset_ns;
 	int64_t skew_ns; /* or NO_DURATION */
 	bool locked;
+	bool has_workload;  /* the run has one */
+	double in_workload; /* the share of the period in which it ran */
 	/* The spans that cover most of the period that ends here, outermost first: "build/link". */
 	const char *phase;
 	const char *marks; /* the instants in that period, and spans too short for a phase: "a;b" */
@@ -140,6 +144,13 @@ struct table_handlers {
 	bool (*forget)(void *context, struct table_column *column);
 };
 
+/* A figure that a collector printed once, such as a benchmark's final throughput. */
+struct table_result {
+	const struct table_collector *collector;
+	char *name, *unit;
+	double value;
+};
+
 struct table;
 
 /* The usual handler for `forget`: it lets go of each column whose `user` is NULL. */
@@ -148,17 +159,30 @@ bool table_forget_unused(void *context, struct table_column *column);
 /* `raw` keeps values as the tools printed them: none is rescaled, or left out as stale. */
 struct table *table_new(const struct table_handlers *handlers, bool raw);
 void table_free(struct table *table);
+/* From now on a row is only given by table_give_row(), and lasts until the table is next used. */
+void table_give_on_request(struct table *table);
+/* Gives the handler the next row. Returns false if none is ready. */
+bool table_give_row(struct table *table);
+/* The barrier of the first row that is not given yet, on CLOCK_MONOTONIC; or NEVER. */
+int64_t table_waiting_ns(const struct table *table);
 /* Takes every event, in order. */
 void table_feed(struct table *table, const struct event *event);
-/* Ends the spans that are open. EVENT_END does it too. */
+/* Ends the wait of the rows, and the spans that are open. EVENT_END does it too. */
 void table_finish(struct table *table);
 const struct stream_context *table_context(const struct table *table);
 /* NULL if no collector with this index has been declared. */
 const struct table_collector *table_collector(const struct table *table, int index);
+/* NULL past the last. */
+const struct table_result *table_result(const struct table *table, size_t index);
 /* Adds a sentence for each kind of thing that was lost, left out or not understood so far. */
 void table_warnings(const struct table *table, struct strings *sentences);
 /* Only those for what there was no room for. */
 void table_limit_warnings(const struct table *table, struct strings *sentences);
+
+static inline bool table_sample_has_instant(const struct table_sample *sample)
+{
+	return sample->outcome != TABLE_MISSED && !sample->is_passive;
+}
 
 /* The value under a column's path; NAN if it is missing. It searches the row. */
 double table_row_find(const struct table_row *row, const char *path);

@@ -58,3 +58,8 @@ struct waiting *waiting_find(struct waiting_list *list, const struct event_barri
 		found = found->next;
 	return found;
 }
+
+bool waiting_is_filling(const struct waiting_list *list)
+{
+	return list->count > SAMPLES_MAX / 2 || list->cell_count > CELLS_MAX / 2;
+}

@@ -26,4 +26,6 @@ struct waiting *waiting_new(const struct waiting_list *list, int64_t barrier, in
 void waiting_add(struct waiting_list *list, struct waiting *waiting);
 /* NULL if there is none. Those at the front that are for earlier barriers are dropped. */
 struct waiting *waiting_find(struct waiting_list *list, const struct event_barrier *barrier);
+/* More than half of its room is taken. */
+bool waiting_is_filling(const struct waiting_list *list);
 void waiting_drop_first(struct waiting_list *list);

@@ -30,6 +30,7 @@ struct waiting {
 	uint32_t marks_size;
 	uint32_t whole_count;
 	uint32_t numbers_size;
+	double in_workload;
 };
 
 struct wide {
@@ -38,6 +39,7 @@ struct wide {
 	ARRAY(double) values; /* of the next row, by place */
 	struct map names;
 	bool has_marks;
+	bool has_workload, header_has_workload;
 	size_t leads_size; /* room for a row's commas and keys */
 	FILE *file;
 	char file_buffer[1 << 16];
@@ -89,6 +91,11 @@ size_t wide_column(struct wide *wide, size_t run, const struct table_column *col
 	return wide->columns.count - 1;
 }
 
+void wide_show_workload(struct wide *wide)
+{
+	wide->has_workload = true;
+}
+
 void wide_set(struct wide *wide, size_t place, double value)
 {
 	wide->values.at[place] = value;
@@ -120,7 +127,7 @@ static void add_text(const struct wide *wide, struct buffer *out, const char *te
 
 static struct waiting pack_row(struct wide *wide, const struct join_row *row, const char *start)
 {
-	struct waiting waiting = {.start_size = (uint32_t)strlen(start)};
+	struct waiting waiting = {.start_size = (uint32_t)strlen(start), .in_workload = NAN};
 	struct buffer *bytes = &wide->bytes;
 	char *numbers, *at;
 
@@ -131,6 +138,9 @@ static struct waiting pack_row(struct wide *wide, const struct join_row *row, co
 	wide->has_marks |= *row->marks != '\0';
 	waiting.marks_size = (uint32_t)bytes->size - waiting.start_size;
 	for (size_t run = 0; run < row->count; run++) {
+		if (row->rows[run] && row->rows[run]->has_workload)
+			waiting.in_workload =
+				fmax(waiting.in_workload, row->rows[run]->in_workload);
 		for (size_t i = 0; row->rows[run] && i < row->rows[run]->sample_count; i++) {
 			const struct table_sample *sample = &row->rows[run]->samples[i];
 
@@ -183,9 +193,10 @@ static void write_header(struct wide *wide, FILE *out)
 			wide->columns.at[i].key = xasprintf("%s:", header.data + at);
 	}
 	wide->leads_size = header.size + wide->columns.count;
+	wide->header_has_workload = wide->has_workload;
 	if (!wide->is_json)
-		fprintf(out, FIXED_COLUMNS "%s%s\n", buffer_text(&header),
-			wide->has_marks ? ",marks" : "");
+		fprintf(out, FIXED_COLUMNS "%s%s%s\n", buffer_text(&header),
+			wide->has_marks ? ",marks" : "", wide->has_workload ? ",in_workload" : "");
 }
 
 static bool is_whole(const struct waiting *waiting, const char *whole, uint32_t owner)
@@ -229,6 +240,11 @@ static void format_row(const struct wide *wide, const struct waiting *waiting, c
 		buffer_printf(line, "%s%.*s%s", wide->is_json ? ",\"marks\":" : ",",
 			      (int)waiting->marks_size, marks,
 			      wide->is_json && waiting->marks_size == 0 ? "\"\"" : "");
+	if (wide->has_workload) {
+		buffer_add_text(line, wide->is_json ? ",\"in_workload\":" : ",");
+		buffer_add_text(line, wide->is_json && isnan(waiting->in_workload) ? "null" : "");
+		cell_add_number(line, waiting->in_workload);
+	}
 	buffer_add_text(line, wide->is_json ? "}\n" : "\n");
 }
 
@@ -244,7 +260,8 @@ void wide_write_row(struct wide *wide, const struct join_row *row, const char *s
 	bool had_marks = wide->has_marks;
 	struct waiting waiting = pack_row(wide, row, start);
 
-	if (!wide->numbers || wide->shown < wide->columns.count || had_marks != wide->has_marks)
+	if (!wide->numbers || wide->shown < wide->columns.count || had_marks != wide->has_marks ||
+	    wide->header_has_workload != wide->has_workload)
 		write_header(wide, out);
 	write_row(wide, &waiting, out);
 }

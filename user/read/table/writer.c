@@ -16,6 +16,7 @@
 #define LONG_HEADER "barrier,time,host,collector,instance,column,value,unit\n"
 #define READINGS_HEADER \
 	"barrier,time,host,collector,basis,error_us,span_us,estimated,span_estimated\n"
+#define RESULTS_HEADER "host,collector,name,value,unit\n"
 #define GLOB_HINT "names are like vmstat.cs and iostat.vda.w/s, and * is any text"
 
 /* What is worked out once for a column. */
@@ -33,6 +34,7 @@ struct writer {
 	struct wide *wide; /* NULL for the long table */
 	struct known *known;
 	struct selection selection;
+	bool has_asked_for_workload;
 	int64_t rows;
 	int64_t rows_seen;
 	int64_t rows_untimed;
@@ -46,9 +48,9 @@ struct writer *writer_new(const struct writer_options *options, FILE *out)
 
 	writer->options = options;
 	writer->out = out;
-	writer->wide =
-		options->is_long || options->lists_readings ? NULL : wide_new(options->is_json);
 	selection_init(&writer->selection, options->columns);
+	if (!options->is_long && !options->lists_readings && !options->lists_results)
+		writer->wide = wide_new(options->is_json);
 	return writer;
 }
 
@@ -185,7 +187,7 @@ static void add_readings(struct writer *writer, const struct table_row *row)
 
 	for (const struct table_sample *sample = row->samples;
 	     sample < row->samples + row->sample_count; sample++) {
-		if (sample->outcome == TABLE_MISSED)
+		if (!table_sample_has_instant(sample))
 			continue;
 		buffer_add(out, writer->start.data, writer->start.size);
 		add_text(writer, out, "host", row->host);
@@ -212,12 +214,23 @@ static void write_long_header(const struct writer *writer)
 		fputs(writer->options->lists_readings ? READINGS_HEADER : LONG_HEADER, writer->out);
 }
 
+static void ask_for_workload(struct writer *writer, const struct join_row *row)
+{
+	for (size_t run = 0; run < row->count; run++)
+		writer->has_asked_for_workload |= row->rows[run] && row->rows[run]->has_workload;
+	if (writer->has_asked_for_workload &&
+	    selection_has(&writer->selection, "in_workload", "in_workload"))
+		wide_show_workload(writer->wide);
+}
+
 static int write_row(struct writer *writer, const struct join_row *row)
 {
 	write_long_header(writer);
 	writer->rows++;
 	format_start(writer, row);
 	buffer_resize(&writer->lines, 0);
+	if (writer->wide && !writer->has_asked_for_workload)
+		ask_for_workload(writer, row);
 	for (size_t run = 0; run < row->count && writer->options->lists_readings; run++)
 		if (row->rows[run])
 			add_readings(writer, row->rows[run]);
@@ -253,6 +266,8 @@ static int take_row(void *context, const struct join_row *given)
 	struct join_row shifted = *given, *row = &shifted;
 	const struct bound *from = &writer->options->from, *to = &writer->options->to;
 
+	if (writer->options->lists_results)
+		return 0;
 	shifted.elapsed_ns += writer->options->skipped_ns;
 	writer->rows_seen++;
 	if (lacks_time(row, from) || lacks_time(row, to)) {
@@ -270,10 +285,42 @@ struct join_handlers writer_handlers(struct writer *writer)
 	return (struct join_handlers){.context = writer, .row = take_row, .forget = forget};
 }
 
+void writer_add_results(struct writer *writer, const struct table *table)
+{
+	bool is_json = writer->options->is_json;
+	struct buffer *out = &writer->lines;
+	const struct table_result *result;
+
+	for (size_t i = 0; (result = table_result(table, i)); i++) {
+		buffer_add_text(out, is_json ? "{\"host\":" : "");
+		(is_json ? cell_add_json : cell_add_csv)(out, table_context(table)->host);
+		add_text(writer, out, "collector", result->collector->name);
+		add_text(writer, out, "name", result->name);
+		buffer_add_text(out, is_json ? ",\"value\":" : ",");
+		buffer_add_text(out, is_json && isnan(result->value) ? "null" : "");
+		cell_add_number(out, result->value);
+		add_text(writer, out, "unit", result->unit);
+		buffer_add_text(out, is_json ? "}\n" : "\n");
+	}
+}
+
+static int write_results(const struct writer *writer)
+{
+	if (writer->lines.size == 0)
+		log_line("there are no results: no collector printed a line that its preset calls "
+			 "one");
+	fprintf(writer->out, "%s%s", writer->options->is_json ? "" : RESULTS_HEADER,
+		buffer_text(&writer->lines));
+	fflush(writer->out);
+	return check_output(writer);
+}
+
 int writer_finish(struct writer *writer)
 {
 	int error = writer->rows > 0 ? selection_check(&writer->selection, GLOB_HINT) : 0;
 
+	if (writer->options->lists_results)
+		return write_results(writer);
 	if (writer->rows_untimed > 0 && writer->rows_untimed == writer->rows_seen)
 		return log_fail(-ENODATA,
 				"the log has no times of the kind that --from and --to need; for "

@@ -10,6 +10,7 @@
 struct writer_options {
 	bool is_long;
 	bool is_json;
+	bool lists_results;
 	bool lists_readings; /* instead of values */
 	bool is_following;   /* wide rows can't wait, so the header is repeated when it grows */
 	struct bound from;   /* both included */
@@ -33,3 +34,5 @@ void writer_free(struct writer *writer);
 struct join_handlers writer_handlers(struct writer *writer);
 /* Writes what has waited. Logs why it fails. */
 int writer_finish(struct writer *writer);
+/* For `lists_results`, before it finishes. */
+void writer_add_results(struct writer *writer, const struct table *table);

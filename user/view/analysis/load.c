@@ -115,6 +115,12 @@ static void take_sample(const struct load *load, const struct table_sample *samp
 	load->report->values += 3;
 	if (sample->outcome == TABLE_MISSED)
 		return;
+	for (size_t i = 0; i < sample->cell_count; i++)
+		if (sample->cells[i].column->user)
+			report_set(load->report, sample->cells[i].column->user, sample_index,
+				   sample->cells[i].value);
+	if (sample->is_passive)
+		return;
 	row->least_error_ns = min64(row->least_error_ns, sample->error_ns);
 	row->most_error_ns = max64(row->most_error_ns, sample->error_ns);
 	report_set(load->report, collector->errors, sample_index,
@@ -123,10 +129,6 @@ static void take_sample(const struct load *load, const struct table_sample *samp
 	collector->estimated_instants += sample->reading.is_estimated;
 	collector->estimated_spans += sample->reading.span_is_estimated;
 	take_span(collector, sample->reading.span_ns);
-	for (size_t i = 0; i < sample->cell_count; i++)
-		if (sample->cells[i].column->user)
-			report_set(load->report, sample->cells[i].column->user, sample_index,
-				   sample->cells[i].value);
 }
 
 static int take_row(void *context, const struct table_row *given)

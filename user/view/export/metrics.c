@@ -233,7 +233,7 @@ void metrics_read_row(struct metrics *metrics, const struct table_row *row,
 		find_family(metrics, name)->samples++;
 		if (id >= 0)
 			PUT(OWN_MISSING, (size_t)id, .integer = sample->outcome != TABLE_SAMPLED);
-		if (id >= 0 && sample->outcome != TABLE_MISSED)
+		if (id >= 0 && table_sample_has_instant(sample))
 			PUT(OWN_ERROR, (size_t)id, .number = (double)sample->error_ns / US);
 	}
 	for (const struct table_cell *cell = row->cells; cell < row->cells + row->cell_count;

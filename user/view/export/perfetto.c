@@ -232,7 +232,7 @@ static int take_row(void *context, const struct table_row *row)
 		add_counter(process, process->counters.items[1], at_ns, (double)span_ns / US);
 	for (size_t i = 0; i < row->sample_count; i++) {
 		add_sample(process, &row->samples[i], at_ns, clamp64(row->period_ns, 1, NEVER / 8));
-		if (process->has_readings && row->samples[i].outcome != TABLE_MISSED)
+		if (process->has_readings && table_sample_has_instant(&row->samples[i]))
 			add_reading(process, &row->samples[i], row->barrier, at_ns);
 	}
 	return flush(process);
