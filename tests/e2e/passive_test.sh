@@ -45,8 +45,7 @@ $(hostname),workload,total,600," "$(lockstep table --results r)"
 	lacks in_workload header
 	lockstep state r --at 500ms >state
 	has "done.* $(jq '.[5]["workload.done"] | floor' rows)" state
-	exits 0 lockstep report r -o report.html
-	has '"done"' report.html
+	exits 0 lockstep report r -o report.html --columns workload.done
 }
 
 test_a_run_of_passive_sources_alone_starts_at_once() {

@@ -5,16 +5,29 @@
 # shellcheck source=tests/e2e/run.sh
 . "$ROOT/tests/e2e/run.sh"
 
-test_four_real_tools_by_a_witness() {
-	exits 0 "$ROOT/tools/witness" w lockstep run -o r -n 60 \
+# four_tools KIND OPTION...: leaves the witness's verdict on their reads or writes in r.witness.
+four_tools() {
+	kind=$1
+	shift
+	exits 0 "$ROOT/tools/witness" -r w lockstep run -o r -n 60 "$@" \
 		'vmstat 1' 'iostat -x 1' 'mpstat 1' 'perf stat -I 1000 -a -x, -e task-clock,cs'
 	# shellcheck disable=SC2046 # three numbers
-	skew $(grid r) w/vmstat w/iostat w/mpstat w/perf >r.witness
+	skew $(grid r) "w/vmstat.$kind" "w/iostat.$kind" "w/mpstat.$kind" "w/perf.$kind" >r.witness
 	measured "witness $(jq -c .skew r.witness), run.json $(jq -c '[.skew_ns, .time_to_lock_ns]' r/run.json)"
 	json r/run.json '.locked and .time_to_lock_ns <= 10 * .period_ns'
-	json r.witness '.doubled == 0 and .skew.p50 <= 400 and .skew.p90 < 1000'
 	json r/run.json "(.skew_ns.p50 / 1000 - $(jq .skew.p50 r.witness) | fabs) < 50"
 	reads_cleanly r
+}
+
+test_the_readings_of_four_real_tools_under_load() {
+	background stress-ng --cpu 4 --timeout 120 >/dev/null 2>&1
+	four_tools reads
+	json r.witness '.doubled == 0 and .skew.p50 <= 40 and .skew.p90 <= 200'
+}
+
+test_their_writes_when_those_are_aligned() {
+	four_tools writes --align write
+	json r.witness '.doubled == 0 and .skew.p50 <= 400 and .skew.p90 < 1000'
 }
 
 test_small_collectors_with_each_observer_and_hold() {

@@ -24,7 +24,7 @@ end_helpers() {
 	HELPERS=
 }
 
-# set_condition idle|cpu|io|bursts|spinners
+# set_condition idle|awake|cpu|io|bursts|spinners
 set_condition() {
 	end_helpers
 	CONDITION=$1
@@ -32,6 +32,7 @@ set_condition() {
 	cpu) helper stress-ng --cpu 4 --timeout 1h ;;
 	io) helper stress-ng --hdd 2 --hdd-bytes 256M --io 1 --temp-path "$PWD" --timeout 1h ;;
 	spinners) for _ in 1 2 3 4 5; do helper sh -c 'while :; do :; done'; done ;;
+	awake) for cpu in $(seq 0 $(($(nproc) - 1))); do helper taskset -c "$cpu" chrt --idle 0 sh -c 'while :; do :; done'; done ;;
 	bursts) helper bursts 3600 ;;
 	esac
 }
@@ -49,11 +50,6 @@ barriers() {
 # chosen CASE CONTENDER: whether ONLY lets it run.
 chosen() {
 	printf '%s\n' "$1, $CONDITION: $2" | grep -Eq -- "${ONLY:-.}"
-}
-
-# For a binary whose --stay-awake has no such choice, the cases that need it are skipped aloud.
-can_spin() {
-	lockstep run --help | grep -q -- '--stay-awake .*spin' || { echo 'skipped: --stay-awake spin' >&2 && return 1; }
 }
 
 # record PART CASE CONTENDER: standard input is a JSON object with the values.

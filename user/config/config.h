@@ -14,7 +14,6 @@ enum stay_awake {
 	AWAKE_ALWAYS,
 	AWAKE_BARRIER,
 	AWAKE_NEVER,
-	AWAKE_SPIN
 };
 
 /* For a choice that a collector leaves to the run. */

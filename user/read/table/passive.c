@@ -19,6 +19,7 @@ void passive_feed(struct passive *passive, const struct event *event)
 	} else if (event->type == EVENT_EXIT) {
 		passive->has_exited = true;
 	} else if (event->type == EVENT_LAUNCH) {
+		passive->launched_ns = sane_time_ns(event->time_ns);
 		passive->has_exited = passive->first_is_open = false;
 		passive->last_ns = passive->burst_ns = passive->open_ns = 0;
 	}
@@ -97,7 +98,11 @@ static int64_t find_window_ns(const struct passive *passive, const struct passiv
 									       : gap_ns;
 	if (record->window_ns || passive->nominal_ns)
 		return record->window_ns ?: passive->nominal_ns;
-	return record->stamp.base == STAMP_RELATIVE ? clamp64(record->stamp.ns, 0, time_ns) : 0;
+	/* One that counts from the tool's start, and is no time of day. */
+	return record->stamp.base == STAMP_RELATIVE && passive->launched_ns &&
+			       record->stamp.ns <= time_ns - passive->launched_ns
+		       ? max64(record->stamp.ns, 0)
+		       : 0;
 }
 
 static void place(struct passive *passive, const struct passive_record *record, int64_t time_ns)

@@ -23,6 +23,7 @@ struct passive {
 	struct blend blend;
 	ARRAY(struct passive_record) burst;
 	int64_t nominal_ns;
+	int64_t launched_ns;
 	int64_t interval_ns;  /* the last window */
 	int64_t open_ns;      /* the first write of a burst that is not over */
 	int64_t burst_ns;     /* and of the last that is */

@@ -8,7 +8,7 @@
 	"match = ^(?:at (?<time>\\S+) )?done (?<done>\\d+) rate (?<rate>\\d+) level " \
 	"(?<level>\\d+)$\n"                                                           \
 	"match = ^other (?<other>\\d+)$\n"                                            \
-	"result = ^final (?<final>\\d+)$\n"                                           \
+	"result = ^final (?:(?<instance>[a-z]+) )?(?<final>\\d+)$\n"                  \
 	"count = done other\nrate = rate\ngauge = level\n"
 
 /* Times are in milliseconds from the start of the first row. */
@@ -120,6 +120,17 @@ static void buffered_records_get_their_own_times(void **state)
 	}
 }
 
+static void a_time_of_day_is_no_first_window(void **state)
+{
+	struct scene scene = {.fixture.paths = {"b.done"}};
+
+	(void)state;
+	begin_scene(&scene, BENCH, 0, false);
+	burst(&scene, 1000, "at 17:00:01 done 10 rate 1 level 1\n");
+	burst(&scene, 2000, "at 17:00:02 done 20 rate 1 level 1\n");
+	end(&scene.fixture, "10 20 ", NULL);
+}
+
 static void a_pause_inside_a_line_or_a_record_splits_nothing(void **state)
 {
 	struct scene scene = {.fixture.paths = {"b.done", "b.other"}};
@@ -188,9 +199,11 @@ static void results_are_kept_once_each(void **state)
 	begin_scene(&scene, BENCH, 0, false);
 	burst(&scene, 100, "final 1\n");
 	burst(&scene, 200, "final 2\n");
+	burst(&scene, 300, "final sender 3\n");
 	result = table_result(scene.fixture.table, 0);
 	assert_string_equal(result->name, "final");
-	assert_true(result->value == 2 && !table_result(scene.fixture.table, 1));
+	assert_true(result->value == 2 && !table_result(scene.fixture.table, 2));
+	assert_string_equal(table_result(scene.fixture.table, 1)->name, "sender.final");
 	end(&scene.fixture, "", NULL);
 }
 
@@ -242,6 +255,7 @@ int main(void)
 		cmocka_unit_test(slow_samples_are_shared_among_their_rows),
 		cmocka_unit_test(raw_is_the_latest_sample_as_printed),
 		cmocka_unit_test(buffered_records_get_their_own_times),
+		cmocka_unit_test(a_time_of_day_is_no_first_window),
 		cmocka_unit_test(a_pause_inside_a_line_or_a_record_splits_nothing),
 		cmocka_unit_test(a_lost_sample_leaves_its_window_uncovered),
 		cmocka_unit_test(a_row_waits_only_so_long),
