@@ -43,8 +43,8 @@ $(hostname),workload,total,600," "$(lockstep table --results r)"
 	lacks workload readings
 	lockstep table r --columns 'ticker.*' | head -n 1 >header
 	lacks in_workload header
-	lockstep state r --at 500ms >state
-	has "done.* $(jq '.[5]["workload.done"] | floor' rows)" state
+	lockstep state r --at 500ms >shown
+	has "done.* $(jq '.[5]["workload.done"] | floor' rows)" shown
 	exits 0 lockstep report r -o report.html --columns workload.done
 }
 

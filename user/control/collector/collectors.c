@@ -66,7 +66,7 @@ static int make_copies(struct collectors *collectors)
 			spec->source ? copies_new_in_memory(&collectors->share, spec->shared_files)
 				     : copies_new(&collectors->share, spec->shared_files,
 						  &spec->mount_needs, &why);
-		if (collectors->at[i].copies || (told && strcmp(told, why.data) == 0))
+		if (collectors->at[i].copies || (told && strcmp(told, buffer_text(&why)) == 0))
 			continue;
 		if (spec->share == SHARE_ALWAYS)
 			return log_fail(-EPERM, "%s can't share a reading: %s; use --share auto",
