@@ -21,7 +21,7 @@ test_the_witness_finds_the_shared_reading_that_lockstep_claims() {
 
 test_the_demo_shows_tools_apart_and_then_aligned() {
 	exits 0 "$ROOT/tools/demo"
-	has '^Aligned by lockstep' out
+	has '^With their readings aligned' out
 	same "$(grep -c '^  [0-9:.]\{12\} .*%$' out)" 12
 }
 

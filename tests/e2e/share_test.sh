@@ -131,7 +131,7 @@ test_a_policy_or_a_lack_of_root_is_said_and_always_refuses() {
 	exits 0 as_nobody lockstep check
 	has '^shared reading +no: .*needs root' out
 	exits 125 as_nobody lockstep run -o s --share always vmstat
-	exits 0 as_nobody lockstep run -o s $QUICK -n 2 procfs
+	exits 0 as_nobody lockstep run -o s $QUICK -n 2 'free -s 0.08'
 	has 'needs root, so there is no shared reading' err
 	exits 0 setpriv --bounding-set -sys_admin lockstep check
 	has "^shared reading +no: .*can't make a mount namespace" out

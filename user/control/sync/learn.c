@@ -196,6 +196,9 @@ static void confirm(struct sync *sync, struct sync_collector *collector, int64_t
 		collector->sampling.first_ns - (collector->learning.tick_ns + rhythm->cycle_ns);
 	int64_t off_schedule_ns = time_ns - (collector->learning.tick_ns + 2 * rhythm->cycle_ns);
 
+	/* On a busy machine, a relay's times may not show that they are not its own. */
+	if (collector->vetting.first.awaits_events && passive_check_relay(sync, collector))
+		return;
 	if (abs64(off_schedule_ns) >= SNAPPED_BACK_NS(delay_ns) ||
 	    rhythm->longest_ns - rhythm->shortest_ns >= TOO_UNEVEN_NS(delay_ns)) {
 		confirm_restarting(sync, collector, time_ns - collector->sampling.first_ns);

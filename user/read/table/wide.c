@@ -196,7 +196,7 @@ static void write_header(struct wide *wide, FILE *out)
 	wide->header_has_workload = wide->has_workload;
 	if (!wide->is_json)
 		fprintf(out, FIXED_COLUMNS "%s%s%s\n", buffer_text(&header),
-			wide->has_marks ? ",marks" : "", wide->has_workload ? ",in_workload" : "");
+			wide->has_workload ? ",in_workload" : "", wide->has_marks ? ",marks" : "");
 }
 
 static bool is_whole(const struct waiting *waiting, const char *whole, uint32_t owner)
@@ -236,15 +236,15 @@ static void format_row(const struct wide *wide, const struct waiting *waiting, c
 			*out++ = *number++;
 	}
 	buffer_resize(line, (size_t)(out - line->data));
-	if (wide->has_marks)
-		buffer_printf(line, "%s%.*s%s", wide->is_json ? ",\"marks\":" : ",",
-			      (int)waiting->marks_size, marks,
-			      wide->is_json && waiting->marks_size == 0 ? "\"\"" : "");
 	if (wide->has_workload) {
 		buffer_add_text(line, wide->is_json ? ",\"in_workload\":" : ",");
 		buffer_add_text(line, wide->is_json && isnan(waiting->in_workload) ? "null" : "");
 		cell_add_number(line, waiting->in_workload);
 	}
+	if (wide->has_marks)
+		buffer_printf(line, "%s%.*s%s", wide->is_json ? ",\"marks\":" : ",",
+			      (int)waiting->marks_size, marks,
+			      wide->is_json && waiting->marks_size == 0 ? "\"\"" : "");
 	buffer_add_text(line, wide->is_json ? "}\n" : "\n");
 }
 

@@ -12,7 +12,7 @@ void wide_free(struct wide *wide);
 /* Returns the place of the column called `name`, which it adds if it is new. */
 size_t wide_column(struct wide *wide, size_t run, const struct table_column *column,
 		   const char *name);
-/* Adds the last column, `in_workload`. */
+/* Adds the column `in_workload`, after the collectors'. */
 void wide_show_workload(struct wide *wide);
 /* Sets a value of the next row. */
 void wide_set(struct wide *wide, size_t place, double value);
