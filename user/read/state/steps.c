@@ -40,7 +40,7 @@ struct step_queue {
 	struct moment given; /* of the last step */
 	int64_t horizon_ns;  /* steps from here on wait */
 	struct moment instant;
-	int64_t barrier; /* that the event in hand ends, or NO_BARRIER */
+	ARRAY(struct moment) barriers; /* whose rows the table has not given yet */
 	struct present collectors[COLLECTORS_MAX];
 	struct buffer packed;
 	int64_t packed_cells;
@@ -118,9 +118,8 @@ static void take_row(void *context, const struct table_row *row)
 	event.values[ROW_CELLS] = queue->packed_cells;
 	event.data = queue->packed.data;
 	event.size = queue->packed.size;
-	add(queue, event,
-	    queue->barrier == row->barrier ? queue->instant
-					   : (struct moment){row->time_ns, row->at_ns});
+	add(queue, event, queue->barriers.at[0]);
+	ARRAY_REMOVE(queue->barriers, 0);
 }
 
 struct step_queue *step_queue_new(step_visitor *visit, void *context, bool has_rows)
@@ -148,6 +147,7 @@ void step_queue_free(struct step_queue *queue)
 	buffer_free(&queue->packed);
 	free(queue->columns.at);
 	free(queue->cells.at);
+	free(queue->barriers.at);
 	free(queue);
 }
 
@@ -260,9 +260,8 @@ static void move_horizon(struct step_queue *queue, const struct event *event, bo
 /* A row that waits for a passive source comes before all that follows its barrier. */
 static int64_t horizon_ns(const struct step_queue *queue)
 {
-	int64_t row_ns = queue->table ? table_waiting_ns(queue->table) : NEVER;
-
-	return row_ns == NEVER ? queue->horizon_ns : min64(queue->horizon_ns, row_ns);
+	return queue->barriers.count > 0 ? min64(queue->horizon_ns, queue->barriers.at[0].time_ns)
+					 : queue->horizon_ns;
 }
 
 void step_queue_feed(struct step_queue *queue, const struct event *event)
@@ -277,7 +276,9 @@ void step_queue_feed(struct step_queue *queue, const struct event *event)
 		queue->instant = moment_of(event);
 	if (event->collector != NO_COLLECTOR)
 		note_collector(queue, event);
-	queue->barrier = event->type == EVENT_BARRIER ? event->barrier.barrier : NO_BARRIER;
+	if (queue->table && event->type == EVENT_BARRIER && event->barrier.measured &&
+	    !queue->stream.grid.in_checkpoint)
+		ARRAY_ADD(queue->barriers, queue->instant);
 	if (queue->table)
 		table_feed(queue->table, event);
 	if (event->type >= EVENT_TYPES)
@@ -293,8 +294,7 @@ void step_queue_feed(struct step_queue *queue, const struct event *event)
 
 void step_queue_finish(struct step_queue *queue)
 {
-	queue->barrier = NO_BARRIER;
-	if (queue->table && table_waiting_ns(queue->table) != NEVER)
+	if (queue->barriers.count > 0)
 		table_finish(queue->table);
 	give_until(queue, INT64_MAX);
 }

@@ -256,11 +256,6 @@ void table_give_on_request(struct table *table)
 	table->gives_on_request = true;
 }
 
-int64_t table_waiting_ns(const struct table *table)
-{
-	return table->waiting_count > 0 ? STAILQ_FIRST(&table->waiting)->row.time_ns : NEVER;
-}
-
 static void feed_collector(struct table *table, int index, const struct event *event)
 {
 	struct collector_rows **rows = &table->collectors[index];

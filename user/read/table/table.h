@@ -163,8 +163,6 @@ void table_free(struct table *table);
 void table_give_on_request(struct table *table);
 /* Gives the handler the next row. Returns false if none is ready. */
 bool table_give_row(struct table *table);
-/* The barrier of the first row that is not given yet, on CLOCK_MONOTONIC; or NEVER. */
-int64_t table_waiting_ns(const struct table *table);
 /* Takes every event, in order. */
 void table_feed(struct table *table, const struct event *event);
 /* Ends the wait of the rows, and the spans that are open. EVENT_END does it too. */
