@@ -163,7 +163,7 @@ test_hardware_and_procfs() {
 		reads "$files" 'CPU Temp' 'degrees C' gauge '/degrees/ { split($0, f, /[|,]/); print f[2] + 0 }'
 		reads "$files" 'CPU Temp#2' '' gauge '/^CPU/ && !/degrees/ { print "" }'
 	done
-	reads nvidia-smi-made-up '1 power.draw' W gauge \
+	reads nvidia-smi-made-up '1 power.draw' W rate \
 		'{ split($0, f, ", ") } f[2] == 1 { print f[6] ~ /W$/ ? f[6] + 0 : "" }'
 	reads nvidia-smi-dmon-made-up '1 pclk' MHz gauge '$1 == 1 { print $10 }'
 	reads turbostat-made-up PkgWatt W rate '$1 == "-" { print $9 }'
@@ -180,6 +180,17 @@ test_hardware_and_procfs() {
 	reads procfs 'net/snmp/Tcp InSegs' '' total '/^Tcp: [0-9]/ { print $11 }'
 	reads procfs 'softirqs/TIMER CPU1' '' total '$1 == "TIMER:" { print $3 }'
 	reads procfs 'class/net/lo/statistics rx_bytes' B total '/statistics/ { getline; print }'
+}
+
+test_labels_kinds_and_units_follow_the_manuals() {
+	reads top-b '42:my (wor+ PR' '' label '$1 == 42 && frames++ { print $3 }'
+	reads 'pidstat-h*' '42:my (work) er CPU' '' label '$3 == 42 { print $9 }'
+	reads atop-P '42:my (work) er processor' '' label \
+		'$1 == "PRC" && $7 == 42 && samples++ { print $19 }'
+	reads procfs 'stat btime' '' label '$1 == "btime" { print $2 }'
+	reads sar-A pgpgout/s kB/s rate '/pgpgout/ { getline; print $3 }'
+	reads nvidia-smi-dmon-made-up '1 sm' % rate '$1 == 1 { print $5 }'
+	reads nvidia-smi-dmon-made-up '1 gtemp' 'degrees C' gauge '$1 == 1 { print $3 }'
 }
 
 test_every_sample_has_a_check() {

@@ -23,7 +23,7 @@ enum trait {
 	TRAIT_ZERO_HIDDEN = 2, /* the tool leaves it out when it is zero */
 	TRAIT_NO_NEGATIVE = 4, /* a negative value says that it is not available */
 	TRAIT_THOUSANDS = 8,   /* its suffixes are powers of 1000 though it counts bytes */
-	TRAIT_RELATIVE = 16,   /* its suffixes multiply its unit: 2K of KB are 2 MB */
+	TRAIT_RELATIVE = 16,   /* its suffixes multiply its unit by 1024: 2K of KB are 2 MB */
 	TRAIT_BY_UPTIME = 32,  /* divided by an interval that was taken from /proc/uptime */
 	TRAIT_RUN_QUEUE = 64,  /* it counts the tasks that are runnable */
 	/* The tool rereads its file only once the clock's second has changed, or more rarely. */
@@ -95,3 +95,9 @@ void field_describe(struct field *field, const struct meaning *meaning);
 void field_trace(struct field *field, const struct origin *table, const char *instance,
 		 const char *name);
 const char *kind_name(enum kind kind);
+
+/* Whether a value is about the window that ends at its sample, and not about that instant. */
+static inline bool kind_has_window(enum kind kind)
+{
+	return kind == KIND_RATE || kind == KIND_COUNT;
+}

@@ -156,10 +156,10 @@ static double scale_of(const struct field *field, const char *suffix)
 	power = numeral_suffix_power(suffix);
 	if (power < 0 || (!is_size && strpbrk(suffix, "iB")))
 		return 0;
-	if (!is_size)
-		return pow(1000, power);
 	if (field->traits & TRAIT_RELATIVE)
 		return pow(1024, power);
+	if (!is_size)
+		return pow(1000, power);
 	return pow(field->traits & TRAIT_THOUSANDS ? 1000 : 1024, power) / field->unit_bytes;
 }
 
@@ -244,7 +244,7 @@ void parser_reject(struct parser *parser, const char *line)
 	warnings->example_line = parser->line_number;
 }
 
-void parser_note(struct parser *parser, const char *note)
+void parser_note(const struct parser *parser, const char *note)
 {
 	struct strings *notes = &parser->setup.warnings->notes;
 

@@ -97,7 +97,7 @@ bool parser_put(struct parser *parser, const char *instance, const char *name, c
 void parser_undo_line(struct parser *parser);
 /* Counts a line as not understood, for a format that finds that out later. */
 void parser_reject(struct parser *parser, const char *line);
-void parser_note(struct parser *parser, const char *note);
+void parser_note(const struct parser *parser, const char *note);
 /* Reads a date into the calendar. Returns whether it was one. */
 bool parser_date(struct parser *parser, const char *word);
 /* Sets line_stamp. The date may be NULL. */

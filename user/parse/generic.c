@@ -16,6 +16,8 @@ static const struct meaning meanings[] = {
 	{"*/s|*/sec|*_per_s|*_per_sec|*_per_second", "/s", KIND_RATE, 0},
 	{"%*|*%|*_pct|*_percent", "%", KIND_GAUGE, 0},
 	{"*_total", "", KIND_TOTAL, 0},
+	{"pid|ppid|tid|tgid|uid|gid|*_pid|PID|PPID|TID|TGID|LWP|SPID|UID|GID|PSR|PRI|NI", "",
+	 KIND_GAUGE, TRAIT_LABEL},
 	{0},
 };
 

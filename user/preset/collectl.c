@@ -32,6 +32,16 @@ static bool recognise(const struct strings *argv, struct command_match *match)
 }
 
 static const struct meaning meanings[] = {
+	{"PPID|CP|Node|?BUD?Node", "", KIND_GAUGE, TRAIT_LABEL},
+	{"?INODE?*%|MaxPct", "%", KIND_GAUGE, 0},
+	{"?SLAB?*B", "B", KIND_GAUGE, 0},
+	{"?SOCK?*|?INODE?*|?SLAB?*|?BUD?*|?CLTR?Pend", "", KIND_GAUGE, 0},
+	{"?NUMA?Hits", "%", KIND_RATE, 0},
+	{"?NUMA?*|Vm*", "KB", KIND_GAUGE, 0},
+	{"?ENV?Speed", "RPM", KIND_GAUGE, 0},
+	{"?ENV?Temp", "degrees C", KIND_GAUGE, 0},
+	{"?ENV?Watts", "W", KIND_GAUGE, 0},
+	{"?MEM?PageIn|?MEM?PageOut|Paging_In|Paging_Out|Cncl", "KB/s", KIND_RATE, TRAIT_RELATIVE},
 	{"*%|cpu|sys|User|Nice|Sys|Wait|IRQ|Soft|Steal|Guest|NiceG|Idle|*Util", "%", KIND_RATE, 0},
 	{"Pct", "%", KIND_RATE, 0},
 	{"SysT|UsrT", "s", KIND_COUNT, 0},
@@ -50,7 +60,8 @@ static const struct meaning meanings[] = {
 	{"*_Size|RWSize|?DSK?Request", "KB", KIND_RATE, TRAIT_RELATIVE},
 	{"Size[IO]*", "B", KIND_RATE, TRAIT_THOUSANDS},
 	{"QLen|?DSK?QueLen", "", KIND_RATE, 0},
-	{"?DSK?*|?NET?*|Mult?|Cmp?|Errs?", "/s", KIND_RATE, 0},
+	{"?DSK?*|?NET?*|?TCP?*|?NFS?*|?CLT*|?MDS?*|?OST*|RSys|WSys|Mult?|Cmp?|Errs?", "/s",
+	 KIND_RATE, 0},
 	{0},
 };
 

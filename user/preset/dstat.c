@@ -39,8 +39,9 @@ static const struct meaning meanings[] = {
 	 KIND_RATE, TRAIT_NOMINAL},
 	{"virtual-mem* *", "/s", KIND_RATE, TRAIT_NOMINAL},
 	{"*memory-usage *|swap *|swp/* *|total used|total free", "B", KIND_GAUGE, 0},
-	{"load-avg *|procs *|*sock* *|udp *|raw *|sysv-ipc *|file* *|async *|zones* *|epoch *", "",
-	 KIND_GAUGE, 0},
+	{"load-avg *|procs *|*sock* *|udp *|raw *|sysv-ipc *|file* *|async *", "", KIND_GAUGE, 0},
+	{"zones* *", "pages", KIND_GAUGE, 0},
+	{"epoch *", "s", KIND_GAUGE, TRAIT_LABEL},
 	{0},
 };
 

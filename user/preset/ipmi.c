@@ -108,7 +108,10 @@ static bool read_sensor(struct parser *parser, const char *line, struct sensor *
 
 static bool put_sensor(struct parser *parser, const struct sensor *sensor)
 {
-	struct meaning meaning = {.unit = sensor->unit};
+	struct meaning meaning = {
+		.unit = sensor->unit,
+		.traits = strcmp(sensor->unit, "discrete") == 0 ? TRAIT_LABEL : 0,
+	};
 	struct field *field = parser_field(parser, "", sensor->name, &meaning);
 
 	/* A sensor that is switched off shows no unit. */

@@ -40,13 +40,19 @@ struct nvidia {
 	struct words units; /* dmon's second header */
 };
 
+/* The GPU averages its power and its utilization by itself, over up to a second. */
 static const struct meaning meanings[] = {
-	{"temperature.*", "degrees C", KIND_GAUGE, 0},
-	{"utilization.*|fan.speed", "%", KIND_GAUGE, 0},
-	{"memory.*", "MiB", KIND_GAUGE, 0},
-	{"power.*", "W", KIND_GAUGE, 0},
+	{"temperature.*|gtemp|mtemp|temp", "degrees C", KIND_GAUGE, 0},
+	{"utilization.*|sm|mem|enc|dec|jpg|ofa|pviol", "%", KIND_RATE, 0},
+	{"fan.speed", "%", KIND_GAUGE, 0},
+	{"memory.*|used_*memory", "MiB", KIND_GAUGE, 0},
+	{"*power.draw|*power.draw.average|pwr", "W", KIND_RATE, 0},
+	{"*power.*", "W", KIND_GAUGE, 0},
 	{"clocks.*", "MHz", KIND_GAUGE, 0},
-	{"ecc.errors.*", "", KIND_TOTAL, 0},
+	{"clocks_*_counters.*", "us", KIND_TOTAL, 0},
+	{"?xpci", "MB/s", KIND_RATE, 0},
+	{"ecc.errors.*|retired_pages.*|remapped_rows.*correctable|?becc|pci", "", KIND_TOTAL, 0},
+	{"pid|pcie.link.gen.*|tviol", "", KIND_GAUGE, TRAIT_LABEL},
 	{0},
 };
 
@@ -77,6 +83,7 @@ static bool put_cell(struct parser *parser, const char *instance, size_t index)
 	const char *head = parser->header.at[index], *word = parser->words.at[index];
 	const char *bracket = strstr(head, " [");
 	char name[FIELD_NAME_MAX], unit[32] = "";
+	struct meaning meaning = {0};
 
 	snprintf(name, sizeof(name), "%.*s", (int)strcspn(head, " "), head);
 	if (word_in(name,
@@ -92,10 +99,12 @@ static bool put_cell(struct parser *parser, const char *instance, size_t index)
 		snprintf(unit, sizeof(unit), "%.*s", (int)strcspn(bracket + 2, "]"), bracket + 2);
 	else if (nvidia->units.count == parser->header.count)
 		snprintf(unit, sizeof(unit), "%s", nvidia->units.at[index]);
-	return parser_put_word(parser,
-			       parser_field(parser, instance, name,
-					    *unit ? &(struct meaning){.unit = unit} : NULL),
-			       word);
+	if (!parser_knows(parser, instance, name))
+		meaning = *meaning_find(meanings, name);
+	/* dmon's C is for degrees, and its dash for no unit. */
+	if (*unit && !word_in(unit, " C - # errs bool "))
+		meaning.unit = unit;
+	return parser_put_word(parser, parser_field(parser, instance, name, &meaning), word);
 }
 
 static void read_stamp(struct parser *parser)

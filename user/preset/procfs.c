@@ -52,9 +52,18 @@ struct procfs {
 
 /* By the file's path and a column's name. */
 static const struct meaning meanings[] = {
-	{"stat procs_*|stat btime|* in_flight|vmstat nr_*|net/snmp CurrEstab|net/snmp Rto*", "",
-	 KIND_GAUGE, 0},
-	{"net/snmp Forwarding|net/snmp DefaultTTL|net/snmp MaxConn", "", KIND_GAUGE, 0},
+	{"stat btime|*/status *[Pp]id|*/status *gid|*/status NSsid|*/status *_allowed*", "",
+	 KIND_GAUGE, TRAIT_LABEL},
+	{"net/snmp Forwarding|net/snmp DefaultTTL|net/snmp RtoAlgorithm", "", KIND_GAUGE,
+	 TRAIT_LABEL},
+	{"vmstat nr_dirtied|vmstat nr_*written|vmstat nr_vmscan_*|vmstat nr_foll_*|vmstat nr_tlb_*",
+	 "", KIND_TOTAL, 0},
+	{"stat procs_*|* in_flight|vmstat nr_*|* workingset_nodes", "", KIND_GAUGE, 0},
+	{"net/snmp CurrEstab|net/snmp MaxConn", "", KIND_GAUGE, 0},
+	{"net/snmp RtoM*", "ms", KIND_GAUGE, 0},
+	{"*memory.stat *pg*|*memory.stat workingset_*|*memory.stat thp_*|*memory.stat *swp[io]*",
+	 "", KIND_TOTAL, 0},
+	{"*numastat *|*.events *|*/vmstat pg*|*/vmstat numa_*", "", KIND_TOTAL, 0},
 	{"stat ctxt|stat intr|stat processes|stat softirqs", "", KIND_TOTAL, 0},
 	{"stat *", "ticks", KIND_TOTAL, 0},
 	{"uptime *", "s", KIND_TOTAL, 0},

@@ -36,8 +36,14 @@ static const struct meaning meanings[] = {
 	{"us|sy|ni|id|wa|hi|si|st|%CPU", "%", KIND_RATE, 0},
 	{"%*", "%", KIND_GAUGE, 0},
 	{"VIRT|RES|SHR|SWAP|CODE|DATA|USED|RS??|PS??|PSS|RSS|USS", "KiB", KIND_GAUGE, 0},
-	{"nMaj|nMin|io?|io?op", "", KIND_TOTAL, 0},
-	{"vMj|vMn", "", KIND_COUNT, 0},
+	{"io?", "B", KIND_TOTAL, 0},
+	{"nMaj|nMin|nFLT|io?op", "", KIND_TOTAL, TRAIT_RELATIVE},
+	{"vMj|vMn", "", KIND_COUNT, TRAIT_RELATIVE},
+	{"nDRT", "pages", KIND_GAUGE, TRAIT_RELATIVE},
+	{"TIME|TIME+|CTIME|CTIME+", "s", KIND_TOTAL, 0},
+	{"ELAPSED", "s", KIND_GAUGE, 0},
+	{"STARTED", "s", KIND_GAUGE, TRAIT_LABEL},
+	{"PR|NI|P|#C|NU|*ID|PGRP|AGNI|OOMa|ns[A-Z]*", "", KIND_GAUGE, TRAIT_LABEL},
 	{0},
 };
 
@@ -156,8 +162,9 @@ static bool read_summary(struct parser *parser, const char *at)
 static bool put_time(struct parser *parser, const char *instance, const char *name,
 		     const char *word)
 {
-	struct field *field = parser_field(parser, instance, name,
-					   &(struct meaning){.unit = "s", .kind = KIND_TOTAL});
+	/* A translated name is known by its plus sign. */
+	struct field *field = parser_field(
+		parser, instance, name, meaning_find(meanings, strchr(name, '+') ? "TIME+" : name));
 	struct numerals plain = {.style = NUMERALS_PLAIN};
 	struct numeral minutes, seconds;
 
@@ -188,9 +195,9 @@ static bool read_process(struct parser *parser, const char *line)
 		const char *name = header->at[i], *word = words->at[i];
 		bool understood;
 
-		if (word_in(name, " PID S TTY USER RUSER SUSER GROUP Flags WCHAN COMMAND "))
+		if (word_in(name, " PID S TTY USER RUSER SUSER GROUP SUPGIDS Flags WCHAN COMMAND "))
 			continue;
-		if (strcmp(name, "TIME") == 0 || name[strlen(name) - 1] == '+')
+		if (word_in(name, " TIME CTIME ELAPSED STARTED ") || name[strlen(name) - 1] == '+')
 			understood = put_time(parser, instance, name, word);
 		else if (strcmp(word, "rt") == 0 || word[strlen(word) - 1] == '+')
 			understood = parser_put(parser, instance, name, "");

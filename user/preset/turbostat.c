@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "preset/preset.h"
 
 #define VALUED                                                                                \
@@ -30,25 +31,62 @@ static bool recognise(const struct strings *argv, struct command_match *match)
 	return true;
 }
 
-#define TOPOLOGY " Package Die Node L3 Core CPU APIC X2APIC "
+#define TOPOLOGY " Package Die Node L3 Module Core CPU APIC X2APIC "
 
 struct turbostat {
-	size_t rows; /* under this header */
+	size_t rows;      /* under this header */
+	char version[16]; /* such as 2022.04.16; "" if it is not known */
 };
 
 static const struct meaning meanings[] = {
 	{"*%*", "%", KIND_RATE, 0},
 	{"Avg_MHz|Bzy_MHz|TSC_MHz", "MHz", KIND_RATE, 0},
-	{"*MHz", "MHz", KIND_GAUGE, 0},
+	{"*kRPS", "1000/s", KIND_RATE, 0},
+	{"*MRPS", "1000000/s", KIND_RATE, 0},
+	{"*MHz*", "MHz", KIND_GAUGE, 0},
 	{"*Watt", "W", KIND_RATE, 0},
 	{"*_J", "J", KIND_COUNT, 0},
 	{"*Tmp", "degrees C", KIND_GAUGE, 0},
 	{"IPC", "", KIND_RATE, 0},
 	{"usec", "us", KIND_GAUGE, 0},
-	{"Time_Of_Day_Seconds", "s", KIND_GAUGE, 0},
+	{"Time_Of_Day_Seconds", "s", KIND_GAUGE, TRAIT_LABEL},
 	{"IRQ|SMI|NMI|POLL*|C[0-9]*|CoreThr", "", KIND_COUNT, 0},
 	{0},
 };
+
+/* Takes "turbostat version 2022.04.16 - Len Brown". Up to 21.05.04 the year had two digits. */
+static bool read_version(struct parser *parser, const char *text)
+{
+	static const char lead[] = "turbostat version ";
+	struct turbostat *turbostat = parser->state;
+
+	if (!text || !text_starts_with(text, lead))
+		return false;
+	text += strlen(lead);
+	snprintf(turbostat->version, sizeof(turbostat->version), "%s%.10s",
+		 strcspn(text, ".") == 2 ? "20" : "", text);
+	return true;
+}
+
+static void start(struct parser *parser)
+{
+	read_version(parser, parser->setup.version);
+}
+
+static void describe(const struct parser *parser, struct field *field, const char *name)
+{
+	const struct turbostat *turbostat = parser->state;
+
+	if (strcmp(name, "CoreThr") != 0)
+		return;
+	if (strcmp(turbostat->version, "2025.05.06") < 0)
+		field->kind = KIND_TOTAL;
+	if (!*turbostat->version)
+		parser_note(parser,
+			    "CoreThr is read as a total since boot, but from turbostat "
+			    "2025.05.06 on it is a count; to settle that, put the output of "
+			    "turbostat --version at the top of the log");
+}
 
 /* The first row is the summary, with dashes. Of the rest, the finest topology names a row. */
 static void name_row(struct parser *parser, char instance[static FIELD_NAME_MAX])
@@ -85,6 +123,8 @@ static bool read_line(struct parser *parser, const char *line)
 	struct turbostat *turbostat = parser->state;
 	char instance[FIELD_NAME_MAX] = "";
 
+	if (read_version(parser, line))
+		return true;
 	if (!numeral_is(words->at[0]) && strcmp(words->at[0], "-") != 0) {
 		bool is_header = !strchr(line, ':') && !words_have_number(words, 0) &&
 				 !parser->line_is_open &&
@@ -120,7 +160,9 @@ static const struct format format = {
 	.state_size = sizeof(struct turbostat),
 	.meanings = meanings,
 	.numerals = NUMERALS_POINT,
+	.start = start,
 	.line = read_line,
+	.describe = describe,
 	.pause = take_pause,
 };
 

@@ -17,7 +17,7 @@ struct sum {
 
 static bool is_windowed(const struct blend *blend, const struct table_column *column)
 {
-	return !blend->keeps_latest && (column->kind == KIND_RATE || column->kind == KIND_COUNT);
+	return !blend->keeps_latest && kind_has_window(column->kind);
 }
 
 static void add_cell(struct table_cell *total, struct sum *sum, const struct table_cell *cell,

@@ -122,8 +122,7 @@ static void place(struct passive *passive, const struct passive_record *record, 
 	piece->is_flawed = !record->is_whole;
 	passive->has_values = true;
 	ARRAY_EACH (cell, record->cells)
-		passive->has_windows |=
-			cell->column->kind == KIND_RATE || cell->column->kind == KIND_COUNT;
+		passive->has_windows |= kind_has_window(cell->column->kind);
 }
 
 /* A pause in the middle of a record makes two of it. */

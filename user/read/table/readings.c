@@ -278,8 +278,7 @@ void readings_correct(struct readings *readings, const struct record *record,
 			cells[i] = (struct table_cell){cells[i].column, NAN, NO_DURATION};
 		} else if (field->traits & TRAIT_RUN_QUEUE) {
 			cells[i].value = correct_run_queue(readings, field, cells[i].value);
-		} else if ((field->kind == KIND_RATE || field->kind == KIND_COUNT) &&
-			   !readings->is_poll) {
+		} else if (kind_has_window(field->kind) && !readings->is_poll) {
 			/* A poll's interval, if it has one, passes unheld inside each run of it. */
 			correct_windowed(readings, record, field, &cells[i], &uptime_ns);
 		}

@@ -210,8 +210,7 @@ static void add_sample(struct process *process, const struct table_sample *sampl
 					    : outcomes[sample->outcome]));
 	for (const struct table_cell *cell = sample->cells;
 	     cell < sample->cells + sample->cell_count; cell++) {
-		bool is_windowed =
-			cell->column->kind == KIND_RATE || cell->column->kind == KIND_COUNT;
+		bool is_windowed = kind_has_window(cell->column->kind);
 		int64_t own = cell->window_ns > 0 ? (cell->window_ns + period_ns / 2) / period_ns
 						  : periods;
 
