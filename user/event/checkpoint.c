@@ -304,6 +304,7 @@ void checkpoint_absorb(struct checkpoint *checkpoint, const struct event *event)
 	case EVENT_RUN:
 	case EVENT_CLOCK:
 	case EVENT_PERIOD:
+	case EVENT_COST:
 		keep_latest(checkpoint, &checkpoint->state, event, 0);
 		break;
 	/* The first of these says when lock, the measured part or the workload began. */

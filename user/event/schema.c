@@ -64,6 +64,7 @@ static const struct event_schema schemas[EVENT_TYPES] = {
 		 FLAG(stale), NUMBER(files), NUMBER(visible), NUMBER(copies), NUMBER(live_ns),
 		 NUMBER(copy_runnable), NUMBER(live_runnable)}},
 	[EVENT_HEADINGS] = {"headings", "file", "bytes"},
+	[EVENT_COST] = {"cost", .data_name = "about"},
 };
 /* clang-format on */
 

@@ -43,8 +43,18 @@ static json_t *config_json(const struct config *config)
 	return json;
 }
 
+static json_t *pids_json(const struct collectors *collectors, pid_t relay)
+{
+	json_t *json = json_pack("{sisi}", "lockstep", getpid(), "guardian",
+				 collectors->held.guardian.pid);
+
+	if (relay)
+		json_object_set_new(json, "relay", json_integer(relay));
+	return json;
+}
+
 void declare_run(struct event_queue *queue, const struct config *config,
-		 const struct collectors *collectors, bool realtime, const char *awake)
+		 const struct collectors *collectors, const struct run_conditions *conditions)
 {
 	json_auto_t *json = json_pack("{sissss}", "format", TRACE_FORMAT, "version",
 				      LOCKSTEP_VERSION, "id", collectors->held.id);
@@ -61,11 +71,13 @@ void declare_run(struct event_queue *queue, const struct config *config,
 	set_text(json, "hook", observer_hook_name(collectors->observer));
 	option_show(options_find(run_options, "hold"), config, &hold);
 	set_text(json, "hold", hold.data);
-	json_object_set_new(json, "realtime", json_boolean(realtime));
-	set_text(json, "stay_awake", awake);
+	json_object_set_new(json, "realtime", json_boolean(conditions->realtime));
+	set_text(json, "stay_awake", conditions->awake);
 	json_object_set_new(json, "boot_offset_ns",
 			    json_integer(clock_read_ns(CLOCK_BOOTTIME) - clock_now_ns()));
 	json_object_set_new(json, "config", config_json(config));
+	json_object_set_new(json, "pids", pids_json(collectors, conditions->relay));
+	json_object_set(json, "setup", conditions->setup);
 	text = json_dumps(json, JSON_COMPACT);
 	event_send_now(queue, (struct event){.type = EVENT_RUN,
 					     .collector = NO_COLLECTOR,

@@ -1,11 +1,20 @@
 /* The events that say what a run is: its host, its config and its collectors. */
 #pragma once
 
+#include <jansson.h>
+
 #include "config/resolve.h"
 
-/* `realtime` and `awake` are what the run really got. */
+/* What the run really got. */
+struct run_conditions {
+	bool realtime;
+	const char *awake;
+	json_t *setup; /* from machine_setup() */
+	pid_t relay;   /* or 0 */
+};
+
 void declare_run(struct event_queue *queue, const struct config *config,
-		 const struct collectors *collectors, bool realtime, const char *awake);
+		 const struct collectors *collectors, const struct run_conditions *conditions);
 /* Runs each known tool to learn its version, which it notes in the spec. */
 void declare_collectors(struct event_queue *queue, struct collector_specs *specs);
 /* An EVENT_COLLECTOR, as a clone with no time yet. */

@@ -189,6 +189,7 @@ int relay_start(struct relay *relay, int copy)
 	close_fd(&passing.sources[ERR].fd);
 	if (error < 0)
 		return log_fail(error, "can't capture the workload's output: %s", strerror(-error));
+	relay->pid = pid;
 	relay->done = proc_pidfd(pid);
 	return 0;
 }

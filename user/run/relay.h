@@ -7,14 +7,16 @@
 
 #include <stdatomic.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 struct relay {
 	int inputs[2]; /* the workload's standard output and error; -1 without a relay */
 	int done;      /* readable once the relay has passed everything on, and has ended */
 	_Atomic int64_t *dropped; /* bytes that lockstep had no copy of; shared with the relay */
+	pid_t pid;
 };
 
-#define RELAY_NONE ((struct relay){{-1, -1}, -1, NULL})
+#define RELAY_NONE ((struct relay){{-1, -1}, -1, NULL, 0})
 
 /* `copy` is only lent. No thread may run yet. Logs why it fails. */
 int relay_start(struct relay *relay, int copy);

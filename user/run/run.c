@@ -12,6 +12,7 @@
 #include "control/timing/stay_awake.h"
 #include "event/notice.h"
 #include "record/declare.h"
+#include "record/machine.h"
 #include "record/recorder.h"
 #include "run/final_summary.h"
 #include "run/relay.h"
@@ -37,6 +38,7 @@ struct run {
 	struct capture *capture;
 	struct recorder *recorder;
 	struct milestones milestones;
+	json_t *machine; /* as it was before --cpus */
 	bool has_stuck_thread;
 };
 
@@ -193,6 +195,7 @@ static int start_processes(struct run *run)
 	relay_close_inputs(&run->relay);
 	if (config->capture)
 		captured(run)->capture.dropped_elsewhere = run->relay.dropped;
+	run->machine = machine_setup("");
 	if (config->cpus && sched_setaffinity(0, sizeof(config->cpu_set), &config->cpu_set) < 0)
 		return log_fail(-errno, "--cpus: %s", strerror(errno));
 	return guard(run);
@@ -211,8 +214,9 @@ static int start_threads(struct run *run)
 	};
 	int error;
 
-	declare_run(supervisor->input, run->config, &run->collectors, run->realtime,
-		    awakes[run->awake]);
+	declare_run(supervisor->input, run->config, &run->collectors,
+		    &(struct run_conditions){run->realtime, awakes[run->awake], run->machine,
+					     run->relay.pid});
 	declare_collectors(supervisor->input, run->specs);
 	announce(run);
 	error = recorder_start(&(struct recorder_setup){run->config, run->specs, supervisor->input,
@@ -324,6 +328,7 @@ static int exit_status(const struct run *run)
 static void release(struct run *run)
 {
 	collectors_close(&run->collectors);
+	json_decref(run->machine);
 	progress_free(run->supervisor.progress);
 	first_values_free(run->supervisor.first_values);
 	event_queue_free(run->supervisor.input);

@@ -1,6 +1,7 @@
 #include "run/supervisor.h"
 
 #include <poll.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <sys/signalfd.h>
 
@@ -40,7 +41,18 @@ static void start_workload(struct supervisor *supervisor)
 	supervisor->workload_due_ns = NEVER;
 	progress_allow_status(supervisor->progress, false);
 	send_workload(supervisor, EDGE_BEGIN, supervisor->workload->pid);
-	workload_start(supervisor->workload);
+	workload_start(supervisor->workload, supervisor->collectors->held.guardian.pid);
+}
+
+static void send_cost(const struct supervisor *supervisor, pid_t pid)
+{
+	json_auto_t *json = workload_cost_json(&supervisor->workload->cost, pid);
+	AUTO_FREE char *text = json_dumps(json, JSON_COMPACT);
+
+	event_send_now(supervisor->input, (struct event){.type = EVENT_COST,
+							 .collector = NO_COLLECTOR,
+							 .data = text,
+							 .size = strlen(text)});
 }
 
 static void reap_workload(struct supervisor *supervisor)
@@ -49,6 +61,9 @@ static void reap_workload(struct supervisor *supervisor)
 
 	workload_reap(supervisor->workload);
 	send_workload(supervisor, EDGE_END, pid);
+	supervisor->workload->cost.interrupted |= supervisor->ended_by != 0;
+	if (supervisor->workload->has_cost)
+		send_cost(supervisor, pid);
 }
 
 void supervisor_take_recorded(struct supervisor *supervisor)
@@ -185,6 +200,7 @@ static bool await_workload(struct supervisor *supervisor, int64_t until_ns)
 			raise(SIGSTOP);
 			continue;
 		}
+		supervisor->workload->cost.interrupted = true;
 		if (info.ssi_code != SI_KERNEL)
 			workload_signal(supervisor->workload, (int)info.ssi_signo);
 		until_ns = min64(until_ns, clock_now_ns() + WORKLOAD_PATIENCE_NS);
@@ -211,10 +227,12 @@ void supervisor_end_workload(struct supervisor *supervisor)
 
 	if (!workload_runs(supervisor))
 		return;
+	supervisor->workload->cost.outlasted = true;
 	if (is_cut_short && !await_workload(supervisor, 0))
 		log_line("nothing is measured any more; the workload is left to finish");
 	if (is_due && !await_workload(supervisor, 0)) {
 		log_line("the measured part is over, so the workload is sent SIGTERM");
+		supervisor->workload->cost.interrupted = true;
 		workload_signal_tree(supervisor->workload, SIGTERM);
 	}
 	/* That the measuring failed is no reason to lose the user's work. */

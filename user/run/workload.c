@@ -51,10 +51,12 @@ become_workload(const struct workload_setup *setup, int starter)
 		_exit(0);
 	setrlimit(RLIMIT_NOFILE, &setup->open_files);
 	setenv("LOCKSTEP_RUN", setup->run_path, 1);
+	meter_forget_memory();
 	error = user_become(setup->user);
 	if (error < 0)
 		_exit(log_fail(126, "can't run the workload as %s: %s", setup->user->name,
 			       strerror(-error)));
+	meter_send_baseline(starter);
 	sigprocmask(SIG_SETMASK, &setup->signal_mask, NULL);
 	launch_exec(setup->argv);
 }
@@ -78,11 +80,11 @@ int workload_prepare(struct workload *workload, const struct workload_setup *set
 	return 0;
 }
 
-void workload_start(struct workload *workload)
+void workload_start(struct workload *workload, pid_t guardian)
 {
 	workload->started = true;
+	workload->meter = meter_start(workload->pid, guardian);
 	send(workload->starter, "", 1, MSG_NOSIGNAL);
-	close_fd(&workload->starter);
 }
 
 void workload_signal(const struct workload *workload, int signal)
@@ -99,15 +101,21 @@ void workload_signal_tree(const struct workload *workload, int signal)
 
 void workload_reap(struct workload *workload)
 {
+	AUTO_CLOSE int starter = take_fd(&workload->starter);
+	struct rusage usage = {0};
 	int status = 0;
 
-	close_fd(&workload->starter);
 	close_fd(&workload->pidfd);
 	if (!workload->pid)
 		return;
-	if (!workload->started)
+	if (workload->started)
+		meter_wait(workload->meter);
+	else
 		kill(workload->pid, SIGKILL);
-	waitpid(workload->pid, &status, 0);
-	workload->status = proc_shell_status(status);
+	wait4(workload->pid, &status, 0, &usage);
+	workload->cost.status = workload->status = proc_shell_status(status);
+	workload->cost.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+	workload->has_cost = workload->started &&
+			     meter_finish(workload->meter, starter, &usage, &workload->cost);
 	workload->pid = 0;
 }

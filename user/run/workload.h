@@ -9,6 +9,7 @@
 
 #include "base/strings.h"
 #include "base/user.h"
+#include "run/meter.h"
 
 struct workload {
 	pid_t pid; /* 0 if there is none, or it has been reaped */
@@ -16,6 +17,9 @@ struct workload {
 	int starter;
 	bool started;
 	int status; /* as a shell gives it, once reaped */
+	struct meter *meter;
+	bool has_cost; /* once reaped */
+	struct workload_cost cost;
 };
 
 #define WORKLOAD_NONE ((struct workload){.pidfd = -1, .starter = -1})
@@ -32,7 +36,7 @@ struct workload_setup {
 /* Returns 0, or the status with which a shell would refuse it, having logged why. */
 int workload_check(const struct strings *argv);
 int workload_prepare(struct workload *workload, const struct workload_setup *setup);
-void workload_start(struct workload *workload);
+void workload_start(struct workload *workload, pid_t guardian);
 void workload_signal(const struct workload *workload, int signal);
 /* The same, to all its descendants too. */
 void workload_signal_tree(const struct workload *workload, int signal);

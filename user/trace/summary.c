@@ -39,7 +39,7 @@ struct summary {
 	struct stream_context context;
 	struct completeness *completeness;
 	json_t *about;
-	json_t *workload_status;
+	json_t *workload_status, *cost;
 	struct collector_summary *collectors[COLLECTORS_MAX];
 	int64_t began_ns, began_wall_ns, interval_ns, lock_ns, clock_steps;
 	int stretched_by;
@@ -75,6 +75,7 @@ void summary_free(struct summary *summary)
 	completeness_free(summary->completeness);
 	json_decref(summary->about);
 	json_decref(summary->workload_status);
+	json_decref(summary->cost);
 	free(summary);
 }
 
@@ -268,6 +269,9 @@ void summary_add(struct summary *summary, const struct event *event)
 		if (event->workload.edge == EDGE_END && !summary->workload_status)
 			summary->workload_status = json_integer(event->workload.status);
 		break;
+	case EVENT_COST:
+		replace_about(&summary->cost, event);
+		break;
 	case EVENT_LOST: {
 		int64_t *lost = &summary->lost[clamp64(event->lost.where, 0, LOSSES - 1)];
 
@@ -380,6 +384,8 @@ json_t *summary_json(const struct summary *summary)
 	}
 	if (summary->workload_status)
 		json_object_set(json, "workload_status", summary->workload_status);
+	if (summary->cost)
+		json_object_set(json, "workload", summary->cost);
 	set_if(json, "period_ns", grid->period_ns > 0, grid->period_ns);
 	set_if(json, "interval_ns", grid->period_ns > 0, summary->interval_ns);
 	set_integer(json, "offset_ns", grid->offset_ns);

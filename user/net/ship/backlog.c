@@ -93,6 +93,7 @@ static bool keeps(struct backlog *backlog, const struct event *event)
 
 	switch (event->type) {
 	case EVENT_RUN:
+	case EVENT_COST:
 	case EVENT_END:
 		return true;
 	case EVENT_HOLD:

@@ -23,6 +23,7 @@ struct table {
 	struct table_handlers handlers;
 	struct run_facts facts;
 	struct stream_context context;
+	struct run_info info;
 	struct collector_rows *collectors[COLLECTORS_MAX];
 	struct spans spans;
 	struct buffer phase, marks; /* of the last barrier */
@@ -117,6 +118,7 @@ void table_free(struct table *table)
 	}
 	free(table->results.at);
 	context_free(&table->context);
+	run_info_free(&table->info);
 	spans_free(&table->spans);
 	buffer_free(&table->phase);
 	buffer_free(&table->marks);
@@ -293,6 +295,7 @@ void table_feed(struct table *table, const struct event *event)
 	follow_run(table, event);
 	table->has_damage |= event->type == EVENT_LOST && event->lost.where == LOSS_DAMAGE;
 	context_feed(&table->context, event);
+	run_info_feed(&table->info, event);
 	spans_feed(&table->spans, event);
 	if (event->type == EVENT_BARRIER && !table->context.grid.in_checkpoint)
 		end_barrier(table, event);
@@ -309,6 +312,11 @@ void table_feed(struct table *table, const struct event *event)
 const struct stream_context *table_context(const struct table *table)
 {
 	return &table->context;
+}
+
+const struct run_info *table_run_info(const struct table *table)
+{
+	return &table->info;
 }
 
 void table_finish(struct table *table)

@@ -7,6 +7,7 @@
 
 #include "base/strings.h"
 #include "event/context.h"
+#include "event/run_info.h"
 #include "parse/field.h"
 
 /* A wall-clock time that is not known. */
@@ -168,6 +169,7 @@ void table_feed(struct table *table, const struct event *event);
 /* Ends the wait of the rows, and the spans that are open. EVENT_END does it too. */
 void table_finish(struct table *table);
 const struct stream_context *table_context(const struct table *table);
+const struct run_info *table_run_info(const struct table *table);
 /* NULL if no collector with this index has been declared. */
 const struct table_collector *table_collector(const struct table *table, int index);
 /* NULL past the last. */
