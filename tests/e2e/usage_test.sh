@@ -21,7 +21,6 @@ refuses() {
 test_bad_collectors() {
 	refuses "no preset 'vmsat'; did you mean 'vmstat'" vmsat
 	refuses "no program 'no-such-tool'" 'no-such-tool 1'
-	refuses 'at least one collector'
 	refuses 'quote that is not closed' "poll:echo 'a"
 	refuses 'two collectors have this name' a=vmstat a=iostat
 	refuses 'iostat exited at once with status 1; it said: Usage: iostat' 'iostat --nonsense 1' vmstat

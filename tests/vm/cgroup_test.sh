@@ -38,6 +38,18 @@ inside() {
 	sh -c 'for group in $1; do echo $$ >$group/cgroup.procs; done; shift; exec "$@"' - "$@"
 }
 
+# reaches_the_limit DIRECTORY FILE: the default set shows that.
+reaches_the_limit() {
+	truncate -s 96M big
+	losetup /dev/loop1 big
+	at_exit 'losetup -d /dev/loop1'
+	echo 48M >"$1/$2"
+	rm -r run
+	inside "$1" lockstep run $OPTIONS -- dd if=/dev/loop1 of=/dev/null bs=1M
+	holds "$(last cgroup.memory.limit_hits) > 0"
+	has '"memory.limit_bytes": "50331648"' run/run.json
+}
+
 test_preset_cgroup_on_version_2() {
 	make_disk
 	job=/sys/fs/cgroup/job
@@ -76,6 +88,7 @@ test_preset_cgroup_on_version_2() {
 	holds "$(last cgroup.enclosing/memory.current) > 0 && $(last cgroup.memory.current) == -1"
 	kill $PID
 	wait $PID || true
+	reaches_the_limit $job/step memory.max
 }
 
 test_preset_cgroup_on_version_1() {
@@ -98,6 +111,7 @@ test_preset_cgroup_on_version_1() {
 		"echo \$\$ >cpu/job/cgroup.procs; cat memory/job/lockstep-*/memory.limit_in_bytes >limit; $WORK_LOAD"
 	same "$(grep -c ':/job/lockstep-' where)" 3
 	same "$(cat limit)" $((500 << 20))
+	same "$(last cgroup.memory.limit_hits)" 0
 	holds "$(last name.cpu.throttled) > 0.5 && $(last name.cpu.throttled) < 5"
 	holds "$(last cgroup.cpu.usage) > 0.04 && $(last cgroup.cpu.usage) < $(last name.cpu.usage)"
 	holds "$(last cgroup.memory.file) >= $BALLAST && $(last cgroup.memory.file) < 14 * 1048576"
@@ -111,6 +125,7 @@ test_preset_cgroup_on_version_1() {
 	has ':blkio:/job$' where
 	same "$(last cgroup.enclosing/io.write_bytes)" $((4 << 20))
 	has 'would escape the I/O limit' err
+	reaches_the_limit memory/job memory.limit_in_bytes
 }
 
 run_tests "$@"

@@ -185,7 +185,7 @@ static int preview(const struct arguments *arguments)
 static const struct command command = {
 	.name = "preview",
 	.order = 15,
-	.usage = "[OPTIONS] COLLECTOR... [-- WORKLOAD [ARG...]]",
+	.usage = "[OPTIONS] [COLLECTOR...] [-- WORKLOAD [ARG...]]",
 	.summary = "show the columns, kinds and units that a run would give",
 	.description = "Makes a run of three rows, lists its columns with their latest values, and "
 		       "says which lines were not understood. It takes the options of lockstep "

@@ -46,7 +46,7 @@ static int run(const struct arguments *arguments)
 static const struct command command = {
 	.name = "run",
 	.order = 10,
-	.usage = "[OPTIONS] COLLECTOR... [-- WORKLOAD [ARG...]]",
+	.usage = "[OPTIONS] [COLLECTOR...] [-- WORKLOAD [ARG...]]",
 	.summary = "make collectors sample at the same instants, and record them",
 	.description = "Learns each collector's rhythm, holds it so that its readings land on "
 		       "shared barriers, and records "
@@ -54,6 +54,8 @@ static const struct command command = {
 		       "all have met, "
 		       "and the run ends with it. Without one, measuring begins once the "
 		       "collectors are locked.\n\n"
+		       "With no COLLECTOR, it takes those of procfs, cgroup, pidstat, perf, rapl, "
+		       "hwmon and nvidia-smi that work here. "
 		       "A COLLECTOR is [name=]SPEC. A SPEC with no space or slash is a preset (see "
 		       "lockstep presets). Any other "
 		       "is a shell command line that samples periodically; cmd: before it forces "
@@ -63,7 +65,8 @@ static const struct command command = {
 		       "is only watched, such as a benchmark. A duration D carries a "
 		       "unit: 250ms, 2s, 5m.\n\n"
 		       "The exit status is the workload's, or 125 if lockstep itself fails.",
-	.examples = "sudo lockstep run -o build1 vmstat iostat perf -- make -j8\n"
+	.examples = "lockstep run -- make -j8\n"
+		    "sudo lockstep run -o build1 vmstat iostat perf -- make -j8\n"
 		    "sudo lockstep run -n 60 'vmstat 1' 'iostat -x 1' 'mpstat 1'\n"
 		    "sudo lockstep run --exact -d 5m vmstat 'temp=poll:sensors -u'\n"
 		    "sudo lockstep run -c node.ini --dry-run",

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "config/default_set.h"
 #include "event/event.h"
 
 void config_init(struct config *config)
@@ -136,9 +137,6 @@ static int check_cpus(struct config *config)
 
 static const char *find_contradiction(const struct config *config)
 {
-	if (config->collectors.count == 0 && !config->capture)
-		return "name at least one collector, such as vmstat or 'iostat -x 1'; see lockstep "
-		       "run --help";
 	if (config->control.observe == OBSERVE_INOTIFY &&
 	    (config->control.hook != HOOK_AUTO || config->control.pin))
 		return "--hook and --pin are for eBPF, so they can't go with --observe inotify";
@@ -171,8 +169,9 @@ int config_check(struct config *config)
 	if (contradiction)
 		return log_fail(-EINVAL, "%s", contradiction);
 	config->sync.watch_only = config->control.hold == HOLD_NONE;
-	if ((config->capture && add_capture(config) < 0) || check_resync(config) < 0 ||
-	    (config->cpus && check_cpus(config) < 0))
+	if (check_resync(config) < 0 || (config->cpus && check_cpus(config) < 0) ||
+	    stream_config_check(&config->stream) < 0 ||
+	    (config->collectors.count == 0 && default_set_add(config) < 0))
 		return -EINVAL;
-	return stream_config_check(&config->stream);
+	return config->capture ? add_capture(config) : 0;
 }

@@ -63,8 +63,9 @@ struct config {
 	struct strings presets; /* files */
 	bool dry_run;
 
-	bool is_preview;   /* the run is thrown away, so it needs no closing summary */
-	cpu_set_t cpu_set; /* from `cpus` */
+	bool has_default_set; /* the user named no collector */
+	bool is_preview;      /* the run is thrown away, so it needs no closing summary */
+	cpu_set_t cpu_set;    /* from `cpus` */
 
 	ARRAY(struct collector_config) collectors;
 	struct strings workload;

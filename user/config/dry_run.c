@@ -25,7 +25,7 @@ static void print_options(option_tables tables, const void *target, bool mask)
 			AUTO_FREE char *masked = NULL;
 
 			if (!strcmp(spec->name, "config") || !strcmp(spec->name, "dry-run") ||
-			    !strcmp(spec->name, "args") || !option_show(spec, target, &value))
+			    !option_show(spec, target, &value))
 				continue;
 			masked = mask ? mask_line(value.data) : NULL;
 			print_line(spec->name, masked ? masked : value.data);
@@ -53,6 +53,8 @@ void collector_specs_print(const struct config *config, const struct collector_s
 			*(spec->first.drive->traits.ends_by_exiting ? &shown.poll
 								    : &shown.command) =
 				spec->first.line;
+		if (!spec->source)
+			shown.args = NULL;
 		if (spec->first.drive->traits.ends_by_exiting)
 			shown.command = NULL;
 		if (spec->first.drive == &drive_kick && !shown.kick)

@@ -57,7 +57,9 @@ struct field {
 	unsigned files;    /* as in its origin */
 	double unit_bytes; /* 0 unless the unit is a size */
 	bool described;
-	void *owner; /* for whoever reads the records */
+	void *owner;   /* for whoever reads the records */
+	double before; /* theirs too, with the next: a value from before there is an owner */
+	int64_t before_ns;
 
 	int64_t record; /* the serial number of the last record that held it */
 	/* How its last value was written, to tell whether a file's last one is cut. */

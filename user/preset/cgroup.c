@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "preset/cgroup_files.h"
 #include "preset/sysfs.h"
@@ -80,6 +81,34 @@ static bool climb_to_quota(const struct source_io *io, char *directory)
 	return true;
 }
 
+/* In bytes; INFINITY if there is none. Version 1 shows that as a number near the largest. */
+static double memory_limit(const struct source_io *io, const char *directory)
+{
+	static const char *const files[] = {"memory.max", "memory.high", "memory.limit_in_bytes"};
+	double least = INFINITY;
+
+	for (size_t i = 0; i < COUNT_OF(files); i++)
+		least = fmin(least, sysfs_number(io, directory, files[i], NULL));
+	return least < 0x1p62 ? least : INFINITY;
+}
+
+/* To the tightest. Of equal ones the outermost is reached first, since it holds the most. */
+static bool climb_to_memory_limit(const struct source_io *io, char *directory)
+{
+	AUTO_FREE char *above = xstrdup(directory);
+	double tightest = INFINITY;
+
+	for (char *slash; (slash = strrchr(above, '/')); *slash = '\0') {
+		double limit = memory_limit(io, above);
+
+		if (isfinite(limit) && limit <= tightest) {
+			tightest = limit;
+			directory[strlen(above)] = '\0';
+		}
+	}
+	return isfinite(tightest);
+}
+
 static void note_enclosing(struct cgroup *cgroup, const char *instance, const char *directory)
 {
 	AUTO_FREE char *note = xasprintf(
@@ -103,7 +132,11 @@ static bool try_column(struct cgroup *cgroup, const struct source_io *io,
 
 	if (!directory)
 		return false;
-	if (counter->is_of_quota) {
+	if (counter->limit == OF_MEMORY_LIMIT) {
+		if (access(directory, F_OK) < 0 || !climb_to_memory_limit(io, directory))
+			return false;
+		is_enclosing = false;
+	} else if (counter->limit == OF_CPU_LIMIT) {
 		if (access(directory, F_OK) < 0 || (!climb_to_quota(io, directory) && is_enclosing))
 			return false;
 		is_enclosing = false;

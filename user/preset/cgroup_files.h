@@ -9,12 +9,19 @@ struct cgroup_file {
 	double steps;     /* of the kernel's, in one unit */
 };
 
+/* A limit applies to all below it, but only its own cgroup counts what it does. */
+enum cgroup_limit {
+	OF_NO_LIMIT,
+	OF_CPU_LIMIT,
+	OF_MEMORY_LIMIT,
+};
+
 struct cgroup_counter {
 	struct figure figure;
 	struct cgroup_file v2;
 	const char *controller; /* in version 1 */
 	struct cgroup_file v1;
-	bool is_of_quota; /* it counts in the cgroup that has the CPU quota */
+	enum cgroup_limit limit; /* it is read from the cgroup that has this limit */
 };
 
 /* The first is the CPU time. The last is zeroed. */

@@ -128,8 +128,9 @@ static bool tell_exit(struct progress *progress, const struct event *event)
 	const struct collector_spec *spec = &progress->specs->at[event->collector];
 	struct collector_progress *shown = &progress->shown[event->collector];
 	bool cant_run = event->exit.status == 126 || event->exit.status == 127;
-	bool at_once =
-		!progress->period_ns && !shown->has_been_held && (!spec->restart || cant_run);
+	bool is_default = progress->config->has_default_set;
+	bool at_once = !is_default && !progress->period_ns && !shown->has_been_held &&
+		       (!spec->restart || cant_run);
 	AUTO_FREE char *said = quote_said(shown);
 	AUTO_FREE char *status = event->exit.status == NO_STATUS
 					 ? xstrdup("")
@@ -140,6 +141,8 @@ static bool tell_exit(struct progress *progress, const struct event *event)
 			 event->exit.status == 0
 				 ? "; if it samples once and ends, make it a poll with poll:"
 				 : "");
+	else if (is_default)
+		log_line("%s exited%s%s; the run goes on without it", spec->name, status, said);
 	else if (shown->told++ < REPEATS_TOLD)
 		log_line("%s exited%s%s%s%s", spec->name, status,
 			 event->exit.while_held ? " right after a hold (if it runs a command of "

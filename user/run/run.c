@@ -98,9 +98,9 @@ static int stay_awake(struct run *run)
 			reader = run->specs->at[i].name;
 	run->awake = (enum stay_awake)config->stay_awake;
 	if (run->awake == AWAKE_AUTO)
-		run->awake = config->control.hold == HOLD_NONE ? AWAKE_NEVER
-			     : reader                          ? AWAKE_BARRIER
-							       : AWAKE_ALWAYS;
+		run->awake = config->control.hold == HOLD_NONE   ? AWAKE_NEVER
+			     : reader || config->has_default_set ? AWAKE_BARRIER
+								 : AWAKE_ALWAYS;
 	run->awake_fd = run->awake == AWAKE_NEVER ? -1 : stay_awake_open();
 	if (run->awake != AWAKE_NEVER && run->awake_fd < 0 && config->stay_awake != AWAKE_AUTO)
 		return log_fail(run->awake_fd,
@@ -170,7 +170,7 @@ static int guard(struct run *run)
 	int error;
 
 	if (measures_workload_cgroup(run))
-		workload_cgroups_choose(cgroups);
+		workload_cgroups_choose(cgroups, run->config->has_default_set);
 	error = collectors_guard(&run->collectors, outlets_directory(outlets),
 				 outlets_path(outlets));
 	if (error == 0)

@@ -71,9 +71,10 @@ static void go_without(const char *home, const char *reason)
 		 home, reason);
 }
 
-void workload_cgroups_choose(struct strings *directories)
+void workload_cgroups_choose(struct strings *directories, bool is_brief)
 {
 	static const char *const controllers[] = {NULL, "cpuacct", "memory", "blkio"};
+	bool is_told = false;
 
 	for (size_t i = 0; i < COUNT_OF(controllers); i++) {
 		bool is_needless = directories->count > 0 && controllers[i] &&
@@ -83,9 +84,10 @@ void workload_cgroups_choose(struct strings *directories)
 		AUTO_FREE char *own = home ? cgroup_for_workload(home) : NULL;
 		const char *obstacle = home ? find_obstacle(home) : NULL;
 
-		if (obstacle)
+		if (obstacle && !(is_brief && is_told))
 			go_without(home, obstacle);
-		else if (own && strings_find(directories, own) < 0)
+		is_told |= obstacle != NULL;
+		if (!obstacle && own && strings_find(directories, own) < 0)
 			strings_add(directories, own);
 	}
 }

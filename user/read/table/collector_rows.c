@@ -19,7 +19,8 @@ struct parse {
 	struct cells cells;
 	int64_t serial; /* of its first record */
 	int64_t window_ns;
-	int64_t records; /* in the current file */
+	int64_t before_ns; /* its instant, if it comes before the measured part; or 0 */
+	int64_t records;   /* in the current file */
 	int64_t most_records;
 	bool is_wanted; /* for a row */
 	bool is_damaged;
@@ -92,6 +93,8 @@ static void take_sampled_record(struct collector_rows *rows, const struct record
 	if ((!record->since_boot && parse->records++ > 0) || parse->is_damaged || parse->is_tail)
 		return;
 	readings_look(&rows->readings, record);
+	if (parse->before_ns && !rows->readings.is_stale)
+		columns_note_before(record, parse->before_ns);
 	if (record->since_boot || !parse->is_wanted)
 		return;
 	parse->is_whole &= record->is_whole && (fit != SHAPE_HEAD || record->ends_in_blank);
@@ -455,6 +458,9 @@ static void read_sample(struct collector_rows *rows, const struct event *event, 
 		.window_ns = sample->window_ns < 0
 				     ? NO_DURATION
 				     : sane_ns(sane_ns(sample->window_ns) + rows->unread_ns),
+		.before_ns = rows->is_poll && !sample->measured && !in_checkpoint
+				     ? sane_time_ns(sample->instant_ns)
+				     : 0,
 		.is_wanted = sample->measured && !in_checkpoint &&
 			     (sample->role == ROLE_BARRIER ||
 			      (sample->role == ROLE_EXTRA && !rows->setup.raw)),

@@ -71,6 +71,8 @@ static struct column *column_of(struct columns *columns, struct field *field)
 		column->public.kind = field->kind;
 		column->public.is_label = field->traits & TRAIT_LABEL;
 		column->public.was_zero = field->traits & TRAIT_ZERO_HIDDEN;
+		column->public.before = field->before;
+		column->public.before_ns = field->before_ns;
 		field->owner = column;
 	}
 	if (column->public.was_zero && !column->is_hidden) {
@@ -89,6 +91,15 @@ void columns_take(struct columns *columns, const struct record *record, struct c
 
 		column->serial = columns->serial;
 		ARRAY_ADD(*cells, {&column->public, record->values[i].value, 0});
+	}
+}
+
+void columns_note_before(const struct record *record, int64_t instant_ns)
+{
+	for (size_t i = 0; i < record->count; i++) {
+		record->values[i].field->before = record->values[i].value;
+		record->values[i].field->before_ns =
+			isnan(record->values[i].value) ? 0 : instant_ns;
 	}
 }
 

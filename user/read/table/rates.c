@@ -63,7 +63,7 @@ static bool is_converted(const struct table_column *column)
 	return column->kind == KIND_TOTAL || column->kind == KIND_COUNT;
 }
 
-static struct rate *rate_of(struct rates *rates, struct table_column *column)
+static struct rate *rate_of(struct rates *rates, struct table_column *column, bool is_first_row)
 {
 	struct rate *rate = column->user;
 
@@ -74,7 +74,8 @@ static struct rate *rate_of(struct rates *rates, struct table_column *column)
 	rate->column = *column;
 	rate->column.kind = KIND_RATE;
 	rate->column.unit = rate->unit;
-	rate->last_ns = NO_TIME;
+	rate->last = column->before;
+	rate->last_ns = is_first_row && column->before_ns ? column->before_ns : NO_TIME;
 	LIST_INSERT_HEAD(&rates->all, rate, link);
 	return column->user = rate;
 }
@@ -140,7 +141,7 @@ static void convert_sample(struct rates *rates, const struct table_row *row,
 		struct table_cell cell = sample->cells[i];
 
 		if (is_converted(cell.column)) {
-			struct rate *rate = rate_of(rates, cell.column);
+			struct rate *rate = rate_of(rates, cell.column, row->elapsed_ns == 0);
 
 			if (!isnan(cell.value) && cell.column->kind == KIND_TOTAL)
 				cell.value = take_total(rates, rate, cell.value, instant_ns);

@@ -47,6 +47,10 @@ struct table_column {
 	enum own_column own;
 	/* It is zero in the whole samples from before it was announced: iostat -z hid it. */
 	bool was_zero;
+	/* Its last value before the first row, from which a total's first increase is measured, and
+	 * when that was read, on the host's CLOCK_MONOTONIC. The time is 0 if there is none. */
+	double before;
+	int64_t before_ns;
 	void *user; /* the handlers' own; starts NULL */
 };
 

@@ -1,0 +1,67 @@
+#!/bin/sh
+# `lockstep run` with no collector.
+# shellcheck disable=SC2086,SC2016 # $QUICK is a list of options; scripts for the workload
+# shellcheck source=tests/e2e/lib.sh
+. "$(dirname "$0")/../e2e/lib.sh"
+# shellcheck source=tests/e2e/run.sh
+. "$ROOT/tests/e2e/run.sh"
+
+rates_of() {
+	lockstep table --rates --json "$1" | jq -s . >rows
+}
+
+# stand_in NAME SCRIPT: a program that hides the real one.
+stand_in() {
+	mkdir -p bin
+	printf '#!/bin/sh\n%s\n' "$2" >"bin/$1"
+	chmod +x "bin/$1"
+	PATH=$PWD/bin:$PATH
+}
+
+test_the_shortest_workload_starts_at_the_first_barrier_and_has_a_row() {
+	exits 0 lockstep run -o r -i 500ms --tolerance 20ms -- true
+	has 'these are used: procfs, cgroup, pidstat, perf' err
+	json r/run.json '.period_ns == 5e8 and .ending == "complete" and .complete_barriers == 1'
+	lockstep events r --json | jq -s 'map(select(.type == "workload"))[0].time_ns - .[0].time_ns' >waited
+	measured "it started after $(cat waited) ns"
+	holds "$(cat waited) < 2e9"
+	rates_of r
+	json rows 'length == 1 and .[0].in_workload > 0 and .[0]["cgroup.cpu.usage"] > 0'
+	json rows '.[0] | (.["procfs.stat.ctxt"] / .["perf.context-switches"] - 1 | fabs) < 0.3'
+}
+
+test_with_no_tool_and_no_root_procfs_is_enough() {
+	share_programs
+	exits 0 as_nobody env PATH="$PWD/bin" lockstep run -o r $QUICK -- /bin/sleep 0.1
+	has 'left out: pidstat, perf \(not installed\)' err
+	rates_of r
+	disk=$(awk 'NR == 1 { print $3 }' /proc/diskstats)
+	for column in cpu.user cpu0.idle meminfo.MemAvailable vmstat.pgmajfault "$disk.busy_ms" lo.rx_bytes; do
+		json rows "all(.[\"procfs.$column\"] >= 0)"
+	done
+	! cat /proc/pressure/io || json rows 'all(.["procfs.pressure/io.some_total"] >= 0)'
+}
+
+test_a_tool_that_does_not_work_never_fails_the_run() {
+	stand_in perf 'exit 2'
+	stand_in pidstat '[ "$1" = -p ] || { echo no such option >&2; exit 1; }'
+	stand_in nvidia-smi '[ "$1" = -L ] || exec sleep 100'
+	exits 0 lockstep run -o r $QUICK -- sleep 0.2
+	has 'left out: perf \(fails when run by itself\)' err
+	has 'pidstat exited with status 1; it said: no such option; the run goes on without it' err
+	rates_of r
+	json rows 'length >= 2 and all(.["procfs.stat.ctxt"] > 0)'
+}
+
+test_it_needs_no_workload_and_a_named_collector_replaces_it() {
+	exits 0 lockstep run --dry-run $QUICK -n 2
+	has 'cgroup \(no workload\)' err
+	mv out set.ini
+	exits 0 lockstep run -o r -c set.ini
+	lacks 'no collector is named' err
+	exits 0 lockstep run -o s $QUICK -n 2
+	same "$(jq -c '[.collectors[].command]' r/run.json)" "$(jq -c '[.collectors[].command]' s/run.json)"
+	json s/run.json '.measured_barriers == 2'
+}
+
+run_tests "$@"

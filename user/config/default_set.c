@@ -1,0 +1,221 @@
+#include "config/default_set.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/number.h"
+#include "base/proc.h"
+#include "base/shell.h"
+#include "control/drive/drive.h"
+#include "event/event.h"
+#include "preset/preset.h"
+
+/* A GPU's driver takes a second or two to load. */
+#define TRIAL_PATIENCE_MS 3000
+/* The workload does not wait longer for a collector that it did not ask for. */
+#define LOCK_PATIENCE_NS(interval_ns) (4 * (interval_ns) + SECOND)
+#define SOFTWARE_EVENTS "context-switches,cpu-migrations,page-faults"
+
+/* Runs a command once, unseen. Returns why its tool can't be used, or NULL. */
+static const char *try_command(const char *line)
+{
+	AUTO_STRINGS struct strings argv = {0};
+	AUTO_FREE char *path = NULL;
+	AUTO_CLOSE int pidfd = -1;
+	posix_spawn_file_actions_t actions;
+	posix_spawnattr_t own_group;
+	int error, status = -1;
+	pid_t pid;
+
+	shell_split(line, &argv);
+	path = shell_which(argv.items[0]);
+	if (!path)
+		return "not installed";
+	posix_spawn_file_actions_init(&actions);
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
+	posix_spawnattr_init(&own_group);
+	posix_spawnattr_setflags(&own_group, POSIX_SPAWN_SETPGROUP);
+	error = posix_spawn(&pid, path, &actions, &own_group, argv.items, environ);
+	posix_spawn_file_actions_destroy(&actions);
+	posix_spawnattr_destroy(&own_group);
+	if (error)
+		return "can't be started";
+	pidfd = proc_pidfd(pid);
+	if (poll(&(struct pollfd){.fd = pidfd, .events = POLLIN}, 1, TRIAL_PATIENCE_MS) == 0) {
+		/* It is not waited for: it may be stuck in its driver. */
+		kill(-pid, SIGKILL);
+		return "hangs when run by itself";
+	}
+	waitpid(pid, &status, 0);
+	return status == 0 ? NULL : "fails when run by itself";
+}
+
+static int read_file(void *context, const char *path, struct buffer *out, struct buffer *why)
+{
+	int error = file_read(AT_FDCWD, path, SAMPLE_BYTES_MAX, out);
+
+	(void)why;
+	*(bool *)context |= error == -EACCES;
+	return error;
+}
+
+/* Opens a source that lockstep reads by itself. Returns why that fails, or NULL. */
+static const char *try_source(const char *name, const char *argument, const char *absence)
+{
+	const struct own_source *source = preset_find(name)->source;
+	AUTO_FREE void *state = xcalloc(1, source->state_size);
+	AUTO_STRINGS struct strings argv = {0};
+	AUTO_BUFFER struct buffer why = {0};
+	bool is_denied = false;
+	int error;
+
+	strings_add(&argv, name);
+	if (argument)
+		strings_add(&argv, argument);
+	error = source->open(state, &argv, &(struct source_io){&is_denied, read_file, NULL}, &why);
+	source->close(state);
+	return error == 0 ? NULL : is_denied && geteuid() != 0 ? "needs root" : absence;
+}
+
+static const char *prepare_procfs(const struct config *config, struct collector_config *collector)
+{
+	static const char *const files[] = {
+		"/proc/stat",         "/proc/loadavg",         "/proc/meminfo",
+		"/proc/vmstat",       "/proc/diskstats",       "/proc/net/dev",
+		"/proc/pressure/cpu", "/proc/pressure/memory", "/proc/pressure/io",
+	};
+	struct buffer args = {0};
+	char start[64];
+
+	(void)config;
+	/* A kernel that was booted with psi=0 may have files of pressure that can't be read. */
+	for (size_t i = 0; i < COUNT_OF(files); i++)
+		if (file_read_small(files[i], start, sizeof(start)) >= 0)
+			buffer_printf(&args, "%s%s", args.size ? " " : "", files[i]);
+	collector->args = args.data;
+	return args.size ? NULL : "/proc is not mounted";
+}
+
+static const char *prepare_cgroup(const struct config *config, struct collector_config *collector)
+{
+	AUTO_FREE char *self = xasprintf("%d", getpid());
+
+	(void)collector;
+	return config->workload.count == 0 ? "no workload"
+					   : try_source("cgroup", self, "none is mounted");
+}
+
+/* Kicked, it keeps any period, and there is no timer to wait for at the start. */
+static const char *prepare_pidstat(const struct config *config, struct collector_config *collector)
+{
+	if (config->control.hold != HOLD_NONE)
+		collector->kick = xstrdup("ALRM");
+	return try_command("pidstat -p SELF");
+}
+
+/* On a whole CPU, as perf stat -a does. Returns a negative errno. */
+static int try_counter(uint32_t type, uint64_t counter)
+{
+	struct perf_event_attr event = {
+		.type = type, .size = sizeof(event), .config = counter, .disabled = true};
+	AUTO_CLOSE int fd = (int)syscall(SYS_perf_event_open, &event, -1, sched_getcpu(), -1,
+					 PERF_FLAG_FD_CLOEXEC);
+
+	return fd < 0 ? -errno : 0;
+}
+
+/* perf's own choice of events would take every hardware counter, which the workload may want. */
+static const char *prepare_perf(const struct config *config, struct collector_config *collector)
+{
+	const char *reason = try_command("perf --version");
+	int error = reason ? 0 : try_counter(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES);
+
+	if (reason || error < 0)
+		return reason
+			       ?: error == -EACCES && geteuid() != 0
+				  ? "needs root"
+				  : "the kernel refuses its counters";
+	/* Behind a gate it meets the first barrier; by its own timer, only the second. */
+	if (config->control.hold != HOLD_NONE && gate_is_supported())
+		collector->gate = true;
+	collector->args = xstrdup(try_counter(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS) == 0
+					  ? "-e " SOFTWARE_EVENTS ",cycles,instructions"
+					  : "-e " SOFTWARE_EVENTS);
+	return NULL;
+}
+
+static const char *prepare_sensors(const struct config *config, struct collector_config *collector)
+{
+	(void)config;
+	return try_source(collector->preset, NULL, "no such sensors");
+}
+
+/* Learning its timer would keep the workload waiting, and a GPU averages its figures anyway. */
+static const char *prepare_nvidia(const struct config *config, struct collector_config *collector)
+{
+	(void)config;
+	collector->passive = true;
+	return try_command("nvidia-smi -L");
+}
+
+static const struct candidate {
+	const char *preset;
+	/* Sets the keys that it needs. Returns why it is left out, or NULL. */
+	const char *(*prepare)(const struct config *config, struct collector_config *collector);
+} candidates[] = {
+	{"procfs", prepare_procfs},     {"cgroup", prepare_cgroup}, {"pidstat", prepare_pidstat},
+	{"perf", prepare_perf},         {"rapl", prepare_sensors},  {"hwmon", prepare_sensors},
+	{"nvidia-smi", prepare_nvidia},
+};
+
+/* "rapl, hwmon (no such sensors), nvidia-smi (not installed)". */
+static void tell(const char *const *reasons)
+{
+	AUTO_BUFFER struct buffer taken = {0}, left = {0};
+
+	for (size_t i = 0; i < COUNT_OF(candidates); i++) {
+		struct buffer *list = reasons[i] ? &left : &taken;
+		const char *next = i + 1 < COUNT_OF(candidates) ? reasons[i + 1] : NULL;
+
+		buffer_printf(list, "%s%s", list->size ? ", " : "", candidates[i].preset);
+		if (reasons[i] && (!next || strcmp(reasons[i], next) != 0))
+			buffer_printf(list, " (%s)", reasons[i]);
+	}
+	if (taken.size > 0)
+		log_line("no collector is named, so these are used: %s", taken.data);
+	if (left.size > 0)
+		log_line("left out: %s", left.data);
+}
+
+int default_set_add(struct config *config)
+{
+	const char *reasons[COUNT_OF(candidates)];
+
+	for (size_t i = 0; i < COUNT_OF(candidates); i++) {
+		struct collector_config *collector = config_add_collector(config);
+
+		collector->preset = xstrdup(candidates[i].preset);
+		reasons[i] = candidates[i].prepare(config, collector);
+		if (reasons[i])
+			options_free(collector_options,
+				     &config->collectors.at[--config->collectors.count]);
+	}
+	tell(reasons);
+	config->has_default_set = true;
+	if (!config->sync.lock_timeout_ns && !config->sync.require_lock)
+		config->sync.lock_timeout_ns = LOCK_PATIENCE_NS(config->sync.interval_ns ?: SECOND);
+	if (config->collectors.count == 0)
+		return log_fail(-ENOENT, "no default collector works here; name one, such as "
+					 "vmstat or 'iostat -x 1'");
+	return 0;
+}
