@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/file.h"
 #include "base/memory.h"
@@ -14,6 +15,35 @@
 /* Standard error is one for the process, and so is what it shows. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char status[256];
+
+struct log_memory {
+	char lines[8192];
+};
+
+static struct log_memory *shown;
+
+struct log_memory *log_memory_new(void)
+{
+	void *memory = mmap(NULL, sizeof(struct log_memory), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
+void log_skip_repeats(struct log_memory *memory)
+{
+	shown = memory;
+}
+
+static bool is_repeat(const char *message)
+{
+	size_t used = strlen(shown->lines);
+
+	if (strstr(shown->lines, message))
+		return true;
+	snprintf(shown->lines + used, sizeof(shown->lines) - used, "%s\n", message);
+	return false;
+}
 
 static void show(const char *message, const char *next_status)
 {
@@ -43,7 +73,8 @@ void log_line(const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(message, sizeof(message), format, arguments);
 	va_end(arguments);
-	show(message, NULL);
+	if (!shown || !is_repeat(message))
+		show(message, NULL);
 	errno = saved_errno;
 }
 

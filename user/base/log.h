@@ -13,5 +13,14 @@ void log_lines(const char *subject, const struct strings *lines);
 		log_line(__VA_ARGS__);      \
 		logged_error;               \
 	})
+
+/* Messages that have been shown, in memory that is shared with the children forked later. */
+struct log_memory;
+
+/* It lasts as long as the process. May be NULL. */
+struct log_memory *log_memory_new(void);
+/* Until this is called with NULL, a message is shown only if it is new there. No thread may run. */
+void log_skip_repeats(struct log_memory *memory);
+
 /* One line at the bottom of a terminal, which messages scroll past. "" removes it. */
 void log_status(const char *line);

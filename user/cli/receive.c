@@ -65,7 +65,7 @@ static int serve(struct settings *settings, const struct key *key)
 
 	if (listener < 0)
 		return log_fail(EXIT_FAILURE, "can't listen on %s: %s", settings->listen, why.data);
-	if (directory_share(&directory, settings->output) < 0)
+	if (directory_share(&directory, settings->output, (uid_t)-1, (gid_t)-1) < 0)
 		return EXIT_FAILURE;
 	/* Each run that is being received keeps a few files open, and one for each collector. */
 	proc_raise_file_limit();

@@ -65,13 +65,14 @@ struct config {
 
 	bool has_default_set; /* the user named no collector */
 	bool is_preview;      /* the run is thrown away, so it needs no closing summary */
+	bool is_trial;        /* one of many, so it tells only of what goes wrong */
 	cpu_set_t cpu_set;    /* from `cpus` */
 
 	ARRAY(struct collector_config) collectors;
 	struct strings workload;
 };
 
-extern const struct option_spec stream_options[];
+extern const struct option_spec stream_options[], timing_options[];
 extern const struct option_spec *const run_options[];
 extern const struct option_spec *const collector_options[];
 

@@ -7,7 +7,7 @@
 #define KEY(name) offsetof(struct collector_config, name)
 
 /* clang-format off */
-static const struct option_spec timing_options[] = {
+const struct option_spec timing_options[] = {
 	{"interval", 'i', OPTION_DURATION, "D", RUN(sync.interval_ns), .least = 10 * MS, .most = DAY,
 	 .help = "the least period (default: the collectors' own; 1s for presets)"},
 	{"exact", 0, OPTION_SWITCH, NULL, RUN(sync.exact),

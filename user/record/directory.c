@@ -147,12 +147,12 @@ int directory_create(struct directory *directory, const char *pattern, uid_t own
 	return error;
 }
 
-int directory_share(struct directory *directory, const char *pattern)
+int directory_share(struct directory *directory, const char *pattern, uid_t owner, gid_t group)
 {
 	int error;
 
 	*directory = (struct directory){.fd = -1, .name = expand(pattern)};
-	error = make_named(directory, (uid_t)-1, (gid_t)-1);
+	error = make_named(directory, owner, group);
 	if (error == 0 && (directory->fd = safe_open_to_change(directory->name)) < 0)
 		error = directory->fd;
 	if (error == 0 && faccessat(directory->fd, ".", W_OK, 0) < 0)

@@ -15,7 +15,7 @@ struct directory {
 
 /* A NULL pattern names it after the time. One that exists must be empty. Logs why it fails. */
 int directory_create(struct directory *directory, const char *pattern, uid_t owner, gid_t group);
-/* The same for a directory of runs, which need not be empty. */
-int directory_share(struct directory *directory, const char *pattern);
+/* The same for a directory of runs, which need not be empty. An id of -1 is left as it is. */
+int directory_share(struct directory *directory, const char *pattern, uid_t owner, gid_t group);
 /* `discard` empties it, and removes the directories that directory_create() made. */
 void directory_close(struct directory *directory, bool discard);

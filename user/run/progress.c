@@ -55,7 +55,7 @@ struct progress *progress_new(const struct config *config, const struct collecto
 	progress->specs = specs;
 	progress->on_terminal =
 		isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
-	progress->status_allowed = true;
+	progress->status_allowed = !config->is_trial;
 	progress->skew_ns = NO_DURATION;
 	return progress;
 }
@@ -105,7 +105,7 @@ static void draw(struct progress *progress)
 
 void progress_allow_status(struct progress *progress, bool allowed)
 {
-	progress->status_allowed = allowed;
+	progress->status_allowed = allowed && !progress->config->is_trial;
 	draw(progress);
 }
 
@@ -203,6 +203,8 @@ static void tell_period(struct progress *progress, const struct event *event)
 	progress->total = min64(
 		config->sync.measure_count ? config->sync.measure_count : NEVER,
 		config->sync.measure_ns ? ceil_div(config->sync.measure_ns, period_ns) : NEVER);
+	if (config->is_trial)
+		return;
 	if (event->collector == NO_COLLECTOR)
 		log_line("the period is %s", units_duration(period_ns).text);
 	else
@@ -306,7 +308,7 @@ static void show(struct progress *progress, const struct event *event)
 		tell_period(progress, event);
 		break;
 	case EVENT_LOCK:
-		if (event->lock.locked && !progress->has_locked)
+		if (event->lock.locked && !progress->has_locked && !progress->config->is_trial)
 			log_line("locked after %s",
 				 units_measured(event->time_ns - progress->began_ns).text);
 		progress->locked = event->lock.locked;

@@ -72,17 +72,17 @@ static int take_over_signals(struct run *run)
 	return signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-static int find_users(struct run *run)
+int run_find_users(const struct config *config, struct user *caller, struct user *workload_user)
 {
-	const char *name = run->config->user;
+	const char *name = config->user;
 
-	run->caller = run->workload_user = (struct user){.uid = geteuid(), .gid = getegid()};
-	user_behind_sudo(&run->caller);
+	*caller = *workload_user = (struct user){.uid = geteuid(), .gid = getegid()};
+	user_behind_sudo(caller);
 	if (!name)
-		user_behind_sudo(&run->workload_user);
-	else if (user_find(name, &run->workload_user) < 0)
+		user_behind_sudo(workload_user);
+	else if (user_find(name, workload_user) < 0)
 		return log_fail(-ENOENT, "--user: there is no user '%s'", name);
-	if (geteuid() != 0 && run->workload_user.uid != geteuid())
+	if (geteuid() != 0 && workload_user->uid != geteuid())
 		return log_fail(-EPERM,
 				"--user: only root can run the workload as another user; use sudo");
 	return 0;
@@ -218,7 +218,8 @@ static int start_threads(struct run *run)
 		    &(struct run_conditions){run->realtime, awakes[run->awake], run->machine,
 					     run->relay.pid});
 	declare_collectors(supervisor->input, run->specs);
-	announce(run);
+	if (!run->config->is_trial)
+		announce(run);
 	error = recorder_start(&(struct recorder_setup){run->config, run->specs, supervisor->input,
 							supervisor->outlets, supervisor->recorded},
 			       &run->recorder);
@@ -250,6 +251,8 @@ static int begin(struct run *run)
 		error = open_outlets(run);
 	if (error == 0)
 		error = start_processes(run);
+	/* Trials say once what this machine does not allow, but each time what goes wrong. */
+	log_skip_repeats(NULL);
 	return error < 0 ? error : start_threads(run);
 }
 
@@ -281,7 +284,7 @@ static void store(struct run *run)
 
 	supervisor->failed |= error < 0 || final_summary_shows_loss(summary);
 	run->has_stuck_thread = error == -EINPROGRESS;
-	if (!discard && !run->config->is_preview)
+	if (!discard && !run->config->is_preview && !run->config->is_trial)
 		final_summary_print(summary, name);
 }
 
@@ -347,7 +350,7 @@ int run_execute(const struct config *config, struct collector_specs *specs)
 	struct supervisor *supervisor = &run.supervisor;
 	int status = config->workload.count > 0 ? workload_check(&config->workload) : 0;
 
-	if (status == 0 && find_users(&run) < 0)
+	if (status == 0 && run_find_users(config, &run.caller, &run.workload_user) < 0)
 		status = EXIT_RUN_FAILED;
 	if (status == 0) {
 		fill_standard_fds();

@@ -108,6 +108,15 @@ static void suspend(struct supervisor *supervisor)
 	timing_pause(supervisor->timing, false);
 }
 
+/* What a cut trial left running would disturb the next one. */
+static void pass_signal_on(const struct supervisor *supervisor, int number)
+{
+	if (supervisor->config->is_trial)
+		workload_signal_tree(supervisor->workload, number);
+	else
+		workload_signal(supervisor->workload, number);
+}
+
 static void take_signal(struct supervisor *supervisor)
 {
 	struct signalfd_siginfo info;
@@ -128,7 +137,7 @@ static void take_signal(struct supervisor *supervisor)
 	supervisor->workload_due_ns = NEVER;
 	/* The terminal sends its signals to the workload too. */
 	if (info.ssi_code != SI_KERNEL || number == SIGHUP)
-		workload_signal(supervisor->workload, number);
+		pass_signal_on(supervisor, number);
 	/* A workload may live with Ctrl-C, as a shell does, so the run ends when it does. */
 	if (!workload_runs(supervisor) || number == SIGTERM || number == SIGHUP)
 		timing_interrupt(supervisor->timing);
@@ -202,7 +211,7 @@ static bool await_workload(struct supervisor *supervisor, int64_t until_ns)
 		}
 		supervisor->workload->cost.interrupted = true;
 		if (info.ssi_code != SI_KERNEL)
-			workload_signal(supervisor->workload, (int)info.ssi_signo);
+			pass_signal_on(supervisor, (int)info.ssi_signo);
 		until_ns = min64(until_ns, clock_now_ns() + WORKLOAD_PATIENCE_NS);
 	}
 	return sources[0].revents;

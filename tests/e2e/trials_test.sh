@@ -1,0 +1,137 @@
+#!/bin/sh
+# lockstep trials.
+# shellcheck disable=SC2016 # scripts for the cases
+# shellcheck source=tests/e2e/lib.sh
+. "$(dirname "$0")/../e2e/lib.sh"
+# shellcheck source=tests/e2e/run.sh
+. "$ROOT/tests/e2e/run.sh"
+
+FAST='--interval=40ms --tolerance=20ms --stay-awake=never --observe=inotify'
+NOTE='echo $LOCKSTEP_CASE$LOCKSTEP_TRIAL >>order'
+
+trials() {
+	# shellcheck disable=SC2086 # a list of options
+	lockstep trials $FAST "$@"
+}
+
+# start_trials ARGUMENT...: sets $PID, and returns once the file `waiting` holds a pid.
+start_trials() {
+	rm -f waiting
+	# shellcheck disable=SC2086 # a list of options
+	background env --default-signal=INT,TERM lockstep trials $FAST "$@" 2>log
+	within 20 test -s waiting
+}
+
+test_rounds_are_shuffled_by_the_seed_and_can_be_added() {
+	set -- procfs --case "a=$NOTE" --case "b=$NOTE" --case "c=$NOTE" --prepare 'echo $LOCKSTEP_CASE$LOCKSTEP_TRIAL >>prepared'
+	exits 0 trials -o 'x y%%' --seed 8 --repeat 2 --warmup 1 "$@"
+	same "$(cd 'x y%' && echo */*)" 'a/1 a/2 b/1 b/2 c/1 c/2'
+	json 'x y%/c/2/run.json' '.ending == "complete" and .workload.status == 0'
+	same "$(tr -d 'abc\n' <order)" 000111222
+	cmp order prepared
+	has '^lockstep: trial 1 of 6: ./1 took 0\.[0-9]+ s; about [0-9]+ s left$' err
+	has "next: lockstep compare 'x y%/a' 'x y%/c'" err
+	lacks 'locked|barriers' err
+	exits 0 trials -o 'x y%%' --repeat 3 "$@"
+	has 'seed 8; 6 done already' err
+	grep -v 0 order >in_parts
+	rm order
+	exits 0 trials -o whole --seed 8 --repeat 3 "$@"
+	cmp in_parts order
+	holds "$(tr -d '0-9\n' <order | fold -w 3 | sort -u | wc -l) > 1"
+	exits 0 trials -o whole --repeat 3 --warmup 1 "$@"
+	cmp in_parts order
+}
+
+test_a_failed_trial_stays_and_a_failed_prepare_stops() {
+	set -- -o x --repeat 2 procfs --case good=true --case 'bad=exit $((LOCKSTEP_TRIAL - 1))' --prepare 'test -e ready'
+	exits 125 trials "$@"
+	has 'prepare failed with status 1, so (good|bad)/1 was not run' err
+	touch ready
+	exits 1 trials "$@"
+	has 'bad/2 failed with status 1' err
+	json x/bad/2/run.json '.workload_status == 1'
+	exits 1 trials "$@"
+	has '1 of the trials failed.*: bad/2;' err
+	lacks 'trial [0-9]' err
+}
+
+test_the_same_command_goes_on_after_any_interruption() {
+	wait_once='[ $LOCKSTEP_TRIAL != 2 ] || [ -e waiting ] || sh -c "echo \$\$ >waiting; exec sleep 100"; :'
+	for cut in INT:130 TERM:143 KILL:137; do
+		for part in case prepare; do
+			rm -rf x order
+			set -- -o x --repeat 2 procfs --case "a=$NOTE"
+			[ "$part" = prepare ] || set -- -o x --repeat 2 procfs --case "a=$wait_once; $NOTE"
+			[ "$part" = case ] || set -- "$@" --prepare "$wait_once"
+			start_trials "$@"
+			[ "$part" = prepare ] || echo mine >x/a/2/notes
+			kill -"${cut%:*}" "$PID"
+			ends_with "${cut#*:}"
+			exits 0 trials "$@"
+			within 5 is_gone "$(cat waiting)"
+			same "$(xargs <order)" 'a1 a2'
+			json x/a/2/run.json '.ending == "complete" and .workload_status == 0'
+			[ "$part" = prepare ] || has mine x/a/.2-cut-1/notes
+		done
+	done
+}
+
+test_other_trials_and_a_second_invocation_are_refused() {
+	command='PGPASSWORD=hunter2 sh -c "echo \$\$ >waiting; until [ -e go ]; do sleep 0.02; done"'
+	start_trials -o x --repeat 1 --seed 1 procfs --case "a=$command" --prepare 'true --password=hunter2'
+	exits 125 trials -o x procfs --case "a=$command"
+	has 'another lockstep is using x' err
+	touch go
+	ends_with 0
+	same "$(grep -rl hunter2 x log)" ''
+	set -- -o x --prepare 'true --password=hunter2'
+	exits 125 trials "$@" procfs --case a=true
+	has 'the case a was "PGPASSWORD=XXXXXX .*and is now "true"' err
+	set -- "$@" --case "a=$command"
+	for other in 'vmstat:the collector vmstat was absent' '--case=b=true:the case b' '--seed=2:--seed was 1' \
+		'-i1s:--interval was "40ms"' '--prepare=true:--prepare was'; do
+		exits 125 trials "$@" procfs "${other%%:*}"
+		has "${other#*:}" err
+	done
+	same "$(echo x/*/*)" x/a/1
+}
+
+test_bad_usage_makes_and_loses_nothing() {
+	for bad in '../a=true:names a directory' '.a=true:names a directory' 'make -j=8:write NAME=COMMAND' \
+		'a= :is empty' "a=echo 'x:not closed" 'ok=false:two cases' 'trials.json=true:keeps a file'; do
+		exits 125 trials -o x procfs --case ok=true --case "${bad%:*}"
+		has "${bad#*:}" err
+	done
+	exits 125 trials -o x procfs -- true
+	has 'not after --' err
+	exits 125 trials procfs --case a=true
+	has 'with -o' err
+	exits 0 trials -o x --dry-run --case a=true
+	has '^# case a = true' out
+	[ ! -e x ]
+	mkdir -p x/a/1
+	exits 125 trials -o x procfs --case a=true
+	has 'x/a is there already' err
+	same "$(echo x/* x/*/*)" 'x/a x/a/1'
+}
+
+test_under_sudo_with_a_config_and_a_capture() {
+	chmod 777 .
+	export SUDO_UID=65534 SUDO_GID=65534
+	printf '[run]\noutput = deep/x\ncapture = rate\n[preset rate]\nmatch = ^tps (?<tps>\\d+)\ngauge = tps\n' >c.ini
+	exits 0 trials -c c.ini --repeat 1 --warmup 1 --prepare 'id -u' --case 'a=id -u; echo tps 42'
+	same "$(xargs <out)" '65534 65534 tps 42 65534 65534 tps 42'
+	same "$(find deep ! -uid 65534)" ''
+	same "$(grep -c 'no collector is named' err)" 1
+	exits 0 lockstep table --columns 'workload.tps' deep/x/a/1
+	has ',42(,|$)' out
+}
+
+test_without_root_what_is_not_allowed_is_said_once() {
+	share_programs
+	exits 0 as_nobody lockstep trials -o x -i 40ms --tolerance 20ms --repeat 2 procfs --case a=true
+	same "$(grep -c 'eBPF needs root' err)" 1
+}
+
+run_tests "$@"

@@ -1,0 +1,52 @@
+#include "run/trial_plan.h"
+
+#include "unit/unit.h"
+
+#define ROUNDS 36000
+
+/* A number from 0 to 5 for each order of three. */
+static size_t order_in(const struct trials *trials, int64_t round)
+{
+	size_t order[3];
+
+	trial_plan_shuffle(trials, round, order);
+	assert_int_equal(1 << order[0] | 1 << order[1] | 1 << order[2], 7);
+	return 2 * order[0] + (order[1] > order[2]);
+}
+
+TEST(every_order_is_as_likely_after_any_other)
+{
+	struct trial_case cases[] = {{"a", ""}, {"b", ""}, {"c", ""}};
+	struct trials trials = {.seed = 7, .cases = {cases, 3, 3}};
+	int counts[6][6] = {0};
+
+	for (int64_t round = 1; round <= ROUNDS; round++)
+		counts[order_in(&trials, round)][order_in(&trials, round + 1)]++;
+	for (size_t i = 0; i < 36; i++)
+		assert_in_range(counts[i / 6][i % 6], 870, 1130);
+}
+
+TEST(the_order_does_not_depend_on_that_of_the_command_line)
+{
+	struct trial_case cases[] = {{"on", ""}, {"off", ""}, {"on", ""}};
+	struct trials one = {.cases = {cases, 2, 2}}, other = {.cases = {cases + 1, 2, 2}};
+	size_t first[2], second[2], on_leads = 0;
+
+	for (; one.seed < 1000; other.seed = ++one.seed) {
+		trial_plan_shuffle(&one, 1, first);
+		trial_plan_shuffle(&other, 1, second);
+		assert_string_equal(one.cases.at[first[0]].name, other.cases.at[second[0]].name);
+		on_leads += first[0] == 0;
+	}
+	assert_in_range(on_leads, 440, 560);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(every_order_is_as_likely_after_any_other),
+		cmocka_unit_test(the_order_does_not_depend_on_that_of_the_command_line),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,158 @@
+#include "run/trial_process.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "base/proc.h"
+#include "base/shell.h"
+#include "control/collector/launch.h"
+#include "control/guardian/terminate.h"
+#include "run/run.h"
+
+void trial_runner_begin(struct trial_runner *runner)
+{
+	struct sigaction hangup;
+
+	sigemptyset(&runner->signals);
+	for (const int *number = (const int[]){SIGINT, SIGQUIT, SIGTERM, SIGCHLD, 0}; *number;
+	     number++)
+		sigaddset(&runner->signals, *number);
+	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+		sigaddset(&runner->signals, SIGHUP);
+	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+	sigprocmask(SIG_BLOCK, &runner->signals, &runner->signal_mask);
+	runner->told = log_memory_new();
+}
+
+static void signal_alone(pid_t pid, int signal)
+{
+	kill(pid, signal);
+}
+
+static int await(struct trial_runner *runner, pid_t child, void (*pass_on)(pid_t pid, int signal))
+{
+	siginfo_t info;
+	int status = 0;
+
+	while (child > 0 && waitpid(child, &status, WNOHANG) == 0) {
+		if (sigwaitinfo(&runner->signals, &info) < 0 || info.si_signo == SIGCHLD)
+			continue;
+		runner->ended_by = info.si_signo;
+		/* The terminal sends its signals to the child too. */
+		if (info.si_code != SI_KERNEL || info.si_signo == SIGHUP)
+			pass_on(child, info.si_signo);
+	}
+	return child > 0 ? proc_shell_status(status) : EXIT_RUN_FAILED;
+}
+
+static void take_pending_signals(struct trial_runner *runner)
+{
+	for (int number;
+	     (number = sigtimedwait(&runner->signals, NULL, &(struct timespec){0})) > 0;)
+		if (number != SIGCHLD)
+			runner->ended_by = number;
+}
+
+static pid_t start(struct trial_runner *runner)
+{
+	pid_t pid;
+
+	take_pending_signals(runner);
+	if (runner->ended_by)
+		return -1;
+	pid = fork();
+	return pid < 0 ? log_fail(-1, "can't start a process: %s", strerror(errno)) : pid;
+}
+
+/* Returns the status of a child that runs `work`. */
+static int in_child(struct trial_runner *runner, const struct trial *trial,
+		    int (*work)(struct trial_runner *runner, const char *command))
+{
+	AUTO_FREE char *number = xasprintf("%" PRId64, trial->number);
+	pid_t parent = getpid(), child = start(runner);
+	int status;
+
+	if (child == 0) {
+		prctl(PR_SET_PDEATHSIG, SIGTERM);
+		close(runner->lock);
+		setenv("LOCKSTEP_CASE", trial->of->name, 1);
+		setenv("LOCKSTEP_TRIAL", number, 1);
+		_exit(getppid() == parent ? work(runner, trial->of->command) : EXIT_RUN_FAILED);
+	}
+	status = await(runner, child, signal_alone);
+	take_pending_signals(runner);
+	return status;
+}
+
+/* A simple command gets no shell above it, which would count in its cost and hide it from
+ * --capture. */
+static void split_command(const char *line, struct strings *argv)
+{
+	AUTO_FREE char *program = NULL;
+
+	strings_free(argv);
+	if (shell_split(line, argv) > 0 && argv->count > 0 && !shell_is_assignment(argv->items[0]))
+		program = shell_which(argv->items[0]);
+	if (program)
+		return;
+	strings_free(argv);
+	strings_add(argv, "/bin/sh");
+	strings_add(argv, "-c");
+	strings_add(argv, line);
+}
+
+/* It stays above the command, to end all of that if the trials are killed. */
+static int supervise_prepare(struct trial_runner *runner, const char *command)
+{
+	pid_t child = start(runner);
+	struct strings argv = {0};
+	int error;
+
+	(void)command;
+	if (child != 0)
+		return await(runner, child, terminate_signal_tree);
+	error = user_become(runner->user);
+	if (error < 0)
+		_exit(log_fail(126, "can't run --prepare as %s: %s", runner->user->name,
+			       strerror(-error)));
+	sigprocmask(SIG_SETMASK, &runner->signal_mask, NULL);
+	split_command(runner->trials->prepare, &argv);
+	launch_exec(&argv);
+}
+
+int trial_prepare(struct trial_runner *runner, const struct trial *trial)
+{
+	return runner->trials->prepare ? in_child(runner, trial, supervise_prepare) : 0;
+}
+
+static int execute_run(struct trial_runner *runner, const char *command)
+{
+	struct config *config = &runner->trials->config;
+	struct collector_specs specs;
+
+	sigprocmask(SIG_SETMASK, &runner->signal_mask, NULL);
+	log_skip_repeats(runner->told);
+	split_command(command, &config->workload);
+	if (collector_specs_resolve(&specs, config) < 0)
+		return EXIT_RUN_FAILED;
+	return run_execute(config, &specs);
+}
+
+int trial_run(struct trial_runner *runner, const struct trial *trial, const char *directory)
+{
+	struct stream_config *stream = &runner->trials->config.stream, whole = *stream;
+	AUTO_BUFFER struct buffer pattern = {0};
+	int status;
+
+	for (const char *at = directory; *at; at++)
+		buffer_printf(&pattern, "%s%c", *at == '%' ? "%" : "", *at);
+	/* A warm-up is no result, so it is neither sent nor served. */
+	if (trial->number == 0)
+		*stream = (struct stream_config){0};
+	stream->output = pattern.data;
+	status = in_child(runner, trial, execute_run);
+	*stream = whole;
+	return status;
+}

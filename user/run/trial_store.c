@@ -1,0 +1,176 @@
+#include "run/trial_store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/safe_open.h"
+#include "event/event.h"
+#include "run/final_summary.h"
+#include "run/trial_plan.h"
+
+#define SEED_MASK 0xffffff
+/* A run that is told to end gives its workload five seconds. */
+#define ENDING_PATIENCE_NS (15 * SECOND)
+
+static bool exists(const struct directory *store, const char *path)
+{
+	return faccessat(store->fd, path, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+static json_t *load(int directory, const char *name)
+{
+	AUTO_CLOSE int fd = safe_open_beneath(directory, name, O_RDONLY | O_NONBLOCK);
+	AUTO_BUFFER struct buffer text = {0};
+
+	if (fd < 0 || file_read_all(fd, SAMPLE_BYTES_MAX, &text) < 0)
+		return NULL;
+	return json_loadb(buffer_text(&text), text.size, 0, NULL);
+}
+
+/* Until a run has begun, there is nothing that a corrected command could be mixed up with. */
+static bool has_begun(const struct directory *store, json_t *plan)
+{
+	const char *name;
+	json_t *command;
+
+	json_object_foreach (json_object_get(plan, "cases"), name, command)
+		if (exists(store, name))
+			return true;
+	return false;
+}
+
+static int begin(const struct directory *store, const struct trials *trials, const json_t *plan)
+{
+	AUTO_FREE char *dumped = json_dumps(plan, JSON_INDENT(2));
+	AUTO_FREE char *text = xasprintf("%s\n", dumped);
+	int error;
+
+	ARRAY_EACH (each, trials->cases)
+		if (exists(store, each->name))
+			return log_fail(-EEXIST,
+					"%s/%s is there already, and is not from these trials; "
+					"choose another directory with -o",
+					store->name, each->name);
+	error = file_replace_in(store->fd, TRIAL_PLAN_FILE, text, strlen(text));
+	if (error < 0)
+		log_line("can't write %s/" TRIAL_PLAN_FILE ": %s", store->name, strerror(-error));
+	return error;
+}
+
+static int settle_plan(const struct directory *store, struct trials *trials,
+		       const struct collector_specs *specs)
+{
+	json_auto_t *earlier = load(store->fd, TRIAL_PLAN_FILE), *plan = NULL;
+	const json_t *seed = json_object_get(earlier, "seed");
+	AUTO_BUFFER struct buffer difference = {0};
+
+	if (exists(store, TRIAL_PLAN_FILE) &&
+	    !(json_is_integer(seed) && json_is_object(json_object_get(earlier, "cases"))))
+		return log_fail(-EINVAL,
+				"%s/" TRIAL_PLAN_FILE " can't be read as a plan of trials; choose "
+				"another directory with -o",
+				store->name);
+	if (trials->seed == NO_SEED)
+		trials->seed = seed ? json_integer_value(seed) : clock_now_ns() & SEED_MASK;
+	plan = trial_plan_json(trials, specs);
+	if (!has_begun(store, earlier))
+		return begin(store, trials, plan);
+	if (trial_plan_differs(earlier, plan, &difference))
+		return log_fail(-EINVAL,
+				"%s holds other trials: %s; repeat the earlier command, or choose "
+				"another directory with -o",
+				store->name, difference.data);
+	return 0;
+}
+
+int trial_store_open(struct directory *store, struct trials *trials,
+		     const struct collector_specs *specs, const struct user *owner)
+{
+	int error = directory_share(store, trials->config.stream.output, owner->uid, owner->gid);
+
+	if (error < 0)
+		return error;
+	if (flock(store->fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
+		error = log_fail(-EBUSY,
+				 "another lockstep is using %s; wait for it, or choose another "
+				 "directory with -o",
+				 store->name);
+	else if (exists(store, "run.json"))
+		error = log_fail(-EEXIST, "%s is a run; choose another directory with -o",
+				 store->name);
+	else
+		error = settle_plan(store, trials, specs);
+	if (error < 0)
+		directory_close(store, false);
+	return error;
+}
+
+static char *find_free(const struct directory *store, const char *stem)
+{
+	for (int attempt = 1;; attempt++) {
+		char *place = xasprintf("%s-%d", stem, attempt);
+
+		if (!exists(store, place))
+			return place;
+		free(place);
+	}
+}
+
+char *trial_store_place(const struct directory *store, const struct trial *trial)
+{
+	AUTO_FREE char *stem = xasprintf("%s/.warmup", trial->of->name);
+
+	return trial->number ? xasprintf("%s/%" PRId64, trial->of->name, trial->number)
+			     : find_free(store, stem);
+}
+
+/* A run keeps its directory locked. */
+static void await_ending(int run)
+{
+	int64_t until_ns = clock_now_ns() + ENDING_PATIENCE_NS;
+
+	while (flock(run, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK &&
+	       clock_now_ns() < until_ns)
+		clock_sleep(20 * MS);
+}
+
+struct trial_outcome trial_store_outcome(const struct directory *store, const char *place)
+{
+	AUTO_CLOSE int run = safe_open_beneath(store->fd, place, O_DIRECTORY);
+	json_auto_t *summary = NULL;
+	json_int_t status = 0, wall_ns = NO_DURATION;
+	const char *ending = "";
+
+	if (run < 0)
+		return (struct trial_outcome){.state = exists(store, place) ? TRIAL_CUT
+									    : TRIAL_MISSING};
+	await_ending(run);
+	summary = load(run, "run.json");
+	if (json_unpack(summary, "{sssIs?{sI}}", "ending", &ending, "workload_status", &status,
+			"workload", "wall_ns", &wall_ns) < 0 ||
+	    strcmp(ending, "complete") != 0 || final_summary_shows_loss(summary))
+		return (struct trial_outcome){.state = TRIAL_CUT};
+	return (struct trial_outcome){status == 0 ? TRIAL_PASSED : TRIAL_FAILED, status, wall_ns};
+}
+
+int trial_store_set_aside(const struct directory *store, const struct trial *trial)
+{
+	const char *name = trial->of->name;
+	AUTO_FREE char *place = trial_store_place(store, trial);
+	AUTO_FREE char *stem = xasprintf("%s/.%" PRId64 "-cut", name, trial->number);
+	AUTO_FREE char *aside = find_free(store, stem);
+	AUTO_CLOSE int group = safe_open_beneath(store->fd, name, O_DIRECTORY);
+
+	if (group < 0 || renameat(group, basename(place), group, basename(aside)) < 0)
+		return log_fail(-EIO, "can't move the unfinished %s/%s aside: %s; move it yourself",
+				store->name, place, strerror(group < 0 ? -group : errno));
+	log_line("%s was not finished, so it is run again; what there was is in %s/%s", place,
+		 store->name, aside);
+	return 0;
+}

@@ -1,0 +1,34 @@
+/* The directory of a set of trials: its plan, and what became of each trial. It deletes nothing. */
+#pragma once
+
+#include "base/user.h"
+#include "record/directory.h"
+#include "run/trials.h"
+
+enum trial_state {
+	TRIAL_MISSING,
+	TRIAL_CUT, /* it was begun, but its run was interrupted, killed or not stored whole */
+	TRIAL_FAILED,
+	TRIAL_PASSED,
+};
+
+struct trial_outcome {
+	enum trial_state state;
+	int64_t status;  /* the workload's, unless it is missing or cut */
+	int64_t wall_ns; /* the workload's, or NO_DURATION */
+};
+
+/*
+ * Makes and locks the directory, holds the trials to the plan that is there or saves theirs, and
+ * settles their seed. Logs why it fails. Close it with directory_close().
+ */
+int trial_store_open(struct directory *store, struct trials *trials,
+		     const struct collector_specs *specs, const struct user *owner);
+/* Where a trial's run goes, below the directory: on/3, or a new on/.warmup-N. The caller frees it.
+ */
+char *trial_store_place(const struct directory *store, const struct trial *trial);
+/* Waits if a run is still ending there. */
+struct trial_outcome trial_store_outcome(const struct directory *store, const char *place);
+/* Renames a trial that was cut, to a name with a dot before it. Logs what it did, or why it failed.
+ */
+int trial_store_set_aside(const struct directory *store, const struct trial *trial);
