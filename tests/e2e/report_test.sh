@@ -42,6 +42,26 @@ mouse() {
 		 {type: \"pointerUp\", button: 0}] else [] end)}")"
 }
 
+test_a_saved_log_is_charted_without_a_word_on_alignment() {
+	log=$ROOT/tests/samples/sar-dev.txt
+	show --as sar "$log"
+	same "$(page '{
+		const series = report.series.find(series => series.path === "sar.eth0.rxpck/s");
+		await loadSeries(series);
+		return [...series.line.values].join(" ");
+	}')" "$(awk '$2 == "eth0" && !/^Average/ { print $3 + 0 }' "$log" | xargs)"
+	says '#about' 'saved without lockstep'
+	page document.body.innerText >text
+	lacks 'Alignment|States|[Ss]kew|never locked|had not ended' text
+	show --as top "$ROOT/tests/samples/top-b.txt" "$ROOT/tests/samples/top-scaled.txt"
+	page document.body.innerText >text
+	lacks 1970 text
+	exits 1 lockstep report --as free "$ROOT/tests/samples/free-s.txt" -o page.html
+	has 'has no times; give --as the command line' err
+	exits 1 lockstep report "$log" -o page.html
+	has 'add --as' err
+}
+
 test_every_value_is_the_tables() {
 	show "$RUNS/real"
 	page '{

@@ -32,7 +32,8 @@ static const struct option_spec options[] = {
 	{0},
 };
 
-static const struct option_spec *const tables[] = {options, extract_options, NULL};
+static const struct option_spec *const tables[] = {options, extract_options, extract_saved_options,
+						   NULL};
 
 static int make_report(struct report *report, struct settings *settings,
 		       const struct strings *sources, FILE *out)
@@ -44,7 +45,8 @@ static int make_report(struct report *report, struct settings *settings,
 	if (result == 0)
 		result = extract_selection_check(&settings->selection);
 	if (result == 0)
-		result = report_find_sides(report, settings->compare);
+		result = report_find_sides(report,
+					   settings->compare || settings->selection.saved.as);
 	if (result < 0)
 		return result;
 	report_choose_phases(report);
@@ -79,7 +81,7 @@ static int write_report(const struct arguments *arguments)
 static const struct command command = {
 	.name = "report",
 	.order = 55,
-	.usage = "SOURCE... -o FILE.html [OPTIONS]",
+	.usage = "SOURCE... -o FILE.html [OPTIONS]\n--as PRESET FILE... -o FILE.html [OPTIONS]",
 	.summary = "write one HTML page with charts, phases and the quality of the alignment",
 	.description =
 		"The page holds every row and works offline. Runs that overlap in time, such "

@@ -1,15 +1,10 @@
 #include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-#include <sys/stat.h>
 
 #include "base/log.h"
-#include "base/memory.h"
 #include "cli/command.h"
-#include "preset/catalog.h"
 #include "read/index/time_index.h"
+#include "read/saved/saved.h"
 #include "read/table/rates.h"
-#include "read/table/saved.h"
 #include "read/table/writer.h"
 
 struct settings {
@@ -22,8 +17,7 @@ struct settings {
 	char *from;
 	char *to;
 	struct strings columns;
-	char *as;
-	struct strings presets;
+	struct saved_options saved;
 	struct source_options source;
 };
 
@@ -47,10 +41,7 @@ static const struct option_spec specs[] = {
 	{"to", 0, OPTION_TEXT, "T", FIELD(to), .help = "the latest row"},
 	{"columns", 0, OPTION_LIST, "GLOB", FIELD(columns),
 	 .help = "only these columns; repeat it, or part globs with commas"},
-	{"as", 0, OPTION_TEXT, "PRESET", FIELD(as),
-	 .help = "read a log saved without lockstep: a preset, generic, or the log's command line"},
-	{"presets", 0, OPTION_LIST, "FILE", FIELD(presets),
-	 .help = "a file of [preset NAME] sections, for --as"},
+	SAVED_OPTIONS(FIELD(saved)),
 	{"follow", 'f', OPTION_SWITCH, NULL, FIELD(source.follow),
 	 .help = "go on with a live run's rows until it ends"},
 	{"key", 0, OPTION_TEXT, "FILE", FIELD(source.key), .help = "the key of a tcp:// source"},
@@ -59,34 +50,18 @@ static const struct option_spec specs[] = {
 
 static const struct option_spec *const tables[] = {specs, NULL};
 
-static int read_saved(const struct settings *settings, const char *path,
-		      const struct join_handlers *handlers, struct strings *warnings)
-{
-	bool is_input = strcmp(path, "-") == 0;
-	AUTO_CLOSE int fd = is_input ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-
-	if (fd < 0)
-		return log_fail(-errno, "can't open %s: %s", path, strerror(errno));
-	return saved_read(settings->as, fd, is_input ? "standard input" : path, handlers,
-			  settings->raw, warnings);
-}
-
 static int read_runs(const struct settings *settings, const struct strings *names,
 		     struct writer_options *options, struct writer *writer,
 		     const struct join_handlers *handlers, struct strings *warnings)
 {
 	struct source_options source = settings->source;
 	AUTO_SEEK_POINT struct seek_point seek = {0};
-	struct stat status;
 	struct join *join;
 	int result;
 
 	for (size_t i = 0; i < names->count; i++)
-		if (stat(names->items[i], &status) == 0 && S_ISREG(status.st_mode))
-			return log_fail(
-				-ENOTDIR,
-				"%s is a file, not a run; for a tool's log, add --as PRESET",
-				names->items[i]);
+		if (saved_check_is_run(names->items[i]) < 0)
+			return -ENOTDIR;
 	/* The index vouches only for the rows of one run, as they are without --raw. A rate needs
 	 * the row before. */
 	if (names->count == 1 && !settings->raw && !settings->rates)
@@ -101,6 +76,28 @@ static int read_runs(const struct settings *settings, const struct strings *name
 	join_warnings(join, warnings);
 	join_free(join);
 	return result;
+}
+
+static int check_options(const struct settings *settings, const struct strings *operands)
+{
+	const char *as = settings->saved.as;
+
+	if (as && operands->count > 1)
+		return log_fail(-EINVAL, "--as reads one file: logs saved without lockstep have no "
+					 "barriers to join by; for logs of one tool, pipe them all "
+					 "through cat, and give - as the file");
+	if (settings->readings && (as || settings->columns.count > 0))
+		return log_fail(-EINVAL,
+				"--readings lists when a run's collectors read, so --as and "
+				"--columns do not apply");
+	if (settings->results && (as || settings->columns.count > 0 || settings->readings ||
+				  settings->from || settings->to))
+		return log_fail(-EINVAL, "--results lists the figures of a whole run, so --as, "
+					 "--columns, --readings, --from and --to do not apply");
+	if (as && settings->source.follow)
+		return log_fail(-EINVAL,
+				"--follow is for runs; to follow a tool, give it to lockstep run");
+	return saved_options_load(&settings->saved);
 }
 
 static int write_table(const struct arguments *arguments)
@@ -120,54 +117,33 @@ static int write_table(const struct arguments *arguments)
 	struct writer *writer;
 	int result;
 
-	if (bound_read_range(settings->from, settings->to, &options.from, &options.to) < 0)
-		return EXIT_USAGE;
-	if (settings->as && operands->count > 1) {
-		log_line("--as reads one file: logs saved without lockstep have no barriers to "
-			 "join by");
-		return EXIT_USAGE;
-	}
-	if (settings->readings && (settings->as || settings->columns.count > 0)) {
-		log_line("--readings lists when a run's collectors read, so --as and --columns do "
-			 "not apply");
-		return EXIT_USAGE;
-	}
-	if (settings->results && (settings->as || settings->columns.count > 0 ||
-				  settings->readings || settings->from || settings->to)) {
-		log_line("--results lists the figures of a whole run, so --as, --columns, "
-			 "--readings, --from and --to do not apply");
-		return EXIT_USAGE;
-	}
-	if (settings->as && settings->source.follow) {
-		log_line("--follow is for runs; to follow a tool, give it to lockstep run");
-		return EXIT_USAGE;
-	}
-	if (settings->presets.count > 0 && !settings->as) {
-		log_line("--presets is for --as; a run is read by the presets that it stored");
-		return EXIT_USAGE;
-	}
-	if (settings->as && catalog_load(NULL, &settings->presets) < 0)
+	if (bound_read_range(settings->from, settings->to, &options.from, &options.to) < 0 ||
+	    check_options(settings, operands) < 0)
 		return EXIT_USAGE;
 	setvbuf(stdout, output_buffer, _IOFBF, sizeof(output_buffer));
 	writer = writer_new(&options, stdout);
 	handlers = writer_handlers(writer);
 	if (settings->rates) {
-		rates = rates_new(&handlers, settings->as != NULL);
+		rates = rates_new(&handlers, settings->saved.as != NULL);
 		handlers = rates_handlers(rates);
 	}
-	result = settings->as
-			 ? read_saved(settings, operands->items[0], &handlers, &warnings)
-			 : read_runs(settings, operands, &options, writer, &handlers, &warnings);
+	if (settings->saved.as)
+		result = saved_read(&(struct saved_request){.options = &settings->saved,
+							    .path = operands->items[0],
+							    .raw = settings->raw,
+							    .handlers = handlers},
+				    &warnings);
+	else
+		result = read_runs(settings, operands, &options, writer, &handlers, &warnings);
 	/* The rows around damage, or before a run broke off, are good. */
-	if (result >= 0 || result == -EBADMSG || result == -EILSEQ || result == -EPIPE)
+	if (result >= 0 || result == -EBADMSG || result == -EILSEQ || result == -EPIPE ||
+	    result == -ENOMSG)
 		result = writer_finish(writer) < 0 ? -EIO : result;
 	if (rates)
 		rates_warnings(rates, &warnings);
 	log_lines(NULL, &warnings);
 	writer_free(writer);
 	rates_free(rates);
-	if (result == -EINVAL && settings->as)
-		return EXIT_USAGE;
 	return result < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

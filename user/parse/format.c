@@ -19,6 +19,7 @@ static void open_record(struct parser *parser)
 	parser->record_is_open = true;
 	parser->serial = ++parser->setup.fields->records;
 	parser->record.since_boot = parser->next_is_since_boot;
+	parser->record.starts_run = parser->next_starts_run;
 	parser->record.is_whole = true;
 }
 
@@ -35,7 +36,7 @@ void parser_end_record(struct parser *parser)
 	parser->record.values = parser->values;
 	parser->record.ends_in_blank = parser->blank_lines > 0;
 	parser->setup.record(parser->setup.context, &parser->record);
-	parser->next_is_since_boot = false;
+	parser->next_is_since_boot = parser->next_starts_run = false;
 	parser->record = (struct record){0};
 	parser->record_is_open = false;
 	parser->record_may_be_empty = false;

@@ -41,6 +41,7 @@ struct parser {
 	struct stamp line_stamp; /* for the record that this line goes to, unless that has one */
 	bool record_is_open;
 	bool next_is_since_boot;
+	bool next_starts_run;
 	bool marks_records;
 	bool refuses_repeats;  /* a name that an earlier line of the record has is not numbered */
 	bool line_is_open;     /* the last of a file, with no newline: it may be cut */

@@ -112,7 +112,7 @@ static bool read_stamp(const char *at, struct stamp *stamp)
 	while (number >= EARLIEST_S && number < NEVER / 1000)
 		number *= 1000;
 	if (number >= EARLIEST_NS && number < NEVER)
-		*stamp = (struct stamp){STAMP_UTC, number};
+		*stamp = (struct stamp){.base = STAMP_UTC, .ns = number};
 	return true;
 }
 

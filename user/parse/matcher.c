@@ -120,8 +120,9 @@ static bool read_time(struct parser *parser, const char *text)
 		seconds /= 1000;
 	if (seconds >= (double)NEVER / SECOND)
 		return false;
-	parser->line_stamp = (struct stamp){seconds >= EARLIEST_S ? STAMP_UTC : STAMP_RELATIVE,
-					    llround(seconds * 1e6) * US};
+	parser->line_stamp =
+		(struct stamp){.base = seconds >= EARLIEST_S ? STAMP_UTC : STAMP_RELATIVE,
+			       .ns = llround(seconds * 1e6) * US};
 	return true;
 }
 

@@ -19,6 +19,7 @@ struct parser *parser_new(const struct parser_setup *setup)
 	parser->state = xcalloc(1, parser->format->state_size + 1);
 	parser->numerals = numerals_in_locale(setup->locale);
 	parser->numerals.style = parser->format->numerals;
+	parser->next_starts_run = true;
 	parser->origins = parser->format->origins;
 	parser->marks_records = parser->format->marks_records;
 	if (parser->format->start)

@@ -19,8 +19,11 @@ struct record {
 	bool since_boot;
 	bool is_whole; /* no line of it was cut, lost or not understood */
 	bool ends_in_blank;
+	bool starts_run; /* the tool has just been started */
+	bool omits_idle; /* it lists no device that did nothing, so it may be empty */
 	struct stamp stamp;
-	int64_t window_ns; /* by the tool's own clock; 0 if it does not say */
+	struct stamp began; /* its window, if the tool says */
+	int64_t window_ns;  /* by the tool's own clock; 0 if it does not say */
 };
 
 /* What could not be read. A zeroed struct is empty. */
@@ -41,6 +44,8 @@ struct parser_setup {
 	const struct format *format; /* NULL for the generic one */
 	const struct strings *argv;  /* empty if the command line is not known */
 	const char *locale;          /* NULL if not known */
+	const char *time_locale;     /* the same, for its dates */
+	int64_t nominal_ns;          /* a saved log's interval; 0 if not known */
 	const char *version;         /* NULL if not known */
 	bool is_saved;               /* a whole file, with nothing to say where a sample ends */
 	bool raw;                    /* keep values that are known to be stale */

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "event/event.h"
 
 #define HOUR (3600 * SECOND)
 #define DAY (24 * HOUR)
@@ -101,8 +102,8 @@ struct stamp calendar_stamp(struct calendar *calendar, int64_t time_of_day_ns)
 	if (time_of_day_ns < calendar->time_of_day_ns - 2 * HOUR)
 		calendar->day = min64(calendar->day + 1, LAST_DAY);
 	calendar->time_of_day_ns = time_of_day_ns;
-	return (struct stamp){calendar->has_date ? STAMP_LOCAL : STAMP_RELATIVE,
-			      calendar->day * DAY + time_of_day_ns};
+	return (struct stamp){.base = calendar->has_date ? STAMP_LOCAL : STAMP_RELATIVE,
+			      .ns = calendar->day * DAY + time_of_day_ns};
 }
 
 /* Z, +HH, +HHMM or +HH:MM. */
@@ -145,8 +146,8 @@ int stamp_read_iso(const char *text, struct stamp *stamp)
 		    (*text && !read_zone(text, &offset_ns)))
 			return -EINVAL;
 	}
-	*stamp = (struct stamp){*text ? STAMP_UTC : STAMP_LOCAL,
-				calendar.day * DAY + time_ns - offset_ns};
+	*stamp = (struct stamp){.base = *text ? STAMP_UTC : STAMP_LOCAL,
+				.ns = calendar.day * DAY + time_ns - offset_ns};
 	return 0;
 }
 
@@ -160,4 +161,35 @@ int64_t stamp_wall_ns(struct stamp stamp)
 	gmtime_r(&seconds, &parts);
 	parts.tm_isdst = -1;
 	return mktime(&parts) * SECOND + stamp.ns % SECOND;
+}
+
+struct stamp stamp_in_utc(struct stamp stamp, int64_t previous_ns)
+{
+	int64_t wall_ns = stamp_wall_ns(stamp);
+	time_t before = wall_ns / SECOND - 3600, after = wall_ns / SECOND + 3600;
+	struct tm early = {0}, late = {0};
+	int64_t first_ns, second_ns;
+
+	localtime_r(&before, &early);
+	localtime_r(&after, &late);
+	first_ns = stamp.ns - early.tm_gmtoff * SECOND;
+	second_ns = stamp.ns - late.tm_gmtoff * SECOND;
+	if (first_ns < second_ns) {
+		before = first_ns / SECOND;
+		after = second_ns / SECOND;
+		localtime_r(&before, &early);
+		localtime_r(&after, &late);
+		if (early.tm_gmtoff > late.tm_gmtoff)
+			wall_ns = previous_ns > first_ns && previous_ns <= second_ns ? second_ns
+										     : first_ns;
+	}
+	return (struct stamp){.base = STAMP_UTC, .ns = wall_ns};
+}
+
+int64_t stamp_between(struct stamp from, struct stamp to)
+{
+	return from.base != STAMP_NONE && from.base == to.base && from.era == to.era &&
+			       to.ns >= from.ns
+		       ? to.ns - from.ns
+		       : NO_DURATION;
 }

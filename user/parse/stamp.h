@@ -13,6 +13,7 @@ struct stamp {
 		STAMP_UTC,
 	} base;
 	int64_t ns;
+	int64_t era; /* relative stamps of two eras count from different instants */
 };
 
 /* Follows a log's date through midnights. A zeroed struct knows no date. */
@@ -35,3 +36,10 @@ struct stamp calendar_stamp(struct calendar *calendar, int64_t time_of_day_ns);
 int stamp_read_iso(const char *text, struct stamp *stamp);
 /* The instant on the wall clock, taking local time to be this process's. */
 int64_t stamp_wall_ns(struct stamp stamp);
+/*
+ * The same for a local stamp, as a stamp. The hour in which summer time ends comes twice, and the
+ * second is meant if `previous_ns`, on the wall clock, lies between the two.
+ */
+struct stamp stamp_in_utc(struct stamp stamp, int64_t previous_ns);
+/* NO_DURATION if they are not by one clock, or `to` is the earlier. */
+int64_t stamp_between(struct stamp from, struct stamp to);

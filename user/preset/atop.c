@@ -225,7 +225,7 @@ static bool read_line(struct parser *parser, const char *line)
 	    units_parse_integer(words->at[2], &seconds) < 0 || seconds < 0 ||
 	    seconds > NEVER / SECOND)
 		return false;
-	parser->line_stamp = (struct stamp){STAMP_UTC, seconds * SECOND};
+	parser->line_stamp = (struct stamp){.base = STAMP_UTC, .ns = seconds * SECOND};
 	if (label->instance)
 		snprintf(instance, sizeof(instance), "%s", label->instance);
 	else

@@ -99,7 +99,8 @@ static bool read_comment(struct parser *parser, const char *line)
 		parser->marks_records = true;
 		seconds = bracket ? strtoll(bracket + 1, NULL, 10) : 0;
 		if (seconds > 0 && seconds < NEVER / SECOND)
-			parser->line_stamp = (struct stamp){STAMP_UTC, seconds * SECOND};
+			parser->line_stamp =
+				(struct stamp){.base = STAMP_UTC, .ns = seconds * SECOND};
 	} else if (strstr(line, "<-")) {
 		parser_keep_titles(parser, line);
 	} else if (strstr(line, "SUMMARY") || strstr(line, "STATISTICS")) {

@@ -232,7 +232,7 @@ static bool read_time(struct parser *parser, const char *text)
 		perf->time_ns = time_ns;
 		snprintf(perf->time, sizeof(perf->time), "%s", text);
 	}
-	parser_stamp(parser, (struct stamp){STAMP_RELATIVE, perf->time_ns});
+	parser_stamp(parser, (struct stamp){.base = STAMP_RELATIVE, .ns = perf->time_ns});
 	parser->record.window_ns = perf->window_ns;
 	return true;
 }

@@ -25,6 +25,7 @@ enum pacing {
 struct preset {
 	const char *name;
 	const char *program; /* NULL if only lockstep itself can read it */
+	const char *kin;     /* another program, whose saved logs it reads; or NULL */
 	const char *package; /* Debian's */
 	const char *summary;
 	const char *untried;      /* the hardware that it has not been tried on, or NULL */
@@ -39,6 +40,8 @@ struct preset {
 	bool prefers_polling;
 	bool samples_on_stderr;
 	bool reads_power;
+	bool has_sections; /* a saved log may have all of one table's samples, and then the next's
+			    */
 	enum pacing pacing;
 	/* Sets of enum counter_file: what it takes from a shared reading, and what it reads live.
 	 */

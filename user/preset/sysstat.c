@@ -176,6 +176,7 @@ static bool read_header(struct parser *parser, const char *names, bool is_first)
 		parser_end_record(parser);
 	enter_table(parser);
 	parser_open_record(parser);
+	parser->record.omits_idle = sysstat->hides_zeros;
 	return true;
 }
 
@@ -281,7 +282,7 @@ static bool read_timed(struct parser *parser, const char *line)
 		return !parser->line_is_open &&
 		       read_header(parser, line + words_offset(words, at), false);
 	}
-	parser_stamp(parser, is_epoch ? (struct stamp){STAMP_UTC, time_ns}
+	parser_stamp(parser, is_epoch ? (struct stamp){.base = STAMP_UTC, .ns = time_ns}
 				      : calendar_stamp(&parser->calendar, time_ns));
 	return read_row(parser, line, at);
 }
@@ -290,7 +291,7 @@ static bool read_timed(struct parser *parser, const char *line)
 static bool read_date_line(struct parser *parser)
 {
 	const struct words *words = &parser->words;
-	struct stamp stamp = {STAMP_UTC, 0};
+	struct stamp stamp = {.base = STAMP_UTC, .ns = 0};
 	int64_t time_ns;
 	bool is_epoch;
 

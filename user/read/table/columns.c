@@ -82,16 +82,36 @@ static struct column *column_of(struct columns *columns, struct field *field)
 	return column;
 }
 
+static void take_value(struct columns *columns, const struct field_value *value,
+		       struct cells *cells)
+{
+	struct column *column = column_of(columns, value->field);
+
+	column->serial = columns->serial;
+	ARRAY_ADD(*cells, {&column->public, value->value, 0});
+}
+
 void columns_take(struct columns *columns, const struct record *record, struct cells *cells)
 {
 	columns->serial++;
-	for (size_t i = 0; i < record->count; i++) {
-		struct field *field = record->values[i].field;
-		struct column *column = column_of(columns, field);
+	for (size_t i = 0; i < record->count; i++)
+		take_value(columns, &record->values[i], cells);
+}
 
-		column->serial = columns->serial;
-		ARRAY_ADD(*cells, {&column->public, record->values[i].value, 0});
+bool columns_take_levels(struct columns *columns, const struct record *record, struct cells *cells)
+{
+	bool has_level = false;
+
+	columns->serial++;
+	for (size_t i = 0; i < record->count; i++) {
+		const struct field *field = record->values[i].field;
+
+		if (kind_has_window(field->kind))
+			continue;
+		take_value(columns, &record->values[i], cells);
+		has_level |= !(field->traits & TRAIT_LABEL);
 	}
+	return has_level;
 }
 
 void columns_note_before(const struct record *record, int64_t instant_ns)

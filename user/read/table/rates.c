@@ -24,7 +24,6 @@ struct converted_row {
 struct rates {
 	struct join_handlers next;
 	bool is_saved;
-	int64_t previous_ns; /* the elapsed time of a log's last row */
 	LIST_HEAD(, rate) all;
 	ARRAY(struct converted_row) converted;
 	ARRAY(const struct table_row *) rows;
@@ -37,7 +36,6 @@ struct rates *rates_new(const struct join_handlers *next, bool is_saved)
 
 	rates->next = *next;
 	rates->is_saved = is_saved;
-	rates->previous_ns = NO_TIME;
 	return rates;
 }
 
@@ -131,12 +129,7 @@ static void convert_sample(struct rates *rates, const struct table_row *row,
 			   const struct table_sample *sample, struct cells *cells)
 {
 	int64_t instant_ns = find_instant_ns(rates, row, sample);
-	int64_t window_ns = sample->window_ns;
 
-	if (rates->is_saved && window_ns <= 0 && instant_ns != NO_TIME &&
-	    rates->previous_ns != NO_TIME)
-		window_ns = instant_ns - rates->previous_ns;
-	rates->previous_ns = instant_ns;
 	for (size_t i = 0; i < sample->cell_count; i++) {
 		struct table_cell cell = sample->cells[i];
 
@@ -146,8 +139,8 @@ static void convert_sample(struct rates *rates, const struct table_row *row,
 			if (!isnan(cell.value) && cell.column->kind == KIND_TOTAL)
 				cell.value = take_total(rates, rate, cell.value, instant_ns);
 			else if (!isnan(cell.value))
-				cell.value =
-					take_count(rates, cell.value, cell.window_ns ?: window_ns);
+				cell.value = take_count(rates, cell.value,
+							cell.window_ns ?: sample->window_ns);
 			cell.column = &rate->column;
 		}
 		ARRAY_ADD(*cells, cell);

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "read/source/source.h"
 #include "read/table/selection.h"
+#include "view/extract/saved_log.h"
 
 struct extract {
 	struct extract_selection *selection;
@@ -29,10 +30,13 @@ const struct option_spec extract_options[] = {
 	{0},
 };
 
+const struct option_spec extract_saved_options[] = {SAVED_OPTIONS(FIELD(saved)), {0}};
+
 int extract_selection_read(struct extract_selection *selection)
 {
 	if (bound_read_range(selection->from, selection->to, &selection->earliest,
-			     &selection->latest) < 0)
+			     &selection->latest) < 0 ||
+	    saved_options_load(&selection->saved) < 0)
 		return -EINVAL;
 	selection_init(&selection->chosen, &selection->columns);
 	return 0;
@@ -122,9 +126,13 @@ int extract_read(const char *where, struct extract_selection *selection,
 				     .mark = pass_mark,
 				     .forget = table_forget_unused};
 	struct source *source;
-	int result =
-		source_open_with(where, &(struct source_options){.key = selection->key}, &source);
+	int result;
 
+	if (selection->saved.as)
+		return extract_saved(where, selection, handlers, warnings);
+	result = saved_check_is_run(where)
+			 ?: source_open_with(where, &(struct source_options){.key = selection->key},
+					     &source);
 	if (result < 0)
 		return result;
 	extract.table = table_new(&own, false);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/option.h"
+#include "read/saved/saved.h"
 #include "read/table/writer.h"
 #include "view/extract/episodes.h"
 
@@ -11,6 +12,7 @@ struct extract_selection {
 	char *from;
 	char *to;
 	struct strings columns;
+	struct saved_options saved;
 
 	/* Set by extract_selection_read(). */
 	struct bound earliest;
@@ -19,6 +21,8 @@ struct extract_selection {
 };
 
 extern const struct option_spec extract_options[];
+/* --as and --presets, for a command that also takes logs saved without lockstep. */
+extern const struct option_spec extract_saved_options[];
 
 /* Logs why it fails. */
 int extract_selection_read(struct extract_selection *selection);
@@ -36,6 +40,12 @@ struct extract_handlers {
 	int (*episode)(void *context, const struct episode *episode);
 };
 
-/* Adds what the table left out to `warnings`. Logs why it fails. */
+/*
+ * Adds what the table left out to `warnings`. Logs why it fails.
+ *
+ * Under --as, `where` is a saved log. It is given as a run with one passive collector, no episodes,
+ * and only the events EVENT_RUN, which says "saved": true, and EVENT_COLLECTOR. Rows that can't be
+ * placed in time are left out. If the log has no date, its first row is at 1970.
+ */
 int extract_read(const char *where, struct extract_selection *selection,
 		 const struct extract_handlers *handlers, struct strings *warnings);

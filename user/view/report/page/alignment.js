@@ -9,6 +9,8 @@ const sideSpans = side => side.runs.map(run => run.tracks[0].span_ns).filter(Boo
 const showSpan = (spans, key) => spans.length ? showNs(Math.max(...spans.map(span => span[key]))) : 'not seen';
 const BASES = {shared: 'the shared reading', read: 'its first read', write: 'its first write',
 	release: 'its release (unverified)'};
+/* Logs that were saved without lockstep have no barriers, and so no alignment. */
+const isSaved = () => report.runs[0].summary.saved === true;
 const runName = run => [badge(run.side), run.prefix ? run.label : run.side.name];
 const trouble = count => count > 0 ? element('b.bad', WHOLE.format(count)) : '0';
 
@@ -129,6 +131,8 @@ function leftOut() {
 }
 
 function showAlignment() {
+	if (isSaved())
+		return;
 	const cards = report.sides.map(spreadCard);
 
 	byId('alignment').append(...cards, runsTable(), element('h3', 'Collectors'), collectorsTable(),
@@ -145,6 +149,8 @@ function warnings() {
 		const {locked, hold, ending, collectors, clock_steps: steps, workload_status: status} = run.summary;
 		const name = report.runs.length > 1 ? lettered(run.side, run.prefix ? run.label : run.name) + ': ' : '';
 
+		if (isSaved())
+			return run.troubles.map(text => name + text);
 		return [
 			!locked && (hold === 'none' ? 'the collectors were only watched, not aligned' :
 				'the collectors never locked, so a row’s values may be from different instants'),

@@ -10,7 +10,8 @@ function aboutSide(side) {
 			summary.kernel && `Linux ${summary.kernel}`].filter(Boolean).join(', ');
 
 	return element('p', badge(side), report.isCompared && element('b', side.name, ' '),
-		[showDate(origin + (side.first + side.period) * 1000), machine, names.join(', ')].join(' · '),
+		[origin > 0 && showDate(origin + (side.first + side.period) * 1000),
+			isSaved() ? 'a log saved without lockstep' : machine, names.join(', ')].filter(Boolean).join(' · '),
 		summary.config?.workload && [' · ', element('code', String(summary.config.workload))]);
 }
 
@@ -39,10 +40,11 @@ function showHeading() {
 		report.sides.map(side => side.name).join(' vs ');
 	byId('about').append(...report.sides.map(aboutSide));
 	byId('figures').append(figure('Duration', side => showDuration(side.last - side.first)),
-		figure('Period', side => showDuration(side.period)),
-		figure(report.runs.length > report.sides.length ? 'Complete, of the shared barriers' :
+		figure('Period', side => showDuration(side.period)));
+	if (!isSaved())
+		byId('figures').append(figure(report.runs.length > report.sides.length ? 'Complete, of the shared barriers' :
 			'Complete barriers', completeShare),
-		figure('Median skew', skew('p50')), figure('Worst skew', skew('max')));
+			figure('Median skew', skew('p50')), figure('Worst skew', skew('max')));
 	if (report.sides.some(side => sideSpans(side).length))
 		byId('figures').append(figure('Median span', side => showSpan(sideSpans(side), 'p50')));
 	if (power.length === 1)
@@ -69,12 +71,15 @@ async function main() {
 	showPhases();
 	showEnergy();
 	showColumns();
+	byId('alignment').hidden = byId('states').hidden = isSaved();
+	if (report.runs.some(run => run.origin_ms === 0))
+		byId('clock').hidden = true;
 	showContents();
 	startView();
 	startRuler();
 	startPicker();
 	redraw();
-	await Promise.all([startCharts(), startStates(), showPairs(), showAlignment()]);
+	await Promise.all([startCharts(), isSaved() || startStates(), showPairs(), showAlignment()]);
 	/* Tests and the benchmark wait for this: the milliseconds until everything is drawn. */
 	requestAnimationFrame(() => setTimeout(() => {
 		document.body.dataset.ready = Math.round(performance.now());

@@ -78,7 +78,8 @@ function firstCharts() {
 	for (const column of moving)
 		if (chosen.length < 4 && !isShown(shown => shown.path === column.sample.path))
 			add(column);
-	chosen.push({title: 'Skew', columns: own(own('joint_skew_us').length ? 'joint_skew_us' : 'skew_us')});
+	if (!isSaved())
+		chosen.push({title: 'Skew', columns: own(own('joint_skew_us').length ? 'joint_skew_us' : 'skew_us')});
 	return chosen;
 }
 

@@ -1,0 +1,249 @@
+#include "read/saved/saved.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "preset/catalog.h"
+#include "read/saved/as.h"
+#include "read/saved/guess.h"
+#include "read/saved/log_file.h"
+#include "read/saved/rows.h"
+#include "read/saved/stash.h"
+
+#define RESULTS_MAX 1000
+
+struct saved {
+	struct as as;
+	struct log_file file;
+	struct buffer start; /* its first piece */
+	struct table_collector collector;
+	struct saved_rows rows;
+	struct stash *stash; /* NULL if each row is given as it is read */
+	int64_t last_wall_ns;
+	struct warnings warnings;
+	struct strings results; /* as sentences */
+	int result;
+};
+
+int saved_options_load(const struct saved_options *options)
+{
+	AUTO_AS struct as as = {0};
+
+	if (!options->as && options->presets.count > 0)
+		return log_fail(
+			-EINVAL,
+			"--presets is for --as; a run is read by the presets that it stored");
+	if (!options->as)
+		return 0;
+	if (catalog_load(NULL, &options->presets) < 0 || as_read(&as, options->as) < 0)
+		return -EINVAL;
+	if (as.zone) {
+		setenv("TZ", as.zone, 1);
+		tzset();
+	}
+	return 0;
+}
+
+int saved_check_is_run(const char *source)
+{
+	struct stat status;
+
+	if (stat(source, &status) < 0 || !S_ISREG(status.st_mode))
+		return 0;
+	return log_fail(-ENOTDIR, "%s is a file, not a run; for a tool's log, add --as PRESET",
+			source);
+}
+
+/* Local times are turned into UTC in the log's order, which tells the two ends of summer apart. */
+static void settle_time(struct saved *saved, struct record *record)
+{
+	if (record->stamp.base == STAMP_LOCAL)
+		record->stamp = stamp_in_utc(record->stamp, saved->last_wall_ns);
+	if (record->stamp.base == STAMP_UTC)
+		saved->last_wall_ns = record->stamp.ns;
+	if (record->began.base == STAMP_LOCAL)
+		record->began = stamp_in_utc(record->began, record->stamp.ns - 3600 * SECOND);
+	if (record->window_ns <= 0)
+		record->window_ns = stamp_between(record->began, record->stamp);
+}
+
+static int give_record(void *context, const struct record *record)
+{
+	return saved_rows_add(&((struct saved *)context)->rows, record);
+}
+
+static void take_record(void *context, const struct record *given)
+{
+	struct saved *saved = context;
+	struct record record = *given;
+
+	settle_time(saved, &record);
+	if (saved->stash)
+		stash_add(saved->stash, &record);
+	else if (saved->result == 0)
+		saved->result = give_record(saved, &record);
+}
+
+static void take_result(void *context, const struct field *field, double value)
+{
+	struct saved *saved = context;
+
+	if (saved->results.count < RESULTS_MAX)
+		strings_adopt(&saved->results,
+			      xasprintf("result: %s%s%s = %.15g%s%s", field->instance,
+					*field->instance ? "." : "", field->name, value,
+					*field->unit ? " " : "", field->unit));
+}
+
+static int parse(struct saved *saved)
+{
+	struct parser *parser = parser_new(&(struct parser_setup){
+		.format = preset_format(saved->as.preset),
+		.argv = &saved->as.argv,
+		.locale = saved->as.number_locale,
+		.time_locale = saved->as.time_locale,
+		.nominal_ns = saved->as.nominal_ns,
+		.is_saved = true,
+		.raw = saved->rows.request->raw,
+		.fields = &saved->rows.columns.fields,
+		.warnings = &saved->warnings,
+		.record = take_record,
+		.result = take_result,
+		.context = saved,
+	});
+	const struct buffer *text = &saved->file.text;
+	int got = 0;
+
+	while (saved->result == 0 && (got = log_file_read(&saved->file)) > 0) {
+		if (saved->start.size == 0)
+			buffer_add(&saved->start, buffer_text(text), text->size);
+		parser_feed(parser, buffer_text(text), text->size);
+		if (!saved->stash)
+			saved_rows_sweep(&saved->rows);
+	}
+	if (got == 0 && saved->result == 0)
+		parser_finish(parser, false);
+	parser_free(parser);
+	return got < 0 ? got : saved->result;
+}
+
+static int read_rows(struct saved *saved)
+{
+	bool has_sections = saved->as.preset && saved->as.preset->has_sections;
+	int result;
+
+	if (has_sections || saved->rows.request->needs_period) {
+		saved->stash = stash_new(&saved->rows.columns.fields);
+		if (!saved->stash)
+			return -EIO;
+	}
+	result = parse(saved);
+	if (result == 0 && saved->stash) {
+		if (has_sections)
+			stash_join(saved->stash);
+		saved->rows.period_ns = stash_period_ns(saved->stash) ?: saved->as.nominal_ns;
+		result = stash_replay(saved->stash, give_record, saved);
+	}
+	return result ?: saved_rows_finish(&saved->rows);
+}
+
+static void tell_since_boot(const struct saved *saved, const char *subject,
+			    struct strings *warnings)
+{
+	const struct saved_rows *rows = &saved->rows;
+	bool may_be_y = saved->as.argv.count == 0 && word_in(saved->as.name, " vmstat iostat ");
+	AUTO_FREE char *advice =
+		xasprintf("; if it was made with -y, use --as '%s -y'", saved->as.name);
+
+	/* Everybody expects one at the start. */
+	if (rows->dropped == 1 && may_be_y)
+		strings_adopt(warnings,
+			      xasprintf("%s: the first record is dropped, as averages since boot%s",
+					subject, advice));
+	else if (rows->dropped > 1)
+		strings_adopt(
+			warnings,
+			xasprintf("%s: %lld records are dropped, as averages since boot: each "
+				  "is the first of a run%s",
+				  subject, (long long)rows->dropped, may_be_y ? advice : ""));
+	if (rows->snapshots > 0)
+		strings_adopt(warnings,
+			      xasprintf("%s: %lld %s only levels, such as memory: the rates of a "
+					"run's first report are averages since boot",
+					subject, (long long)rows->snapshots,
+					rows->snapshots == 1 ? "row has" : "rows have"));
+}
+
+static void tell(const struct saved *saved, const char *subject, struct strings *warnings)
+{
+	columns_tell_warnings(&saved->warnings, subject, warnings);
+	if (!saved->as.preset && (saved->warnings.lines > 0 || saved->rows.count == 0))
+		strings_adopt(warnings, xasprintf("%s: %s", subject, PRESET_ADVICE));
+	strings_extend(warnings, &saved->results);
+	tell_since_boot(saved, subject, warnings);
+}
+
+static int refuse(const struct saved *saved)
+{
+	const char *name = saved->file.name, *preset = saved->as.name;
+	const struct preset *other = guess_preset(&saved->start, saved->as.preset);
+	const char *advice = "; check that --as names the tool, and that the log has its header";
+
+	if (saved->warnings.notes.count > 0)
+		advice = "";
+	if (saved->rows.count > 0 && !other)
+		return log_fail(-ENOMSG, "%s gives no value as %s output%s", name, preset, advice);
+	if (saved->rows.dropped > 0)
+		return log_fail(-ENODATA,
+				"%s has no record that reads as %s output, but for averages since "
+				"boot; run the tool with an interval, for two reports or more",
+				name, preset);
+	if (other)
+		return log_fail(
+			-ENODATA,
+			"%s has no record that reads as %s output; it looks like the output "
+			"of %s, so try --as %s",
+			name, preset, other->name, other->name);
+	return log_fail(-ENODATA, "%s has no record that reads as %s output%s", name, preset,
+			saved->file.has_begun ? advice : ": it is empty");
+}
+
+static void saved_free(struct saved *saved)
+{
+	stash_free(saved->stash);
+	saved_rows_free(&saved->rows);
+	strings_free(&saved->results);
+	strings_free(&saved->warnings.notes);
+	buffer_free(&saved->start);
+	log_file_close(&saved->file);
+	as_free(&saved->as);
+}
+
+int saved_read(const struct saved_request *request, struct strings *warnings)
+{
+	__attribute__((cleanup(saved_free))) struct saved saved = {
+		.rows = {.request = request, .columns.collector = &saved.collector},
+	};
+	int result = log_file_open(&saved.file, request->path)
+			     ?: as_read(&saved.as, request->options->as);
+
+	if (result < 0)
+		return result;
+	saved.rows.nominal_ns = saved.as.nominal_ns;
+	saved.collector = (struct table_collector){
+		.name = saved.as.name,
+		.preset = saved.as.preset ? saved.as.name : NULL,
+		.command = request->options->as,
+		.every = 1,
+	};
+	result = read_rows(&saved);
+	tell(&saved, request->leads_by_preset ? saved.as.name : saved.file.name, warnings);
+	if (result == 0 && !saved.rows.has_value && !(saved.rows.is_idle && !saved.warnings.lines))
+		return refuse(&saved);
+	return result;
+}
