@@ -54,7 +54,7 @@ test_a_tool_that_does_not_work_never_fails_the_run() {
 }
 
 test_it_needs_no_workload_and_a_named_collector_replaces_it() {
-	exits 0 lockstep run --dry-run $QUICK -n 2
+	exits 0 env --ignore-signal=CHLD lockstep run --dry-run $QUICK -n 2
 	has 'cgroup \(no workload\)' err
 	mv out set.ini
 	exits 0 lockstep run -o r -c set.ini

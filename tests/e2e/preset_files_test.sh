@@ -30,9 +30,9 @@ test_a_run_keeps_its_definitions() {
 	XDG_CONFIG_HOME=$PWD/config lockstep table --long --json r | jq -s . >long
 	json long 'map(select(.instance == "a") | [.column, .kind, .unit]) | unique ==
 		[["cpu", "label", ""], ["done", "total", ""], ["wait", "gauge", "ms"]]'
-	# The total is a clock in milliseconds.
+	# The total is a clock in milliseconds. Its first rate is from the poll before the first row.
 	lockstep table --rates --json r | jq -s 'map(.["queue.a.done"])' >rates
-	json rates '.[0] == null and (map(values) | sort | .[length / 2 | floor] | . > 700 and . < 1300)'
+	json rates '.[0] > 500 and .[0] < 2000 and (map(values) | sort | .[length / 2 | floor] | . > 700 and . < 1300)'
 	lockstep report r -o page.html 2>/dev/null
 	sed -n '/id="model"/,/<\/script>/p' page.html | sed 's/<[^>]*>//g' | base64 -d | gunzip >model
 	has 'queue.a.wait' model

@@ -38,16 +38,17 @@ inside() {
 	sh -c 'for group in $1; do echo $$ >$group/cgroup.procs; done; shift; exec "$@"' - "$@"
 }
 
-# reaches_the_limit DIRECTORY FILE: the default set shows that.
+# reaches_the_limit DIRECTORIES FILE: the default set shows that, and a quota of 1.5 CPUs is recorded.
 reaches_the_limit() {
 	truncate -s 96M big
 	losetup /dev/loop1 big
 	at_exit 'losetup -d /dev/loop1'
-	echo 48M >"$1/$2"
+	echo 48M >"$2"
 	rm -r run
 	inside "$1" lockstep run $OPTIONS -- dd if=/dev/loop1 of=/dev/null bs=1M
 	holds "$(last cgroup.memory.limit_hits) > 0"
 	has '"memory.limit_bytes": "50331648"' run/run.json
+	has '"cpu.quota": "1.5"' run/run.json
 }
 
 test_preset_cgroup_on_version_2() {
@@ -88,7 +89,8 @@ test_preset_cgroup_on_version_2() {
 	holds "$(last cgroup.enclosing/memory.current) > 0 && $(last cgroup.memory.current) == -1"
 	kill $PID
 	wait $PID || true
-	reaches_the_limit $job/step memory.max
+	echo 150000 >$job/cpu.max
+	reaches_the_limit $job/step $job/step/memory.max
 }
 
 test_preset_cgroup_on_version_1() {
@@ -125,7 +127,8 @@ test_preset_cgroup_on_version_1() {
 	has ':blkio:/job$' where
 	same "$(last cgroup.enclosing/io.write_bytes)" $((4 << 20))
 	has 'would escape the I/O limit' err
-	reaches_the_limit memory/job memory.limit_in_bytes
+	echo 150000 >cpu/job/cpu.cfs_quota_us
+	reaches_the_limit 'cpu/job memory/job' memory/job/memory.limit_in_bytes
 }
 
 run_tests "$@"

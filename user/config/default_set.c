@@ -40,6 +40,8 @@ static const char *try_command(const char *line)
 	path = shell_which(argv.items[0]);
 	if (!path)
 		return "not installed";
+	/* If the caller ignores it, the exit status would be lost. */
+	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
 	posix_spawn_file_actions_init(&actions);
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
