@@ -39,8 +39,10 @@ void fake_run_begin(struct fake_run *fake, const char *host)
 {
 	json_auto_t *about = json_pack("{si ss sI}", "format", 1, "host", host, "boot_offset_ns",
 				       (json_int_t)FAKE_RUN_BOOT_OFFSET_NS);
-	AUTO_FREE char *data = json_dumps(about, 0);
+	AUTO_FREE char *data = NULL;
 
+	json_object_update_new(about, json_loads(fake->facts ?: "{}", 0, NULL));
+	data = json_dumps(about, 0);
 	fake->barrier = FAKE_RUN_WALL * SECOND / fake->period_ns + 1;
 	fake->now_ns = 1000 * SECOND;
 	fake->wall_offset_ns = (fake->barrier - 1) * fake->period_ns - fake->now_ns;
@@ -162,10 +164,15 @@ void fake_run_miss(struct fake_run *fake, int index, enum miss reason)
 				     .miss = {fake->barrier, fake->epoch, fake->measured, reason}});
 }
 
-void fake_run_mark(struct fake_run *fake, int percent, enum edge edge, const char *name)
+void fake_run_pass(struct fake_run *fake, int percent)
 {
 	fake->now_ns =
 		max64(fake->now_ns, barrier_time(fake) - fake->period_ns * (100 - percent) / 100);
+}
+
+void fake_run_mark(struct fake_run *fake, int percent, enum edge edge, const char *name)
+{
+	fake_run_pass(fake, percent);
 	fake_run_event(fake, (struct event){.type = EVENT_MARK,
 					    .collector = NO_COLLECTOR,
 					    .text = name,

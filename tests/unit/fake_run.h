@@ -17,9 +17,10 @@ struct fake_run {
 	void (*tell)(void *context, const struct event *event);
 	void *context;
 	int64_t period_ns;
-	const char *id;  /* for fake_vmstats_begin(); may be NULL */
-	int64_t events;  /* told so far */
-	int64_t tick_ns; /* that passes before each event */
+	const char *facts; /* JSON to add to the run's description; may be NULL */
+	const char *id;    /* for fake_vmstats_begin(); may be NULL */
+	int64_t events;    /* told so far */
+	int64_t tick_ns;   /* that passes before each event */
 	int64_t now_ns;
 	int64_t wall_offset_ns;
 	int64_t barrier; /* the next, which samples are for */
@@ -46,6 +47,8 @@ void fake_run_read_sample(struct fake_run *fake, int index, int64_t error_ns, co
 			  const struct event_reading *reading);
 void fake_run_startup(struct fake_run *fake, int index, const char *text);
 void fake_run_miss(struct fake_run *fake, int index, enum miss reason);
+/* Lets the time run on to `percent` of the period that ends at the next barrier. */
+void fake_run_pass(struct fake_run *fake, int percent);
 /* A mark, `percent` of the way through the period that ends at the next barrier. */
 void fake_run_mark(struct fake_run *fake, int percent, enum edge edge, const char *name);
 void fake_run_checkpoint(struct fake_run *fake, enum edge edge);

@@ -10,6 +10,7 @@
 #include "base/text.h"
 
 #define LINE_BYTES_MAX 8192
+#define CONFIG_SECTIONS "[run], [collector NAME] or [preset NAME]"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
@@ -74,8 +75,8 @@ static int read_section(struct ini *ini, char *line)
 	char *title;
 
 	if (!end || *ini_cut_comment(end + 1))
-		return ini_refuse(ini, "a section's line is [run], [collector NAME] or [preset "
-				       "NAME], with nothing after it");
+		return ini_refuse(ini, "a section's line is %s, with nothing after it",
+				  ini->sections ?: CONFIG_SECTIONS);
 	*end = '\0';
 	title = text_trim(line + 1);
 	for (char *at = title; *at; at++)
@@ -104,10 +105,8 @@ static int read_key(struct ini *ini, char *line)
 	ini->key = text_trim(line);
 	ini->value = text_trim(separator + 1);
 	if (!ini->section)
-		return ini_refuse(ini,
-				  "'%.60s' comes before any section; start with [run], [collector "
-				  "NAME] or [preset NAME]",
-				  ini->key);
+		return ini_refuse(ini, "'%.60s' comes before any section; start with %s", ini->key,
+				  ini->sections ?: CONFIG_SECTIONS);
 	return 1;
 }
 

@@ -10,7 +10,8 @@
 
 /* Start from {.path}, and call ini_load() or ini_start(). Then ini_next() gives each line. */
 struct ini {
-	const char *path; /* only lent */
+	const char *path;     /* only lent */
+	const char *sections; /* for messages, if the file is not a config file */
 	int line;
 	/* At a section's line: the first word and the rest, in lower case. `key` is then NULL. */
 	const char *section, *name;

@@ -1,7 +1,6 @@
 #include "base/log.h"
 #include "cli/command.h"
-#include "view/analysis/load.h"
-#include "view/analysis/sides.h"
+#include "view/analysis/answer/question.h"
 #include "view/extract/output_file.h"
 #include "view/report/page.h"
 
@@ -14,7 +13,7 @@ __asm__(".pushsection .rodata\n"
 extern const char report_page_text[] __attribute__((visibility("hidden")));
 
 struct settings {
-	struct extract_selection selection;
+	struct question question;
 	char *output;
 	char *title;
 	bool compare;
@@ -35,26 +34,18 @@ static const struct option_spec options[] = {
 static const struct option_spec *const tables[] = {options, extract_options, extract_saved_options,
 						   NULL};
 
-static int make_report(struct report *report, struct settings *settings,
-		       const struct strings *sources, FILE *out)
+static int make_report(struct settings *settings, const struct strings *sources, FILE *out)
 {
-	int result = 0;
+	struct analysis analysis = {.is_for_page = true};
+	int result = question_analyse(&settings->question, sources->items, sources->count,
+				      settings->compare, &analysis);
 
-	for (size_t i = 0; i < sources->count && result == 0; i++)
-		result = report_load(report, sources->items[i], &settings->selection);
-	if (result == 0)
-		result = extract_selection_check(&settings->selection);
-	if (result == 0)
-		result = report_find_sides(report,
-					   settings->compare || settings->selection.saved.as);
-	if (result < 0)
-		return result;
-	report_choose_phases(report);
-	report_write(report, report_page_text, settings->title, out);
-	ARRAY_EACH (run, report->runs)
-		log_lines(run->name, &run->warnings);
-	log_lines(NULL, &report->notes);
-	return 0;
+	if (result == 0) {
+		report_write(&analysis, report_page_text, settings->title, out);
+		analysis_log_warnings(&analysis);
+	}
+	analysis_free(&analysis);
+	return result;
 }
 
 static int write_report(const struct arguments *arguments)
@@ -62,20 +53,20 @@ static int write_report(const struct arguments *arguments)
 	struct settings *settings = arguments->settings;
 	const struct strings *sources = &arguments->operands;
 	struct output_file output;
-	struct report report = {0};
-	int result;
+	int status = EXIT_USAGE;
 
 	if (!settings->output)
 		return log_fail(EXIT_USAGE, "report needs a file to write: add -o FILE.html");
-	if (extract_selection_read(&settings->selection) < 0)
-		return EXIT_USAGE;
-	result = output_file_open(&output, settings->output);
-	if (result == 0)
-		result = output_file_close(&output,
-					   make_report(&report, settings, sources, output.file));
-	report_free(&report);
-	selection_free(&settings->selection.chosen);
-	return result < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+	if (question_read(&settings->question) == 0) {
+		int result = output_file_open(&output, settings->output);
+
+		if (result == 0)
+			result = output_file_close(&output,
+						   make_report(settings, sources, output.file));
+		status = result < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+	}
+	question_free(&settings->question);
+	return status;
 }
 
 static const struct command command = {

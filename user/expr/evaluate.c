@@ -44,6 +44,11 @@ static long double number_of(struct value value)
 	return is_whole(value) ? (long double)value.integer : value.real;
 }
 
+double value_number(struct value value)
+{
+	return is_number(value) ? (double)number_of(value) : NAN;
+}
+
 bool value_is_true(struct value value)
 {
 	return is_number(value) ? number_of(value) != 0 : value.kind == VALUE_TEXT && value.size;

@@ -35,6 +35,8 @@ struct value value_integer(int64_t integer);
 struct value value_real(double real);
 /* Missing for NULL. */
 struct value value_text(const char *text);
+/* NAN unless it is a number or a truth. */
+double value_number(struct value value);
 /* Neither missing, zero nor empty. */
 bool value_is_true(struct value value);
 

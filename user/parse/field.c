@@ -155,8 +155,7 @@ const struct meaning *meaning_find(const struct meaning *table, const char *name
 	return table;
 }
 
-/* The tools that write kB, KB and MB mean powers of 1024. */
-static double bytes_in(const char *unit)
+double unit_in_bytes(const char *unit)
 {
 	static const char *const sizes[] = {"B",   "B",  "KiB", "kB", "MiB", "MB",
 					    "GiB", "GB", "TiB", "TB", "PiB", "PB"};
@@ -179,7 +178,7 @@ void field_describe(struct field *field, const struct meaning *meaning)
 	*(char *)mempcpy(field->unit, unit, strnlen(unit, sizeof(field->unit) - 1)) = '\0';
 	field->kind = meaning->kind;
 	field->traits = meaning->traits;
-	field->unit_bytes = bytes_in(field->unit);
+	field->unit_bytes = unit_in_bytes(field->unit);
 	field->described = true;
 }
 

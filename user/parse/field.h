@@ -96,6 +96,8 @@ void field_describe(struct field *field, const struct meaning *meaning);
 /* After field_describe(). */
 void field_trace(struct field *field, const struct origin *table, const char *instance,
 		 const char *name);
+/* 0 unless it is a size, or a size per something. Tools that write kB mean powers of 1024. */
+double unit_in_bytes(const char *unit);
 const char *kind_name(enum kind kind);
 
 /* Whether a value is about the window that ends at its sample, and not about that instant. */

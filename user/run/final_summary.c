@@ -10,103 +10,40 @@
 #include "base/units.h"
 #include "control/drive/drive.h"
 #include "event/schema.h"
+#include "view/analysis/answer/answer.h"
+#include "view/analysis/answer/question.h"
+#include "view/analysis/quantity.h"
+#include "view/text/answer_text.h"
+#include "view/text/collectors_text.h"
 
-static long long number(const json_t *object, const char *key)
+/* Reading a run back takes some seconds for this many, during which lockstep takes no signal. */
+#define BARRIERS_SUMMED_UP 100000
+
+static void print_collectors(const json_t *summary)
 {
-	return json_integer_value(json_object_get(object, key));
+	AUTO_BUFFER struct buffer text = {0};
+
+	collectors_print(summary, &text);
+	file_write_all(STDERR_FILENO, text.data, text.size);
 }
 
-static const char *text(const json_t *object, const char *key)
+static void print_answer(const char *where)
 {
-	const char *value = json_string_value(json_object_get(object, key));
+	struct question question = {0};
+	struct analysis analysis = {0};
+	AUTO_BUFFER struct buffer text = {0};
+	json_auto_t *answer = NULL;
 
-	return value ? value : "";
-}
-
-static struct shown duration(const json_t *object, const char *key)
-{
-	return json_is_integer(json_object_get(object, key)) ? units_measured(number(object, key))
-							     : (struct shown){"-"};
-}
-
-static void describe_basis(const json_t *collector, struct buffer *out)
-{
-	static const char *const words[] = {
-		[BASIS_WRITE] = "by its first write",
-		[BASIS_RELEASE] = "by its release: wake-aligned (unverified)",
-		[BASIS_READ] = "by its first read",
-		[BASIS_SHARED] = "by the shared reading",
-	};
-
-	for (size_t basis = 0; basis < COUNT_OF(words); basis++)
-		if (strcmp(text(collector, "basis"), basis_labels[basis]) == 0)
-			buffer_printf(out, ", %s", words[basis]);
-	if (number(collector, "estimated_instants") > 0)
-		buffer_printf(out, " (%lld estimated)", number(collector, "estimated_instants"));
-}
-
-/* The median, with a ~ if most of the spans are estimates. */
-static struct shown span(const json_t *collector)
-{
-	struct shown median = duration(json_object_get(collector, "span_ns"), "p50");
-	struct shown shown;
-
-	snprintf(shown.text, sizeof(shown.text), "%s%.20s",
-		 2 * number(collector, "estimated_spans") > number(collector, "samples") ? "~" : "",
-		 median.text);
-	return shown;
-}
-
-static void describe_driving(const json_t *collector, struct buffer *out)
-{
-	const struct drive_ops *drive = drive_find(text(collector, "drive"));
-	const char *status = text(collector, "status");
-
-	if (json_is_true(json_object_get(collector, "in_process")))
-		buffer_add_text(out, "read by lockstep");
-	else if (drive && !drive->traits.has_own_timer)
-		buffer_add_text(out, drive->participle);
-	else if (strcmp(text(collector, "timer"), "unknown") != 0)
-		buffer_printf(out, "%s timer", text(collector, "timer"));
-	else
-		buffer_add_text(out, "not held");
-	describe_basis(collector, out);
-	if (number(collector, "every") > 1)
-		buffer_printf(out, ", every %lld", number(collector, "every"));
-	if (number(collector, "restarts") > 0)
-		buffer_printf(out, ", %lld restarts", number(collector, "restarts"));
-	if (number(collector, "damaged") > 0)
-		buffer_printf(out, ", %lld damaged", number(collector, "damaged"));
-	if (strcmp(status, "dead") == 0 || strcmp(status, "silent") == 0)
-		buffer_printf(out, ", %s at the end", status);
-}
-
-static void print_collectors(const json_t *collectors)
-{
-	AUTO_BUFFER struct buffer out = {0};
-	int width = (int)strlen("collector");
-	const json_t *collector;
-	size_t i;
-
-	json_array_foreach (collectors, i, collector)
-		width = (int)max64(width, (int64_t)strlen(text(collector, "name")));
-	buffer_printf(
-		&out,
-		"  %-*s samples missed  extra  holds error p50       p99       max      span\n",
-		width, "collector");
-	json_array_foreach (collectors, i, collector) {
-		const json_t *errors = json_object_get(collector, "error_ns");
-
-		buffer_printf(&out, "  %-*s %7lld %6lld %6lld %6lld %9s %9s %9s %9s  ", width,
-			      text(collector, "name"), number(collector, "samples"),
-			      number(collector, "missed"), number(collector, "extra"),
-			      number(collector, "holds"), duration(errors, "p50").text,
-			      duration(errors, "p99").text, duration(errors, "max").text,
-			      span(collector).text);
-		describe_driving(collector, &out);
-		buffer_add_text(&out, "\n");
+	if (question_read(&question) == 0 &&
+	    question_analyse(&question, (char *const *)&where, 1, true, &analysis) == 0) {
+		answer = answer_of_side(&analysis, 0, question.goal);
+		buffer_add_text(&text, "\n");
+		answer_print(answer, &text);
+		buffer_add_text(&text, "\n");
+		file_write_all(STDERR_FILENO, text.data, text.size);
 	}
-	file_write_all(STDERR_FILENO, out.data, out.size);
+	analysis_free(&analysis);
+	question_free(&question);
 }
 
 /* A scan of every process is no instant, so the longest span stands beside the skew. */
@@ -119,16 +56,17 @@ static void print_skew(const json_t *summary)
 	size_t i;
 
 	json_array_foreach (json_object_get(summary, "collectors"), i, collector) {
-		long long span_ns = number(json_object_get(collector, "span_ns"), "p50");
+		long long span_ns = member_count(json_object_get(collector, "span_ns"), "p50");
 
 		longest = span_ns > longest_ns ? collector : longest;
 		longest_ns = max64(longest_ns, span_ns);
 	}
 	if (longest)
 		buffer_printf(&spans, "; the longest reading, of %s, spans %s",
-			      text(longest, "name"), span(longest).text);
-	log_line("skew p50 %s, p99 %s, max %s%s", duration(skew, "p50").text,
-		 duration(skew, "p99").text, duration(skew, "max").text, buffer_text(&spans));
+			      member_text(longest, "name"), collector_span(longest).text);
+	log_line("skew p50 %s, p99 %s, max %s%s", member_duration(skew, "p50").text,
+		 member_duration(skew, "p99").text, member_duration(skew, "max").text,
+		 buffer_text(&spans));
 }
 
 static bool are_all_passive(const json_t *collectors)
@@ -137,7 +75,7 @@ static bool are_all_passive(const json_t *collectors)
 	size_t i;
 
 	json_array_foreach (collectors, i, collector) {
-		const struct drive_ops *drive = drive_find(text(collector, "drive"));
+		const struct drive_ops *drive = drive_find(member_text(collector, "drive"));
 
 		if (!drive || !drive->traits.is_passive)
 			return false;
@@ -151,44 +89,51 @@ static void print_barriers(const json_t *summary)
 
 	if (are_all_passive(json_object_get(summary, "collectors"))) {
 		log_line("%lld barriers, %s apart; every source is passive, so nothing was aligned",
-			 number(summary, "barriers"),
-			 units_duration(number(summary, "period_ns")).text);
-		print_collectors(json_object_get(summary, "collectors"));
+			 member_count(summary, "barriers"),
+			 units_duration(member_count(summary, "period_ns")).text);
+		print_collectors(summary);
 		return;
 	}
 	if (json_is_true(json_object_get(summary, "locked")))
-		lock = xasprintf("locked after %s", duration(summary, "time_to_lock_ns").text);
+		lock = xasprintf("locked after %s",
+				 member_duration(summary, "time_to_lock_ns").text);
 	else
-		lock = xstrdup(strcmp(text(summary, "hold"), "none") == 0 ? "only watched"
-									  : "never locked");
+		lock = xstrdup(strcmp(member_text(summary, "hold"), "none") == 0 ? "only watched"
+										 : "never locked");
 	log_line("%lld of %lld barriers complete, %s apart; %s",
-		 number(summary, "complete_barriers"), number(summary, "barriers"),
-		 units_duration(number(summary, "period_ns")).text, lock);
-	if (number(summary, "absent_barriers") > 0)
+		 member_count(summary, "complete_barriers"), member_count(summary, "barriers"),
+		 units_duration(member_count(summary, "period_ns")).text, lock);
+	if (member_count(summary, "absent_barriers") > 0)
 		log_line("%lld of them have no row: they were skipped in a pause, or lost",
-			 number(summary, "absent_barriers"));
-	if (number(summary, "complete_barriers") > 0)
+			 member_count(summary, "absent_barriers"));
+	if (member_count(summary, "complete_barriers") > 0)
 		print_skew(summary);
-	print_collectors(json_object_get(summary, "collectors"));
+	print_collectors(summary);
 }
 
 bool final_summary_shows_loss(const json_t *summary)
 {
 	const json_t *places = json_object_get(summary, "lost");
 
-	return number(summary, "lost_events") > number(places, loss_labels[LOSS_OBSERVER]) +
-							number(places, loss_labels[LOSS_OUTPUT]);
+	return member_count(summary, "lost_events") >
+	       member_count(places, loss_labels[LOSS_OBSERVER]) +
+		       member_count(places, loss_labels[LOSS_OUTPUT]);
 }
 
 void final_summary_print(const json_t *summary, const char *where)
 {
-	if (number(summary, "barriers") > 0)
+	if (where && member_count(summary, "measured_barriers") > BARRIERS_SUMMED_UP)
+		log_line("the run is long, so its summary is left to: lockstep summary %s", where);
+	else if (where && (member_count(summary, "measured_barriers") > 0 ||
+			   json_object_get(summary, "workload")))
+		print_answer(where);
+	if (member_count(summary, "barriers") > 0)
 		print_barriers(summary);
 	else if (json_object_get(summary, "ending") && !final_summary_shows_loss(summary))
 		log_line("the run ended before it measured a barrier");
-	if (number(summary, "lost_events") > 0)
+	if (member_count(summary, "lost_events") > 0)
 		log_line("%lld events were lost, with %lld bytes%s; run.json says where",
-			 number(summary, "lost_events"), number(summary, "lost_bytes"),
+			 member_count(summary, "lost_events"), member_count(summary, "lost_bytes"),
 			 final_summary_shows_loss(summary) ? ", so the run is not stored whole"
 							   : "");
 	if (where)

@@ -109,20 +109,13 @@ static double take_count(struct rates *rates, double value, int64_t window_ns)
 	return window_ns > 0 ? per_second(value, window_ns) : NAN;
 }
 
-/* When the sample's totals were read, or NO_TIME. A passive source's are older than the barrier. */
+/* When the sample's totals were read, or NO_TIME. */
 static int64_t find_instant_ns(const struct rates *rates, const struct table_row *row,
 			       const struct table_sample *sample)
 {
 	if (rates->is_saved)
 		return row->elapsed_ns < 0 ? NO_TIME : row->elapsed_ns;
-	for (size_t i = 0; i < sample->cell_count; i++) {
-		const struct table_cell *cell = &sample->cells[i];
-
-		if (cell->column->own == OWN_COLUMN_AGE && cell->value >= 0)
-			return sane_ns(row->time_ns -
-				       llround(fmin(cell->value * (double)MS, (double)NEVER)));
-	}
-	return sane_ns(row->time_ns + sample->error_ns);
+	return table_sample_instant_ns(sample, row->time_ns);
 }
 
 static void convert_sample(struct rates *rates, const struct table_row *row,

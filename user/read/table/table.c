@@ -384,6 +384,18 @@ int64_t table_row_span_ns(const struct table_row *row)
 	return span_ns;
 }
 
+int64_t table_sample_instant_ns(const struct table_sample *sample, int64_t barrier_ns)
+{
+	for (size_t i = 0; sample->is_passive && i < sample->cell_count; i++) {
+		const struct table_cell *cell = &sample->cells[i];
+
+		if (cell->column->own == OWN_COLUMN_AGE && cell->value >= 0)
+			return sane_ns(barrier_ns -
+				       llround(fmin(cell->value * (double)MS, (double)NEVER)));
+	}
+	return sane_ns(barrier_ns + sample->error_ns);
+}
+
 bool table_forget_unused(void *context, struct table_column *column)
 {
 	(void)context;

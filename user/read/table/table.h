@@ -188,6 +188,8 @@ static inline bool table_sample_has_instant(const struct table_sample *sample)
 	return sample->outcome != TABLE_MISSED && !sample->is_passive;
 }
 
+/* When its totals were read, by the clock of `barrier_ns`. A passive source's are older. */
+int64_t table_sample_instant_ns(const struct table_sample *sample, int64_t barrier_ns);
 /* The value under a column's path; NAN if it is missing. It searches the row. */
 double table_row_find(const struct table_row *row, const char *path);
 /* The longest span of its readings, or NO_DURATION. */

@@ -1,10 +1,12 @@
-/* Reads a run into the report. */
+/* Reads a run into the analysis. */
 #pragma once
 
 #include "view/analysis/model.h"
 
-/* `where` is only lent, and must outlive the report. Logs why it fails. */
-int report_load(struct report *report, const char *where, struct extract_selection *selection);
-/* A series of lockstep's own, in microseconds. */
-struct report_series *report_add_own(struct report *report, struct report_run *run,
-				     struct report_collector *collector, const char *name);
+/* Of the numbers in a page, over all runs. Each takes about 2 bytes there. */
+#define PAGE_VALUES_MAX 100000000
+
+/* A run with a workload may have no rows, and is then given one that is empty. Logs why it fails.
+ */
+int analysis_load(struct analysis *analysis, const char *where,
+		  struct extract_selection *selection);

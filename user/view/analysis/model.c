@@ -1,62 +1,90 @@
 #include "view/analysis/model.h"
 
+#include "base/log.h"
 #include "base/memory.h"
 #include "base/number.h"
 
 /* What a mark takes in memory, counted in values. */
 #define MARK_WEIGHT 64
 
-int report_phase(struct report *report, const char *path)
+int analysis_phase(struct analysis *analysis, const char *path)
 {
-	ssize_t known = map_get(&report->phase_index, path);
+	ssize_t known = map_get(&analysis->phase_index, path);
 
 	if (!*path)
 		return NO_PHASE;
 	if (known >= 0)
 		return (int)known;
-	map_set(&report->phase_index, path, report->phases.count);
-	ARRAY_ADD(report->phases, {.path = xstrdup(path), .parent = NO_PHASE, .shown = NO_PHASE});
-	return (int)report->phases.count - 1;
+	map_set(&analysis->phase_index, path, analysis->phases.count);
+	ARRAY_ADD(analysis->phases, {.path = xstrdup(path), .shown = NO_PHASE});
+	return (int)analysis->phases.count - 1;
 }
 
-struct report_series *report_add_series(struct report *report, struct report_run *run,
-					struct report_collector *collector, const char *name)
+struct series *analysis_add_series(struct analysis *analysis, struct analysis_run *run,
+				   const struct series *like)
 {
-	struct report_series *series = xcalloc(1, sizeof(*series));
+	struct series *series = xcalloc(1, sizeof(*series));
 
-	series->collector = collector;
-	series->name = xstrdup(name);
-	series->id = report->series_count++;
+	*series = (struct series){
+		.collector = like->collector,
+		.path = xstrdup(like->path),
+		.instance = xstrdup(like->instance ?: ""),
+		.name = xstrdup(like->name),
+		.unit = xstrdup(like->unit),
+		.kind = like->kind,
+		.role = like->role,
+		.values.spill = &analysis->spill,
+		.windows_s.spill = &analysis->spill,
+		.id = analysis->series_count++,
+		.last = NAN,
+	};
 	ARRAY_ADD(run->series, series);
+	ARRAY_ADD(series->collector->series, series);
 	return series;
 }
 
-void report_set(struct report *report, struct report_series *series, size_t sample_index,
-		double value)
+struct series *analysis_add_own(struct analysis *analysis, struct analysis_run *run,
+				struct analysis_collector *collector, const char *name)
 {
-	if (!isfinite(value))
-		return;
-	if (series->values.count == 0)
-		series->first = sample_index;
-	while (series->first + series->values.count <= sample_index) {
-		ARRAY_ADD(series->values,
-			  series->first + series->values.count == sample_index ? value : NAN);
-		report->values++;
-	}
+	AUTO_FREE char *path =
+		xasprintf("%s%s%s", collector->name, *collector->name ? "." : "", name);
+
+	return analysis_add_series(analysis, run,
+				   &(struct series){collector, path, .name = (char *)name,
+						    .unit = "us", .role = SERIES_OWN});
 }
 
-void report_add_mark(struct report *report, struct report_run *run, const char *name,
-		     const char *path, struct report_mark mark)
+void analysis_set(struct analysis *analysis, struct series *series, size_t sample_index,
+		  double value)
+{
+	size_t count = series->values.count;
+
+	if (!isfinite(value) || (count > 0 && sample_index < series->first + count))
+		return;
+	if (count == 0)
+		series->first = sample_index;
+	values_put(&series->values, sample_index - series->first, value);
+	analysis->values += series->values.count - count;
+}
+
+void analysis_add_mark(struct analysis *analysis, struct analysis_run *run, const char *name,
+		       const char *path, struct analysis_mark mark)
 {
 	mark.name = xstrdup(name);
-	mark.phase = path ? report_phase(report, path) : NO_PHASE;
-	if (mark.phase != NO_PHASE)
-		report->phases.at[mark.phase].is_span = run->has_spans = true;
+	mark.phase = path ? analysis_phase(analysis, path) : NO_PHASE;
+	run->has_spans |= mark.phase != NO_PHASE;
 	ARRAY_ADD(run->marks, mark);
-	report->values += MARK_WEIGHT;
+	analysis->values += MARK_WEIGHT;
 }
 
-static void free_collector(struct report_collector *collector)
+void analysis_log_warnings(const struct analysis *analysis)
+{
+	ARRAY_EACH (run, analysis->runs)
+		log_lines(run->name, &run->warnings);
+	log_lines(NULL, &analysis->notes);
+}
+
+static void free_collector(struct analysis_collector *collector)
 {
 	if (!collector)
 		return;
@@ -65,19 +93,46 @@ static void free_collector(struct report_collector *collector)
 	free(collector->name);
 	free(collector->preset);
 	free(collector->samples.at);
+	free(collector->series.at);
 	free(collector);
 }
 
-static void free_run(struct report_run *run)
+/* What was worked out from the run. */
+static void free_derived(struct analysis_run *run, size_t phase_count)
 {
+	ARRAY_EACH (program, run->programs)
+		free(program->name);
+	ARRAY_EACH (measured, run->measures) {
+		free(measured->source);
+		strings_free(&measured->instances);
+		values_free(&measured->leaders);
+	}
+	for (size_t i = 0; run->phases && i < phase_count; i++)
+		free(run->phases[i].at);
+	json_decref(run->disagreements);
+	free(run->phases);
+	free(run->whole.at);
+	free(run->working.at);
+	free(run->programs.at);
+	free(run->measures.at);
+	free(run->prefix);
+}
+
+static void free_run(struct analysis_run *run)
+{
+	ARRAY_EACH (result, run->results) {
+		free(result->path);
+		free(result->unit);
+	}
 	for (size_t i = 0; i < run->series.count; i++) {
-		struct report_series *series = run->series.at[i];
+		struct series *series = run->series.at[i];
 
 		free(series->path);
 		free(series->instance);
 		free(series->name);
 		free(series->unit);
-		free(series->values.at);
+		values_free(&series->values);
+		values_free(&series->windows_s);
 		free(series);
 	}
 	for (size_t i = 0; i < run->marks.count; i++) {
@@ -90,19 +145,27 @@ static void free_run(struct report_run *run)
 	json_decref(run->summary);
 	json_decref(run->notices);
 	strings_free(&run->warnings);
+	run_info_free(&run->info);
+	free(run->name);
+	free(run->host);
+	free(run->results.at);
 	free(run->series.at);
 	free(run->marks.at);
 	free(run->rows.at);
 }
 
-void report_free(struct report *report)
+void analysis_free(struct analysis *analysis)
 {
-	for (size_t i = 0; i < report->runs.count; i++)
-		free_run(&report->runs.at[i]);
-	for (size_t i = 0; i < report->phases.count; i++)
-		free(report->phases.at[i].path);
-	map_free(&report->phase_index);
-	strings_free(&report->notes);
-	free(report->phases.at);
-	free(report->runs.at);
+	ARRAY_EACH (run, analysis->runs) {
+		free_derived(run, analysis->shown.count);
+		free_run(run);
+	}
+	for (size_t i = 0; i < analysis->phases.count; i++)
+		free(analysis->phases.at[i].path);
+	map_free(&analysis->phase_index);
+	strings_free(&analysis->notes);
+	spill_close(&analysis->spill);
+	free(analysis->shown.at);
+	free(analysis->phases.at);
+	free(analysis->runs.at);
 }

@@ -13,10 +13,11 @@
 #define BLOCK_ROWS 1024
 
 struct column {
-	const struct report_run *run;
-	const struct report_series *series;
+	const struct analysis_run *run;
+	const struct series *series;
 	size_t moves; /* rows in which it differs from the one before */
 	double mean;
+	double *all; /* its values, while it is tried */
 	size_t next; /* of its values, the first that no block has taken */
 	/* One block of its side's rows: the value less the mean, and 1; or 0 and 0 if missing. */
 	double values[BLOCK_ROWS];
@@ -32,17 +33,20 @@ struct pair {
 	double r, rows;
 };
 
-static struct column *describe(const struct report_run *run, const struct report_series *series)
+static struct column *describe(const struct analysis_run *run, const struct series *series)
 {
 	size_t moves = 0, count = 0;
+	AUTO_FREE double *values = values_read(&series->values);
 	double last = NAN, sum = 0;
 	struct column *column;
 
-	for (size_t i = 0; i < series->values.count && !series->is_own; i++) {
-		if (!isfinite(series->values.at[i]))
+	for (size_t i = 0; i < series->values.count &&
+			   (series->role == SERIES_TOOL || series->role == SERIES_PROCESS);
+	     i++) {
+		if (!isfinite(values[i]))
 			continue;
-		moves += count++ > 0 && series->values.at[i] != last;
-		last = series->values.at[i];
+		moves += count++ > 0 && values[i] != last;
+		last = values[i];
 		sum += last;
 	}
 	if (count < ROWS_LEAST || moves < MOVES_LEAST)
@@ -53,6 +57,7 @@ static struct column *describe(const struct report_run *run, const struct report
 	column->series = series;
 	column->moves = moves;
 	column->mean = sum / (double)count;
+	column->all = NULL;
 	column->next = 0;
 	return column;
 }
@@ -79,7 +84,7 @@ static int by_strength(const void *a, const void *b)
 
 static void fill_block(struct column *column, size_t from, size_t rows)
 {
-	const struct report_series *series = column->series;
+	const struct series *series = column->series;
 
 	for (size_t i = 0; i < rows; i++)
 		column->values[i] = column->present[i] = 0;
@@ -89,9 +94,9 @@ static void fill_block(struct column *column, size_t from, size_t rows)
 
 		if (place >= rows)
 			return;
-		if (!isfinite(series->values.at[column->next]))
+		if (!isfinite(column->all[column->next]))
 			continue;
-		column->values[place] = series->values.at[column->next] - column->mean;
+		column->values[place] = column->all[column->next] - column->mean;
 		column->present[place] = 1;
 	}
 }
@@ -174,12 +179,12 @@ static void try_pairs(struct column **columns, size_t count, size_t places, json
 	keep_closest(columns, count, sums, json);
 }
 
-static void pair_side(struct report *report, size_t side, json_t *json)
+static void pair_side(struct analysis *analysis, size_t side, json_t *json)
 {
-	AUTO_FREE struct column **columns = xcalloc(report->series_count + 1, sizeof(*columns));
+	AUTO_FREE struct column **columns = xcalloc(analysis->series_count + 1, sizeof(*columns));
 	size_t count = 0, places = 0, tried;
 
-	ARRAY_EACH (run, report->runs) {
+	ARRAY_EACH (run, analysis->runs) {
 		if (run->side != side)
 			continue;
 		if (run->rows.at[run->rows.count - 1].place >= places)
@@ -192,20 +197,24 @@ static void pair_side(struct report *report, size_t side, json_t *json)
 	tried = (size_t)fmin(fmin((double)count, COLUMNS_MAX), sqrt(2 * WORK_MAX / (double)places));
 	if (tried < count)
 		strings_adopt(
-			&report->notes,
+			&analysis->notes,
 			xasprintf("of %zu columns that change, the %zu that change most often "
 				  "were tried for moving together; --columns chooses others",
 				  count, tried));
+	for (size_t i = 0; i < tried; i++)
+		columns[i]->all = values_read(&columns[i]->series->values);
 	try_pairs(columns, tried, places, json);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
+		free(columns[i]->all);
 		free(columns[i]);
+	}
 }
 
-json_t *report_pairs(struct report *report)
+json_t *analysis_pairs(struct analysis *analysis)
 {
 	json_t *json = json_array();
 
-	for (size_t side = 0; side < report->side_count; side++)
-		pair_side(report, side, json);
+	for (size_t side = 0; side < analysis->side_count; side++)
+		pair_side(analysis, side, json);
 	return json;
 }

@@ -7,4 +7,4 @@
  * A new reference: [id, id, r, rows] for each column's closest partners in other collectors of its
  * side, closest first. Adds a note if there were too many columns to try every pair.
  */
-json_t *report_pairs(struct report *report);
+json_t *analysis_pairs(struct analysis *analysis);

@@ -1,4 +1,4 @@
-/* Which runs are joined and which compared, and the phases that they share. */
+/* Which runs are joined and which compared. */
 #pragma once
 
 #include "view/analysis/model.h"
@@ -7,6 +7,4 @@
  * Runs that overlap in time become one side, unless `compare` makes each a side of its own. Fails,
  * and logs why, for runs that overlap and share no barriers.
  */
-int report_find_sides(struct report *report, bool compare);
-/* Finds the phases' parents, and chooses and orders those that the page shows. */
-void report_choose_phases(struct report *report);
+int analysis_find_sides(struct analysis *analysis, bool compare);

@@ -288,7 +288,7 @@ static int add_process(const char *source, int pid, struct extract_selection *se
 {
 	AUTO_FREE struct process *process = xcalloc(1, sizeof(*process));
 	struct extract_handlers handlers = {process, take_event, take_column, take_row,
-					    take_episode};
+					    .episode = take_episode};
 	AUTO_STRINGS struct strings warnings = {0};
 	int result;
 

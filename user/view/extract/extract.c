@@ -105,13 +105,17 @@ static int feed(struct extract *extract, struct source *source)
 		if (extract->handlers->event)
 			extract->error =
 				extract->handlers->event(extract->handlers->context, &event);
-		episodes_feed(extract->episodes, &event);
+		if (!extract->handlers->skips_states || event.collector == NO_COLLECTOR)
+			episodes_feed(extract->episodes, &event);
 		table_feed(extract->table, &event);
 		if (extract->error < 0)
 			return extract->error;
 	}
 	table_finish(extract->table);
 	episodes_finish(extract->episodes);
+	for (size_t i = 0; extract->handlers->result && table_result(extract->table, i); i++)
+		extract->handlers->result(extract->handlers->context,
+					  table_result(extract->table, i));
 	/* What is left of a damaged trace is still worth having. */
 	return got < 0 && got != -EILSEQ ? got : extract->error;
 }

@@ -38,6 +38,8 @@ struct extract_handlers {
 	void (*column)(void *context, struct table_column *column);
 	int (*row)(void *context, const struct table_row *row);
 	int (*episode)(void *context, const struct episode *episode);
+	void (*result)(void *context, const struct table_result *result);
+	bool skips_states; /* the only episodes are the workload and the marks, which is faster */
 };
 
 /*

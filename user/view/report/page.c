@@ -20,7 +20,7 @@
 #define GZIP_LEVEL 4
 
 struct page {
-	struct report *report;
+	struct analysis *analysis;
 	FILE *out;
 	z_stream zip;
 	struct buffer text; /* of the next block */
@@ -64,14 +64,14 @@ static json_t *end_numbers(struct page *page)
 }
 
 /* The page's time: seconds from the first row of the run's side. */
-static double seconds(const struct report_run *run, double monotonic_ns)
+static double seconds(const struct analysis_run *run, double monotonic_ns)
 {
 	return (monotonic_ns - (double)run->origin_ns + (double)run->shift_ns) / SECOND;
 }
 
 /* Times are in microseconds, each from the one before, since such steps pack well. */
-static json_t *collector_json(struct page *page, const struct report_run *run,
-			      const struct report_collector *collector)
+static json_t *collector_json(struct page *page, const struct analysis_run *run,
+			      const struct analysis_collector *collector)
 {
 	json_t *episodes = json_object(), *bases = json_object(), *span = NULL;
 	double last_us = 0;
@@ -112,22 +112,90 @@ static json_t *collector_json(struct page *page, const struct report_run *run,
 			 end_numbers(page));
 }
 
-static json_t *series_json(struct page *page, const struct report_run *run,
-			   const struct report_series *series)
+static void set_number(json_t *object, const char *key, double value)
 {
+	if (isfinite(value))
+		json_object_set_new(object, key, json_real(value));
+}
+
+static double deviation_of(const struct numbers *values)
+{
+	double mean = 0, squares = 0;
+
+	ARRAY_EACH (value, *values)
+		mean += *value / (double)values->count;
+	ARRAY_EACH (value, *values)
+		squares += (*value - mean) * (*value - mean);
+	return sqrt(squares / ((double)values->count - 1));
+}
+
+/* NULL if it has no values in that time. */
+static json_t *stats_json(const struct opened *opened, const struct extent *extent)
+{
+	struct numbers rows = {0};
+	struct stats stats = stats_over(opened, extent, &rows);
+	json_t *json;
+
+	if (rows.count == 0)
+		return NULL;
+	json = json_pack("{sI sb}", "rows", (json_int_t)rows.count, "partial", stats.is_partial);
+	set_number(json, "mean", stats.mean);
+	set_number(json, "sd", deviation_of(&rows));
+	set_number(json, "min", stats.min);
+	set_number(json, "p50", numbers_percentile(&rows, 50));
+	set_number(json, "p95", numbers_percentile(&rows, 95));
+	if (opened->series->role == SERIES_OWN)
+		set_number(json, "p99", numbers_percentile(&rows, 99));
+	set_number(json, "max", stats.max);
+	set_number(json, "seconds", stats.seconds);
+	set_number(json, "total", stats.total);
+	set_number(json, "joules", stats.joules);
+	free(rows.at);
+	return json;
+}
+
+/* Under "all", and under the place of each phase in which it has values. */
+static json_t *phases_stats_json(const struct analysis *analysis, const struct opened *opened)
+{
+	json_t *json = json_pack("{so*}", "all", stats_json(opened, &opened->run->whole));
+
+	for (size_t i = 0; i < analysis->shown.count; i++) {
+		AUTO_FREE char *key = xasprintf("%zu", i);
+		json_t *stats = stats_json(opened, &opened->run->phases[i]);
+
+		if (stats)
+			json_object_set_new(json, key, stats);
+	}
+	return json;
+}
+
+/* Six digits of a quotient are enough for a chart, and pack much better than seventeen. */
+static double shortened(double value)
+{
+	double scale = value > 0 ? pow(10, fmax(5 - floor(log10(value)), 0)) : 1;
+
+	return round(value * scale) / scale;
+}
+
+static json_t *series_json(struct page *page, const struct analysis_run *run,
+			   const struct series *series)
+{
+	AUTO_OPENED struct opened opened = series_open(run, series);
+
 	for (size_t i = 0; i < series->values.count; i++)
-		add_number(page, series->values.at[i]);
+		add_number(page,
+			   series->was_total ? shortened(opened.values[i]) : opened.values[i]);
 	return json_pack("{sI so so so so so ss sb sb sf sI so so}", "id", (json_int_t)series->id,
 			 "collector", text_json(series->collector->name), "path",
 			 text_json(series->path), "instance", text_json(series->instance), "name",
 			 text_json(series->name), "unit", text_json(series->unit), "kind",
-			 kind_name(series->kind), "own", series->is_own, "was_total",
-			 series->was_total, "watts", report_watts(series), "first",
+			 kind_name(series->kind), "own", series->role == SERIES_OWN, "was_total",
+			 series->was_total, "watts", series_watts(series), "first",
 			 (json_int_t)series->first, "values", end_numbers(page), "stats",
-			 report_stats(page->report, run, series));
+			 phases_stats_json(page->analysis, &opened));
 }
 
-static json_t *marks_json(const struct report *report, const struct report_run *run)
+static json_t *marks_json(const struct analysis *analysis, const struct analysis_run *run)
 {
 	json_t *json = json_array();
 
@@ -137,17 +205,17 @@ static json_t *marks_json(const struct report *report, const struct report_run *
 					"fields", mark->fields);
 
 		if (mark->phase != NO_PHASE)
-			json_object_update_new(one, json_pack("{sf si sb}", "end",
-							      seconds(run, (double)mark->end_ns),
-							      "phase",
-							      report->phases.at[mark->phase].shown,
-							      "never_ended", mark->never_ended));
+			json_object_update_new(
+				one,
+				json_pack("{sf si sb}", "end", seconds(run, (double)mark->end_ns),
+					  "phase", analysis->phases.at[mark->phase].shown,
+					  "never_ended", mark->never_ended));
 		json_array_append_new(json, one);
 	}
 	return json;
 }
 
-static json_t *run_json(struct page *page, const struct report_run *run)
+static json_t *run_json(struct page *page, const struct analysis_run *run)
 {
 	json_t *collectors = json_array(), *series = json_array(), *notices = json_array(), *notice;
 	double shift_s = (double)run->shift_ns / SECOND;
@@ -159,7 +227,8 @@ static json_t *run_json(struct page *page, const struct report_run *run)
 			json_array_append_new(collectors,
 					      collector_json(page, run, run->collectors[i]));
 	for (size_t i = 0; i < run->series.count; i++)
-		if (run->series.at[i]->values.count > 0 || run->series.at[i]->is_own)
+		if (run->series.at[i]->role == SERIES_OWN ||
+		    (run->series.at[i]->values.count > 0 && run->series.at[i]->role < SERIES_OWN))
 			json_array_append_new(series, series_json(page, run, run->series.at[i]));
 	json_array_foreach (run->notices, index, notice)
 		json_array_append_new(
@@ -174,20 +243,16 @@ static json_t *run_json(struct page *page, const struct report_run *run)
 			 (double)run->rows.at[0].elapsed_ns / SECOND + shift_s, "last",
 			 (double)run->rows.at[run->rows.count - 1].elapsed_ns / SECOND + shift_s,
 			 "rows", (json_int_t)run->rows.count, "summary", run->summary, "tracks",
-			 collectors, "series", series, "marks", marks_json(page->report, run),
+			 collectors, "series", series, "marks", marks_json(page->analysis, run),
 			 "notices", notices, "troubles", texts_json(&run->warnings));
 }
 
-static json_t *phases_json(const struct report *report)
+static json_t *phases_json(const struct analysis *analysis)
 {
 	json_t *json = json_array();
 
-	for (int i = 0; i < report->shown_count; i++)
-		json_array_append_new(json, json_null());
-	for (size_t i = 0; i < report->phases.count; i++)
-		if (report->phases.at[i].shown != NO_PHASE)
-			json_array_set_new(json, (size_t)report->phases.at[i].shown,
-					   text_json(report->phases.at[i].path));
+	ARRAY_EACH (path, analysis->shown)
+		json_array_append_new(json, text_json(*path));
 	return json;
 }
 
@@ -197,23 +262,23 @@ static int add_text(const char *text, size_t size, void *buffer)
 	return 0;
 }
 
-void report_write(struct report *report, const char *html, const char *title, FILE *out)
+void report_write(struct analysis *analysis, const char *html, const char *title, FILE *out)
 {
 	const char *place = strstr(html, DATA_LINE);
-	struct page page = {.report = report, .out = out};
+	struct page page = {.analysis = analysis, .out = out};
 	json_auto_t *model = json_pack("{ss so so so s[]}", "version", LOCKSTEP_VERSION, "title",
-				       text_json(title), "phases", phases_json(report), "pairs",
-				       report_pairs(report), "runs");
+				       text_json(title), "phases", phases_json(analysis), "pairs",
+				       analysis_pairs(analysis), "runs");
 
 	assert(place);
 	if (deflateInit2(&page.zip, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW_BITS, 8,
 			 Z_DEFAULT_STRATEGY) != Z_OK)
 		abort();
 	fwrite(html, 1, (size_t)(place - html), out);
-	for (size_t i = 0; i < report->runs.count; i++)
+	for (size_t i = 0; i < analysis->runs.count; i++)
 		json_array_append_new(json_object_get(model, "runs"),
-				      run_json(&page, &report->runs.at[i]));
-	json_object_set_new(model, "notes", texts_json(&report->notes));
+				      run_json(&page, &analysis->runs.at[i]));
+	json_object_set_new(model, "notes", texts_json(&analysis->notes));
 	json_dump_callback(model, add_text, &page.text, JSON_COMPACT | JSON_REAL_PRECISION(15));
 	write_block(&page, "model");
 	fputs(place + strlen(DATA_LINE), out);

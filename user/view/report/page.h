@@ -9,4 +9,4 @@
 #include "view/analysis/model.h"
 
 /* `page` has the line <!-- data --> where the blocks go. `title` may be NULL. */
-void report_write(struct report *report, const char *page, const char *title, FILE *out);
+void report_write(struct analysis *analysis, const char *page, const char *title, FILE *out);

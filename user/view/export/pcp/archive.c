@@ -198,7 +198,7 @@ static int finish(struct archive *archive, const char *source,
 int export_pcp(const char *source, struct extract_selection *selection, const char *path)
 {
 	struct archive archive = {.path = path};
-	struct extract_handlers handlers = {&archive, take_event, take_column, take_row, NULL};
+	struct extract_handlers handlers = {&archive, take_event, take_column, .row = take_row};
 	AUTO_STRINGS struct strings warnings = {0};
 	int result;
 

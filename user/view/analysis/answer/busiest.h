@@ -1,0 +1,13 @@
+/* The programs that used most, over all the hosts of a side. */
+#pragma once
+
+#include "view/analysis/model.h"
+
+/*
+ * A new reference: an array for each phase that is shown, and one more for the workload's time.
+ * Each has {name, processes, cpu_s, max_rss_bytes, read_bytes, write_bytes} for the programs that
+ * lead in any of these, the busiest first.
+ */
+json_t *busiest_programs(const struct analysis *analysis, size_t side);
+/* The key of a resource in those objects. */
+const char *resource_key(enum resource resource);

@@ -1,0 +1,64 @@
+/* The measures and the findings, as files define them. docs/findings.md has the format. */
+#pragma once
+
+#include "base/array.h"
+#include "base/option.h"
+#include "base/strings.h"
+#include "expr/expr.h"
+
+/* Stands for each instance in turn, in a name. */
+#define EACH "EACH"
+
+/* One way to get a measure. */
+struct measure_source {
+	struct expr *value;
+	struct expr *condition; /* or NULL */
+};
+
+/* A quantity that several tools can give, such as the CPUs' use. */
+struct measure {
+	char *name;
+	char *about, *unit;
+	char *chart;      /* its label among a phase's small charts, or NULL */
+	char *instances;  /* globs, parted by spaces; one with a ! before it leaves out */
+	int combine;      /* enum combine */
+	bool is_level;    /* and not a mean over the row's window */
+	bool cross_check; /* its sources must agree */
+	double least;     /* the least difference that matters */
+	ARRAY(struct measure_source) sources;
+};
+
+enum combine {
+	COMBINE_SUM,
+	COMBINE_MAX,
+};
+
+enum culprit {
+	CULPRIT_NONE,
+	CULPRIT_CPU,
+	CULPRIT_MEMORY,
+	CULPRIT_DISK,
+};
+
+struct finding_rule {
+	char *id;
+	char *origin;         /* "FILE:LINE" for a user's rule, and NULL for a built-in one */
+	struct expr *when;    /* of each row, or NULL */
+	struct expr *overall; /* of a phase's means, or NULL */
+	int64_t share;        /* of a phase's rows, in percent, in which `when` must hold */
+	int64_t lasting_ns;   /* or else for so long without a break */
+	char *text, *advice;
+	struct strings evidence;
+	int culprit; /* enum culprit */
+};
+
+/* A zeroed struct is empty. */
+struct rulebook {
+	ARRAY(struct measure) measures;
+	ARRAY(struct finding_rule) findings;
+};
+
+/* The built-in rules and then the files', which replace those of the same name. Logs why it fails.
+ */
+int rulebook_load(struct rulebook *book, const struct strings *paths);
+void rulebook_free(struct rulebook *book);
