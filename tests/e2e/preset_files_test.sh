@@ -39,6 +39,12 @@ test_a_run_keeps_its_definitions() {
 	lacks 'queue.a.cpu' model
 }
 
+test_a_long_sample_is_not_taken_for_one_with_no_values() {
+	printf '[collector pidstat]\nargs = -p ALL\nkick = ALRM\n' >all.ini
+	exits 0 lockstep run -o r $QUICK -n 5 -c all.ini
+	lacks 'gives no values' err
+}
+
 test_preview_and_a_collector_with_no_values() {
 	write_queue
 	mkdir temporary

@@ -25,6 +25,7 @@ struct recorder {
 	pthread_t thread;
 	int64_t last_ns;
 	int64_t epoch;
+	int64_t samples[COLLECTORS_MAX];
 };
 
 static bool concerns_user(const struct event *event)
@@ -48,10 +49,14 @@ static void hand_on(struct recorder *recorder, struct event event)
 	outlets_write(recorder->setup.outlets, &event);
 	if (!concerns_user(&event))
 		return;
+	if (event.type == EVENT_SAMPLE)
+		recorder->samples[event.collector]++;
 	/* The end of what a collector said is enough to show why it failed. */
-	if (event.type == EVENT_OUTPUT && event.size > 1024) {
-		event.data += event.size - 1024;
-		event.size = 1024;
+	if (event.type == EVENT_OUTPUT && event.size > RECORDER_TAIL_BYTES &&
+	    (event.output.stream != STREAM_SAMPLES ||
+	     recorder->samples[event.collector] >= RECORDER_WHOLE_SAMPLES)) {
+		event.data += event.size - RECORDER_TAIL_BYTES;
+		event.size = RECORDER_TAIL_BYTES;
 	}
 	event_queue_push(recorder->setup.progress, &event);
 }

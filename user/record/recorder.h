@@ -4,6 +4,10 @@
 #include "config/resolve.h"
 #include "record/outlets.h"
 
+/* `progress` gets so many of a collector's samples whole, and of later output only the end. */
+#define RECORDER_WHOLE_SAMPLES 8
+#define RECORDER_TAIL_BYTES 1024
+
 struct recorder;
 
 struct recorder_setup {

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "preset/preset.h"
+#include "record/recorder.h"
 
 /* A banner and a header may each come as a sample of their own. */
 #define EMPTY_SAMPLES_TOLD 3
@@ -16,6 +17,7 @@ struct probe {
 	struct warnings warnings;
 	struct buffer start; /* of the current sample */
 	int64_t refused;     /* lines, before it */
+	int64_t samples;
 	int empty_samples;
 	bool is_poll;
 	bool is_done;
@@ -72,6 +74,9 @@ static void take_record(void *context, const struct record *record)
 
 static void take_output(struct probe *probe, const struct event *event)
 {
+	/* Output that has lost its start proves nothing. */
+	probe->is_done =
+		probe->samples >= RECORDER_WHOLE_SAMPLES && event->size == RECORDER_TAIL_BYTES;
 	if (!probe->parser)
 		probe->parser = parser_new(&(struct parser_setup){
 			.format = preset_format(probe->spec->preset),
@@ -129,6 +134,7 @@ static void end_sample(struct probe *probe, const struct event_sample *sample)
 		tell(probe);
 		probe->is_done = true;
 	}
+	probe->samples++;
 	probe->refused = probe->warnings.lines;
 	buffer_resize(&probe->start, 0);
 }

@@ -274,6 +274,9 @@ int analysis_load(struct analysis *analysis, const char *where, struct extract_s
 	run->summary = summary_json(load.summary);
 	run->host = xstrdup(json_string_value(json_object_get(run->summary, "host")) ?: "");
 	run->is_saved = json_is_true(json_object_get(run->summary, "saved"));
+	/* The event of its end waits for lockstep's main thread. */
+	if (run->info.has_cost && run_has_workload(run))
+		run->workload.end_ns = run->workload.begin_ns + max64(run->info.cost.wall_ns, 1);
 	summary_free(load.summary);
 	if (load.notices > NOTICES_MAX)
 		strings_adopt(&run->warnings,

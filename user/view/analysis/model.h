@@ -63,7 +63,10 @@ struct series {
 	enum kind kind;
 	enum series_role role;
 	bool was_total; /* a running total, which is held as its increase per second */
-	size_t first;   /* the index of the sample that has its first value */
+	/* For a program: its first sample is of a process that had just begun, or its last one is
+	 * of a process that had just ended. */
+	bool begins_late, ends_early;
+	size_t first; /* the index of the sample that has its first value */
 	struct values values;
 	struct values windows_s; /* beside the values: NAN, or none, where it is the sample's */
 	size_t id;               /* over all runs */

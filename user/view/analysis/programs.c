@@ -1,5 +1,7 @@
 #include "view/analysis/programs.h"
 
+#include <sys/param.h>
+
 #include "base/number.h"
 #include "base/text.h"
 #include "parse/words.h"
@@ -170,27 +172,42 @@ static int by_program(const void *a, const void *b)
 	return (one->program > other->program) - (one->program < other->program);
 }
 
-/* Widens `range`, which is of samples, to those that it has added to. */
-static void add_part(const struct summing *summing, const struct part *part, double *sum,
-		     size_t range[2])
+/* One program's use of a resource, in each of a collector's samples. */
+struct sum {
+	double *values;
+	size_t from, until; /* the samples that it has */
+	size_t seen_until;  /* those in which one of its processes was seen */
+	bool begins_late;
+};
+
+static void add_column(const struct analysis_run *run, const struct part *part, struct sum *sum)
 {
 	const struct series *series = part->series;
-	AUTO_FREE double *values = series ? values_read(&series->values) : NULL;
-	size_t first = series ? series->first : part->credit->sample;
-	size_t count = series ? series->values.count : 1;
+	AUTO_FREE double *values = values_read(&series->values);
+	/* Pids rise, so one from the workload's on is new even in the run's first sample. */
+	bool is_new = series->first > 0 || (run->info.workload_pid > 0 &&
+					    atol(series->instance) >= run->info.workload_pid);
 
-	if (!series)
-		sum[first] += part->credit->bytes /
-			      sample_seconds(summing->run, part->credit->process->collector, first);
-	for (size_t i = 0; series && i < count; i++)
+	for (size_t i = 0, sample = series->first; i < series->values.count; i++, sample++)
 		if (!isnan(values[i]))
-			sum[first + i] += values[i] * part->factor /
-					  (series->kind == KIND_COUNT
-						   ? sample_seconds(summing->run, series->collector,
-								    first + i)
-						   : 1);
-	range[0] = first < range[0] ? first : range[0];
-	range[1] = first + count > range[1] ? first + count : range[1];
+			sum->values[sample] +=
+				values[i] * part->factor /
+				(series->kind == KIND_COUNT
+					 ? sample_seconds(run, series->collector, sample)
+					 : 1);
+	if (series->first <= sum->from)
+		sum->begins_late = is_new && (series->first < sum->from || sum->begins_late);
+	sum->from = MIN(sum->from, series->first);
+	sum->seen_until = MAX(sum->seen_until, series->first + series->values.count);
+	sum->until = MAX(sum->until, sum->seen_until);
+}
+
+static void add_credit(const struct analysis_run *run, const struct credit *credit, struct sum *sum)
+{
+	sum->values[credit->sample] +=
+		credit->bytes / sample_seconds(run, credit->process->collector, credit->sample);
+	sum->from = MIN(sum->from, credit->sample);
+	sum->until = MAX(sum->until, credit->sample + 1);
 }
 
 static struct series *add_sum(struct summing *summing, struct analysis_collector *collector,
@@ -206,28 +223,39 @@ static struct series *add_sum(struct summing *summing, struct analysis_collector
 	return analysis_add_series(summing->analysis, summing->run, &like);
 }
 
+/* Leaves the sum's values at zero. */
+static void keep_sum(struct analysis *analysis, struct series *series, const struct sum *sum)
+{
+	/* Taking a child's I/O off its parent's may leave a rounding error. */
+	for (size_t i = sum->from; i < sum->until; sum->values[i++] = 0)
+		if (series->collector->samples.at[i].is_whole || sum->values[i] > 0)
+			analysis_set(analysis, series, i,
+				     sum->values[i] > 1e-6 ? sum->values[i] : 0);
+	series->begins_late = sum->begins_late && series->kind == KIND_RATE;
+	series->ends_early = sum->seen_until > 0 && sum->until > sum->seen_until;
+}
+
 static void sum_parts(struct summing *summing, struct analysis_collector *collector,
 		      enum resource resource)
 {
-	AUTO_FREE double *sum = xcalloc(collector->samples.count, sizeof(*sum));
+	AUTO_FREE double *values = xcalloc(collector->samples.count, sizeof(*values));
 	const struct part *part = summing->parts.at, *end = part + summing->parts.count;
 
 	if (summing->parts.count == 0)
 		return;
 	qsort(summing->parts.at, summing->parts.count, sizeof(*part), by_program);
 	while (part < end) {
-		struct program *program = &summing->run->programs.at[part->program];
-		size_t range[2] = {SIZE_MAX, 0};
+		size_t index = part->program;
+		struct program *program = &summing->run->programs.at[index];
+		struct sum sum = {.values = values, .from = SIZE_MAX};
 
-		do
-			add_part(summing, part++, sum, range);
-		while (part < end && part->program == part[-1].program);
+		for (; part < end && part->program == index; part++)
+			if (part->series)
+				add_column(summing->run, part, &sum);
+			else
+				add_credit(summing->run, part->credit, &sum);
 		program->used[resource] = add_sum(summing, collector, program, resource);
-		/* Taking a child's I/O off its parent's may leave a rounding error. */
-		for (size_t i = range[0]; i < range[1]; sum[i++] = 0)
-			if (collector->samples.at[i].is_whole || sum[i] > 0)
-				analysis_set(summing->analysis, program->used[resource], i,
-					     sum[i] > 1e-6 ? sum[i] : 0);
+		keep_sum(summing->analysis, program->used[resource], &sum);
 	}
 }
 

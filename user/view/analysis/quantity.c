@@ -88,8 +88,8 @@ struct quantity quantity_change(double change)
 	struct quantity shown = {"-"};
 
 	if (isfinite(change))
-		snprintf(shown.text, sizeof(shown.text), fabs(change) < 1 ? "%+.1f%%" : "%+.0f%%",
-			 100 * change);
+		snprintf(shown.text, sizeof(shown.text),
+			 fabs(change) < 0.9995 ? "%+.1f%%" : "%+.0f%%", 100 * change);
 	return shown;
 }
 

@@ -134,6 +134,19 @@ static struct piece piece_at(const struct opened *opened, size_t index)
 	return piece;
 }
 
+/* A program was there at one end of such a window, so the phase at that end gets it all. */
+static struct piece placed_piece_at(const struct opened *opened, size_t index)
+{
+	const struct series *series = opened->series;
+	struct piece piece = piece_at(opened, index);
+
+	if (series->begins_late && index == 0)
+		piece.begin_ns = piece.end_ns - 1;
+	else if (series->ends_early && index + 1 == series->values.count)
+		piece.end_ns = piece.begin_ns + 1;
+	return piece;
+}
+
 static void add_piece(struct tally *tally, const struct piece *piece, int64_t inside_ns,
 		      enum kind kind)
 {
@@ -164,7 +177,7 @@ static void add_stretch(struct tally *tally, const struct opened *opened, struct
 
 	for (size_t i = from > series->first ? from - series->first : 0; i < series->values.count;
 	     i++) {
-		struct piece piece = piece_at(opened, i);
+		struct piece piece = placed_piece_at(opened, i);
 		int64_t inside_ns = min64(piece.end_ns, stretch.end_ns) -
 				    max64(piece.begin_ns, stretch.begin_ns);
 		bool is_past = piece.end_ns > stretch.end_ns;
@@ -181,14 +194,17 @@ static void add_stretch(struct tally *tally, const struct opened *opened, struct
 	}
 }
 
-/* A process has no samples outside its life, and a total has no rate in its first row. */
+/* A program is known only while it is seen, a process only while it lives, and a total has no rate
+ * in its first row. */
 static double seconds_expected(const struct opened *opened, const struct extent *extent)
 {
 	const struct series *series = opened->series;
 	struct stretch life = {-NEVER, NEVER};
 	double seconds = 0;
 
-	if (series->role == SERIES_PROCESS || series->role == SERIES_PROGRAM)
+	if (series->role == SERIES_PROGRAM)
+		return 0;
+	if (series->role == SERIES_PROCESS)
 		life = (struct stretch){piece_at(opened, 0).begin_ns,
 					piece_at(opened, series->values.count - 1).end_ns};
 	else if (series->was_total && extent->count == 1 &&

@@ -137,6 +137,11 @@ static void add_chart(struct text_table *table, const json_t *chart, double top)
 	text_table_add(table, "%s", shown(chart, "mean", member_text(chart, "unit")).text);
 }
 
+static bool is_brief(const json_t *phase)
+{
+	return json_is_true(json_object_get(phase, "is_brief"));
+}
+
 static void print_phase(const json_t *phases, const json_t *phase, bool has_energy,
 			struct buffer *out)
 {
@@ -146,9 +151,10 @@ static void print_phase(const json_t *phases, const json_t *phase, bool has_ener
 	const json_t *chart;
 	size_t i;
 
-	paragraph_print(out, 2, "%s, %s%s", member_text(phase, "name"),
-			shown(phase, "duration_s", "s").text, often);
-	json_array_foreach (json_object_get(phase, "charts"), i, chart)
+	paragraph_print(out, 2, "%s, %s%s%s", member_text(phase, "name"),
+			shown(phase, "duration_s", "s").text, often,
+			is_brief(phase) ? ", which is too short for the interval" : "");
+	json_array_foreach (is_brief(phase) ? NULL : json_object_get(phase, "charts"), i, chart)
 		add_chart(&charts, chart, chart_top(phases, chart));
 	text_table_print(&charts, out);
 	if (has_energy)
@@ -175,10 +181,6 @@ static void print_phases(const json_t *answer, struct buffer *out)
 	bool has_workload = json_is_object(json_object_get(answer, "workload"));
 	size_t i, count = json_array_size(phases);
 
-	if (count == 1 && has_workload &&
-	    json_array_size(json_object_get(json_array_get(phases, 0), "charts")) == 0 &&
-	    strcmp(member_text(json_array_get(phases, 0), "name"), "workload") == 0)
-		return;
 	buffer_printf(out, "\n%s, with the means of %s\n", count > 1 ? "Phases" : "Over time",
 		      json_array_size(json_object_get(answer, "runs")) > 1 ? "the hosts"
 									   : "the whole machine");
@@ -202,7 +204,7 @@ static void print_processes(const json_t *programs, struct buffer *out)
 		return;
 	buffer_add_text(out, "\nBusiest processes, summed by name\n");
 	text_table_add(&table, "name");
-	text_table_add(&table, "seen");
+	text_table_add(&table, "count");
 	for (enum resource resource = 0; resource < RESOURCES; resource++)
 		text_table_add(&table, "%s", headings[resource]);
 	for (size_t i = 0; i < json_array_size(programs) && i < PROCESSES_SHOWN; i++) {
@@ -245,9 +247,17 @@ static void print_findings(const json_t *answer, struct buffer *out)
 
 void answer_print(const json_t *answer, struct buffer *out)
 {
+	const json_t *phases = json_object_get(answer, "phases"),
+		     *first = json_array_get(phases, 0);
+	bool is_workload =
+		json_array_size(phases) == 1 && strcmp(member_text(first, "name"), "workload") == 0;
+
 	print_cost(answer, out);
-	print_phases(answer, out);
-	print_processes(json_object_get(answer, "processes"), out);
+	if (!is_workload ||
+	    (!is_brief(first) && json_array_size(json_object_get(first, "charts")) > 0))
+		print_phases(answer, out);
+	if (!is_workload || !is_brief(first))
+		print_processes(json_object_get(answer, "processes"), out);
 	print_findings(answer, out);
 	buffer_add_text(out, "\n");
 	paragraph_print(out, 0, "%s", member_text(json_object_get(answer, "trust"), "text"));

@@ -97,6 +97,34 @@ static void a_child_keeps_its_io_through_every_parent(void **state)
 	assert_wrote("lockstep", 0);
 }
 
+static void a_phase_gets_the_first_and_last_io_of_its_writer(void **state)
+{
+	struct play *play = *state;
+	const json_t *phases;
+
+	fake_run_mark(&play->fake, 0, EDGE_BEGIN, "wait");
+	ROW({5, "sh", 0, 1, 0});
+	fake_run_mark(&play->fake, 70, EDGE_END, "wait");
+	fake_run_mark(&play->fake, 70, EDGE_BEGIN, "write");
+	ROW({6, "dd", 20, 1, 60});
+	ROW({6, "dd", 40, 1, 200});
+	fake_run_mark(&play->fake, 20, EDGE_END, "write");
+	fake_run_mark(&play->fake, 20, EDGE_BEGIN, "wait");
+	ROW({5, "sh", 0, 1, 300});
+	play_analyse(play, false);
+	phases = json_object_get(play->answer, "phases");
+	assert_about(member_number(play_find(json_object_get(play_find(phases, "name", "write"),
+							     "processes"),
+					     "name", "dd"),
+				   "write_bytes"),
+		     300 * MIB);
+	assert_about(member_number(play_find(json_object_get(play_find(phases, "name", "wait"),
+							     "processes"),
+					     "name", "dd"),
+				   "write_bytes"),
+		     0);
+}
+
 static void a_busy_parent_keeps_only_its_own(void **state)
 {
 	struct play *play = *state;
@@ -143,6 +171,7 @@ int main(void)
 		PLAYED(an_idle_process_has_rates_of_zero_and_its_last_levels),
 		PLAYED(processes_are_summed_by_name),
 		PLAYED(a_child_keeps_its_io_through_every_parent),
+		PLAYED(a_phase_gets_the_first_and_last_io_of_its_writer),
 		PLAYED(a_busy_parent_keeps_only_its_own),
 		PLAYED(children_that_were_never_seen_are_not_their_parent),
 		PLAYED(a_writer_is_not_taken_for_a_parent),

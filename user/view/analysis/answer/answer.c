@@ -16,6 +16,8 @@
 #include "view/analysis/stats.h"
 
 #define CHART_POINTS 20
+/* The rows of a phase that is shorter than this share of a period are mostly of other time. */
+#define BRIEF_SHARE 0.5
 
 struct answer {
 	struct analysis *analysis;
@@ -42,14 +44,15 @@ static json_t *phase_json(const struct answer *answer, int phase, json_t *progra
 		    extent_seconds(phase_extent(run, phase)))
 			run = each;
 	extent = phase_extent(run, phase);
-	return json_pack("{so sf so sI s{} s[] s[] sO}", "name",
+	return json_pack("{so sf so sI s{} s[] s[] sO sb}", "name",
 			 text_json(phase_name(answer->analysis, run, phase)), "duration_s",
 			 extent_seconds(extent), "begin_s",
 			 number_json(extent->count > 0
 					     ? seconds_of(extent->at[0].begin_ns + run->shift_ns)
 					     : NAN),
 			 "times", (json_int_t)extent->count, "joules", "incomplete", "charts",
-			 "processes", programs);
+			 "processes", programs, "is_brief",
+			 extent_seconds(extent) < BRIEF_SHARE * seconds_of(run->period_ns));
 }
 
 static void add_energy(const struct answer *answer, const struct analysis_run *run,

@@ -196,13 +196,12 @@ int comparison_check(const struct comparison *comparison)
 			comparison->goal.column);
 }
 
-/* A program that a trial did not show used nothing in it. */
 static void test_entries(struct comparison *comparison, const struct entry *goal)
 {
 	ARRAY(double *) ps = {0};
 
 	ARRAY_EACH (entry, comparison->entries) {
-		for (enum group group = 0; group < GROUPS && entry->figure.group == FIGURE_PROGRAM;
+		for (enum group group = 0; group < GROUPS && entry->figure.is_zero_if_absent;
 		     group++)
 			while ((ssize_t)entry->values[group].count <
 			       map_get(&comparison->watched[group], entry->figure.phase ?: ""))
@@ -269,19 +268,19 @@ static json_t *entry_json(const struct entry *entry, bool more_is_better, bool i
 	const struct welch *welch = &entry->welch;
 	double base = fabs(welch->means[0]);
 
-	return json_pack("{so so so so ss so so so so so so so so ss sb}", "column",
-			 text_json(figure->column), "phase", text_json(figure->phase), "unit",
-			 text_json(figure->unit), "about", text_json(figure->about), "group",
-			 groups[figure->group], "base", number_json(welch->means[0]), "other",
-			 number_json(welch->means[1]), "difference", number_json(welch->difference),
-			 "change",
-			 number_json(welch->difference == 0 ? 0 : welch->difference / base), "low",
-			 number_json(welch->low / base), "high", number_json(welch->high / base),
-			 "p", number_json(welch->p), "q", number_json(entry->q), "verdict",
-			 !(entry->q < SIGNIFICANCE)                  ? "unclear"
-			 : (welch->difference > 0) == more_is_better ? "better"
-								     : "worse",
-			 "notable", is_notable(entry, is_tested));
+	return json_pack(
+		"{so so so so ss so so so so so so so so ss ss sb}", "column",
+		text_json(figure->column), "phase", text_json(figure->phase), "unit",
+		text_json(figure->unit), "about", text_json(figure->about), "group",
+		groups[figure->group], "base", number_json(welch->means[0]), "other",
+		number_json(welch->means[1]), "difference", number_json(welch->difference),
+		"change", number_json(welch->difference == 0 ? 0 : welch->difference / base), "low",
+		number_json(welch->low / base), "high", number_json(welch->high / base), "p",
+		number_json(welch->p), "q", number_json(entry->q), "verdict",
+		!(entry->q < SIGNIFICANCE)                  ? "unclear"
+		: (welch->difference > 0) == more_is_better ? "better"
+							    : "worse",
+		"better", more_is_better ? "max" : "min", "notable", is_notable(entry, is_tested));
 }
 
 static json_t *values_json(const struct numbers *values)
@@ -303,9 +302,8 @@ static json_t *goal_json(const struct comparison *comparison, const struct entry
 
 	json_object_update_new(
 		json,
-		json_pack("{ss so so so so}", "better", comparison->goal.is_max ? "max" : "min",
-			  "base_values", values_json(&goal->values[GROUP_BASE]), "other_values",
-			  values_json(&goal->values[GROUP_OTHER]), "runs_needed",
+		json_pack("{so so so so}", "base_values", values_json(&goal->values[GROUP_BASE]),
+			  "other_values", values_json(&goal->values[GROUP_OTHER]), "runs_needed",
 			  number_json(needed > 0 ? (double)needed : NAN), "change_sought",
 			  number_json(sought / fabs(welch->means[0]))));
 	return json;
@@ -329,7 +327,6 @@ json_t *comparison_json(struct comparison *comparison)
 					      text_json(comparison->names[group]), "runs",
 					      comparison->runs[group], "left_out",
 					      comparison->left_out[group]));
-	verdict_add(json);
 	if (comparison->entries.count > 0)
 		qsort_r(comparison->entries.at, comparison->entries.count, sizeof(struct entry),
 			by_interest, &is_tested);
@@ -344,5 +341,6 @@ json_t *comparison_json(struct comparison *comparison)
 								 : entry->figure.more_is_better,
 							 is_tested));
 	}
+	verdict_add(json);
 	return json;
 }

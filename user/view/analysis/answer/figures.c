@@ -72,6 +72,8 @@ static void give_column(const struct figures *figures, const struct series *seri
 	AUTO_OPENED struct opened opened = series_open(figures->run, series);
 	AUTO_FREE char *unit = series_level_unit(series);
 
+	if (measured && measured->measure->is_hidden)
+		return;
 	for (int phase = PHASE_WORKING; phase != NO_PHASE; phase = next_phase(figures, phase)) {
 		struct stats stats = stats_over(&opened, phase_extent(figures->run, phase), NULL);
 		bool is_benchmark = strcmp(series->collector->name, "workload") == 0;
@@ -83,7 +85,7 @@ static void give_column(const struct figures *figures, const struct series *seri
 				     name_of(figures, phase), series->path, unit,
 				     measured ? measured->measure->about : NULL, stats.level,
 				     measured ? measured->measure->least : 0,
-				     is_throughput(series->path, unit)},
+				     .more_is_better = is_throughput(series->path, unit)},
 		     "");
 		/* A total that lacks a sample would pass for a saving. */
 		if (!stats.is_partial)
@@ -104,6 +106,7 @@ static void give_program(const struct figures *figures, const struct program *pr
 	figure.group = FIGURE_PROGRAM;
 	figure.column = column;
 	figure.about = NULL;
+	figure.is_zero_if_absent = resource != RESOURCE_MEMORY;
 	for (int phase = PHASE_WORKING; phase != NO_PHASE; phase = next_phase(figures, phase)) {
 		figure.phase = name_of(figures, phase);
 		figure.value = program_use_of(&opened, phase_extent(figures->run, phase));

@@ -19,6 +19,7 @@ struct figure {
 	double value;
 	double least; /* the least difference that matters */
 	bool more_is_better;
+	bool is_zero_if_absent; /* a program that a run did not show used no CPU and did no I/O */
 };
 
 /* The cost and the results come first. A result has the name of the column that it sums up. */

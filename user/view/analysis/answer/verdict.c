@@ -83,6 +83,26 @@ static void advise(const json_t *goal, struct strings *notes)
 	strings_add(notes, note.data);
 }
 
+/* A benchmark that runs for a fixed time has the same wall time however well it does. */
+static void suggest_goal(const json_t *comparison, struct strings *notes)
+{
+	const json_t *column;
+	size_t i;
+
+	if (strcmp(member_text(json_object_get(comparison, "goal"), "column"), "wall_s") != 0)
+		return;
+	json_array_foreach (json_object_get(comparison, "columns"), i, column) {
+		if (json_is_null(json_object_get(column, "phase")) &&
+		    strcmp(member_text(column, "better"), "max") == 0) {
+			strings_adopt(
+				notes,
+				xasprintf("To judge by throughput instead, add --goal max:%s.",
+					  member_text(column, "column")));
+			return;
+		}
+	}
+}
+
 void verdict_add(json_t *comparison)
 {
 	json_t *groups[] = {json_object_get(comparison, "base"),
@@ -97,6 +117,7 @@ void verdict_add(json_t *comparison)
 		text = headline(goal, member_text(groups[0], "label"),
 				member_text(groups[1], "label"));
 		advise(goal, &notes);
+		suggest_goal(comparison, &notes);
 	}
 	for (int group = 0; group < 2; group++)
 		json_array_foreach (json_object_get(groups[group], "left_out"), i, each)

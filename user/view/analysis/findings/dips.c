@@ -92,7 +92,7 @@ static bool has_moved(const struct dips *dips, const struct mover *mover)
 	return fabs(mover->r) >= R_LEAST &&
 	       mover->p * (double)dips->run->series.count < SIGNIFICANCE &&
 	       change >= CHANGE_LEAST * fmax(fabs(mover->means[0]), fabs(mover->means[1])) &&
-	       (!measured || change >= measured->measure->least);
+	       (!measured || (change >= measured->measure->least && !measured->measure->is_hidden));
 }
 
 /* A measure or a program says more than one of a tool's many columns. */

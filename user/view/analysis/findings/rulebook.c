@@ -28,6 +28,7 @@ static const struct option_spec measure_keys[] = {
 	{"each", 0, OPTION_TEXT, "GLOBS", .offset = MEASURE(instances), .initial = "*"},
 	{"combine", 0, OPTION_CHOICE, "sum|max", .offset = MEASURE(combine)},
 	{"level", 0, OPTION_SWITCH, NULL, .offset = MEASURE(is_level)},
+	{"hidden", 0, OPTION_SWITCH, NULL, .offset = MEASURE(is_hidden)},
 	{"cross-check", 0, OPTION_SWITCH, NULL, .offset = MEASURE(cross_check)},
 	{0},
 };
@@ -119,12 +120,23 @@ static int read_measure_key(struct ini *ini, struct measure *measure)
 		       : 0;
 }
 
+static int read_overall(struct ini *ini, struct finding_rule *rule)
+{
+	int error = read_expression(ini, ini_cut_comment(ini->value), &rule->overall);
+
+	for (size_t i = 0; error == 0 && expr_use(rule->overall, i); i++)
+		if (expr_use(rule->overall, i)->is_glob)
+			return ini_refuse(ini, "overall takes no name with a glob; define a "
+					       "[measure NAME] for it");
+	return error;
+}
+
 static int read_finding_key(struct ini *ini, struct finding_rule *rule)
 {
 	if (strcasecmp(ini->key, "when") == 0)
 		return read_expression(ini, ini_cut_comment(ini->value), &rule->when);
 	if (strcasecmp(ini->key, "overall") == 0)
-		return read_expression(ini, ini_cut_comment(ini->value), &rule->overall);
+		return read_overall(ini, rule);
 	return read_plain_key(ini, finding_tables, rule,
 			      (const char *const[]){"when", "overall", NULL});
 }

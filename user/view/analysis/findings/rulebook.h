@@ -23,6 +23,7 @@ struct measure {
 	char *instances;  /* globs, parted by spaces; one with a ! before it leaves out */
 	int combine;      /* enum combine */
 	bool is_level;    /* and not a mean over the row's window */
+	bool is_hidden;   /* it repeats others, so it is not compared */
 	bool cross_check; /* its sources must agree */
 	double least;     /* the least difference that matters */
 	ARRAY(struct measure_source) sources;
