@@ -4,18 +4,7 @@
 . "$(dirname "$0")/../e2e/lib.sh"
 # shellcheck source=tests/bmc/lib.sh
 . "$ROOT/tests/bmc/lib.sh"
-
-# cook HEADING: runs the block under it. The tests are root already, so sudo has nothing to do.
-cook() {
-	{
-		echo 'sudo() { "$@"; }'
-		awk -v heading="## $1" '/^## / { here = $0 == heading } here && /^```$/ { exit }
-			inside { print } here && /^```sh$/ { inside = 1 }' "$ROOT/docs/recipes.md"
-	} >recipe
-	has lockstep recipe
-	printf 'all:\n\tsleep 2\ncheck:\n\tsleep 2\n' >Makefile
-	exits 0 env -u MAKEFLAGS -u MAKELEVEL sh -e recipe
-}
+. "$ROOT/tests/e2e/recipe.sh"
 
 test_profile_a_build() {
 	cook 'Profile a build'

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016 # the programs are jq's
 # shellcheck source=tests/e2e/lib.sh
 . "$(dirname "$0")/../e2e/lib.sh"
+. "$ROOT/tests/long/postgres.sh"
 
 # measure SECTIONS [OPTION...]: runs a config file. Leaves the table in rows, and its rates in rates.
 measure() {
@@ -22,21 +23,6 @@ near() {
 		| sort | .[length / 2 | floor] // -1' "$1")
 	measured "$2 is $median, for $3"
 	holds "$median > 0.75 * $3 && $median < 1.25 * $3"
-}
-
-as_postgres() {
-	runuser -u postgres -- "$@"
-}
-
-start_postgres() {
-	programs=$(find /usr/lib/postgresql -name initdb -printf '%h\n' | sort -V | tail -n 1)
-	chmod 777 .
-	export PGDATABASE=postgres
-	as_postgres "$programs/initdb" -N -A trust data >/dev/null
-	as_postgres "$programs/pg_ctl" -D data -l server.log -w -o "-c listen_addresses= -k $PWD -c fsync=off" start >/dev/null
-	at_exit "as_postgres $programs/pg_ctl -D $PWD/data -m immediate stop >/dev/null"
-	server="-h $PWD -U postgres"
-	pgbench -h "$PWD" -U postgres -i -q >log 2>&1 || fail "$(cat log)"
 }
 
 test_a_benchmark_its_exporter_and_the_usual_tools_give_one_table() {

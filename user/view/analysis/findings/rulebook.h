@@ -1,4 +1,4 @@
-/* The measures and the findings, as files define them. docs/findings.md has the format. */
+/* The measures and the findings, as files define them. docs/summary.md has the format. */
 #pragma once
 
 #include "base/array.h"

@@ -1,0 +1,40 @@
+#!/bin/sh
+# lockstep compare against SciPy, and the recipe that compares two settings of PostgreSQL.
+# shellcheck disable=SC2016 # scripts for the workload
+# shellcheck source=tests/e2e/lib.sh
+. "$(dirname "$0")/../e2e/lib.sh"
+. "$ROOT/tests/e2e/recipe.sh"
+. "$ROOT/tests/long/postgres.sh"
+
+test_the_intervals_are_scipys() {
+	printf '[preset bench]\nresult = ^(?<instance>\\w+) (?<x>[-\\d.e+]+)\n' >bench.ini
+	cat >bench <<-'EOF'
+		#!/usr/bin/perl
+		srand($ENV{LOCKSTEP_TRIAL} + 100 * $ARGV[0]);
+		printf "n%d %.9g\n", $_, 10**($_ % 7 - 3) * (1 + $ARGV[0] * $_ / 100 + rand() * (1 + $ARGV[0] * ($_ % 5)) / 10) for 1 .. 30;
+	EOF
+	chmod +x bench
+	exits 0 lockstep trials -o exp --repeat 12 -i 100ms --presets bench.ini --capture bench procfs \
+		--case a='./bench 0' --case b='./bench 1'
+	for left in 12 7 3 2; do
+		seq -f exp/b/%g $((left + 1)) 12 | xargs rm -rf
+		for goal in wall_s cpu_s $(seq -f 'workload.n%g.x' 30); do
+			lockstep compare exp/a exp/b --goal "$goal" --json
+		done
+	done >comparisons
+	/usr/bin/python3 "$ROOT/tests/long/welch.py" <comparisons >verdict
+	measured "$(cat verdict)"
+}
+
+test_compare_two_settings() {
+	start_postgres on
+	export PGHOST="$PWD" PGUSER=postgres
+	cook 'Compare two settings'
+	head -n 1 out >first
+	has '^\*\*off is better than on: workload.tps is [0-9.]+% higher' first
+	has '^\| disk_flushes \|.*\| -[89][0-9.]+% \|' out
+	measured "$(cat first; grep disk_flushes out)"
+	exits 3 lockstep compare exp/off exp/on --goal max:workload.tps --fail-above 3%
+}
+
+run_tests "$@"
