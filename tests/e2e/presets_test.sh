@@ -33,7 +33,7 @@ switch_steadily() {
 }
 
 test_every_preset_gives_numbers_that_agree() {
-	PATH=$("$ROOT/tools/unpack-dstat"):$PATH
+	PATH=$("$ROOT/tools/unpack" dstat)/usr/bin:$PATH
 	bmc_start
 	bmc_set power 80
 	switch_steadily

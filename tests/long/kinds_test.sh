@@ -6,7 +6,7 @@
 . "$ROOT/tests/e2e/run.sh"
 
 every_kind_under() {
-	PATH=$("$ROOT/tools/unpack-dstat"):$PATH
+	PATH=$("$ROOT/tools/unpack" dstat)/usr/bin:$PATH
 	mkfifo never
 	exits 0 "$ROOT/tools/witness" w lockstep run -o r -n 15 --tolerance 3ms --hold "$1" 'sar -w 1' top dstat collectl \
 		"reader=bash -c 'while :; do echo t=\${EPOCHREALTIME/./}000; read -t 1 <>never; done'"

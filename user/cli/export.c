@@ -11,7 +11,8 @@
 
 enum format {
 	FORMAT_PERFETTO,
-	FORMAT_PCP
+	FORMAT_PCP,
+	FORMAT_OPENMETRICS,
 };
 
 struct settings {
@@ -21,8 +22,8 @@ struct settings {
 };
 
 static const struct option_spec options[] = {
-	{"format", 0, OPTION_CHOICE, "perfetto|pcp", offsetof(struct settings, format),
-	 .help = "trace-event JSON, or a PCP archive"},
+	{"format", 0, OPTION_CHOICE, "perfetto|pcp|openmetrics", offsetof(struct settings, format),
+	 .help = "trace-event JSON, a PCP archive, or text for Prometheus"},
 	{"output", 'o', OPTION_TEXT, "PATH", offsetof(struct settings, output),
 	 .help = "the file, or - for standard output; for pcp, the archive's base name"},
 	{0},
@@ -47,13 +48,14 @@ static int write_archive(struct settings *settings, const struct strings *source
 		       : EXIT_SUCCESS;
 }
 
-static int write_trace(struct settings *settings, const struct strings *sources)
+static int write_file(struct settings *settings, const struct strings *sources)
 {
+	__auto_type write =
+		settings->format == FORMAT_PERFETTO ? export_perfetto : export_openmetrics;
 	struct output_file output;
 
 	if (output_file_open(&output, settings->output) < 0 ||
-	    output_file_close(&output,
-			      export_perfetto(sources, &settings->selection, output.file)) < 0)
+	    output_file_close(&output, write(sources, &settings->selection, output.file)) < 0)
 		return EXIT_FAILURE;
 	return EXIT_SUCCESS;
 }
@@ -66,10 +68,11 @@ static int write_export(const struct arguments *arguments)
 
 	if (strings_find(&arguments->names, "format") < 0 || !settings->output)
 		return log_fail(EXIT_USAGE, "export needs %s",
-				settings->output ? "--format perfetto or --format pcp" : "-o PATH");
+				settings->output ? "--format perfetto, pcp or openmetrics"
+						 : "-o PATH");
 	if (extract_selection_read(&settings->selection) < 0)
 		return EXIT_USAGE;
-	status = (settings->format == FORMAT_PCP ? write_archive : write_trace)(settings, sources);
+	status = (settings->format == FORMAT_PCP ? write_archive : write_file)(settings, sources);
 	selection_free(&settings->selection.chosen);
 	return status;
 }
@@ -77,13 +80,16 @@ static int write_export(const struct arguments *arguments)
 static const struct command command = {
 	.name = "export",
 	.order = 120,
-	.usage = "SOURCE... --format perfetto|pcp -o PATH [OPTIONS]",
-	.summary = "write a run as a Perfetto trace or a PCP archive",
-	.description = "A Perfetto trace has a process for each SOURCE, with a counter for each "
-		       "column and slices for samples, holds and marks. A PCP archive takes one "
-		       "SOURCE, and has a metric for each column, such as lockstep.vmstat.cs.",
+	.usage = "SOURCE... --format perfetto|pcp|openmetrics -o PATH [OPTIONS]",
+	.summary = "write a run as a Perfetto trace, a PCP archive or OpenMetrics",
+	.description =
+		"A Perfetto trace has a process for each SOURCE, with a counter for each "
+		"column and slices for samples, holds and marks. A PCP archive takes one "
+		"SOURCE, and has a metric for each column, such as lockstep.vmstat.cs. OpenMetrics "
+		"text, which promtool loads into Prometheus, calls that lockstep_vmstat_cs.",
 	.examples = "lockstep export build1 --format perfetto -o build1.json\n"
-		    "lockstep export build1 --format pcp -o build1-pcp",
+		    "lockstep export build1 --format pcp -o build1-pcp\n"
+		    "lockstep export job7/* --format openmetrics -o job7.om",
 	.options = tables,
 	.settings_size = sizeof(struct settings),
 	.operands_least = 1,

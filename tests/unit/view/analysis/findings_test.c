@@ -215,7 +215,7 @@ static void users_add_rules_and_replace_them(void **state)
 		"\xef\xbb\xbf[measure per_cpu]\r\nfrom = context_switches / cpus\r\nunit = /s\r\n"
 		"[finding Chatty]\nwhen = per_cpu > 1000 && !cpu-saturated ; a comment\ntext = "
 		"\"too many switches\"\n"
-		"[finding any]\nwhen = v.b? > 5\n"
+		"[finding any]\nwhen = \"v.b? > 5\"\n"
 		"[finding steal]\nwhen = false\n"
 		"[finding typo]\nwhen = v.css > 1\n");
 	start_vmstat(play, 0, "v");

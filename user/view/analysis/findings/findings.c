@@ -124,19 +124,21 @@ static void add_evidence(const struct trial *trial, const char *name, json_t *fi
 	const struct measured *measured = measures_get(trial->names->run, bare);
 	bool is_duration = strcmp(bare, "duration_s") == 0;
 	AUTO_FREE char *unit = series ? series_level_unit(series) : xstrdup(is_duration ? "s" : "");
-	const char *label = measured      ? measured->measure->about
-			    : series      ? series->path
-			    : is_duration ? "it took"
-					  : bare;
+	struct evidence evidence = {series && !is_of_peers ? series->path : name, bare,
+				    value_over(trial, name, &trial->held), .unit = unit};
 
-	finding_add_evidence(
-		finding, (struct evidence){series && !is_of_peers ? series->path : name,
-					   is_of_peers ? "the others' median" : label,
-					   value_over(trial, name, &trial->held), unit,
-					   .instance = measured && !is_of_peers
-							       ? leader_of(trial->names->run,
-									   measured, &trial->held)
-							       : NULL});
+	if (is_of_peers)
+		evidence.label = "the others' median";
+	else if (measured)
+		evidence.label = measured->measure->about;
+	else if (series || is_duration)
+		evidence.label = series ? series->path : "it took";
+	if (measured && !is_of_peers)
+		evidence.instance = leader_of(trial->names->run, measured, &trial->held);
+	/* A built-in rule lists every sign of its bottleneck, and one that is absent shows nothing.
+	 */
+	if (evidence.value != 0 || trial->rule->origin)
+		finding_add_evidence(finding, evidence);
 }
 
 /* A rule that names no evidence shows what its conditions name. */

@@ -65,6 +65,15 @@ static void free_finding(struct finding_rule *rule)
 	free(rule->id);
 }
 
+/* In quotes as a whole, it would be a text, which is never what was meant. */
+static char *expression_in(struct ini *ini)
+{
+	char *value = ini_cut_comment(ini->value);
+
+	return *value && strchr(value + 1, *value) == strchr(value, '\0') - 1 ? ini_unquote(value)
+									      : value;
+}
+
 static int read_expression(struct ini *ini, const char *text, struct expr **out)
 {
 	AUTO_BUFFER struct buffer why = {0};
@@ -96,7 +105,7 @@ static int read_plain_key(struct ini *ini, option_tables tables, void *target,
 static int read_source(struct ini *ini, struct measure *measure)
 {
 	struct measure_source *source = ARRAY_ADD(measure->sources, {0});
-	char *value = ini_cut_comment(ini->value), *condition = strstr(value, " if ");
+	char *value = expression_in(ini), *condition = strstr(value, " if ");
 
 	if (condition)
 		*condition = '\0';
@@ -114,7 +123,7 @@ static int read_measure_key(struct ini *ini, struct measure *measure)
 	if (strcasecmp(ini->key, "least") != 0)
 		return read_plain_key(ini, measure_tables, measure,
 				      (const char *const[]){"from", "least", NULL});
-	measure->least = strtod(ini_cut_comment(ini->value), &end);
+	measure->least = strtod(expression_in(ini), &end);
 	return *end || !isfinite(measure->least) || measure->least < 0
 		       ? ini_refuse(ini, "least is a plain number, in the measure's unit")
 		       : 0;
@@ -122,7 +131,7 @@ static int read_measure_key(struct ini *ini, struct measure *measure)
 
 static int read_overall(struct ini *ini, struct finding_rule *rule)
 {
-	int error = read_expression(ini, ini_cut_comment(ini->value), &rule->overall);
+	int error = read_expression(ini, expression_in(ini), &rule->overall);
 
 	for (size_t i = 0; error == 0 && expr_use(rule->overall, i); i++)
 		if (expr_use(rule->overall, i)->is_glob)
@@ -134,7 +143,7 @@ static int read_overall(struct ini *ini, struct finding_rule *rule)
 static int read_finding_key(struct ini *ini, struct finding_rule *rule)
 {
 	if (strcasecmp(ini->key, "when") == 0)
-		return read_expression(ini, ini_cut_comment(ini->value), &rule->when);
+		return read_expression(ini, expression_in(ini), &rule->when);
 	if (strcasecmp(ini->key, "overall") == 0)
 		return read_overall(ini, rule);
 	return read_plain_key(ini, finding_tables, rule,
