@@ -13,18 +13,18 @@ finds() {
 	cp "$BUILD/lockstep" .
 	for user in root nobody; do
 		before=$(awk '$1 == "cpu" { print $9 }' /proc/stat)
-		exits 0 runuser -u $user -- ./lockstep run -o $user -- sh -c "$2"
+		exits 0 runuser -u "$user" -- ./lockstep run -o "$user" -- sh -c "$2"
 		stolen=$(($(awk '$1 == "cpu" { print $9 }' /proc/stat) - before))
-		lockstep summary $user --json >summary
-		measured "$user: $(jq -c '.findings | map(.text)' summary)"
-		json summary "(.findings | map(.id)) - (if $stolen > 5 * $(nproc) * .workload.wall_s then [\"steal\"] else [] end) == $1"
+		lockstep summary "$user" --json >answer
+		measured "$user: $(jq -c '.findings | map(.text)' answer)"
+		json answer "(.findings | map(.id)) - (if $stolen > 5 * $(nproc) * .workload.wall_s then [\"steal\"] else [] end) == $1"
 	done
 }
 
 test_one_spinner() {
 	[ "$(nproc)" -gt 1 ] || skip 'this machine has one CPU'
 	finds '["one-thread-bound"]' "$SPIN"
-	has 'perl used' summary
+	has 'perl used' answer
 }
 
 test_many_spinners() {
@@ -34,8 +34,8 @@ test_many_spinners() {
 test_direct_writes() {
 	[ "$(stat -f -c %T .)" != tmpfs ] || skip 'the test directory is not on a disk'
 	finds '["disk-bound"]' 'timeout 5 sh -c "while :; do dd if=/dev/zero of=f bs=1M count=256 oflag=direct status=none; done"; rm f'
-	finds_written=$(jq '.processes | map(select(.name | test("^(children of |dd$)")).write_bytes) | add' summary)
-	json summary "$finds_written / .workload.write_bytes | . > 0.8 and . < 1.02"
+	written=$(jq '.processes | map(select(.name | test("^(children of |dd$)")).write_bytes) | add' answer)
+	json answer "$written / .workload.write_bytes | . > 0.8 and . < 1.02"
 }
 
 test_sleep() {
@@ -45,9 +45,9 @@ test_sleep() {
 
 test_cpu_time_is_within_a_percent_of_what_time_says() {
 	exits 0 lockstep run -o r -- /usr/bin/time -f '%U + %S' -o told sh -c "$SPIN & dd if=/dev/zero of=/dev/null bs=512 count=9000000; wait"
-	lockstep summary r --json >summary
-	measured "time says $(cat told), and lockstep $(jq .workload.cpu_s summary)"
-	json summary "(.workload.cpu_s / ($(cat told)) - 1 | fabs) < 0.01"
+	lockstep summary r --json >answer
+	measured "time says $(cat told), and lockstep $(jq .workload.cpu_s answer)"
+	json answer "(.workload.cpu_s / ($(cat told)) - 1 | fabs) < 0.01"
 }
 
 run_tests "$@"
