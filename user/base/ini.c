@@ -5,8 +5,10 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/file.h"
+#include "base/shell.h"
 #include "base/text.h"
 
 #define LINE_BYTES_MAX 8192
@@ -67,6 +69,21 @@ char *ini_unquote(char *value)
 		return value;
 	value[length - 1] = '\0';
 	return value + 1;
+}
+
+int ini_check_command(struct ini *ini, const char *key, const char *value)
+{
+	AUTO_STRINGS struct strings words = {0};
+
+	/* A program's path may have a space in it. */
+	if (!*value || !strchr("'\"", *value) || shell_split(value, &words) < 0 ||
+	    words.count != 1 || !strpbrk(words.items[0], " \t") ||
+	    access(words.items[0], F_OK) == 0)
+		return 0;
+	return ini_refuse(ini,
+			  "%s is shell text, so the quotes around it make all of it one program's "
+			  "name; leave them out",
+			  key);
 }
 
 static int read_section(struct ini *ini, char *line)

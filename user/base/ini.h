@@ -30,6 +30,8 @@ int ini_start(struct ini *ini);
 int ini_next(struct ini *ini);
 /* Puts "PATH:LINE: " and the reason in `why`. Returns -EINVAL. */
 int ini_refuse(struct ini *ini, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* For a key whose value is a shell command. Refuses one that is in quotes as a whole. */
+int ini_check_command(struct ini *ini, const char *key, const char *value);
 /* These two work in place. */
 char *ini_cut_comment(char *value);
 char *ini_unquote(char *value);

@@ -87,6 +87,9 @@ static int set_key(struct reader *reader, const char *key, char *value)
 		return refuse(reader, "one config file can't name another");
 	if (spec->kind != OPTION_LIST && strings_find(keys, spec->name) >= 0)
 		return refuse(reader, "'%s' is set twice", spec->name);
+	if (is_shell_text(spec) && strcmp(spec->name, "args") != 0 &&
+	    ini_check_command(&reader->ini, spec->name, value) < 0)
+		return -EINVAL;
 	strings_add(keys, spec->name);
 	if (option_set(spec,
 		       in_run ? (void *)config

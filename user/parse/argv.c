@@ -116,6 +116,18 @@ void argv_find_interval(const struct strings *argv, const char *valued, struct c
 			return;
 }
 
+int64_t argv_find_count(const struct strings *argv, const char *valued)
+{
+	struct argv_scan scan = {.argv = argv, .valued = valued};
+	int64_t operands = 0, count = 0;
+
+	while (argv_next(&scan))
+		if (!scan.option[0] && ++operands == 2 &&
+		    units_parse_integer(scan.value, &count) < 0)
+			count = 0;
+	return operands == 0 ? 1 : count;
+}
+
 void argv_add(struct strings *argv, const char *words)
 {
 	shell_split(words, argv);

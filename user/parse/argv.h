@@ -37,6 +37,8 @@ bool argv_take_interval(const struct argv_scan *scan, const char *unit,
 /* For the usage `tool [OPTIONS] [INTERVAL [COUNT]]`. */
 void argv_find_interval(const struct strings *argv, const char *valued,
 			struct command_match *match);
+/* For the same: COUNT, 1 if there is no INTERVAL, and 0 if it runs on. */
+int64_t argv_find_count(const struct strings *argv, const char *valued);
 
 /* Adds words that are parted by spaces. */
 void argv_add(struct strings *argv, const char *words);

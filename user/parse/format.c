@@ -12,6 +12,15 @@
 /* What a long name keeps, which leaves room for its checksum. */
 #define FITTED_BYTES (FIELD_NAME_MAX - 20)
 
+bool record_has_levels(const struct record *record)
+{
+	for (size_t i = 0; i < record->count; i++)
+		if (!kind_has_window(record->values[i].field->kind) &&
+		    !(record->values[i].field->traits & TRAIT_LABEL))
+			return true;
+	return false;
+}
+
 static void open_record(struct parser *parser)
 {
 	if (parser->record_is_open)
@@ -26,6 +35,8 @@ static void open_record(struct parser *parser)
 void parser_open_record(struct parser *parser)
 {
 	open_record(parser);
+	if (parser->record.count == 0)
+		parser->added.of_record = parser->added.of_line;
 	parser->record_may_be_empty = true;
 }
 
@@ -34,6 +45,10 @@ void parser_end_record(struct parser *parser)
 	if (!parser->record_is_open)
 		return;
 	parser->record.values = parser->values;
+	if (parser->format->end)
+		parser->format->end(parser);
+	if (parser->setup.is_saved)
+		added_stamps_end_record(parser);
 	parser->record.ends_in_blank = parser->blank_lines > 0;
 	parser->setup.record(parser->setup.context, &parser->record);
 	parser->next_is_since_boot = parser->next_starts_run = false;
@@ -42,6 +57,14 @@ void parser_end_record(struct parser *parser)
 	parser->record_may_be_empty = false;
 	parser->line_start = 0;
 	parser->records++;
+}
+
+void parser_begin_run(struct parser *parser, bool is_since_boot)
+{
+	parser_end_record(parser);
+	parser->next_is_since_boot = is_since_boot;
+	parser->next_starts_run = true;
+	parser->added.date_precedes_run = true;
 }
 
 void parser_stamp(struct parser *parser, struct stamp stamp)
@@ -136,6 +159,8 @@ bool parser_put_value(struct parser *parser, struct field *field, double value)
 	if (!field || isinf(value))
 		return false;
 	open_record(parser);
+	if (parser->record.count == 0)
+		parser->added.of_record = parser->added.of_line;
 	parser->values = array_reserve(parser->values, &parser->capacity, parser->record.count + 1,
 				       sizeof(*parser->values));
 	if (value < 0 && field->traits & TRAIT_NO_NEGATIVE)
@@ -253,15 +278,54 @@ void parser_note(const struct parser *parser, const char *note)
 		strings_add(notes, note);
 }
 
-bool parser_date(struct parser *parser, const char *word)
+static bool set_date(struct parser *parser, struct calendar *calendar, const char *word)
 {
-	int error = calendar_set_date(&parser->calendar, word);
+	int error = calendar_set_date(calendar, word);
 
 	if (error == -EDOM && parser->setup.is_saved)
 		parser_note(parser,
 			    "the order of day and month in its dates depends on the locale, "
-			    "so time is empty; S_TIME_FORMAT=ISO makes sysstat say");
+			    "so time is empty; give the locale in --as, before the command: "
+			    "LC_ALL=en_US for month first, or LC_ALL=en_GB");
 	return error != -EINVAL;
+}
+
+bool parser_date(struct parser *parser, const char *word)
+{
+	return set_date(parser, &parser->calendar, word);
+}
+
+static void set_zone(struct parser *parser, struct calendar *calendar, const char *word)
+{
+	char note[200];
+
+	calendar->zone = zone_find(word);
+	if (calendar->zone.kind != ZONE_UNKNOWN || !parser->setup.is_saved)
+		return;
+	snprintf(note, sizeof(note),
+		 "its times are in %.10s, which is not the name of one zone and is not that of TZ, "
+		 "so time is empty; set TZ to the log's, such as TZ=America/Chicago",
+		 word);
+	parser_note(parser, note);
+}
+
+void parser_zone(struct parser *parser, const char *word)
+{
+	set_zone(parser, &parser->calendar, word);
+}
+
+struct stamp parser_read_stamp(struct parser *parser, struct calendar *calendar,
+			       const struct stamp_text *text)
+{
+	if (text->is_epoch)
+		return (struct stamp){.base = STAMP_UTC, .ns = text->ns};
+	if (*text->date)
+		set_date(parser, calendar, text->date);
+	else if (text->month && calendar_set_day(calendar, text->year, text->month, text->day) < 0)
+		return (struct stamp){0};
+	if (*text->zone)
+		set_zone(parser, calendar, text->zone);
+	return calendar_stamp(calendar, text->ns);
 }
 
 void parser_stamp_words(struct parser *parser, const char *date, const char *time)
@@ -290,6 +354,12 @@ void format_process(char instance[static FIELD_NAME_MAX], const char *pid, const
 		length--;
 	snprintf(instance, FIELD_NAME_MAX, "%.20s%s%.*s", pid, length ? ":" : "", (int)length,
 		 name);
+}
+
+bool parser_put_unfit(struct parser *parser, struct field *field)
+{
+	parser->setup.warnings->unfit_values += field != NULL;
+	return parser_put_value(parser, field, NAN);
 }
 
 double parser_cut_value(struct parser *parser)

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "parse/added_stamps.h"
 #include "parse/numeral.h"
 #include "parse/parser.h"
+#include "parse/stamp_text.h"
 #include "parse/words.h"
 
 struct format {
@@ -11,6 +13,7 @@ struct format {
 	const struct meaning *meanings;
 	const struct origin *origins; /* or NULL */
 	enum numeral_style numerals;
+	enum own_stamps own_stamps;
 	bool is_aligned;      /* numbers end in fixed columns */
 	bool ends_in_names;   /* a line may end in a name or a unit */
 	bool ends_lines_late; /* the newline comes with the next sample */
@@ -21,6 +24,11 @@ struct format {
 	bool (*line)(struct parser *parser, const char *line);
 	/* Has the last word on a new field. May be NULL. */
 	void (*describe)(const struct parser *parser, struct field *field, const char *name);
+	/* Has the last word on the open record, as it ends. May be NULL. */
+	void (*end)(struct parser *parser);
+	/* At a date line: puts the values that it has held back, and ends its sample. May be NULL.
+	 */
+	void (*flush)(struct parser *parser);
 	/* After each sample; `is_last` when no more will come. */
 	void (*pause)(struct parser *parser, bool is_last);
 	void (*skip)(struct parser *parser);
@@ -35,6 +43,7 @@ struct parser {
 	struct words header; /* these two are the format's own */
 	struct buffer titles;
 	const struct origin *origins; /* the format's, unless it chooses others */
+	enum own_stamps own_stamps;   /* the same */
 	struct numerals numerals;
 	struct calendar calendar;
 	struct record record;    /* being gathered: a format sets its stamp */
@@ -51,6 +60,7 @@ struct parser {
 
 	const struct format *format;
 	const char *prefix;
+	struct added_stamps added;
 	struct field_value *values;
 	size_t capacity;
 	bool record_may_be_empty;
@@ -73,6 +83,8 @@ extern const struct format format_generic;
 void parser_open_record(struct parser *parser);
 /* Does nothing unless one is open. */
 void parser_end_record(struct parser *parser);
+/* Ends it too. The next is the first of a tool that has just been started. */
+void parser_begin_run(struct parser *parser, bool is_since_boot);
 /* Ends the open record if it has another stamp, and stamps the one that is then open. */
 void parser_stamp(struct parser *parser, struct stamp stamp);
 /* Whether the open record has this field. */
@@ -101,6 +113,11 @@ void parser_reject(struct parser *parser, const char *line);
 void parser_note(const struct parser *parser, const char *note);
 /* Reads a date into the calendar. Returns whether it was one. */
 bool parser_date(struct parser *parser, const char *word);
+/* Reads the name of a time zone into the calendar. */
+void parser_zone(struct parser *parser, const char *word);
+/* Moves a calendar on to a stamp. */
+struct stamp parser_read_stamp(struct parser *parser, struct calendar *calendar,
+			       const struct stamp_text *text);
 /* Sets line_stamp. The date may be NULL. */
 void parser_stamp_words(struct parser *parser, const char *date, const char *time);
 /* Keeps a line of titles that stands over the header. */
@@ -108,6 +125,8 @@ void parser_keep_titles(struct parser *parser, const char *line);
 /* The instance for a process: PID:NAME. */
 void format_process(char instance[static FIELD_NAME_MAX], const char *pid, const char *name,
 		    size_t length);
+/* For a number that the tool cut or rounded to fit its column. Counts it, and puts a gap. */
+bool parser_put_unfit(struct parser *parser, struct field *field);
 /* For a number at the very end of an open line. Says that it may be cut, and returns NAN. */
 double parser_cut_value(struct parser *parser);
 /* Ends a label's value, which begins at `start`: one that reads as more labels is put in quotes. */

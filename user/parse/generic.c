@@ -99,12 +99,23 @@ static bool is_zero(const char *word)
 	return !strpbrk(word, "123456789");
 }
 
+static void take_epoch(struct parser *parser, const char *name, const char *word)
+{
+	struct stamp_text text;
+
+	if (parser->setup.is_saved && strchr("12", *word) && strlen(word) >= 10 &&
+	    is_among(name, " epoch t time timestamp ts ") &&
+	    stamp_text_read(word, &text) == strlen(word) && text.is_epoch)
+		parser->line_stamp = parser_read_stamp(parser, &parser->calendar, &text);
+}
+
 /* A number in another unit than its column's first is converted, if that is exact, or refused. */
 bool generic_put(struct parser *parser, const char *instance, const char *name, const char *word)
 {
 	struct field *field = parser_field(parser, instance, name, NULL);
 	const char *unit = unit_of(word);
 
+	take_epoch(parser, name, word);
 	if (!field || !unit || field->traits & TRAIT_DECLARED_UNIT ||
 	    (*unit && strcmp(unit, field->unit) == 0))
 		return parser_put_word(parser, field, word);
@@ -252,6 +263,7 @@ static void set_header(struct parser *parser, const char *line, char delimiter)
 	split(&parser->header, line, delimiter);
 	generic->delimiter = delimiter;
 	generic->header_is_used = false;
+	generic->units.cells.count = 0;
 }
 
 /*
@@ -277,6 +289,7 @@ static bool reads_as_message(const struct parser *parser)
 static bool read_header(struct parser *parser, const char *line, char delimiter)
 {
 	struct generic *generic = parser->state;
+	const char *whole = line;
 	bool is_comment = *line == '#';
 
 	line += strspn(line, "# \t");
@@ -286,6 +299,9 @@ static bool read_header(struct parser *parser, const char *line, char delimiter)
 			parser_end_record(parser);
 		return true;
 	}
+	if (generic_units_take(parser, line))
+		return true;
+	split(&parser->words, whole, delimiter);
 	/* A message between rows must not rename their columns. */
 	if (parser->header.count == parser->words.count && generic->header_is_used &&
 	    parser->blank_lines == 0 && reads_as_message(parser))
@@ -319,17 +335,24 @@ static bool read_row(struct parser *parser)
 {
 	const struct words *cells = &parser->words, *header = &parser->header;
 	struct generic *generic = parser->state;
-	size_t label = find_label(cells, header);
+	int named = words_find(&generic->units.cells, "name");
+	size_t label = named >= 0 && (size_t)named < cells->count ? (size_t)named
+								  : find_label(cells, header);
+	const char *instance = label < cells->count ? cells->at[label] : "";
 
 	if (generic->header_is_used && label != generic->label)
 		return false;
 	generic->header_is_used = true;
 	generic->label = label;
-	for (size_t i = 0; i < cells->count; i++)
-		if (i != label && *header->at[i] && is_value(cells->at[i]) &&
-		    !generic_put(parser, label < cells->count ? cells->at[label] : "",
-				 header->at[i], cells->at[i]))
+	if (named >= 0)
+		instance = generic_units_instance(parser, instance);
+	for (size_t i = 0; instance && i < cells->count; i++) {
+		if (i == label || !*header->at[i] || !is_value(cells->at[i]))
+			continue;
+		generic_units_describe(parser, instance, i);
+		if (!generic_put(parser, instance, header->at[i], cells->at[i]))
 			return false;
+	}
 	return true;
 }
 
@@ -474,6 +497,7 @@ static void stop(struct parser *parser)
 {
 	struct generic *generic = parser->state;
 
+	generic_units_free(&generic->units);
 	buffer_free(&generic->former);
 	buffer_free(&generic->json);
 	prometheus_reset(&generic->prometheus);
@@ -483,6 +507,7 @@ static void stop(struct parser *parser)
 const struct format format_generic = {
 	.state_size = sizeof(struct generic),
 	.meanings = meanings,
+	.own_stamps = OWN_STAMPS_IN_ROWS,
 	.needs_headings = true,
 	.start = start,
 	.line = read_line,

@@ -1,9 +1,18 @@
 /* What the parts of the generic parser share. */
 #pragma once
 
+#include "base/map.h"
 #include "parse/bpf_output.h"
 #include "parse/format.h"
 #include "parse/prometheus.h"
+
+/* A line of units under the header, as nvidia-smi's dmon and pmon print. */
+struct generic_units {
+	struct words cells;   /* none if the header has no such line */
+	struct strings names; /* the instances that rows have been given */
+	struct map by_owner;  /* their indexes, by a row's name, pid and device */
+	struct map taken;
+};
 
 struct generic {
 	char delimiter; /* of the header; 0 for spaces */
@@ -11,6 +20,7 @@ struct generic {
 	size_t label;         /* the column that names its rows; past the last if none does */
 	struct buffer former; /* the header to go back to, if this one turns out to be a message */
 	char former_delimiter;
+	struct generic_units units;
 	struct buffer json; /* a document that has not ended yet */
 	int depth;
 	bool is_prometheus, is_influx; /* as a line has shown */
@@ -27,3 +37,10 @@ bool generic_is_label(const char *name);
 bool generic_put(struct parser *parser, const char *instance, const char *name, const char *word);
 /* A line of a JSON document, which may take several. */
 bool generic_json_line(struct parser *parser, const char *line);
+/* For a line of words. Returns whether they are the header's units. */
+bool generic_units_take(struct parser *parser, const char *line);
+/* Gives the row's column at `index` its unit, if it is new. */
+void generic_units_describe(struct parser *parser, const char *instance, size_t index);
+/* For a row whose cell over "name" is given: NAME#2 for a namesake, or NULL if it names nothing. */
+const char *generic_units_instance(struct parser *parser, const char *name);
+void generic_units_free(struct generic_units *units);

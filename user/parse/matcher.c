@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "parse/rerun.h"
 
 /* A pattern that has met its limit on this many lines in a row is given up, to bound the time. */
 #define OVERRUNS_MAX 20
@@ -15,6 +16,7 @@
 
 /* It follows the base format's state. */
 struct matching {
+	struct rerun rerun;
 	struct strings instances; /* of the last heading */
 	struct buffer instance, name, text;
 	size_t opener; /* from 1: the first of the patterns for a beginning that has matched */
@@ -354,6 +356,15 @@ static void start(struct parser *parser)
 	parser->next_is_since_boot = matcher->starts_since_boot;
 }
 
+static void end_record(struct parser *parser)
+{
+	struct rerun *rerun = &state_of(parser)->rerun;
+
+	rerun->has_no_header = true;
+	if (matcher_of(parser)->starts_since_boot)
+		rerun_end_record(parser, rerun);
+}
+
 static void skip(struct parser *parser)
 {
 	const struct format *base = matcher_of(parser)->base;
@@ -383,15 +394,19 @@ static void stop(struct parser *parser)
 void matcher_finish(struct matcher *matcher)
 {
 	const struct format *base = matcher->base;
+	bool has_lines =
+		matcher->patterns[LINE_MATCH].count + matcher->patterns[LINE_EACH].count > 0;
 
 	matcher->format = (struct format){
 		.state_size = state_offset(matcher) + sizeof(struct matching),
 		.meanings = base && base->meanings ? base->meanings : no_meanings,
+		.own_stamps = base && !has_lines ? base->own_stamps : OWN_STAMPS_UNKNOWN,
 		.needs_headings = true,
 		.start = start,
 		.line = read_line,
 		.describe = describe,
 		.pause = base ? base->pause : NULL,
+		.end = end_record,
 		.skip = skip,
 		.stop = stop,
 	};

@@ -20,6 +20,9 @@ struct parser *parser_new(const struct parser_setup *setup)
 	parser->numerals = numerals_in_locale(setup->locale);
 	parser->numerals.style = parser->format->numerals;
 	parser->next_starts_run = true;
+	parser->calendar.order = date_order_in_locale(setup->time_locale);
+	parser->added.calendar.order = parser->calendar.order;
+	parser->own_stamps = parser->format->own_stamps;
 	parser->origins = parser->format->origins;
 	parser->marks_records = parser->format->marks_records;
 	if (parser->format->start)
@@ -106,33 +109,56 @@ static void refuse_line(struct parser *parser, const char *line, bool is_cut)
 	warnings->crowded_lines += !is_cut && parser->line_is_crowded;
 }
 
+static bool try_line(struct parser *parser, const char *line)
+{
+	parser->line_length = strlen(line);
+	parser->line_stamp = (struct stamp){0};
+	return parser->format->line(parser, line);
+}
+
+static bool understand(struct parser *parser, const char *line)
+{
+	if (try_line(parser, line))
+		return true;
+	if (!parser->setup.is_saved)
+		return false;
+	parser_undo_line(parser);
+	line = added_stamps_retry(parser, line);
+	if (!line)
+		return false;
+	words_split(&parser->words, line);
+	return parser->words.count == 0 || try_line(parser, line);
+}
+
 static void read_line(struct parser *parser, const char *line)
 {
-	parser->line_start = parser->record.count;
-	parser->line_length = strlen(line);
-	parser->line_is_ambiguous = false;
-	parser->line_is_crowded = false;
-	parser->line_stamp = (struct stamp){0};
-	if (parser->partial_is_lost || !parser->format->line(parser, line))
+	bool is_understood = !parser->partial_is_lost && understand(parser, line);
+
+	if (!is_understood)
 		refuse_line(parser, line, parser->line_is_open);
 	else if (parser->partial_is_stale && parser->record.count > parser->line_start)
 		refuse_line(parser, line, true);
 	else if (parser->record.stamp.base == STAMP_NONE)
 		parser->record.stamp = parser->line_stamp;
+	added_stamps_end_line(parser, is_understood);
+	parser->blank_lines = 0;
 }
 
 static void end_line(struct parser *parser)
 {
-	const char *line = clean_line(parser);
+	const char *whole = clean_line(parser);
+	const char *line = parser->setup.is_saved ? added_stamps_strip(parser, whole) : whole;
 
 	parser->line_number++;
-	words_split(&parser->words, line);
-	if (parser->words.count > 0) {
+	parser->line_start = parser->record.count;
+	parser->line_is_ambiguous = parser->line_is_crowded = false;
+	words_split(&parser->words, line ?: whole);
+	if (!line)
+		refuse_line(parser, whole, true);
+	else if (parser->words.count == 0)
+		parser->blank_lines += parser->blank_lines < INT16_MAX;
+	else if (!parser->setup.is_saved || !added_stamps_take_date(parser, line))
 		read_line(parser, line);
-		parser->blank_lines = 0;
-	} else if (parser->blank_lines < INT16_MAX) {
-		parser->blank_lines++;
-	}
 	buffer_resize(&parser->partial, 0);
 	parser->partial_is_stale = false;
 	parser->partial_is_lost = false;
@@ -221,4 +247,5 @@ void parser_finish(struct parser *parser, bool is_whole)
 	take_pause(parser, true);
 	parser->record.is_whole &= is_whole || parser->blank_lines > 0;
 	parser_end_record(parser);
+	added_stamps_finish(parser);
 }

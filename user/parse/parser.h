@@ -26,12 +26,16 @@ struct record {
 	int64_t window_ns;  /* by the tool's own clock; 0 if it does not say */
 };
 
+/* Whether it has a gauge or a total that is more than a label. */
+bool record_has_levels(const struct record *record);
+
 /* What could not be read. A zeroed struct is empty. */
 struct warnings {
 	int64_t lines;         /* that were not understood, of which: */
 	int64_t locale_lines;  /* hold a number that can be read in two ways */
 	int64_t cut_lines;     /* end before their newline */
 	int64_t crowded_lines; /* have fields for which there is no room */
+	int64_t unfit_values;  /* not lines: numbers that the tool cut to fit their columns */
 	char example[100];     /* the start of the first */
 	int64_t example_line;
 	struct strings notes; /* sentences for the user, each once */

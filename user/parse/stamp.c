@@ -7,12 +7,14 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "event/event.h"
 
 #define HOUR (3600 * SECOND)
 #define DAY (24 * HOUR)
 /* In 2189: nanoseconds still fit. */
 #define LAST_DAY 80000
+#define HALF_YEAR_DAYS 183
 
 /* Reads at most `most` digits, and returns how many. */
 static int read_digits(const char **at, int most, int *value)
@@ -59,16 +61,114 @@ int stamp_read_time(const char *word, const char *half, int64_t *time_of_day_ns)
 	return 1 + has_half;
 }
 
-static int set_date(struct calendar *calendar, int year, int month, int day)
+enum date_order date_order_in_locale(const char *locale)
+{
+	static const char *const month_first[] = {"C.", "en_US", "es_US", "fil_PH", "tl_PH"};
+
+	if (!locale)
+		return DATE_ORDER_UNKNOWN;
+	for (size_t i = 0; i < COUNT_OF(month_first); i++)
+		if (text_starts_with(locale, month_first[i]))
+			return DATE_ORDER_MONTH_FIRST;
+	if (!*locale || strcmp(locale, "C") == 0 || strcmp(locale, "POSIX") == 0)
+		return DATE_ORDER_MONTH_FIRST;
+	/* These have had both, from one version of the C library to another. */
+	return !strchr(locale, '_') || strstr(locale, "_CA") || strstr(locale, "_PH") ||
+			       strstr(locale, "_PR") || strstr(locale, "_US")
+		       ? DATE_ORDER_UNKNOWN
+		       : DATE_ORDER_DAY_FIRST;
+}
+
+/* From 1970, or -1 if there is no such day. */
+static int64_t count_days(int year, int month, int day)
 {
 	struct tm parts = {.tm_year = year < 100 ? year + 100 : year - 1900,
 			   .tm_mon = month - 1,
 			   .tm_mday = day};
 	int64_t days = timegm(&parts) / 86400;
 
-	if (parts.tm_mon != month - 1 || days < 0 || days > LAST_DAY)
+	return parts.tm_mon != month - 1 || days < 0 || days > LAST_DAY ? -1 : days;
+}
+
+static int set_days(struct calendar *calendar, int64_t days)
+{
+	if (days < 0)
 		return -EINVAL;
-	*calendar = (struct calendar){.has_date = true, .day = days};
+	*calendar = (struct calendar){
+		.has_date = true, .day = days, .order = calendar->order, .zone = calendar->zone};
+	return 0;
+}
+
+static int set_date(struct calendar *calendar, int year, int month, int day)
+{
+	return set_days(calendar, count_days(year, month, day));
+}
+
+/* A date that could be either way round is the same day as the last, or the next, if it can be. */
+static int set_doubtful(struct calendar *calendar, const int64_t readings[2])
+{
+	int64_t step = -1;
+
+	for (int i = 0; i < 2; i++) {
+		int64_t from = calendar->has_date ? calendar->day : calendar->readings[i];
+
+		if (readings[i] != from && readings[i] != from + 1)
+			continue;
+		if (calendar->has_date)
+			return set_days(calendar, readings[i]);
+		step = readings[i] - from;
+	}
+	if (step < 0)
+		calendar->era = readings[0];
+	calendar->day = calendar->dated_day =
+		step < 0 ? 0 : min64(calendar->dated_day + step, LAST_DAY);
+	calendar->has_date = false;
+	calendar->time_of_day_ns = 0;
+	memcpy(calendar->readings, readings, sizeof(calendar->readings));
+	return -EDOM;
+}
+
+static int set_slashed(struct calendar *calendar, int first, int second, int year)
+{
+	const int64_t readings[2] = {count_days(year, first, second),
+				     count_days(year, second, first)};
+
+	if (readings[0] < 0 && readings[1] < 0)
+		return -EINVAL;
+	if (readings[0] < 0 || readings[1] < 0) {
+		calendar->order = readings[1] < 0 ? DATE_ORDER_MONTH_FIRST : DATE_ORDER_DAY_FIRST;
+	} else if (calendar->order == DATE_ORDER_UNKNOWN && first != second) {
+		return set_doubtful(calendar, readings);
+	}
+	return set_days(calendar, readings[calendar->order == DATE_ORDER_DAY_FIRST]);
+}
+
+int calendar_set_day(struct calendar *calendar, int year, int month, int day)
+{
+	bool is_leap =
+		(month == 2 && day == 29) || (calendar->month == 2 && calendar->day_of_month == 29);
+	time_t seconds = calendar->day * 86400;
+	int64_t from = calendar->day, days;
+	struct tm parts = {.tm_year = is_leap ? 100 : 101};
+
+	if (year > 0)
+		return set_date(calendar, year, month, day);
+	if (calendar->has_date)
+		gmtime_r(&seconds, &parts);
+	year = parts.tm_year + 1900;
+	days = count_days(year, month, day);
+	if (!calendar->has_date)
+		from = calendar->month ? count_days(year, calendar->month, calendar->day_of_month)
+				       : days;
+	if (days >= 0 && days < from - HALF_YEAR_DAYS)
+		days = count_days(year + 1, month, day);
+	if (calendar->has_date || days < 0)
+		return set_days(calendar, days);
+	calendar->day = clamp64(calendar->dated_day + days - from, -LAST_DAY, LAST_DAY);
+	calendar->dated_day = calendar->day;
+	calendar->month = month;
+	calendar->day_of_month = day;
+	calendar->time_of_day_ns = 0;
 	return 0;
 }
 
@@ -88,40 +188,24 @@ int calendar_set_date(struct calendar *calendar, const char *word)
 		return -EINVAL;
 	if (digits == 4)
 		return set_date(calendar, first, second, third);
-	if (separator != '/' || first > 12 || first == second)
-		return set_date(calendar, third, second, first);
-	if (second > 12)
-		return set_date(calendar, third, first, second);
-	calendar->has_date = false;
-	return -EDOM;
+	return separator == '/' ? set_slashed(calendar, first, second, third)
+				: set_date(calendar, third, second, first);
 }
 
 struct stamp calendar_stamp(struct calendar *calendar, int64_t time_of_day_ns)
 {
+	struct stamp stamp = {.base = STAMP_RELATIVE, .era = calendar->era};
+
 	/* Summer time ends with a step back of one hour. */
 	if (time_of_day_ns < calendar->time_of_day_ns - 2 * HOUR)
 		calendar->day = min64(calendar->day + 1, LAST_DAY);
 	calendar->time_of_day_ns = time_of_day_ns;
-	return (struct stamp){.base = calendar->has_date ? STAMP_LOCAL : STAMP_RELATIVE,
-			      .ns = calendar->day * DAY + time_of_day_ns};
-}
-
-/* Z, +HH, +HHMM or +HH:MM. */
-static bool read_zone(const char *at, int64_t *offset_ns)
-{
-	int sign = *at++ == '-' ? -1 : 1;
-	int hours, minutes = 0;
-
-	*offset_ns = 0;
-	if (toupper((unsigned char)at[-1]) == 'Z')
-		return !*at;
-	if (read_digits(&at, 2, &hours) != 2)
-		return false;
-	at += *at == ':';
-	if (read_digits(&at, 2, &minutes) == 1 || *at || hours > 23 || minutes > 59)
-		return false;
-	*offset_ns = sign * (hours * HOUR + minutes * 60 * SECOND);
-	return true;
+	stamp.ns = calendar->day * DAY + time_of_day_ns;
+	if (!calendar->has_date || calendar->zone.kind == ZONE_UNKNOWN)
+		return stamp;
+	stamp.base = calendar->zone.kind == ZONE_OFFSET ? STAMP_UTC : STAMP_LOCAL;
+	stamp.ns -= calendar->zone.offset_ns;
+	return stamp;
 }
 
 int stamp_read_iso(const char *text, struct stamp *stamp)
@@ -143,7 +227,7 @@ int stamp_read_iso(const char *text, struct stamp *stamp)
 			 length == 5 ? ":00" : "");
 		text += length;
 		if (!stamp_read_time(part, NULL, &time_ns) ||
-		    (*text && !read_zone(text, &offset_ns)))
+		    (*text && !zone_read_offset(text, &offset_ns)))
 			return -EINVAL;
 	}
 	*stamp = (struct stamp){.base = *text ? STAMP_UTC : STAMP_LOCAL,

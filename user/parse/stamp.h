@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "parse/zone.h"
+
 /* When a record was taken. A zeroed struct does not say. */
 struct stamp {
 	enum {
@@ -16,13 +18,29 @@ struct stamp {
 	int64_t era; /* relative stamps of two eras count from different instants */
 };
 
+enum date_order {
+	DATE_ORDER_UNKNOWN,
+	DATE_ORDER_MONTH_FIRST,
+	DATE_ORDER_DAY_FIRST,
+};
+
 /* Follows a log's date through midnights. A zeroed struct knows no date. */
 struct calendar {
 	bool has_date;
 	int64_t day; /* from 1970, or else from the first stamp */
 	int64_t time_of_day_ns;
+	enum date_order order; /* of dates with slashes: by the locale, or as one has shown */
+	struct time_zone zone;
+
+	/* While it has no date. */
+	int64_t era;
+	int64_t readings[2];     /* the two days that the last date could be; or 0 */
+	int month, day_of_month; /* of the last date that had no year; or 0 */
+	int64_t dated_day;       /* `day` at either */
 };
 
+/* From the value of LC_ALL, LC_TIME or LANG; NULL if that is not known. */
+enum date_order date_order_in_locale(const char *locale);
 /* HH:MM:SS, with any fraction. `half` is the next word, or NULL. Returns the words used: 0 to 2. */
 int stamp_read_time(const char *word, const char *half, int64_t *time_of_day_ns);
 /*
@@ -30,6 +48,8 @@ int stamp_read_time(const char *word, const char *half, int64_t *time_of_day_ns)
  * could be either way round: the calendar then has no date.
  */
 int calendar_set_date(struct calendar *calendar, const char *word);
+/* The year may be 0: it is then the calendar's, or the next, or stays unknown. */
+int calendar_set_day(struct calendar *calendar, int year, int month, int day);
 /* A time of day much earlier than the last is on the next day. */
 struct stamp calendar_stamp(struct calendar *calendar, int64_t time_of_day_ns);
 /* ISO 8601: a date, and perhaps a time and a zone. -EINVAL if it is not. */

@@ -217,7 +217,8 @@ static bool read_line(struct parser *parser, const char *line)
 
 	if (words->count == 1 && word_in(words->at[0], " RESET SEP ")) {
 		parser_end_record(parser);
-		parser->next_is_since_boot |= words->at[0][0] == 'R';
+		if (words->at[0][0] == 'R')
+			parser_begin_run(parser, true);
 		return true;
 	}
 	/* A last line with no SEP after it may be cut anywhere: its length is not known. */

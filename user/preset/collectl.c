@@ -182,6 +182,7 @@ static bool read_line(struct parser *parser, const char *line)
 static const struct format format = {
 	.meanings = meanings,
 	.origins = origins,
+	.own_stamps = OWN_STAMPS_IN_ROWS,
 	.line = read_line,
 };
 

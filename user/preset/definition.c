@@ -196,6 +196,8 @@ static int set_value(struct reader *reader, const struct key *key, char *value)
 		value = ini_cut_comment(value);
 	if (!*value)
 		return ini_refuse(reader->ini, "'%s' has no value", key->name);
+	if (key->type == KEY_LINE && ini_check_command(reader->ini, key->name, value) < 0)
+		return -EINVAL;
 	switch (key->type) {
 	case KEY_LINE:
 	case KEY_TEXT:

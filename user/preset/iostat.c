@@ -1,4 +1,6 @@
+#include <math.h>
 #include <signal.h>
+#include <string.h>
 
 #include "preset/preset.h"
 #include "preset/sysstat.h"
@@ -28,6 +30,80 @@ static void start(struct parser *parser)
 	parser->next_is_since_boot = sysstat->since_boot;
 }
 
+/* No report since boot covers less. */
+#define SHORT_WINDOW_S 5
+#define TICKS_A_SECOND 100
+/* By which a window's ticks may differ from its length's. */
+#define TICKS_SLACK 0.03
+#define CHANCE_MOST 0.001
+
+/* An amount and the same per second give the window. */
+static bool has_short_window(const struct record *record)
+{
+	for (size_t i = 0; i < record->count; i++) {
+		const struct field_value *amount = &record->values[i];
+
+		for (size_t j = i; amount->field->kind == KIND_COUNT && j-- > 0 && i - j < 6;) {
+			const struct field_value *rate = &record->values[j];
+			size_t length = strlen(amount->field->name);
+
+			if (amount->value > 0 && rate->value > 0 &&
+			    strncmp(rate->field->name, amount->field->name, length) == 0 &&
+			    strcmp(rate->field->name + length, "/s") == 0)
+				return amount->value / rate->value < SHORT_WINDOW_S;
+		}
+	}
+	return false;
+}
+
+/* How many of the CPU's shares are more than zero, if each is so many whole ticks; or else 0. */
+static int fit_ticks(const struct record *record, double ticks)
+{
+	int shares = 0;
+	bool is_round = true;
+
+	for (size_t i = 0; i < record->count && !*record->values[i].field->instance; i++) {
+		double value = record->values[i].value;
+
+		if (!(fabs(round(value * ticks / 100) * 100 / ticks - value) < 0.0051))
+			return 0;
+		shares += value > 0;
+		is_round &= value == round(value);
+	}
+	return is_round ? 0 : shares;
+}
+
+/* Over one second, the shares are few ticks each. Averages since boot seldom look so by chance. */
+static bool has_few_ticks(const struct record *record, int64_t cpus)
+{
+	double expected = (double)cpus * TICKS_A_SECOND;
+	int64_t slack = llround(expected * TICKS_SLACK);
+
+	for (int64_t off = -slack; cpus > 0 && expected < 1e4 && off <= slack; off++) {
+		int shares = fit_ticks(record, expected + (double)off);
+
+		/* The last share follows from the others, and each is printed in 10,000 steps. */
+		if (shares > 1 &&
+		    (double)(2 * slack + 1) * pow(expected / 1e4, shares - 1) < CHANCE_MOST)
+			return true;
+	}
+	return false;
+}
+
+/* From 12.7.7 on, only its numbers show that -y left the report since boot out. */
+static void end_record(struct parser *parser)
+{
+	const struct sysstat *sysstat = parser->state;
+	struct record *record = &parser->record;
+
+	if (!record->since_boot || !parser->setup.is_saved || parser->setup.argv->count > 0 ||
+	    (!has_short_window(record) && !has_few_ticks(record, sysstat->cpus)))
+		return;
+	record->since_boot = false;
+	parser_note(parser, "its first report covers only a few seconds, as under iostat -y, so it "
+			    "is kept");
+}
+
 #define DISKS (COUNTER_DISK | COUNTER_DISKSTATS)
 
 /* Busy time and the queue's length are amounts per second too: milliseconds of them. */
@@ -37,7 +113,12 @@ static const struct origin origins[] = {
 	{NULL, DISKS, 0},
 };
 
-static const struct format format = SYSSTAT_FORMAT(start, origins);
+static const struct format format = {
+	SYSSTAT_FORMAT,
+	.origins = origins,
+	.start = start,
+	.end = end_record,
+};
 
 const struct preset preset_iostat = {
 	.name = "iostat",

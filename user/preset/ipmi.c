@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,11 +39,14 @@ static bool recognise(const struct strings *argv, struct command_match *match)
 }
 
 #define UNIT_MAX 32
+#define DISCRETE "discrete"
+#define POWER "Instantaneous power reading"
 
 struct sensor {
 	char name[FIELD_NAME_MAX];
 	char number[32]; /* "" if it has no reading */
 	char unit[UNIT_MAX];
+	struct stamp stamp; /* that was added to its line */
 };
 
 /*
@@ -54,10 +58,11 @@ struct ipmi {
 	size_t seen;
 	struct sensor waiting;
 	bool is_waiting;
+	bool doubts_zero;   /* a power of 0 W, whose state has not been read */
 	size_t poll_length; /* of the last one */
 };
 
-/* "55 degrees C", "disabled", or a discrete sensor's "0x01". */
+/* "55 degrees C", "disabled", or a discrete sensor's "0x01", which says nothing of its state. */
 static void read_reading(struct sensor *sensor, const char *reading, const char *unit)
 {
 	size_t length = strcspn(reading, " ");
@@ -65,13 +70,18 @@ static void read_reading(struct sensor *sensor, const char *reading, const char 
 	snprintf(sensor->number, sizeof(sensor->number), "%.*s", (int)length, reading);
 	snprintf(sensor->unit, sizeof(sensor->unit), "%s",
 		 unit ? unit : reading + length + strspn(reading + length, " "));
-	if (text_starts_with(reading, "0x")) {
-		snprintf(sensor->number, sizeof(sensor->number), "%lu", strtoul(reading, NULL, 16));
-		snprintf(sensor->unit, sizeof(sensor->unit), "discrete");
-	} else if (!numeral_is(sensor->number)) {
+	if (!numeral_is(sensor->number)) {
 		sensor->number[0] = '\0';
-		sensor->unit[0] = '\0';
+		snprintf(sensor->unit, sizeof(sensor->unit), "%s",
+			 text_starts_with(reading, "0x") ? DISCRETE : "");
 	}
+}
+
+/* ipmitool sensor prints the two bytes of a discrete sensor's state where others have "ok". */
+static void read_state(struct sensor *sensor, const char *state)
+{
+	snprintf(sensor->number, sizeof(sensor->number), "%lu", strtoul(state, NULL, 16));
+	snprintf(sensor->unit, sizeof(sensor->unit), DISCRETE);
 }
 
 static bool is_status(const char *word)
@@ -87,13 +97,17 @@ static bool read_sensor(struct parser *parser, const char *line, struct sensor *
 
 	words_split_cells(cells, line, *(strpbrk(line, "|\t;") ?: ","));
 	at = cells->at;
-	if (cells->count == 1 && strstr(line, "Instantaneous power reading:")) {
+	if (cells->count == 1 && strstr(line, POWER ":")) {
 		words_split_cells(cells, line, ':');
 		read_reading(sensor, cells->at[1], NULL);
 	} else if (cells->count == 3 && is_status(at[2])) {
 		read_reading(sensor, at[1], NULL); /* sdr */
 	} else if (cells->count == 5 && is_status(at[2]) && !parser->line_is_open) {
 		read_reading(sensor, at[4], NULL); /* sdr elist */
+	} else if (cells->count >= 4 && text_starts_with(at[3], "0x")) {
+		if (cells->count == 4 && parser->line_is_open)
+			return false;
+		read_state(sensor, at[3]);
 	} else if (cells->count >= 4 && is_status(at[3])) {
 		read_reading(sensor, at[1], at[2]); /* sensor, and -c sdr */
 	} else if (cells->count == 2 && strchr(line, '|') && numeral_is(at[1]) &&
@@ -102,7 +116,12 @@ static bool read_sensor(struct parser *parser, const char *line, struct sensor *
 	} else {
 		return false;
 	}
+	if (!*sensor->number && *sensor->unit)
+		parser_note(parser,
+			    "sdr does not print a discrete sensor's state, so those columns "
+			    "are empty; the subcommand sensor does");
 	snprintf(sensor->name, sizeof(sensor->name), "%s", cells->at[0]);
+	sensor->stamp = parser->added.of_line;
 	return *sensor->name;
 }
 
@@ -110,7 +129,7 @@ static bool put_sensor(struct parser *parser, const struct sensor *sensor)
 {
 	struct meaning meaning = {
 		.unit = sensor->unit,
-		.traits = strcmp(sensor->unit, "discrete") == 0 ? TRAIT_LABEL : 0,
+		.traits = strcmp(sensor->unit, DISCRETE) == 0 ? TRAIT_LABEL : 0,
 	};
 	struct field *field = parser_field(parser, "", sensor->name, &meaning);
 
@@ -142,8 +161,40 @@ static void put_waiting(struct parser *parser, const struct sensor *next)
 	parser->line_is_open = false;
 	if (ipmi->is_waiting && !put_sensor(parser, &ipmi->waiting))
 		parser_reject(parser, ipmi->waiting.name);
+	if (ipmi->is_waiting && parser->record.count == 1)
+		parser->added.of_record = ipmi->waiting.stamp;
 	parser->line_is_open = was_open;
 	ipmi->is_waiting = false;
+}
+
+/* Changes the power reading that was read last, which may not have been put yet. */
+static void amend_power(struct parser *parser, bool is_zero)
+{
+	struct ipmi *ipmi = parser->state;
+	struct field_value *last =
+		parser->record.count ? &parser->values[parser->record.count - 1] : NULL;
+
+	if (ipmi->is_waiting && strcmp(ipmi->waiting.name, POWER) == 0)
+		snprintf(ipmi->waiting.number, sizeof(ipmi->waiting.number), "%s",
+			 is_zero ? "0" : "");
+	else if (last && text_starts_with(last->field->name, POWER))
+		last->value = is_zero ? 0 : NAN;
+}
+
+/* A BMC that does not measure power reports 0 W, and only its last line says so. */
+static void read_power_state(struct parser *parser, const char *state)
+{
+	struct ipmi *ipmi = parser->state;
+
+	if (strstr(state, "deactivated")) {
+		amend_power(parser, false);
+		parser_note(parser,
+			    "the BMC says that its power reading is deactivated, so that is "
+			    "empty; use the subcommand sdr, which may have a sensor for power");
+	} else if (ipmi->doubts_zero && strstr(state, "activated")) {
+		amend_power(parser, true);
+	}
+	ipmi->doubts_zero = false;
 }
 
 static bool read_line(struct parser *parser, const char *line)
@@ -151,16 +202,23 @@ static bool read_line(struct parser *parser, const char *line)
 	struct ipmi *ipmi = parser->state;
 	struct sensor sensor;
 
+	if (strstr(line, "Power reading state is:")) {
+		read_power_state(parser, line);
+		return true;
+	}
 	/* The rest of `dcmi power reading` is about a period of the BMC's choosing. */
 	if (strstr(line, "sampling period:") || strstr(line, "over sample period:") ||
-	    strstr(line, "IPMI timestamp:") || strstr(line, "Sampling period:") ||
-	    strstr(line, "Power reading state is:"))
+	    strstr(line, "IPMI timestamp:") || strstr(line, "Sampling period:"))
 		return true;
 	if (!read_sensor(parser, line, &sensor)) {
 		if (text_starts_with(line, "Error") || strstr(line, "Could not open device"))
 			parser_note(parser, "ipmitool could not reach the BMC, and printed errors "
 					    "instead of readings");
 		return false;
+	}
+	if (strcmp(sensor.name, POWER) == 0 && strcmp(sensor.number, "0") == 0) {
+		ipmi->doubts_zero = true;
+		*sensor.number = '\0';
 	}
 	if (!parser->setup.is_saved)
 		return put_sensor(parser, &sensor);
@@ -176,17 +234,26 @@ static bool read_line(struct parser *parser, const char *line)
 	return true;
 }
 
+static void flush(struct parser *parser)
+{
+	put_waiting(parser, NULL);
+}
+
 static void take_pause(struct parser *parser, bool is_last)
 {
+	if (((struct ipmi *)parser->state)->doubts_zero)
+		parser_note(parser,
+			    "a power of 0 W is left out, since no line says that the reading "
+			    "is activated; keep all of the output of dcmi power reading");
 	if (is_last)
-		put_waiting(parser, NULL);
+		flush(parser);
 }
 
 static const struct format format = {
 	.state_size = sizeof(struct ipmi),
-
 	.marks_records = true,
 	.line = read_line,
+	.flush = flush,
 	.pause = take_pause,
 };
 

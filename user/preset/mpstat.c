@@ -24,7 +24,11 @@ static const struct origin origins[] = {
 	{NULL, COUNTER_STAT, 0},
 };
 
-static const struct format format = SYSSTAT_FORMAT(sysstat_start_timed, origins);
+static const struct format format = {
+	SYSSTAT_FORMAT,
+	.origins = origins,
+	.start = sysstat_start_timed,
+};
 
 const struct preset preset_mpstat = {
 	.name = "mpstat",

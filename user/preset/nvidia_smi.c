@@ -21,7 +21,7 @@ static void command(int64_t interval_ns, const struct strings *args, struct stri
 static bool recognise(const struct strings *argv, struct command_match *match)
 {
 	struct argv_scan scan = {.argv = argv, .valued = " l loop loop-ms i id f d s c o "};
-	bool is_dmon = strings_find(argv, "dmon") == 1;
+	bool is_dmon = strings_find(argv, "dmon") == 1 || strings_find(argv, "pmon") == 1;
 	int milliseconds = strings_find(argv, "-lms");
 
 	match->nominal_ns = is_dmon ? SECOND : 0;
@@ -36,7 +36,7 @@ static bool recognise(const struct strings *argv, struct command_match *match)
 }
 
 struct nvidia {
-	bool is_dmon;
+	bool is_dmon;       /* or pmon */
 	struct words units; /* dmon's second header */
 };
 
@@ -86,10 +86,12 @@ static bool put_cell(struct parser *parser, const char *instance, size_t index)
 	struct meaning meaning = {0};
 
 	snprintf(name, sizeof(name), "%.*s", (int)strcspn(head, " "), head);
-	if (word_in(name,
-		    " timestamp Date Time name gpu_name uuid gpu_uuid serial pstate index ") ||
-	    strstr(name, "version") || text_starts_with(name, "pci.") ||
-	    text_starts_with(word, "0x"))
+	if (word_in(name, " timestamp Date Time name gpu_name uuid gpu_uuid serial pstate index "
+			  "type command ") ||
+	    (nvidia->is_dmon && strcmp(name, "pid") == 0) || strstr(name, "version") ||
+	    text_starts_with(name, "pci.") || text_starts_with(word, "0x"))
+		return true;
+	if (!*name)
 		return true;
 	if (*word == '[')
 		word = "";
@@ -113,22 +115,77 @@ static void read_stamp(struct parser *parser)
 	int stamp = words_find(&parser->header, "timestamp"),
 	    time = words_find(&parser->header, "Time");
 	int date = words_find(&parser->header, "Date");
-	char *space = stamp >= 0 ? strchr(words->at[stamp], ' ') : NULL;
+	char *space =
+		stamp >= 0 && (size_t)stamp < words->count ? strchr(words->at[stamp], ' ') : NULL;
 
 	if (space) {
 		*space = '\0';
 		parser_stamp_words(parser, words->at[stamp], space + 1);
-	} else if (time >= 0) {
+	} else if (time >= 0 && (size_t)max64(time, date) < words->count) {
 		parser_stamp_words(parser, date >= 0 ? words->at[date] : NULL, words->at[time]);
 	}
 }
 
-static bool read_row(struct parser *parser)
+/* A query's fields are in lower case, and most have a dot. People add columns of their own. */
+static bool is_query_field(const char *cell)
+{
+	const char *space = strchr(cell, ' ');
+
+	return islower((unsigned char)*cell) && (!space || space[1] == '[') &&
+	       (strpbrk(cell, "._[") ||
+		word_in(cell, " count index name pid pstate serial timestamp uuid "));
+}
+
+/* A row may end in a comma, and may lack the columns that were added to the header. */
+static bool fits_header(struct parser *parser)
+{
+	const struct nvidia *nvidia = parser->state;
+	const struct words *header = &parser->header;
+	struct words *words = &parser->words;
+
+	if (nvidia->is_dmon)
+		return words->count == header->count ||
+		       (words->count > header->count && words_find(header, "command") >= 0);
+	while (words->count > header->count && !*words->at[words->count - 1])
+		words->count--;
+	for (size_t i = words->count; i < header->count; i++)
+		if (is_query_field(header->at[i]))
+			return false;
+	return words->count <= header->count && header->count > 0;
+}
+
+/* pmon has a line for each process on each GPU: GPU/PID:COMMAND. */
+static bool name_row(const struct parser *parser, const char *line, int label,
+		     char instance[static 2 * FIELD_NAME_MAX])
 {
 	const struct words *words = &parser->words;
-	int label = find_label(&parser->header);
+	int pid = words_find(&parser->header, "pid"), name = words_find(&parser->header, "command");
+	char process[FIELD_NAME_MAX] = "";
 
-	if (words->count != parser->header.count)
+	if (pid >= 0 && name >= 0 && (size_t)max64(pid, name) < words->count &&
+	    ((struct nvidia *)parser->state)->is_dmon && numeral_is(words->at[pid])) {
+		line += words_offset(words, (size_t)name);
+		format_process(process, words->at[pid], line, strlen(line));
+	}
+	snprintf(instance, 2 * (size_t)FIELD_NAME_MAX, "%.180s%s%s",
+		 label >= 0 ? words->at[label] : "", *process ? "/" : "", process);
+	/* The name may be cut. */
+	return !*process || !parser->line_is_open;
+}
+
+static bool read_row(struct parser *parser, const char *line)
+{
+	const struct nvidia *nvidia = parser->state;
+	const struct words *words = &parser->words, *header = &parser->header;
+	int label = find_label(header);
+	char instance[2 * FIELD_NAME_MAX];
+
+	if (header->count == 0 && strchr(line, ','))
+		parser_note(parser, "it has no header, as under --format=csv,noheader, so only the "
+				    "command line names its columns: --as 'nvidia-smi "
+				    "--query-gpu=timestamp,power.draw --format=csv,noheader'");
+	if (!fits_header(parser) || label >= (int)words->count ||
+	    !name_row(parser, line, label, instance))
 		return false;
 	/* With nothing to tell GPUs apart, those of one sample are numbered: power.draw#2. */
 	parser->marks_records = label < 0 && !parser->setup.is_saved;
@@ -137,9 +194,13 @@ static bool read_row(struct parser *parser)
 			    "no column says which GPU a line is about, so each line is a row; "
 			    "with several GPUs, add index to the query");
 	read_stamp(parser);
-	for (size_t i = 0; i < words->count; i++)
-		if ((int)i != label && !put_cell(parser, label >= 0 ? words->at[label] : "", i))
+	for (size_t i = 0; i < words->count && i < header->count; i++) {
+		bool is_text = !nvidia->is_dmon && !is_query_field(header->at[i]) &&
+			       !numeral_is(words->at[i]);
+
+		if ((int)i != label && !is_text && !put_cell(parser, instance, i))
 			return false;
+	}
 	return true;
 }
 
@@ -147,11 +208,11 @@ static bool is_header(const struct words *cells)
 {
 	bool has_name = false;
 
-	for (size_t i = 0; i < cells->count; i++) {
-		if (!islower((unsigned char)cells->at[i][0]) ||
-		    (strchr(cells->at[i], ' ') && !strchr(cells->at[i], '[')))
+	ARRAY_EACH (cell, *cells) {
+		/* A row's text may have a dot too, but the row has a number or a [N/A]. */
+		if (**cell == '[' || isdigit((unsigned char)**cell))
 			return false;
-		has_name |= strchr(cells->at[i], '.') != NULL;
+		has_name |= is_query_field(*cell) && strpbrk(*cell, ".[");
 	}
 	return has_name;
 }
@@ -172,7 +233,7 @@ static bool read_line(struct parser *parser, const char *line)
 		words_split_cells(&parser->header, line, delimiter);
 		return true;
 	}
-	return strpbrk(line, "0123456789[") && read_row(parser);
+	return strpbrk(line, "0123456789[") && read_row(parser, line);
 }
 
 static void stop(struct parser *parser)
@@ -185,6 +246,7 @@ static void stop(struct parser *parser)
 static const struct format format = {
 	.state_size = sizeof(struct nvidia),
 	.meanings = meanings,
+	.own_stamps = OWN_STAMPS_IN_ROWS,
 	.numerals = NUMERALS_POINT,
 	.start = start,
 	.line = read_line,

@@ -27,7 +27,11 @@ static bool recognise(const struct strings *argv, struct command_match *match)
 /* A process's share of a CPU is an amount per second: ticks. */
 static const struct origin origins[] = {{NULL, COUNTER_PROCESS, TRAIT_BY_UPTIME}};
 
-static const struct format format = SYSSTAT_FORMAT(sysstat_start_timed, origins);
+static const struct format format = {
+	SYSSTAT_FORMAT,
+	.origins = origins,
+	.start = sysstat_start_timed,
+};
 
 const struct preset preset_pidstat = {
 	.name = "pidstat",

@@ -281,6 +281,7 @@ static const struct format format = {
 	.state_size = sizeof(struct procfs),
 	.meanings = meanings,
 	.origins = origins,
+	.own_stamps = OWN_STAMPS_IN_ROWS,
 	.numerals = NUMERALS_POINT,
 	.ends_in_names = true,
 	.marks_records = true,

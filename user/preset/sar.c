@@ -1,4 +1,5 @@
 #include <signal.h>
+#include <string.h>
 
 #include "preset/preset.h"
 #include "preset/sysstat.h"
@@ -20,10 +21,17 @@ static bool recognise(const struct strings *argv, struct command_match *match)
 
 static void start(struct parser *parser)
 {
+	const struct strings *argv = parser->setup.argv;
 	struct sysstat *sysstat = parser->state;
 
 	sysstat_start_timed(parser);
-	sysstat->hides_zeros = argv_find(parser->setup.argv, VALUED, " z ") != NULL;
+	/* With no interval it prints the day's history. Only an interval of 0 is since boot. */
+	sysstat->has_history = true;
+	sysstat->since_boot = argv->count > 1 && strcmp(argv->items[argv->count - 1], "0") == 0 &&
+			      strcmp(argv->items[argv->count - 2], "-P") != 0 &&
+			      sysstat->since_boot;
+	parser->next_is_since_boot = sysstat->since_boot;
+	sysstat->hides_zeros = argv_find(argv, VALUED, " z ") != NULL;
 }
 
 static const struct origin origins[] = {
@@ -39,20 +47,26 @@ static const struct origin origins[] = {
 	{"* areq-sz|* await", COUNTER_DISKSTATS, 0},
 	{"*tps| b*/s|* [rwd]kB/s|* aqu-sz|* %util", COUNTER_DISKSTATS, TRAIT_BY_UPTIME},
 	{"* [rt]x*/s|* coll/s|* %ifutil", COUNTER_NET, TRAIT_BY_UPTIME},
-	{"*/s|* all|* CPU[0-9]*", 0, TRAIT_BY_UPTIME},
+	{"*/s|*/s#2|* all|* CPU[0-9]*", 0, TRAIT_BY_UPTIME},
 	{0},
 };
 
-static const struct format format = SYSSTAT_FORMAT(start, origins);
+static const struct format format = {
+	SYSSTAT_FORMAT,
+	.origins = origins,
+	.start = start,
+};
 
 const struct preset preset_sar = {
 	.name = "sar",
 	.program = "sar",
+	.kin = "sadf",
 	.package = "sysstat",
 	.summary = "CPU, context switches, load, memory and network",
 	.version_flag = "-V",
 	.kick_signal = SIGALRM,
 	.kick_target = "sadc",
+	.has_sections = true,
 	.pacing = PACING_ALARM,
 	.copies = COUNTER_STAT | COUNTER_UPTIME | COUNTER_VMSTAT | COUNTER_MEMINFO |
 		  COUNTER_LOADAVG | COUNTER_DISKSTATS | COUNTER_PRESSURE,

@@ -2,14 +2,25 @@
 #pragma once
 
 #include "parse/format.h"
+#include "preset/sysstat_sections.h"
 
-#define SYSSTAT_TABLES_MAX 64
 #define SYSSTAT_DEPTH_MAX 8
+
+/* What a column of a table is for. */
+enum sysstat_role {
+	COLUMN_VALUE = 'v',
+	COLUMN_NAME = 'l', /* of the row; as the last column, it may hold spaces */
+	COLUMN_NODE = 'n',
+	COLUMN_PROCESS = 'p',
+	COLUMN_TOPOLOGY = 't', /* blank in the row for all CPUs */
+	COLUMN_IGNORED = 'i',
+};
 
 struct sysstat_json {
 	bool is_on;
 	bool in_statistics;
-	int depth; /* of braces, within the statistics */
+	bool in_process; /* the innermost object is about one */
+	int depth;       /* of braces, within the statistics */
 	char instances[SYSSTAT_DEPTH_MAX][FIELD_NAME_MAX];
 	struct buffer pairs; /* of the innermost object: names and values, each with a NUL */
 };
@@ -18,30 +29,45 @@ struct sysstat {
 	/* The tool's start() sets these. */
 	bool is_timed;    /* each line starts with the time */
 	bool since_boot;  /* its first report is */
+	bool has_history; /* it is sar */
 	bool hides_zeros; /* it may leave out a device that is idle */
 
 	bool after_banner;
+	bool after_header; /* no row has followed it */
+	int64_t banners, cpus;
+	bool has_header_time;
+	char host[FIELD_NAME_MAX];
+	char wrapped[FIELD_NAME_MAX]; /* a device's name, whose values are on the next line */
 	unsigned long tables[SYSSTAT_TABLES_MAX]; /* checksums of the headers in this record */
 	size_t table_count;
 	unsigned long table;
 	int64_t tables_record;
-	struct buffer roles; /* a letter for each word of the header */
+	struct buffer roles;         /* a letter for each word of the header */
+	unsigned long retrans_table; /* the first that had a column of that name */
+	struct sections sections;
 	struct sysstat_json json;
+	bool is_sadf;
+	char sadf_delimiter;
 };
 
 extern const struct meaning sysstat_meanings[];
 
 bool sysstat_line(struct parser *parser, const char *line);
+void sysstat_pause(struct parser *parser, bool is_last);
 void sysstat_skip(struct parser *parser);
 void sysstat_stop(struct parser *parser);
 /* The start() of a tool that reports since boot only when it is given no interval. */
 void sysstat_start_timed(struct parser *parser);
 bool sysstat_json_line(struct parser *parser, const char *line);
+/* Whether a line shows that the output is sadf -d's. */
+bool sysstat_is_sadf(const char *line);
+bool sysstat_sadf_line(struct parser *parser, const char *line);
+/* Makes parser->header the current table. */
+void sysstat_set_table(struct parser *parser);
+void sysstat_note_host(struct parser *parser, const char *host);
 bool sysstat_put(struct parser *parser, const char *instance, const char *name, const char *word);
 
-#define SYSSTAT_FORMAT(start_function, origin_table)                                   \
-	{                                                                              \
-		.state_size = sizeof(struct sysstat), .meanings = sysstat_meanings,    \
-		.is_aligned = true, .start = (start_function), .line = sysstat_line,   \
-		.skip = sysstat_skip, .stop = sysstat_stop, .origins = (origin_table), \
-	}
+/* The members that the tools' formats have in common. */
+#define SYSSTAT_FORMAT                                                                          \
+	.state_size = sizeof(struct sysstat), .meanings = sysstat_meanings, .is_aligned = true, \
+	.line = sysstat_line, .pause = sysstat_pause, .skip = sysstat_skip, .stop = sysstat_stop

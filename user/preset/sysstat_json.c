@@ -1,4 +1,4 @@
-/* iostat's and mpstat's -o JSON. Each object of the statistics is a record. */
+/* iostat's, mpstat's and pidstat's -o JSON. Each object of the statistics is a record. */
 #include <stdio.h>
 #include <string.h>
 
@@ -6,6 +6,24 @@
 #include "preset/sysstat.h"
 
 #define PAIRS_BYTES_MAX (64 << 10)
+#define PID_KEYS " PID TGID TID "
+
+/* A thread has a TID, and its process a TGID. The other of the two is a dash. */
+static void name_process(struct sysstat_json *json)
+{
+	const char *at = buffer_text(&json->pairs), *end = at + json->pairs.size;
+	const char *pid = "", *command = "";
+
+	for (const char *value; at < end; at = value + strlen(value) + 1) {
+		value = at + strlen(at) + 1;
+		if (word_in(at, PID_KEYS) && strcmp(value, "-") != 0)
+			pid = value;
+		else if (strcmp(at, "cmd") == 0)
+			command = value;
+	}
+	format_process(json->instances[json->depth - 1], pid, command, strlen(command));
+	json->in_process = false;
+}
 
 /* mpstat -I CPU gives each interrupt as an object with a name and a value. */
 static bool put_pairs(struct parser *parser, struct sysstat_json *json)
@@ -15,11 +33,13 @@ static bool put_pairs(struct parser *parser, struct sysstat_json *json)
 	char interrupt[FIELD_NAME_MAX + 2] = "";
 	bool understood = true;
 
+	if (json->in_process)
+		name_process(json);
 	for (const char *value; at < end; at = value + strlen(value) + 1) {
 		value = at + strlen(at) + 1;
 		if (strcmp(at, "name") == 0)
 			snprintf(interrupt, sizeof(interrupt), "%s/s", value);
-		else if (!word_in(at, " core socket logical_node "))
+		else if (!word_in(at, " core socket logical_node UID USER policy cmd" PID_KEYS))
 			understood &= sysstat_put(
 				parser, instance,
 				*interrupt && strcmp(at, "value") == 0 ? interrupt : at, value);
@@ -52,21 +72,12 @@ static bool read_bracket(struct parser *parser, struct sysstat_json *json, char 
 	return understood;
 }
 
-static void read_timestamp(struct parser *parser, const char *text)
+static void read_timestamp(struct parser *parser, const char *value)
 {
-	struct words *words = &parser->header;
-	struct stamp stamp;
-	int64_t time_ns;
-	size_t at;
+	struct stamp_text text;
 
-	words_split(words, text);
-	at = words->count > 1 && parser_date(parser, words->at[0]);
-	if (stamp_read_iso(text, &stamp) == 0)
-		parser->record.stamp = stamp;
-	else if (at < words->count &&
-		 stamp_read_time(words->at[at], at + 1 < words->count ? words->at[at + 1] : NULL,
-				 &time_ns))
-		parser->record.stamp = calendar_stamp(&parser->calendar, time_ns);
+	if (stamp_text_read_line(value, &text))
+		parser->record.stamp = parser_read_stamp(parser, &parser->calendar, &text);
 }
 
 static bool read_pair(struct parser *parser, struct sysstat_json *json, const char *key,
@@ -75,9 +86,11 @@ static bool read_pair(struct parser *parser, struct sysstat_json *json, const ch
 	if (json->depth == 0) {
 		if (strcmp(key, "date") == 0)
 			parser_date(parser, value);
+		else if (strcmp(key, "nodename") == 0)
+			sysstat_note_host(parser, value);
 	} else if (strcmp(key, "timestamp") == 0) {
 		read_timestamp(parser, value);
-	} else if (word_in(key, " disk_device cpu node ")) {
+	} else if (!json->in_process && word_in(key, " disk_device cpu node ")) {
 		char *instance = json->instances[json->depth - 1];
 
 		/* With mpstat -T, a CPU says which node it is on. */
@@ -87,6 +100,7 @@ static bool read_pair(struct parser *parser, struct sysstat_json *json, const ch
 	} else {
 		if (json->pairs.size > PAIRS_BYTES_MAX)
 			return false;
+		json->in_process |= word_in(key, PID_KEYS);
 		buffer_add_string(&json->pairs, key);
 		buffer_add_string(&json->pairs, value);
 	}
@@ -112,9 +126,12 @@ bool sysstat_json_line(struct parser *parser, const char *line)
 				!json->in_statistics || read_bracket(parser, json, token.text[0]);
 		} else if (strcmp(token.text, "sysstat") == 0) {
 			parser->record.is_whole = false;
-			parser_end_record(parser);
+			/* Where the last document had not ended, this one's brace opened a record.
+			 */
+			parser->record_is_open &= parser->record.count > 0;
+			parser_begin_run(parser, sysstat->since_boot);
 			sysstat_skip(parser);
-			parser->next_is_since_boot = sysstat->since_boot;
+			sysstat->banners++;
 			json->in_statistics = false;
 		} else if (strcmp(token.text, "statistics") == 0) {
 			json->in_statistics = true;

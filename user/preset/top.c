@@ -61,24 +61,84 @@ static const struct origin origins[] = ORIGINS(0);
 static const struct origin origins_by_uptime[] = ORIGINS(TRAIT_BY_UPTIME);
 static const struct origin memory_origin[] = {{NULL, COUNTER_MEMINFO, TRAIT_CACHED_LONGER}};
 
+/* By which top's clock may differ from a date line before it. */
+#define DATE_SLACK_NS (60 * SECOND)
+/* Every time zone is so many of these from UTC. */
+#define ZONE_STEP_NS (900 * SECOND)
+
+struct top {
+	int64_t count;        /* of a run's frames, by the command line; or 0 */
+	int64_t frames;       /* of this run */
+	bool has_blank_lines; /* the last frame had one over its header */
+	int64_t gap_lines;    /* the blank ones between two frames of a run; 0 until it is known */
+	struct calendar clock;
+	int64_t last_ns;    /* by that clock */
+	struct stamp shift; /* from that clock to a date line's, if there has been one */
+};
+
 static void start(struct parser *parser)
 {
 	const char *version = parser->setup.version;
+	const char *count = argv_find(parser->setup.argv, VALUED, " n iterations ");
+	struct top *top = parser->state;
 
+	top->count = count ? strtol(count, NULL, 10) : 0;
 	if (version && (strstr(version, " 3.") || fnmatch("* 4.0.[0-3]", version, 0) == 0))
 		parser->origins = origins_by_uptime;
 	parser->next_is_since_boot = true;
 }
 
+/* More blank lines part the frames of one run than follow its last: one and none, or two and one.
+ */
+static bool starts_run(struct parser *parser, struct stamp stamp)
+{
+	struct top *top = parser->state;
+
+	if (top->frames == top->count || added_stamps_fresh_date(parser).base != STAMP_NONE ||
+	    stamp.ns < top->last_ns)
+		return true;
+	if (top->has_blank_lines && parser->blank_lines < max64(top->gap_lines, 1))
+		return true;
+	top->gap_lines = top->gap_lines ?: min64(parser->blank_lines, 2);
+	return false;
+}
+
+/* top prints only the time of day. A date line gives the day and the zone. */
+static struct stamp add_date(struct parser *parser, struct stamp stamp)
+{
+	struct stamp date = added_stamps_fresh_date(parser);
+	struct top *top = parser->state;
+
+	if (date.base >= STAMP_LOCAL) {
+		int64_t apart_ns = date.ns - stamp.ns;
+
+		top->shift.ns = llround((double)apart_ns / ZONE_STEP_NS) * ZONE_STEP_NS;
+		top->shift.base =
+			abs64(apart_ns - top->shift.ns) <= DATE_SLACK_NS ? date.base : STAMP_NONE;
+	}
+	if (top->shift.base != STAMP_NONE)
+		stamp = (struct stamp){.base = top->shift.base, .ns = stamp.ns + top->shift.ns};
+	return stamp;
+}
+
 /* top - 06:03:46 up 30 min,  0 user,  load average: 0.28, 0.67, 0.60 */
-static bool read_first_line(struct parser *parser)
+static bool read_first_line(struct parser *parser, int64_t time_ns)
 {
 	static const char *const names[] = {"load1", "load5", "load15"};
 	const struct words *words = &parser->words;
+	struct top *top = parser->state;
+	struct stamp stamp = calendar_stamp(&top->clock, time_ns);
 
 	parser_end_record(parser);
+	if (parser->setup.is_saved && starts_run(parser, stamp)) {
+		parser_begin_run(parser, true);
+		top->frames = 0;
+	}
+	top->frames++;
+	top->has_blank_lines = false;
 	parser->header.count = 0;
-	parser_stamp_words(parser, NULL, words->at[2]);
+	top->last_ns = stamp.ns;
+	parser->line_stamp = add_date(parser, stamp);
 	if (parser->line_is_open || words->count < 7 ||
 	    words->at[words->count - 4][strlen(words->at[words->count - 4]) - 1] != ':')
 		return false;
@@ -103,6 +163,8 @@ static void read_label(char *label, const char **instance, const char **unit)
 	space = strchr(label, ' ');
 	if (*label == '%') {
 		*instance = strchr(label, '(') ? "" : label + 1;
+	} else if (strcmp(label, "Cpu(s)") == 0) {
+		*instance = "";
 	} else if (space == label + 3 && label[2] == 'B') {
 		*space = '\0';
 		*unit = label;
@@ -110,52 +172,66 @@ static void read_label(char *label, const char **instance, const char **unit)
 	}
 }
 
+static bool put_figure(struct parser *parser, const char *instance, const char *name,
+		       const char *unit, const char *number)
+{
+	struct field *field =
+		parser_field(parser, instance, name, unit ? &(struct meaning){.unit = unit} : NULL);
+
+	/* The total is true however long ago it was read. */
+	if (field && unit && !field->files && strcmp(name, "total") != 0)
+		field_trace(field, memory_origin, instance, name);
+	return number ? parser_put_word(parser, field, number) : parser_put_unfit(parser, field);
+}
+
 /*
- * One or two labels, each followed by numbers with their names. Nothing parts `us,100.0`, and a
- * number that was too wide ends in a plus sign.
+ * A number and its name. Nothing parts `us,100.0`, and a number that was too wide ends in a plus
+ * sign. Before procps 3.3 they were `1.0%us` and `8000k total`. Returns what follows, or NULL.
  */
+static const char *read_figure(struct parser *parser, const char *at, const char *instance,
+			       const char *unit)
+{
+	size_t length = strspn(at, "0123456789.,");
+	bool is_cut = at[length] == '+';
+	char number[32], name[32];
+
+	snprintf(number, sizeof(number), "%.*s", (int)length, at);
+	at += length;
+	if (*at && strchr("kM", *at) && at[1] == ' ')
+		unit = *at++ == 'k' ? "KiB" : "MiB";
+	at += strspn(at, "+% ");
+	/* A translated name may have several words, up to a comma. */
+	length = strcspn(at, ",:0123456789");
+	if (at[length] != ',')
+		length = strcspn(at, " ,.");
+	snprintf(name, sizeof(name), "%.*s", (int)length, at);
+	if (!isalpha((unsigned char)*name) && !(*name & 0x80))
+		return NULL;
+	return put_figure(parser, instance, name, unit, is_cut ? NULL : number) ? at + length
+										: NULL;
+}
+
+/* One or two labels, each followed by numbers with their names. */
 static bool read_summary(struct parser *parser, const char *at)
 {
-	char label[64], number[32], name[32];
 	const char *instance = "", *unit = NULL;
-	size_t values = 0;
+	char label[64];
 
-	while (*(at += strspn(at, " \t,."))) {
-		size_t length = strspn(at, "0123456789.,");
+	while (at && *(at += strspn(at, " \t,."))) {
 		size_t words = strcspn(at, ":");
-		struct field *field;
-		bool is_cut;
 
-		if (length == 0) {
-			/* The last name may have two words: avail Mem. */
-			if (!at[words])
-				return values > 0 && !strpbrk(at, "0123456789");
+		if (isdigit((unsigned char)*at)) {
+			at = read_figure(parser, at, instance, unit);
+		} else if (at[words]) {
 			snprintf(label, sizeof(label), "%.*s", (int)words, at);
 			read_label(label, &instance, &unit);
 			at += words + 1;
-			continue;
+		} else {
+			/* The last name may have two words: avail Mem. */
+			at = strpbrk(at, "0123456789") ? NULL : "";
 		}
-		snprintf(number, sizeof(number), "%.*s", (int)length, at);
-		is_cut = at[length] == '+';
-		at += length + is_cut + strspn(at + length + is_cut, " ");
-		/* A translated name may have several words, up to a comma. */
-		length = strcspn(at, ",:0123456789");
-		if (at[length] != ',')
-			length = strcspn(at, " ,.");
-		snprintf(name, sizeof(name), "%.*s", (int)length, at);
-		at += length;
-		if (!isalpha((unsigned char)*name) && !(*name & 0x80))
-			return false;
-		field = parser_field(parser, instance, name,
-				     unit ? &(struct meaning){.unit = unit} : NULL);
-		/* The total is true however long ago it was read. */
-		if (field && unit && !field->files && strcmp(name, "total") != 0)
-			field_trace(field, memory_origin, instance, name);
-		if (!parser_put_word(parser, field, is_cut ? "" : number))
-			return false;
-		values++;
 	}
-	return values > 0;
+	return at && parser->record.count > parser->line_start;
 }
 
 /* Minutes, seconds and perhaps hundredths. The forms for longer times are too coarse to use. */
@@ -170,7 +246,7 @@ static bool put_time(struct parser *parser, const char *instance, const char *na
 
 	if (numeral_read(&plain, word, &minutes) < 0 || *minutes.rest != ':' ||
 	    numeral_read(&plain, minutes.rest + 1, &seconds) < 0 || *seconds.rest)
-		return parser_put_value(parser, field, NAN);
+		return parser_put_unfit(parser, field);
 	return parser_put_value(parser, field,
 				(60 * minutes.digits * seconds.divisor + seconds.digits) /
 					seconds.divisor);
@@ -199,8 +275,11 @@ static bool read_process(struct parser *parser, const char *line)
 			continue;
 		if (word_in(name, " TIME CTIME ELAPSED STARTED ") || name[strlen(name) - 1] == '+')
 			understood = put_time(parser, instance, name, word);
-		else if (strcmp(word, "rt") == 0 || word[strlen(word) - 1] == '+')
+		else if (word_in(word, " rt RT "))
 			understood = parser_put(parser, instance, name, "");
+		else if (word[strlen(word) - 1] == '+' && strchr("-0123456789", *word))
+			understood = parser_put_unfit(parser,
+						      parser_field(parser, instance, name, NULL));
 		else
 			understood = !strchr("-0123456789", *word) ||
 				     parser_put(parser, instance, name, word);
@@ -217,12 +296,13 @@ static bool read_line(struct parser *parser, const char *line)
 
 	if (words->count >= 3 && strcmp(words->at[1], "-") == 0 &&
 	    stamp_read_time(words->at[2], NULL, &time_ns))
-		return read_first_line(parser);
+		return read_first_line(parser, time_ns);
 	if (words_find(words, "PID") >= 0 && !words_have_number(words, 0)) {
 		/* A configuration file can switch the summary off. */
 		if (parser->header.count > 0)
 			parser_end_record(parser);
 		words_split(&parser->header, line);
+		((struct top *)parser->state)->has_blank_lines = parser->blank_lines > 0;
 		return true;
 	}
 	if (parser->header.count > 0)
@@ -231,6 +311,7 @@ static bool read_line(struct parser *parser, const char *line)
 }
 
 static const struct format format = {
+	.state_size = sizeof(struct top),
 	.meanings = meanings,
 	.origins = origins,
 	.is_aligned = true,

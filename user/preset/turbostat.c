@@ -117,30 +117,65 @@ static void name_row(struct parser *parser, char instance[static FIELD_NAME_MAX]
 	turbostat->rows++;
 }
 
+/* Spaces may have replaced its tabs, and a newer version may have columns that are not known. */
+static bool is_header(const struct parser *parser, const char *line)
+{
+	const struct words *words = &parser->words;
+	size_t known = 0;
+
+	ARRAY_EACH (word, *words)
+		known += word_in(*word, TOPOLOGY) || meaning_find(meanings, *word)->names;
+	if (strchr(line, '\t') && word_in(words->at[0], TOPOLOGY))
+		return true;
+	return !strchr(line, ':') && !words_have_number(words, 0) && !parser->line_is_open &&
+	       2 * known > words->count;
+}
+
+/* A cut has taken some of the columns that name the row. */
+static bool lacks_name(const struct parser *parser)
+{
+	for (size_t i = parser->words.count - 1; parser->line_is_open && i < parser->header.count;
+	     i++)
+		if (word_in(parser->header.at[i], TOPOLOGY))
+			return true;
+	return false;
+}
+
+static void read_stamp(struct parser *parser)
+{
+	int column = words_find(&parser->header, "Time_Of_Day_Seconds");
+	struct stamp_text text;
+
+	if (column >= 0 && (size_t)column < parser->words.count &&
+	    stamp_text_read_line(parser->words.at[column], &text))
+		parser->line_stamp = parser_read_stamp(parser, &parser->calendar, &text);
+}
+
 static bool read_line(struct parser *parser, const char *line)
 {
 	const struct words *words = &parser->words, *header = &parser->header;
 	struct turbostat *turbostat = parser->state;
 	char instance[FIELD_NAME_MAX] = "";
 
-	if (read_version(parser, line))
+	if (read_version(parser, line)) {
+		parser_begin_run(parser, false);
 		return true;
+	}
 	if (!numeral_is(words->at[0]) && strcmp(words->at[0], "-") != 0) {
-		bool is_header = !strchr(line, ':') && !words_have_number(words, 0) &&
-				 !parser->line_is_open &&
-				 meaning_find(meanings, words->at[words->count - 1])->names;
-
-		if (!is_header && !(strchr(line, '\t') && word_in(words->at[0], TOPOLOGY)))
+		if (!is_header(parser, line))
 			return false;
 		parser_end_record(parser);
+		if (added_stamps_fresh_date(parser).base != STAMP_NONE)
+			parser_begin_run(parser, false);
 		words_split(&parser->header, line);
 		turbostat->rows = 0;
 		return true;
 	}
 	/* A row ends early when the rest belongs to its core's or its package's first CPU. */
-	if (words->count > header->count)
+	if (words->count > header->count || lacks_name(parser))
 		return false;
 	name_row(parser, instance);
+	read_stamp(parser);
 	for (size_t i = 0; i < words->count; i++)
 		if (!word_in(header->at[i], TOPOLOGY) &&
 		    !parser_put(parser, instance, header->at[i], words->at[i]))
@@ -159,6 +194,7 @@ static void take_pause(struct parser *parser, bool is_last)
 static const struct format format = {
 	.state_size = sizeof(struct turbostat),
 	.meanings = meanings,
+	.own_stamps = OWN_STAMPS_IN_ROWS,
 	.numerals = NUMERALS_POINT,
 	.start = start,
 	.line = read_line,

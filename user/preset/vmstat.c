@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "parse/rerun.h"
 #include "preset/preset.h"
 
 #define VALUED " S unit p partition "
@@ -34,10 +35,12 @@ struct vmstat {
 	char unit[16]; /* of memory; "" if the command line is not known */
 	char rate_unit[24];
 	struct meaning meanings[COLUMNS_MAX];
+	bool has_zone; /* that of this header has been looked up */
 	bool hides_memory;
 	bool memory_moved;
 	char memory[MEMORY_COLUMNS][24];
 	int64_t rows;
+	struct rerun rerun;
 };
 
 /* Translated names are known by their places. */
@@ -87,6 +90,11 @@ static void start(struct parser *parser)
 			 units[letter - letters]);
 	}
 	parser->next_is_since_boot = !argv_find(setup->argv, VALUED, " y no-first ");
+	vmstat->rerun = (struct rerun){
+		.has_boot_row = parser->next_is_since_boot,
+		.has_no_pages = argv_find(setup->argv, VALUED, " n one-header "),
+		.count = setup->argv->count > 0 ? argv_find_count(setup->argv, VALUED) : 0,
+	};
 	if (setup->version && strstr(setup->version, " 3."))
 		parser->origins = origins_of_procps_3;
 	vmstat->hides_memory =
@@ -131,10 +139,15 @@ static bool read_header(struct parser *parser, const char *line)
 	} else {
 		return false;
 	}
+	if (vmstat->table == SYSTEM)
+		rerun_header(parser, &vmstat->rerun);
 	parser->next_is_since_boot &= vmstat->table == SYSTEM;
 	words_split(&parser->header, line);
 	if (vmstat->table == SYSTEM)
 		describe_system(parser);
+	vmstat->has_zone = false;
+	/* The number of a partition's reads may look like seconds since 1970. */
+	parser->own_stamps = vmstat->table == PARTITION ? OWN_STAMPS_IN_ROWS : OWN_STAMPS_NONE;
 	return true;
 }
 
@@ -142,16 +155,16 @@ static bool read_header(struct parser *parser, const char *line)
 static size_t read_stamp(struct parser *parser)
 {
 	const struct words *words = &parser->words, *header = &parser->header;
-	struct stamp stamp;
+	struct vmstat *vmstat = parser->state;
 	int64_t time_ns;
 
 	if (words->count < 3 || !stamp_read_time(words->at[words->count - 1], NULL, &time_ns) ||
 	    !parser_date(parser, words->at[words->count - 2]))
 		return 0;
-	stamp = calendar_stamp(&parser->calendar, time_ns);
-	if (stamp.base == STAMP_LOCAL && word_in(header->at[header->count - 1], " UTC GMT "))
-		stamp.base = STAMP_UTC;
-	parser->line_stamp = stamp;
+	if (!vmstat->has_zone)
+		parser_zone(parser, header->at[header->count - 1]);
+	vmstat->has_zone = true;
+	parser->line_stamp = calendar_stamp(&parser->calendar, time_ns);
 	return 1;
 }
 
@@ -171,6 +184,8 @@ static void watch_memory(struct parser *parser)
 static bool read_system(struct parser *parser, size_t count)
 {
 	const struct vmstat *vmstat = parser->state;
+	/* It has just read its memory, whatever the version. */
+	bool is_first = vmstat->rows == 0 && parser->next_is_since_boot;
 
 	watch_memory(parser);
 	for (size_t i = 0; i < count; i++) {
@@ -178,7 +193,7 @@ static bool read_system(struct parser *parser, size_t count)
 		struct field *field;
 
 		if (meaning->unit == vmstat->unit && vmstat->hides_memory &&
-		    !vmstat->memory_moved) {
+		    !vmstat->memory_moved && !is_first) {
 			parser_note(parser,
 				    "this vmstat (procps 4.0.0 to 4.0.2) never updates its memory "
 				    "columns, so they are left out; add the preset free, or see "
@@ -233,21 +248,39 @@ static bool read_row(struct parser *parser)
 
 static bool read_line(struct parser *parser, const char *line)
 {
-	if (words_have_number(&parser->words, 0))
+	const struct words *words = &parser->words;
+	/* A zone may be called +08. */
+	bool ends_in_zone = zone_is(words->at[words->count - 1]) && !numeral_is(words->at[0]) &&
+			    words->count > 4 && !numeral_is(words->at[words->count - 2]);
+
+	if (words_have_number(words, 0) && !ends_in_zone) {
+		if (parser->header.count == 0 && words->count >= COUNT_OF(usual) - 1)
+			parser_note(parser,
+				    "it has rows before any header, and only a header tells "
+				    "their columns; keep the two lines that vmstat begins with");
 		return parser->header.count > 0 && read_row(parser);
+	}
 	if (!strstr(line, "---") || parser->words.count < 4)
 		return read_header(parser, line);
 	parser_keep_titles(parser, line);
 	return true;
 }
 
+static void end_record(struct parser *parser)
+{
+	struct vmstat *vmstat = parser->state;
+
+	if (vmstat->table == SYSTEM)
+		rerun_end_record(parser, &vmstat->rerun);
+}
+
 static void take_pause(struct parser *parser, bool is_last)
 {
 	const struct vmstat *vmstat = parser->state;
 
-	if (!is_last || vmstat->rows < 3 || vmstat->hides_memory)
+	if (!is_last || vmstat->rows == 0 || vmstat->hides_memory)
 		return;
-	if (!vmstat->memory_moved && !parser->setup.version)
+	if (vmstat->rows >= 3 && !vmstat->memory_moved && !parser->setup.version)
 		parser_note(parser, "its memory columns never change, and may be stale: vmstat of "
 				    "procps 4.0.0 to 4.0.2 does not update them");
 	if (!vmstat->unit[0])
@@ -263,6 +296,7 @@ static const struct format format = {
 	.is_aligned = true,
 	.start = start,
 	.line = read_line,
+	.end = end_record,
 	.pause = take_pause,
 };
 

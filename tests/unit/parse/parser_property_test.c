@@ -31,7 +31,7 @@ static void for_each_sample(void (*check)(struct sample *sample))
 	const char *chosen = getenv("SEED");
 	glob_t found;
 
-	assert_int_equal(glob("tests/samples/*.txt", 0, NULL, &found), 0);
+	assert_int_equal(glob("tests/samples/{.,logs}/*.txt", GLOB_BRACE, NULL, &found), 0);
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		struct sample sample = {.path = found.gl_pathv[i],
 					.seed = chosen ? strtoull(chosen, NULL, 10) : 1};

@@ -151,7 +151,9 @@ TEST(perf_with_hardware_counters)
 		 "234      branch-misses   #    2,50% of all branches\n"
 		 "     1.000100000          12.50 Joules power/energy-pkg/\n"
 		 "     1.000100000              7      cs              web\n",
-		 "instructions=2000000\tinstructions:insn per cycle=0.5\tinstructions:stalled "
+		 "instructions=2000000\tinstructions:insn per "
+		 "cycle=0.5\tinstructions:running=66.67 %\t"
+		 "instructions:stalled "
 		 "cycles per insn=1.25\t"
 		 "branch-misses=1234\tbranch-misses:% of all branches=2.5 "
 		 "%\tpower/energy-pkg/=12.5 Joules\tweb.cs=7\t\n",
@@ -161,6 +163,74 @@ TEST(perf_with_hardware_counters)
 		{"perf", "1.000100000;5;;cycles;999;100,00;2;GHz\n", "cycles=5\t\n", 0},
 		{"perf", "1.000100000,sh-12,5,,cs,web,999,100.00,,\n", "sh-12:web.cs=5\t\n", 0},
 		{"perf", "make: 3 errors\n", "", 1},
+	};
+
+	check(examples, COUNT_OF(examples));
+}
+
+TEST(perfs_groups_of_metrics_in_every_form)
+{
+	static const struct example examples[] = {
+		{"perf",
+		 "1.000100000  5  cs\n"
+		 "1.000100000  TopdownL1 (cpu_atom)  #  41.0 %  tma_retiring\n"
+		 "1.000100000                        #   9.0 %  tma_other   ( 2.50%)\n"
+		 "2.000100000  6  cs\n2.000100000\n2.000100000   #  42.0 %  tma_retiring\n",
+		 "cs=5\tcpu_atom/tma_retiring/=41 %\tcpu_atom/tma_other/=9 %\t"
+		 "TopdownL1 (cpu_atom):running=2.5 %\t\ncs=6\tcpu_atom/tma_retiring/=42 %\t\n",
+		 0},
+		{"perf", "1.000100000 S0  8  TopdownL1  #  41.0 %  tma_retiring\n",
+		 "S0.tma_retiring=41 %\t\n", 0},
+		{"perf",
+		 "1.000100000,CPU1,,99,100.00,,,,TopdownL1\n1.000100000,CPU1,,,,,,4.5,%  tma_a\n",
+		 "CPU1.tma_a=4.5 %\t\n", 0},
+		{"perf",
+		 "{\"interval\" : 1.000100000, \"pcnt-running\" : 100.00, \"metricgroup\" : "
+		 "\"T\"}\n"
+		 "{\"interval\" : 1.000100000, \"metric-value\" : \"4.5\", \"metric-unit\" : "
+		 "\"%  tma_a\"}\n",
+		 "tma_a=4.5 %\t\n", 0},
+		{"perf", "1.000100000,5,,cs,99,2,50,,\n", "cs=5\tcs:running=2.5 %\t\n", 0},
+		{"perf", "1.000100000;<not counted>;;cs;0;0.00;;\n", "cs=\t\n", 0},
+	};
+
+	check(examples, COUNT_OF(examples));
+}
+
+TEST(perf_with_metrics_only)
+{
+	static const struct example examples[] = {
+		{"perf", " time,cpu,GHz,insn per cycle,\n 1.000100000,CPU0,2.400,,\n",
+		 "CPU0.GHz=2.4 GHz\tCPU0.insn per cycle=\t\n", 0},
+		{"perf", " time,GHz,\n 1.000100000,,2.400,\n", "", 1},
+		{"perf",
+		 "#     time socket cpus  insn per cycle branch-misses of all branches %  tma_a\n"
+		 " 1.000100000 S0  8   1.50   2.25%   41.0\n",
+		 "S0.insn per cycle=1.5\tS0.branch-misses of all branches=2.25 %\tS0.tma_a=41 "
+		 "%\t\n",
+		 0},
+		{"perf", "#     time  GHz  insn per cycle\n 1.000100000    1.50\n", "", 1},
+		{"perf",
+		 "{\"interval\" : 1.000100000, \"GHz\" : \"2.4\", \"%  tma_a\" : \"none\"}\n",
+		 "GHz=2.4 GHz\ttma_a= %\t\n", 0},
+	};
+
+	check(examples, COUNT_OF(examples));
+}
+
+TEST(a_tables_own_times_are_not_taken_for_added_ones)
+{
+	static const struct example examples[] = {
+		{NULL, "from to n\n10:00:00 10:00:05 7\n", "n=7\t\n", 0},
+		{NULL, "t a b\n10:00:00 n/a n/a\n10:00:01 1 2\n", "a=\tb=\t\na=1\tb=2\t\n", 0},
+		{NULL, "t a b\n10:00:00 1 2\n10:00:01 it is away\n10:00:02 3 4\n",
+		 "a=1\tb=2\t\na=3\tb=4\t\n", 1},
+		{NULL, "1773741600\n1773741601\n", "column1=1773741600\t\ncolumn1=1773741601\t\n",
+		 0},
+		{"vmstat", "vda reads read sectors writes requested writes\n1773741600 2 3 4\n",
+		 "vda.reads=1773741600\tvda.read_sectors=2 sectors\tvda.writes=3\t"
+		 "vda.requested_writes=4 sectors\t\n",
+		 0},
 	};
 
 	check(examples, COUNT_OF(examples));
@@ -179,6 +249,17 @@ TEST(other_forms_of_the_presets)
 		 "Instantaneous power reading=220 Watts\t\n", 0},
 		{"ipmi", "P | 1 Watts | ok\nP | 2 Watts | ok\nP | 3 Watts | ok\n",
 		 "P=1 Watts\t\nP=2 Watts\t\nP=3 Watts\t\n", 0},
+		{"ipmi", "PSU | 0x01 | ok\n", "PSU= discrete\t\n", 0},
+		{"sar", "10:00:00  IST CPU %idle\n10:00:01  IST all 2.00\n", "all.%idle=2 %\t\n",
+		 0},
+		{"dstat",
+		 "--dsk/sda-----dsk/sdb--|--system--\n read  writ  read  writ|   time  \n"
+		 "   0     0 :   0     0 |10:00:00\n   1k    2b:   3M    0 |10:00:01\n",
+		 "dsk/sda.read=1000 bit/s\tdsk/sda.writ=2 bit/s\tdsk/sdb.read=3000000 bit/s\t"
+		 "dsk/sdb.writ=0 bit/s\t\n",
+		 0},
+		{NULL, "# pid sm cmd\n# Idx % name\n1 5 py\n2 6 py\n1 7 py\n",
+		 "py.pid=1\tpy.sm=5 %\tpy#2.pid=2\tpy#2.sm=6 %\t\npy.pid=1\tpy.sm=7 %\t\n", 0},
 		{"ipmi", "Fan,\"4,200\",RPM,ok\n", "", 1},
 		{"free --si -h", "   total used free shared cache\nMem: 2.0G 1.5M 0B\n",
 		 "Mem.total=2000000000 B\tMem.used=1500000 B\tMem.free=0 B\t\n", 0},
@@ -242,6 +323,9 @@ int main(void)
 		cmocka_unit_test(generic_json),
 		cmocka_unit_test(a_new_version_may_add_and_move_columns),
 		cmocka_unit_test(perf_with_hardware_counters),
+		cmocka_unit_test(perfs_groups_of_metrics_in_every_form),
+		cmocka_unit_test(perf_with_metrics_only),
+		cmocka_unit_test(a_tables_own_times_are_not_taken_for_added_ones),
 		cmocka_unit_test(other_forms_of_the_presets),
 		cmocka_unit_test(dstat_on_a_terminal_ends_each_row_with_the_next),
 		cmocka_unit_test(a_line_past_the_limit_is_refused_and_the_next_is_read),

@@ -113,7 +113,10 @@ int saved_rows_add(struct saved_rows *rows, const struct record *record)
 	rows->levels.cells.count = 0;
 	rows->levels.stamp = record->stamp;
 	rows->levels.window_ns = NO_DURATION;
-	rows->has_levels = columns_take_levels(&rows->columns, record, &rows->levels.cells);
+	rows->has_levels = record_has_levels(record);
+	if (rows->has_levels)
+		columns_take(&rows->columns, record, &rows->levels.cells);
+	columns_keep_levels(&rows->levels.cells);
 	return 0;
 }
 

@@ -1,13 +1,11 @@
 #include "read/table/collector_rows.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/number.h"
-#include "base/shell.h"
-#include "preset/definition.h"
+#include "preset/declared.h"
 #include "read/table/blend.h"
 #include "read/table/outputs.h"
 #include "read/table/passive.h"
@@ -27,15 +25,13 @@ struct parse {
 	bool is_tail; /* the rest of the sample before, after a pause */
 	bool is_whole;
 	bool since_boot;
+	bool has_only_levels; /* a poll printed nothing but a report since boot */
 	bool has_record;
 };
 
 struct collector_rows {
 	struct table_collector collector;
-	json_t *about;
-	const struct preset *preset;
-	struct definition *definition; /* the one that the run stored, or NULL */
-	struct strings argv;
+	struct declared declared;
 	bool is_poll;
 	struct parser_setup setup;
 	struct outputs *outputs;
@@ -56,6 +52,7 @@ struct collector_rows {
 
 	struct warnings warnings;
 	int64_t outcomes[TABLE_OUTCOMES];
+	int64_t snapshots; /* samples that had only levels */
 	int64_t surplus;
 	int64_t tails;
 	int64_t extras_dropped;
@@ -84,7 +81,7 @@ static void take_sampled_record(struct collector_rows *rows, const struct record
 	struct parse *parse = &rows->parse;
 	enum shape_fit fit = rows->is_poll || parse->is_damaged ? SHAPE_WHOLE
 								: shape_judge(&rows->shape, record);
-	size_t first = parse->cells.count;
+	size_t first;
 
 	parse->is_tail |= fit == SHAPE_TAIL && !parse->has_record;
 	parse->has_record = true;
@@ -95,12 +92,17 @@ static void take_sampled_record(struct collector_rows *rows, const struct record
 	readings_look(&rows->readings, record);
 	if (parse->before_ns && !rows->readings.is_stale)
 		columns_note_before(record, parse->before_ns);
-	if (record->since_boot || !parse->is_wanted)
+	if (!parse->is_wanted || (record->since_boot && (!rows->is_poll || parse->records > 0 ||
+							 !record_has_levels(record))))
 		return;
+	first = parse->cells.count = parse->has_only_levels ? 0 : parse->cells.count;
+	parse->has_only_levels = record->since_boot;
 	parse->is_whole &= record->is_whole && (fit != SHAPE_HEAD || record->ends_in_blank);
 	columns_take(&rows->columns, record, &parse->cells);
 	if (!rows->setup.raw && !rows->readings.is_stale && record->count > 0)
 		readings_correct(&rows->readings, record, parse->cells.at + first);
+	if (record->since_boot)
+		columns_keep_levels(&parse->cells);
 }
 
 static void take_record(void *context, const struct record *record)
@@ -124,7 +126,7 @@ struct collector_rows *collector_rows_new(int index, const struct run_facts *fac
 	rows->passive.blend.keeps_latest = facts->raw;
 	rows->results = results;
 	rows->setup = (struct parser_setup){
-		.argv = &rows->argv,
+		.argv = &rows->declared.argv,
 		.raw = facts->raw,
 		.fields = &rows->columns.fields,
 		.warnings = &rows->warnings,
@@ -143,15 +145,13 @@ void collector_rows_free(struct collector_rows *rows)
 	while (rows->waiting.first)
 		waiting_drop_first(&rows->waiting);
 	outputs_free(rows->outputs);
-	definition_free(rows->definition);
+	declared_free(&rows->declared);
 	blend_free(&rows->blend);
 	passive_free(&rows->passive);
 	shape_free(&rows->shape);
 	free(rows->parse.cells.at);
 	columns_free(&rows->columns);
-	strings_free(&rows->argv);
 	strings_free(&rows->warnings.notes);
-	json_decref(rows->about);
 	free((char *)rows->collector.name);
 	free(rows);
 }
@@ -161,85 +161,24 @@ const struct table_collector *collector_rows_collector(const struct collector_ro
 	return &rows->collector;
 }
 
-static const char *about_text(const struct collector_rows *rows, const char *key)
-{
-	return json_string_value(json_object_get(rows->about, key));
-}
-
-/* For a command that was not recognised when it ran. */
-static void look_closer(struct collector_rows *rows)
-{
-	static const char note[] = "rates that come from vmstat or dstat through another program "
-				   "are not rescaled to the window; run the tool on its own";
-	const char *command = rows->collector.command;
-	AUTO_STRINGS struct strings words = {0};
-	struct command_match match;
-
-	rows->preset = preset_recognise_line(command, &rows->argv, &match);
-	/* A run is read only by the preset files that it stored. */
-	if (rows->preset && rows->preset->definition)
-		rows->preset = NULL;
-	if (rows->preset) {
-		rows->readings.nominal_ns = match.nominal_ns;
-		/* It is the wrapper's. */
-		rows->setup.version = NULL;
-		return;
-	}
-	shell_split(command, &words);
-	if (!rows->is_poll && strings_find(&rows->warnings.notes, note) < 0 &&
-	    (strings_find(&words, "vmstat") >= 0 || strings_find(&words, "dstat") >= 0))
-		strings_add(&rows->warnings.notes, note);
-}
-
-/* A preset from a file is read by the run's own copy, whatever files this machine has. */
-static const struct preset *find_preset(struct collector_rows *rows)
-{
-	const char *text = about_text(rows, "definition");
-	AUTO_BUFFER struct buffer why = {0};
-
-	definition_free(rows->definition);
-	rows->definition = text ? definition_from_text(text, &why) : NULL;
-	if (rows->definition && rows->definition->matcher.is_nominal &&
-	    rows->readings.nominal_ns <= 0 && !rows->setup.raw)
-		buffer_add_text(&why, "its preset says nominal = yes, but its interval is not "
-				      "known, so its rates are empty; put {seconds} in the "
-				      "preset's command, or see them with --raw");
-	if (why.size > 0 && strings_find(&rows->warnings.notes, why.data) < 0)
-		strings_add(&rows->warnings.notes, why.data);
-	if (text)
-		return rows->definition ? &rows->definition->preset : NULL;
-	return preset_find(about_text(rows, "preset") ?: "");
-}
-
 static void declare(struct collector_rows *rows, const struct event *event)
 {
-	json_auto_t *about = json_loadb(event->data ? event->data : "", event->size, 0, NULL);
-	json_t *word;
-	size_t index;
+	struct declared *declared = &rows->declared;
 
 	if (!rows->collector.name)
 		rows->collector.name = xstrndup(event->text ? event->text : "", 64);
 	rows->collector.every = event->declared.every;
 	rows->readings.is_poll = rows->is_poll = event_declares_poll(event);
 	rows->is_passive |= event_declares_passive(event);
-	if (event->declared.nominal_ns > 0)
-		rows->readings.nominal_ns = event->declared.nominal_ns;
-	if (json_equal(about, rows->about))
-		return;
-	outputs_restart(rows->outputs);
-	json_decref(rows->about);
-	rows->about = json_incref(about);
-	strings_free(&rows->argv);
-	json_array_foreach (json_object_get(about, "argv"), index, word)
-		strings_add(&rows->argv, json_string_value(word) ?: "");
-	rows->preset = find_preset(rows);
-	rows->setup.locale = about_text(rows, "locale");
-	rows->setup.version = about_text(rows, "version");
-	rows->collector.command = about_text(rows, "command") ?: "";
-	if (!rows->preset && rows->argv.count == 0)
-		look_closer(rows);
-	rows->setup.format = preset_format(rows->preset);
-	rows->collector.preset = rows->preset ? rows->preset->name : NULL;
+	if (declared_differs(declared, event))
+		outputs_restart(rows->outputs);
+	declared_update(declared, event, rows->setup.raw, &rows->warnings.notes);
+	rows->readings.nominal_ns = declared->nominal_ns;
+	rows->setup.locale = declared->locale;
+	rows->setup.version = declared->version;
+	rows->setup.format = preset_format(declared->preset);
+	rows->collector.command = declared->command;
+	rows->collector.preset = declared->preset ? declared->preset->name : NULL;
 }
 
 static void finish_waiting(struct collector_rows *rows, struct waiting *waiting,
@@ -339,6 +278,8 @@ static enum table_outcome judge(const struct collector_rows *rows,
 		return TABLE_DAMAGED;
 	if (rows->readings.is_stale && !rows->setup.raw)
 		return TABLE_STALE;
+	if (parse->has_only_levels)
+		return TABLE_SAMPLED;
 	if (parse->since_boot && (!rows->is_poll || parse->most_records == 0))
 		return TABLE_SINCE_BOOT;
 	/* More records than writes: they sat in a buffer, and the first is old. */
@@ -399,8 +340,9 @@ static void place_sample(struct collector_rows *rows, const struct event_sample 
 	enum table_outcome outcome = judge(rows, sample);
 
 	if (outcome == TABLE_SAMPLED && parse->is_wanted) {
-		rows->surplus += parse->most_records - 1;
-		if (parse->is_whole)
+		rows->snapshots += parse->has_only_levels;
+		rows->surplus += max64(parse->most_records - 1, 0);
+		if (parse->is_whole && !parse->has_only_levels)
 			columns_fill_hidden(&rows->columns, parse->serial, &parse->cells);
 	}
 	rows->tails += parse->is_tail && sample->measured && !in_checkpoint;
@@ -589,6 +531,9 @@ void collector_rows_warnings(const struct collector_rows *rows, struct strings *
 			      "cut, or mixed with another");
 	columns_tell_left_out(sentences, name, rows->outcomes[TABLE_SINCE_BOOT], "sample",
 			      "averages since boot");
+	columns_tell_left_out(sentences, name, rows->snapshots, "sample",
+			      "only the rates, which are averages since boot; for those, let the "
+			      "tool run on, and do not poll it");
 	columns_tell_left_out(sentences, name, rows->outcomes[TABLE_UNREAD], "sample",
 			      "no record in it, or several that were buffered");
 	columns_tell_left_out(sentences, name, rows->outcomes[TABLE_STALE], "sample",
@@ -598,8 +543,9 @@ void collector_rows_warnings(const struct collector_rows *rows, struct strings *
 		"the end of a sample, written after a pause and too late for its row");
 	columns_tell_left_out(sentences, name, rows->extras_dropped, "extra sample",
 			      "unreadable, or before a row that has no values");
-	columns_tell_left_out(sentences, name, rows->blend.partial_cells, "value",
-			      "missing from some of the samples that make up its row");
+	columns_tell_left_out(sentences, name,
+			      rows->blend.partial_cells + rows->passive.blend.partial_cells,
+			      "value", "missing from some of the samples that make up its row");
 	readings_warnings(&rows->readings, name, sentences);
 	passive_warnings(&rows->passive, name, sentences);
 	columns_tell_left_out(sentences, name, rows->surplus, "record",

@@ -82,36 +82,26 @@ static struct column *column_of(struct columns *columns, struct field *field)
 	return column;
 }
 
-static void take_value(struct columns *columns, const struct field_value *value,
-		       struct cells *cells)
-{
-	struct column *column = column_of(columns, value->field);
-
-	column->serial = columns->serial;
-	ARRAY_ADD(*cells, {&column->public, value->value, 0});
-}
-
 void columns_take(struct columns *columns, const struct record *record, struct cells *cells)
 {
 	columns->serial++;
-	for (size_t i = 0; i < record->count; i++)
-		take_value(columns, &record->values[i], cells);
+	for (size_t i = 0; i < record->count; i++) {
+		struct field *field = record->values[i].field;
+		struct column *column = column_of(columns, field);
+
+		column->serial = columns->serial;
+		ARRAY_ADD(*cells, {&column->public, record->values[i].value, 0});
+	}
 }
 
-bool columns_take_levels(struct columns *columns, const struct record *record, struct cells *cells)
+void columns_keep_levels(struct cells *cells)
 {
-	bool has_level = false;
+	size_t kept = 0;
 
-	columns->serial++;
-	for (size_t i = 0; i < record->count; i++) {
-		const struct field *field = record->values[i].field;
-
-		if (kind_has_window(field->kind))
-			continue;
-		take_value(columns, &record->values[i], cells);
-		has_level |= !(field->traits & TRAIT_LABEL);
-	}
-	return has_level;
+	ARRAY_EACH (cell, *cells)
+		if (!kind_has_window(cell->column->kind))
+			cells->at[kept++] = *cell;
+	cells->count = kept;
 }
 
 void columns_note_before(const struct record *record, int64_t instant_ns)
@@ -280,6 +270,9 @@ void columns_tell_warnings(const struct warnings *warnings, const char *subject,
 	if (warnings->lines > 0)
 		strings_adopt(sentences, xasprintf("%s: the first is line %" PRId64 ": %s", subject,
 						   warnings->example_line, warnings->example));
+	columns_tell_left_out(sentences, subject, warnings->unfit_values, "value",
+			      "cut or rounded by the tool to fit a column; for top's memory, "
+			      "choose a larger unit with -E m");
 	for (size_t i = 0; i < warnings->notes.count; i++)
 		strings_adopt(sentences, xasprintf("%s: %s", subject, warnings->notes.items[i]));
 }

@@ -24,11 +24,8 @@ struct columns {
 void columns_take(struct columns *columns, const struct record *record, struct cells *cells);
 /* For a record that comes before the first row. */
 void columns_note_before(const struct record *record, int64_t instant_ns);
-/*
- * The same for its gauges and totals alone, which are true in a report since boot too. Returns
- * whether any is more than a label.
- */
-bool columns_take_levels(struct columns *columns, const struct record *record, struct cells *cells);
+/* Keeps the gauges and totals, which are true in a report since boot too. */
+void columns_keep_levels(struct cells *cells);
 /* Adds the zeros that the tool hid, after all of a whole sample's records. */
 void columns_fill_hidden(struct columns *columns, int64_t first_serial, struct cells *cells);
 void columns_take_window(struct columns *columns, int64_t window_ns, struct cells *cells);

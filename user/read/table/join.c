@@ -10,6 +10,7 @@
 #include "base/units.h"
 
 #include "read/table/columns.h"
+#include "read/table/sentences.h"
 
 struct run {
 	struct join *join;
@@ -322,13 +323,16 @@ static void tell_clocks(const struct join *join, struct strings *sentences)
 
 void join_warnings(const struct join *join, struct strings *sentences)
 {
+	AUTO_STRINGS struct strings led = {0};
+
 	tell_clocks(join, sentences);
 	for (size_t i = 0; i < join->count; i++) {
 		AUTO_STRINGS struct strings own = {0};
 
 		table_warnings(join->runs[i].table, join->count > 1 ? &own : sentences);
 		for (size_t j = 0; j < own.count; j++)
-			strings_adopt(sentences,
+			strings_adopt(&led,
 				      xasprintf("%s: %s", join->names->items[i], own.items[j]));
 	}
+	sentences_add_merged(sentences, &led);
 }

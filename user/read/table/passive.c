@@ -223,8 +223,6 @@ void passive_warnings(const struct passive *passive, const char *name, struct st
 	columns_tell_left_out(sentences, name, passive->damaged, "burst", "some of it is lost");
 	columns_tell_left_out(sentences, name, passive->late, "late sample",
 			      "only the part in rows that had stopped waiting for it");
-	columns_tell_left_out(sentences, name, passive->blend.partial_cells, "value",
-			      "missing from some of the samples that make up its row");
 }
 
 void passive_free(struct passive *passive)

@@ -9,6 +9,7 @@
 #include "event/drops.h"
 #include "read/table/collector_rows.h"
 #include "read/table/phases.h"
+#include "read/table/sentences.h"
 
 #define WAITING_ROWS_MAX 2048
 
@@ -345,6 +346,8 @@ const struct table_result *table_result(const struct table *table, size_t index)
 
 void table_warnings(const struct table *table, struct strings *sentences)
 {
+	AUTO_STRINGS struct strings own = {0};
+
 	if (table->context.lost_events > 0)
 		strings_adopt(sentences,
 			      xasprintf("the run lost %" PRId64
@@ -356,7 +359,8 @@ void table_warnings(const struct table *table, struct strings *sentences)
 			    "tool's header, later rows still have the old names");
 	for (int i = 0; i < table->context.collector_count; i++)
 		if (table->collectors[i])
-			collector_rows_warnings(table->collectors[i], sentences);
+			collector_rows_warnings(table->collectors[i], &own);
+	sentences_add_merged(sentences, &own);
 	phases_warnings(&table->spans, sentences);
 }
 

@@ -164,7 +164,7 @@ function warnings() {
 				`${collector.name} missed ${WHOLE.format(collector.missed)} of ` +
 				counted(collector.missed + collector.samples, 'barrier')),
 			...collectors.filter(({name, samples}) => samples > 0 && run.troubles.some(text =>
-				text.startsWith(name + ': ') && /^\S+ \d/.test(text))).map(({name}) =>
+				/^([^:]+): \d/.exec(text)?.[1].split(', ').includes(name))).map(({name}) =>
 				`some of ${name}’s output is left out; the end of this page says why`),
 			run.summary.lost_events > 0 &&
 				`${counted(run.summary.lost_events, 'event')} lost, so rows or values may be missing`,

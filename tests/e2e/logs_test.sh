@@ -1,0 +1,365 @@
+#!/bin/sh
+# Logs as people have them, from tests/samples/logs. awk reads the expected values from each log.
+# shellcheck disable=SC2016 # the programs are awk's
+# shellcheck source=tests/e2e/lib.sh
+. "$(dirname "$0")/../e2e/lib.sh"
+
+SAMPLES=$ROOT/tests/samples
+export TZ=UTC
+
+# table AS [NAME]: reads that sample, or else the file log, and leaves the long table in out.
+table() {
+	[ -z "${2:-}" ] || cat "$SAMPLES/logs/$2.txt" >log
+	exits "${STATUS:-0}" lockstep table --long --json --as "$1" log
+}
+
+# field COLUMN FILTER: that of each of the column's values, on one line.
+field() {
+	jq -rs --arg path "$1" "map(select(([.instance, .column] | map(select(. != \"\")) | join(\" \")) == \$path)
+		| $2 | tostring) | join(\" \")" out
+}
+
+# expect COLUMN FILTER PROGRAM: the program prints what the filter should give, a row on each line.
+expect() {
+	wanted=$(awk "BEGIN { OFMT = CONVFMT = \"%.15g\" } $3" log | xargs)
+	[ -n "$wanted" ] || fail "the program for $1 finds nothing"
+	same "$(field "$1" "$2")" "$wanted"
+}
+
+values() {
+	expect "$1" .value "$2"
+}
+
+# The program prints each time in a form that date reads.
+times_of() {
+	same "$(field "$1" '.time[:19]')" "$(awk "$2" log | date -u -f - +%FT%T | xargs)"
+}
+
+is() {
+	same "$(field "$1" '"\(.kind):\(.unit)"' | tr ' ' '\n' | sort -u)" "$2"
+}
+
+test_sars_history_is_joined_by_time() {
+	table sar sar-history
+	for column in cswch/s 'all %user'; do
+		times_of "$column" 'NR == 1 { day = $4 } $2 == "all" && /^[0-9]/ { print day, $1 }'
+		same "$(field "$column" .barrier)" '0 1'
+	done
+	values cswch/s 'NF == 3 && /^[0-9].*[0-9]$/ { print $3 + 0 }'
+	table 'sar -u' sar-no-interval
+	values 'all %user' '$2 == "all" && /^[0-9]/ { print $3 + 0 }'
+	table sar sar-negative
+	values frmpg/s 'NR > 3 { print $2 + 0 }'
+	table sar sar-repeated-name
+	expect '/dev/sda2 MBfsfree' .barrier '/FILESYSTEM/ { print samples++ }'
+	values '/dev/sda2 MBfsfree' '/FILESYSTEM/ { getline; print $2 }'
+}
+
+# Both are of one binary file, which has restarts, a comment, and two tables with a retrans/s.
+test_sar_and_sadf_give_one_table() {
+	table sar sar-restarts
+	[ ! -s err ]
+	values 'retrans/s#2' '/atmptf/ { on = 1; next } /^Av/ { on = 0 } on && !/COM/ { print $4 + 0 }'
+	expect window_ms .value '$2 == "all" && /^[0-9]/ { print 1000 }'
+	mv out wanted
+	table 'sadf -d' sar-sadf
+	[ ! -s err ]
+	cmp wanted out
+	values cswch/s '/cswch/ { on = 1; next } /^#|REST/ { on = 0 } on { split($0, f, ";"); print f[5] + 0 }'
+	sed '/idle/s/$/[...]/' "$SAMPLES/logs/sar-sadf.txt" >log
+	table sadf
+	has 'leave -h out' err
+	sed 's/^vm/other/' "$SAMPLES/logs/sar-sadf.txt" | cat "$SAMPLES/logs/sar-sadf.txt" - >log
+	table sar
+	has 'several hosts' err
+}
+
+test_averages_since_boot_are_no_samples() {
+	for as in 'vmstat 1 2' vmstat; do
+		table "$as" vmstat-appended
+		values cs '$1 == "r" { getline; getline; print $12 }'
+		has '2 records are dropped, as averages since boot' err
+	done
+	STATUS=1 table mpstat mpstat-bare
+	has 'but for averages since boot; run the tool with an interval' err
+	[ ! -s out ]
+}
+
+# pages ROWS...: runs of vmstat with so many rows each, and a header over every 21.
+pages() {
+	for rows; do
+		head -n 3 "$SAMPLES/logs/vmstat-appended.txt" | awk -v rows="$rows" 'NR < 3 { header = header $0 "\n"; next }
+			{ for (row = 0; row < rows; row++) { if (row % 21 == 0) printf "%s", header; print; $12 = 1000 + row } }'
+	done
+}
+
+test_a_new_page_is_not_a_new_run() {
+	for runs in 50 '30 30' '21 21 21' '42 5 22'; do
+		# shellcheck disable=SC2086 # a list
+		pages $runs >log
+		table vmstat
+		values cs '$12 >= 1000 && $1 != "r" { print $12 }'
+	done
+	# After a reboot, the averages are others. Only the count tells then.
+	{ pages 9 && pages 9 | sed 's/ 7  2  3 95/ 99 50 3 47/'; } >log
+	table vmstat
+	has 'taken for a new page.*command line with its count' err
+	table 'vmstat 1 9'
+	values cs '$12 >= 1000 && $1 != "r" { print $12 }'
+}
+
+test_a_single_report_keeps_its_levels() {
+	table top top-once
+	values '410:worker RES' '$1 == 410 { print $6 }'
+	same "$(field '410:worker %CPU' .value)$(field us .value)" ''
+	has 'only levels' err
+	for run in 1 2; do
+		head -n 3 "$SAMPLES/logs/vmstat-appended.txt" | sed "s/800007/80000$run/"
+	done >log
+	table vmstat
+	values free '/^ *[0-9]/ { print $4 }'
+	same "$(field cs .value)" ''
+	exits 0 lockstep run -o run -i 100ms -n 2 --tolerance 50ms --stay-awake never poll:vmstat
+	exits 0 lockstep table --json run
+	json out '.["vmstat.free"] > 0 and .["vmstat.cs"] == null'
+	has 'only the rates, which are averages since boot' err
+}
+
+test_a_zone_that_the_log_names() {
+	program='$1 == "r" { zone = $NF } /^ *[0-9]/ && rows++ { print $(NF - 1), $NF, zone }'
+	for zone in CET +08 -03 EDT; do
+		sed "s/CET/$zone/" "$SAMPLES/logs/vmstat-zone.txt" >log
+		TZ=Asia/Tokyo table 'vmstat -t 1'
+		times_of cs "$program"
+	done
+	sed s/CET/CST/ "$SAMPLES/logs/vmstat-zone.txt" >log
+	table 'vmstat -t 1'
+	same "$(field cs .time)" null
+	has 'in CST.*set TZ' err
+	table 'TZ=CST-8 vmstat -t 1'
+	times_of cs 'END { print $(NF - 1), $NF, "+08" }'
+}
+
+test_the_hour_that_comes_twice() {
+	printf '%s\n' 'Linux 6.1.0 (h) 2026-10-25 _x86_64_ (2 CPU)' >log
+	for name in cswch/s proc/s; do
+		printf '%s\n' "01:40:00 $name" '02:10:00 1' '02:40:00 2' '02:10:00 3' '02:40:00 4' '03:10:00 5' 'Average: 3'
+	done >>log
+	table 'TZ=CET-1CEST,M3.5.0,M10.5.0/3 sar'
+	times_of proc/s '/^0/ && $2 + 0 && ++rows <= 5 { print "2026-10-25", $1, (rows < 3 ? "+02" : "+01") }'
+	same "$(field window_ms .value | tr ' ' '\n' | uniq -c | xargs)" '5 1800000'
+}
+
+test_the_tools_own_stamps() {
+	table turbostat turbostat-stamps
+	times_of PkgWatt '$2 == "-" { print "@" $1 }'
+	table 'iostat -t 5' iostat-time-lines
+	times_of %user 'NR == 1 { day = $4 } /^Time/ && reports++ { print day, $2 }'
+	table iostat iostat-U
+	times_of %user '/^[0-9]+$/ && reports++ { print "@" $1 }'
+	table dstat dstat-csv-appended
+	times_of 'dsk/vda read' '/^"time/ { getline; getline; split($0, f, ","); print "@" f[2] }'
+	cut -d , -f 1,3- "$SAMPLES/logs/dstat-csv-appended.txt" | sed 's/^"Cmdline:"/&,"dstat"/' >log
+	table dstat
+	times_of 'dsk/vda read' '/^"time/ { getline; getline; print "2026-12-25", substr($2, 1, 8) }'
+}
+
+test_a_locale_settles_day_and_month() {
+	table 'LC_ALL=en_US.UTF-8 sar -u 1' sar-doubtful-date
+	times_of 'all %user' 'NR == 1 { day = $4 } $3 == "all" { print day, $1, $2 }'
+	table 'LANG=en_US.UTF-8 LC_TIME=en_GB.UTF-8 sar'
+	times_of 'all %user' 'NR == 1 { split($4, f, "/") } $3 == "all" { print f[3] "-" f[2] "-" f[1], $1, $2 }'
+	table sar
+	same "$(field 'all %user' .time)" null
+	has 'give the locale in --as' err
+}
+
+test_stamps_that_were_added() {
+	table 'vmstat 1' vmstat-stamped
+	values cs 'END { print $14 }'
+	times_of cs 'END { print $1, $2 }'
+	for form in '%a %b %e %T CET %Y' 'zzz ***%a %b %e %T CET %Y' '%a, %d %b %Y %T +0100' '=== %F %T+01:00 ==='; do
+		for minute in 0 1; do
+			date -d "2026-03-17 10:0$minute" "+$form"
+			head -n 4 "$SAMPLES/logs/vmstat-appended.txt"
+		done >log
+		table 'vmstat 5 2'
+		same "$(field cs '.time[:19]') $(field window_ms .value)" '2026-03-17T09:00:05 2026-03-17T09:01:05 5000 5000'
+	done
+	table vmstat
+	has 'for their true times, give --as the command line' err
+	{ echo 'Di 17. Mär 10:00:00 CET 2026' && cat "$SAMPLES/logs/top-old.txt"; } >log
+	table top
+	times_of us '/^top/ && frames++ { print "2026-03-17", $3, "CET" }'
+	awk '/^Inlet/ { print 1773741600 + NR } 1' "$SAMPLES/logs/ipmi-discrete.txt" >log
+	table ipmi
+	times_of 'PS1 Status' '/^[0-9]+$/ { print "@" $1 }'
+	awk '1; /^PS1/ { print 1773741600 + NR }' "$SAMPLES/logs/ipmi-discrete.txt" >log
+	table ipmi
+	has 'a row late' err
+}
+
+test_perf() {
+	table perf perf-scaled
+	values cpu_atom/instructions/ '/atom/ { split($0, f, ","); print f[2] }'
+	values cpu_atom/instructions/:running '/atom/ { split($0, f, ","); print f[6] + 0 }'
+	is cpu_atom/instructions/:running rate:%
+	has 'counted for only a part of the window' err
+	table perf perf-topdown
+	for metric in tma_backend_bound tma_bad_speculation; do
+		values $metric "/$metric/ { print f[split(\$0, f, \";\") - 1] + 0 }"
+	done
+	lacks 'branch-misses:.*tma' out
+	table perf perf-hybrid
+	for core in cpu_atom cpu_core; do
+		values $core/tma_backend_bound/ "/Topdown.*$core/ { getline; print f[split(\$0, f, \";\") - 1] + 0 }"
+	done
+	for minute in 0 1; do
+		echo "# started on Tue Mar 17 10:0$minute:00 2026" && cat "$SAMPLES/logs/perf-scaled.txt"
+	done >log
+	table perf
+	times_of cpu_core/instructions/ '/started/ { print $5, $6, $8, $7, "UTC 1 second" }'
+}
+
+test_ipmi() {
+	STATUS=1 table ipmi ipmi-deactivated
+	same "$(field 'Instantaneous power reading' .value)" null
+	has deactivated err
+	sed 's/deactivated/activated/; s/ 0 Watts/ 220 Watts/' log | cat - log >both && mv both log
+	table ipmi
+	same "$(field 'Instantaneous power reading' .value)" '220 null'
+	sed 's/deactivated/activated/' "$SAMPLES/logs/ipmi-deactivated.txt" >log
+	table ipmi
+	values 'Instantaneous power reading' '/Instant/ { print $4 }'
+	table ipmi ipmi-discrete
+	same "$(field 'PS1 Status' .value)" "$(awk -F '|' '/^PS1/ { print $4 }' log | xargs printf '%d\n' | xargs)"
+	is 'PS1 Status' label:discrete
+}
+
+test_turbostat() {
+	table turbostat turbostat-new
+	is UMHz0.0 gauge:MHz
+	is LLCkRPS rate:1000/s
+	is CoreThr total:
+	has 'CoreThr.*2025.05.06' err
+	for version in 21.05.04:total 2025.02.02:total 2025.05.06:count; do
+		echo "turbostat version ${version%:*} - Len Brown" | cat - "$SAMPLES/logs/turbostat-new.txt" >log
+		table turbostat
+		is CoreThr "${version#*:}:"
+		[ ! -s err ]
+	done
+	table 'turbostat --quiet -S' turbostat-summary
+	values PkgWatt 'NR > 1 { print $4 + 0 }'
+}
+
+test_top() {
+	table top top-old
+	values 'Mem used' '/^Mem/ && frames++ { print $4 + 0 }'
+	values 'Mem buffers' '/^Mem/ && frames++ { print $8 + 0 }'
+	values us '/^Cpu/ && frames++ { print $2 + 0 }'
+	is 'Mem used' gauge:KiB
+	table top top-cut
+	same "$(field 'Mem used' .value)" null
+	has "$(grep -o '[0-9]+' log | wc -l) values left out: cut" err
+}
+
+test_dstat_and_dool() {
+	table dstat dstat-csv
+	values 'total cpu usage usr' 'END { split($0, f, ","); print f[2] }'
+	is 'total cpu usage usr' rate:%
+	table dstat dstat-csv-appended
+	values 'dsk/vda writ' '/^"time/ { getline; getline; split($0, f, ","); print f[11] }'
+	is 'dsk/vda writ' rate:B/s
+	for version in 1.2.0:B 1.3.1:bit; do
+		sed "s/^\"Dstat [0-9.]*/\"dool ${version%:*}/; s/\"dstat /\"dool /" "$SAMPLES/logs/dstat-csv-appended.txt" >log
+		table dstat
+		is 'dsk/vda writ' "rate:${version#*:}/s"
+	done
+	table dstat dstat-trimmed
+	values 'total-cpu-usage usr' 'END { print $1 }'
+	has trimmed err
+	for name in dstat-dool dstat-dool-ascii; do
+		table dstat $name
+		written='{ gsub(/\033\[[0-9;]*m/, ""); gsub(/│|\|/, " ") } /^ *[0-9]/ && rows++ { print $7 * BASE ^ ($7 ~ /k/ ? 1 : 2) }'
+		values 'dsk/total writ' "BEGIN { BASE = 1000 } $written"
+		is 'dsk/total writ' rate:bit/s
+		has 'dool --bytes' err
+		table 'dool --bytes'
+		values 'dsk/total writ' "BEGIN { BASE = 1024 } $written"
+		is 'dsk/total writ' rate:B/s
+	done
+}
+
+test_iostat_and_pidstat() {
+	table 'iostat -y -N -d 1' iostat-wrapped
+	values 'vg_main-lv_database tps' '/^vg_main/ { getline; print $1 + 0 }'
+	[ ! -s err ]
+	table iostat
+	has 'as under iostat -y' err
+	table iostat iostat-y
+	values %user '/avg-cpu/ { getline; print $1 + 0 }'
+	table pidstat pidstat-json
+	values '410:worker usr' '/"usr"/ { print $6 + 0 }'
+	is '410:worker usr' rate:%
+}
+
+test_nvidia_smi() {
+	table generic nvidia-smi-pmon
+	values 'trainer sm' '!/^#/ { print $4 }'
+	is 'trainer sm' gauge:%
+	is 'trainer pid' label:
+	table 'nvidia-smi pmon'
+	values '0/4100:trainer sm' '!/^#/ { print $4 }'
+	for edit in '' 's/,[^,]*$/,/' '1s/,Note//; s/warm-up//' 's/,warm-up//' 's/warm-up/2nd try/'; do
+		sed "$edit" "$SAMPLES/logs/nvidia-smi-own-column.txt" >log
+		table nvidia-smi
+		values '0 power.draw' 'END { print $4 + 0 }'
+		[ ! -s err ]
+	done
+	STATUS=1 table nvidia-smi nvidia-smi-noheader
+	has "noheader.*--as 'nvidia-smi --query-gpu=" err
+	table 'nvidia-smi --query-gpu=timestamp,utilization.gpu,memory.used,power.draw --format=csv,noheader'
+	values power.draw '{ print $7 + 0 }'
+}
+
+test_a_refusal_says_what_to_do() {
+	STATUS=1 table sar vmstat-appended
+	has 'looks like the output of vmstat, so try --as vmstat' err
+	grep '^ *[0-9]' "$SAMPLES/logs/vmstat-appended.txt" >log
+	STATUS=1 table vmstat
+	has 'keep the two lines that vmstat begins with' err
+	head -n 3 "$SAMPLES/logs/sar-history.txt" >log
+	STATUS=1 table sar
+	printf '\226\325\165\041' >log
+	STATUS=1 table sar
+	has 'binary data; print it with sar' err
+	: >log
+	STATUS=1 table sar
+	has 'it is empty' err
+}
+
+test_one_warning_is_printed_once() {
+	exits 0 lockstep run -o run -i 100ms -n 2 --tolerance 50ms --stay-awake never 'a=poll:echo n=1k' 'b=poll:echo m=2k'
+	exits 0 lockstep table run run
+	same "$(grep -c 'powers of 1000' err)" 1
+	has 'run, run: a, b: k, M' err
+}
+
+test_a_quoted_command_is_told_so() {
+	for section in 'collector x' 'preset x'; do
+		printf '[%s]\ncommand = "vmstat -n 1"\n' "$section" >x.ini
+		exits 125 lockstep run --dry-run -c x.ini
+		has 'x.ini:2: command is shell text, so the quotes.*leave them out' err
+	done
+	ln -s "$(command -v vmstat)" 'my tool'
+	printf '[collector x]\ncommand = "./my tool"\n' >x.ini
+	exits 0 lockstep run --dry-run -c x.ini
+}
+
+test_every_sample_has_a_check() {
+	for file in "$SAMPLES"/logs/*.txt; do
+		has "[ /]$(basename "$file" .txt)([ .;]|$)" "$SCRIPT"
+	done
+}
+
+run_tests "$@"
