@@ -310,7 +310,7 @@ test_nvidia_smi() {
 	is 'trainer pid' label:
 	table 'nvidia-smi pmon'
 	values '0/4100:trainer sm' '!/^#/ { print $4 }'
-	for edit in '' 's/,[^,]*$/,/' '1s/,Note//; s/warm-up//' 's/,warm-up//' 's/warm-up/2nd try/'; do
+	for edit in '' 's/,[^,]*$/,/' '1s/,Note//; s/warm-up//' 's/,warm-up//' 's/warm-up/2nd; try/' 's/^0,/0.0,/'; do
 		sed "$edit" "$SAMPLES/logs/nvidia-smi-own-column.txt" >log
 		table nvidia-smi
 		values '0 power.draw' 'END { print $4 + 0 }'

@@ -24,7 +24,8 @@ struct shape {
 	int leading;    /* digits before the first separator */
 	int trailing;   /* digits after the last */
 	bool irregular; /* what comes before the last separator is not in groups of thousands */
-	int previous;   /* digits between the last two separators */
+	bool has_exponent;
+	int previous; /* digits between the last two separators */
 };
 
 static bool is_digit(char letter)
@@ -102,7 +103,7 @@ static int settle_doubt(const struct numerals *numerals, char separator)
 static int count_decimals(struct numerals *numerals, const struct shape *shape)
 {
 	bool may_group = shape->leading >= 1 && shape->leading <= 3 && shape->digits[0] != '0' &&
-			 !shape->irregular;
+			 !shape->irregular && !shape->has_exponent;
 
 	if (shape->separators == 0)
 		return 0;
@@ -165,15 +166,18 @@ static bool read_common(struct numerals *numerals, const char *text, struct nume
 static int read_any(struct numerals *numerals, const char *text, struct numeral *out)
 {
 	struct shape shape = {0};
+	const char *digits_end;
 	long exponent;
 
 	out->rest = read_shape(text + (*text == '-' || *text == '+'), &shape);
 	if (!out->rest)
 		return -EINVAL;
+	digits_end = out->rest;
+	exponent = read_exponent(&out->rest);
+	shape.has_exponent = out->rest > digits_end;
 	out->decimals = count_decimals(numerals, &shape);
 	if (out->decimals < 0)
 		return out->decimals;
-	exponent = read_exponent(&out->rest);
 	out->digits = 0;
 	out->divisor = 1;
 	if (shape.count <= EXACT_DIGITS && exponent == 0) {

@@ -110,6 +110,11 @@ static bool read_sensor(struct parser *parser, const char *line, struct sensor *
 		read_state(sensor, at[3]);
 	} else if (cells->count >= 4 && is_status(at[3])) {
 		read_reading(sensor, at[1], at[2]); /* sensor, and -c sdr */
+		if (!*sensor->number && !*sensor->unit && strcmp(at[3], "ok") == 0 &&
+		    !numeral_is_missing(at[1]))
+			return false;
+		/* Semicolons are a spreadsheet's, in whose locale 4.200 may be 4200. */
+		parser->numerals.is_foreign |= cells->count == 4 && strchr(line, ';');
 	} else if (cells->count == 2 && strchr(line, '|') && numeral_is(at[1]) &&
 		   !parser->line_is_open) {
 		read_reading(sensor, at[1], ""); /* sensor reading */

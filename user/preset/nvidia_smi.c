@@ -37,6 +37,7 @@ static bool recognise(const struct strings *argv, struct command_match *match)
 
 struct nvidia {
 	bool is_dmon;       /* or pmon */
+	char delimiter;     /* of the header; 0 if there has been none */
 	struct words units; /* dmon's second header */
 };
 
@@ -85,7 +86,8 @@ static bool put_cell(struct parser *parser, const char *instance, size_t index)
 	char name[FIELD_NAME_MAX], unit[32] = "";
 	struct meaning meaning = {0};
 
-	snprintf(name, sizeof(name), "%.*s", (int)strcspn(head, " "), head);
+	snprintf(name, sizeof(name), "%.*s",
+		 (int)(bracket ? (size_t)(bracket - head) : strlen(head)), head);
 	if (word_in(name, " timestamp Date Time name gpu_name uuid gpu_uuid serial pstate index "
 			  "type command ") ||
 	    (nvidia->is_dmon && strcmp(name, "pid") == 0) || strstr(name, "version") ||
@@ -161,7 +163,11 @@ static bool name_row(const struct parser *parser, const char *line, int label,
 	const struct words *words = &parser->words;
 	int pid = words_find(&parser->header, "pid"), name = words_find(&parser->header, "command");
 	char process[FIELD_NAME_MAX] = "";
+	char *point = label >= 0 ? strchr(words->at[label], '.') : NULL;
 
+	/* A table of floating-point numbers has GPU 1.0. */
+	if (point && strcmp(point, ".0") == 0 && numeral_is(words->at[label]))
+		*point = '\0';
 	if (pid >= 0 && name >= 0 && (size_t)max64(pid, name) < words->count &&
 	    ((struct nvidia *)parser->state)->is_dmon && numeral_is(words->at[pid])) {
 		line += words_offset(words, (size_t)name);
@@ -195,10 +201,11 @@ static bool read_row(struct parser *parser, const char *line)
 			    "with several GPUs, add index to the query");
 	read_stamp(parser);
 	for (size_t i = 0; i < words->count && i < header->count; i++) {
-		bool is_text = !nvidia->is_dmon && !is_query_field(header->at[i]) &&
-			       !numeral_is(words->at[i]);
+		/* A column that somebody has added may hold any text. */
+		bool is_own = !nvidia->is_dmon && !is_query_field(header->at[i]) &&
+			      !strchr(header->at[i], '[');
 
-		if ((int)i != label && !is_text && !put_cell(parser, instance, i))
+		if ((int)i != label && !put_cell(parser, instance, i) && !is_own)
 			return false;
 	}
 	return true;
@@ -217,22 +224,36 @@ static bool is_header(const struct words *cells)
 	return has_name;
 }
 
+static char find_delimiter(const char *line)
+{
+	return *(strpbrk(line, "\t;") ?: ",");
+}
+
+static bool read_header(struct parser *parser, const char *line)
+{
+	struct nvidia *nvidia = parser->state;
+
+	words_split_cells(&parser->words, line, find_delimiter(line));
+	if (!is_header(&parser->words))
+		return false;
+	nvidia->delimiter = find_delimiter(line);
+	words_split_cells(&parser->header, line, nvidia->delimiter);
+	return true;
+}
+
 static bool read_line(struct parser *parser, const char *line)
 {
 	struct nvidia *nvidia = parser->state;
-	char delimiter = *(strpbrk(line, "\t;") ?: ",");
 
 	if (*line == '#' && (strstr(line, "gpu ") || strstr(line, "Idx "))) {
 		nvidia->is_dmon = true;
 		words_split(strstr(line, "Idx ") ? &nvidia->units : &parser->header, line + 1);
 		return true;
 	}
-	if (!nvidia->is_dmon)
-		words_split_cells(&parser->words, line, delimiter);
-	if (!nvidia->is_dmon && is_header(&parser->words)) {
-		words_split_cells(&parser->header, line, delimiter);
+	if (!nvidia->is_dmon && read_header(parser, line))
 		return true;
-	}
+	if (!nvidia->is_dmon)
+		words_split_cells(&parser->words, line, nvidia->delimiter ?: find_delimiter(line));
 	return strpbrk(line, "0123456789[") && read_row(parser, line);
 }
 

@@ -18,6 +18,7 @@ struct perf_line {
 	char running[PERF_TEXT_MAX]; /* the percentage of the window in which it was counted */
 	char metric[PERF_TEXT_MAX];
 	char metric_unit[PERF_TEXT_MAX];
+	bool metric_is_cut; /* under -x, perf ends it at a decimal comma */
 	/* It begins a group of metrics that has no event. perf names the group only if it changes.
 	 */
 	bool begins_group;

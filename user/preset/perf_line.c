@@ -181,8 +181,8 @@ static void take_metric(const struct perf *perf, struct rest *rest, struct perf_
 		return;
 	if (rest->end - rest->at < 2 || !*rest->end[-2]) {
 		append(out->group, "", out->begins_group ? rest->end[-1] : "");
-	} else if (!perf->has_decimal_comma) {
-		/* With a decimal comma, perf cuts a metric's fraction off. */
+	} else {
+		out->metric_is_cut = perf->has_decimal_comma && !strpbrk(rest->end[-2], ",.");
 		append(out->metric, "", rest->end[-2]);
 		append(out->metric_unit, "", rest->end[-1]);
 	}

@@ -60,6 +60,12 @@ static bool put_metric(struct parser *parser, const struct perf_line *line)
 
 	if (!*line->metric || is_left_out(line->metric_unit) || *line->value == '<')
 		return true;
+	if (line->metric_is_cut) {
+		parser_note(parser,
+			    "with a decimal comma, perf cuts its metrics' fractions off, so they "
+			    "have no columns; run it with LC_ALL=C");
+		return true;
+	}
 	if (perf->in_group) {
 		snprintf(name, sizeof(name), "%.*s", bracket ? (int)strcspn(bracket + 1, ")") : 0,
 			 bracket ? bracket + 1 : "");
@@ -74,7 +80,10 @@ static bool put_metric(struct parser *parser, const struct perf_line *line)
 static bool put_running(struct parser *parser, const struct perf_line *line)
 {
 	struct perf *perf = parser->state;
-	bool is_part = !text_starts_with(line->running, "100") && *line->value != '<';
+	struct numeral share;
+	bool is_part = numeral_read(&(struct numerals){.style = NUMERALS_PLAIN}, line->running,
+				    &share) == 0 &&
+		       share.digits < 100 * share.divisor && *line->value != '<';
 	char name[2 * PERF_TEXT_MAX];
 
 	if (!*line->running || (!is_part && !perf->has_running))
@@ -166,7 +175,7 @@ static bool put_line(struct parser *parser, struct perf_line *line, enum numeral
 				     line->value))
 			return false;
 	} else if (!*line->metric && !line->begins_group) {
-		return perf->has_decimal_comma;
+		return false;
 	}
 	return put_metric(parser, line) && put_running(parser, line);
 }
@@ -222,7 +231,8 @@ static bool read_line(struct parser *parser, const char *text)
 		      : !perf_read_plain(words, &line))
 		return false;
 	/* What a cut leaves of any line may look like one of a group. */
-	return (*line.event || !parser->line_is_open) && put_line(parser, &line, NUMERALS_GROUPED);
+	return (*line.event || *line.metric_unit || !parser->line_is_open) &&
+	       put_line(parser, &line, NUMERALS_GROUPED);
 }
 
 /* After a date line, even the same time is another sample's. */

@@ -34,7 +34,8 @@ static bool recognise(const struct strings *argv, struct command_match *match)
 #define TOPOLOGY " Package Die Node L3 Module Core CPU APIC X2APIC "
 
 struct turbostat {
-	size_t rows;      /* under this header */
+	size_t rows; /* under this header */
+	bool has_leading_tab;
 	char version[16]; /* such as 2022.04.16; "" if it is not known */
 };
 
@@ -102,7 +103,7 @@ static void name_row(struct parser *parser, char instance[static FIELD_NAME_MAX]
 		if (!word_in(header->at[i], TOPOLOGY))
 			continue;
 		has_topology = true;
-		if (strcmp(words->at[i], "-") != 0 && (cpu < 0 || (size_t)cpu == i))
+		if (!numeral_is_missing(words->at[i]) && (cpu < 0 || (size_t)cpu == i))
 			snprintf(instance + length, FIELD_NAME_MAX - length, "%s%s%s",
 				 length ? "/" : "", cpu < 0 ? header->at[i] : "", words->at[i]);
 	}
@@ -151,6 +152,23 @@ static void read_stamp(struct parser *parser)
 		parser->line_stamp = parser_read_stamp(parser, &parser->calendar, &text);
 }
 
+/* Tabs keep the place of a cell that is empty, or has a space. Old versions lead each line with
+ * one. */
+static void split_at_tabs(struct parser *parser, struct words *words, const char *line)
+{
+	const struct turbostat *turbostat = parser->state;
+
+	if (!strchr(line, '\t')) {
+		words_split(words, line);
+		return;
+	}
+	line += turbostat->has_leading_tab && *line == '\t';
+	parser->line_length = strlen(line);
+	words_split_cells(words, line, '\t');
+	while (words->count > 1 && !*words->at[words->count - 1])
+		words->count--;
+}
+
 static bool read_line(struct parser *parser, const char *line)
 {
 	const struct words *words = &parser->words, *header = &parser->header;
@@ -167,10 +185,12 @@ static bool read_line(struct parser *parser, const char *line)
 		parser_end_record(parser);
 		if (added_stamps_fresh_date(parser).base != STAMP_NONE)
 			parser_begin_run(parser, false);
-		words_split(&parser->header, line);
+		turbostat->has_leading_tab = *line == '\t';
+		split_at_tabs(parser, &parser->header, line);
 		turbostat->rows = 0;
 		return true;
 	}
+	split_at_tabs(parser, &parser->words, line);
 	/* A row ends early when the rest belongs to its core's or its package's first CPU. */
 	if (words->count > header->count || lacks_name(parser))
 		return false;

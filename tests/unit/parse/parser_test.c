@@ -162,6 +162,8 @@ TEST(perf_with_hardware_counters)
 		 "cycles=5\tcycles:GHz=2.4 GHz\t\n", 0},
 		{"perf", "1.000100000;5;;cycles;999;100,00;2;GHz\n", "cycles=5\t\n", 0},
 		{"perf", "1.000100000,sh-12,5,,cs,web,999,100.00,,\n", "sh-12:web.cs=5\t\n", 0},
+		{"perf", "1.000100000;5.000E+03;;cs;999;100,00;2,5;GHz\n",
+		 "cs=5000\tcs:GHz=2.5 GHz\t\n", 0},
 		{"perf", "make: 3 errors\n", "", 1},
 	};
 
@@ -273,6 +275,9 @@ TEST(other_forms_of_the_presets)
 		 "7:sleep 9.RSS=2048 KB\t7:sleep 9.Pct=3 %\t\n", 0},
 		{"turbostat -S", "Busy%\tPkg_J\n1.50\t6.25\n2.50\t7.25\n",
 		 "Busy%=1.5 %\tPkg_J=6.25 J\t\nBusy%=2.5 %\tPkg_J=7.25 J\t\n", 0},
+		{"turbostat", "\tCPU\tAvg MHz\tBusy%\tIRQ\n\t0\t  900\t\t5\n",
+		 "0.Avg MHz=900 MHz\t0.Busy%= %\t0.IRQ=5\t\n", 0},
+		{"ipmi", "Fan;4.200;RPM;ok\nT;hot;degrees C;ok\n", "", 2},
 		{"procfs", "==> /sys/class/powercap/intel-rapl:0/energy_uj <==\n123\n",
 		 "class/powercap/intel-rapl:0.energy_uj=123 uJ\t\n", 0},
 		{"top",
