@@ -55,6 +55,16 @@ test_sars_history_is_joined_by_time() {
 	values '/dev/sda2 MBfsfree' '/FILESYSTEM/ { getline; print $2 }'
 }
 
+# People take the averages out, and a restart may bring a table that the morning did not have.
+test_a_table_that_begins_at_a_restart() {
+	printf '%s\n' 'Linux 6.1.0 (h) 2026-03-17 _x86_64_ (2 CPU)' '00:00:01 proc/s' '08:00:01 1' '09:10:00 LINUX RESTART' >log
+	for name in proc/s pswpin/s; do
+		printf '%s\n' "09:20:01 $name" '12:00:01 2' '23:50:01 3'
+	done >>log
+	table sar
+	times_of pswpin/s 'NR == 1 { day = $4 } on { print day, $1 } /pswpin/ { on = 1 }'
+}
+
 # Both are of one binary file, which has restarts, a comment, and two tables with a retrans/s.
 test_sar_and_sadf_give_one_table() {
 	table sar sar-restarts
@@ -174,6 +184,36 @@ test_a_locale_settles_day_and_month() {
 	has 'give the locale in --as' err
 }
 
+test_a_banners_date_in_words() {
+	for form in '%A %d %B %Y' '%Y년 %m월 %d일' '%d %b %Y'; do
+		sed "1s/2026-03-17/$(LC_ALL=C date -d 2026-03-17 "+$form")/" "$SAMPLES/logs/sar-history.txt" >log
+		table sar
+		times_of cswch/s '$2 == "all" && /^[0-9]/ { print "2026-03-17", $1 }'
+	done
+	sed '1s/2026-03-17/someday/' "$SAMPLES/logs/sar-history.txt" >log
+	table sar
+	has 'date is not understood' err
+}
+
+test_what_a_spreadsheet_does() {
+	printf '%s\n' 'Our disks,,' ',,' 'reads,name,time' '5,sda,2026-03-17 10:00:00' '7,sda,2026-03-17 10:00:01' ',,' >log
+	table generic
+	times_of 'sda reads' 'split($0, f, ",") && f[2] == "sda" { print f[3] }'
+	same "$(jq -r .column out | sort -u | xargs)" 'reads window_ms'
+	printf '%s\n' 'time,name,reads' '10:00:00,sda,5' '10:00:01,sda,7' 'Total,,12' >log
+	table generic
+	has '1 line left out' err
+	echo 'Total,43.5,3,153.5,0,0' | cat "$SAMPLES/logs/dstat-csv.txt" - >log
+	table dstat
+	values 'total cpu usage usr' '/^17/ && rows++ { split($0, f, ","); print f[2] }'
+	sed 'y/,./;,/; s/;2100;/;2.100;/' "$SAMPLES/logs/dstat-pcp-csv.txt" >log
+	STATUS=1 table dstat
+	has 'locale' err
+	sed '2,$s/\./,/g; s/1800/1.800/g' "$SAMPLES/logs/turbostat-summary.txt" >log
+	STATUS=1 table 'turbostat -S'
+	has 'locale' err
+}
+
 test_stamps_that_were_added() {
 	table 'vmstat 1' vmstat-stamped
 	values cs 'END { print $14 }'
@@ -258,6 +298,14 @@ test_top() {
 	values 'Mem buffers' '/^Mem/ && frames++ { print $8 + 0 }'
 	values us '/^Cpu/ && frames++ { print $2 + 0 }'
 	is 'Mem used' gauge:KiB
+	sed '/^top - 10:00:03/,$s/^Mem.*/Mem:  7.629G total,  6.500G used,  976.5M free,  195.3M buffers/' log >scaled
+	mv scaled log
+	table top
+	values 'Mem used' '/^Mem/ && frames++ { print $4 * 1024 * 1024 }'
+	is 'Mem used' gauge:KiB
+	sed 's/10:00:00/10:00:09/; s/MiB/GiB/' "$SAMPLES/logs/top-once.txt" | cat "$SAMPLES/logs/top-once.txt" - >log
+	table 'top -b -n 1'
+	values 'Mem used' '/B Mem/ { print $8 * ($1 == "GiB" ? 1024 : 1) }'
 	table top top-cut
 	same "$(field 'Mem used' .value)" null
 	has "$(grep -o '[0-9]+' log | wc -l) values left out: cut" err
@@ -267,6 +315,9 @@ test_dstat_and_dool() {
 	table dstat dstat-csv
 	values 'total cpu usage usr' 'END { split($0, f, ","); print f[2] }'
 	is 'total cpu usage usr' rate:%
+	sed 's|"time"|"date/time"|' "$SAMPLES/logs/dstat-csv.txt" >log
+	table dstat
+	times_of 'total cpu usage usr' 'END { print "2026-03-17", substr($2, 1, 8) }'
 	table dstat dstat-csv-appended
 	values 'dsk/vda writ' '/^"time/ { getline; getline; split($0, f, ","); print f[11] }'
 	is 'dsk/vda writ' rate:B/s
@@ -287,6 +338,28 @@ test_dstat_and_dool() {
 		table 'dool --bytes'
 		values 'dsk/total writ' "BEGIN { BASE = 1024 } $written"
 		is 'dsk/total writ' rate:B/s
+	done
+}
+
+test_pcps_dstat_has_other_units() {
+	table dstat dstat-pcp-csv
+	[ ! -s err ]
+	values 'dsk/total writ' 'split($0, f, ",") == 16 && /^[0-9]/ { print f[8] + 0 }'
+	is 'dsk/total writ' rate:KiB/s
+	is 'net/total recv' rate:B/s
+	is 'paging out' rate:pages/s
+	is 'memory usage used' gauge:KiB
+	tail -n +5 "$SAMPLES/logs/dstat-pcp-csv.txt" >log
+	table dstat
+	is 'memory usage used' gauge:KiB
+}
+
+test_a_new_process_is_in_its_own_sample() {
+	for edit in '' 's/^\(.\)[^ ]*/\1/' '/^ [^ ]*  *1 /d'; do
+		sed "$edit" "$SAMPLES/logs/nvidia-smi-pmon-gpus.txt" >log
+		table nvidia-smi
+		expect '0/4200:loader sm' .barrier '/   0   / { sample++ } /loader/ { print sample - 1 }'
+		expect '0/4300:tester sm' .barrier '/   0   / { sample++ } /tester/ { print sample - 1 }'
 	done
 }
 
@@ -333,6 +406,19 @@ test_a_refusal_says_what_to_do() {
 	printf '\226\325\165\041' >log
 	STATUS=1 table sar
 	has 'binary data; print it with sar' err
+	for line in '{"sysstat": {' '<?xml version="1.0"?>' 'vm\t1\t2026-03-17 10:00:00 UTC\tall\t%user\t1.00'; do
+		printf '%b\n' "$line" >log
+		STATUS=1 table sadf
+		has 'use the output of sadf -d' err
+	done
+	for option in -s -D; do
+		LC_ALL=C vmstat $option >log
+		STATUS=1 table vmstat
+		has 'use vmstat with an interval' err
+	done
+	printf ' time,\n     1.000100000,,,\n' >log
+	STATUS=1 table perf
+	has 'leave --metric-only out' err
 	: >log
 	STATUS=1 table sar
 	has 'it is empty' err

@@ -99,13 +99,15 @@ static bool is_zero(const char *word)
 	return !strpbrk(word, "123456789");
 }
 
-static void take_epoch(struct parser *parser, const char *name, const char *word)
+/* A time of day alone may be a duration, as under ps's TIME. */
+static void take_time(struct parser *parser, const char *name, const char *word)
 {
 	struct stamp_text text;
 
-	if (parser->setup.is_saved && strchr("12", *word) && strlen(word) >= 10 &&
-	    is_among(name, " epoch t time timestamp ts ") &&
-	    stamp_text_read(word, &text) == strlen(word) && text.is_epoch)
+	if (parser->setup.is_saved && strlen(word) >= 10 &&
+	    is_among(name, " date datetime epoch t time timestamp ts ") &&
+	    stamp_text_read(word, &text) == strlen(word) &&
+	    (text.is_epoch || *text.date || text.month))
 		parser->line_stamp = parser_read_stamp(parser, &parser->calendar, &text);
 }
 
@@ -115,7 +117,7 @@ bool generic_put(struct parser *parser, const char *instance, const char *name, 
 	struct field *field = parser_field(parser, instance, name, NULL);
 	const char *unit = unit_of(word);
 
-	take_epoch(parser, name, word);
+	take_time(parser, name, word);
 	if (!field || !unit || field->traits & TRAIT_DECLARED_UNIT ||
 	    (*unit && strcmp(unit, field->unit) == 0))
 		return parser_put_word(parser, field, word);
@@ -342,11 +344,20 @@ static bool read_row(struct parser *parser)
 
 	if (generic->header_is_used && label != generic->label)
 		return false;
+	/* Such as a row of totals. */
+	if (generic->header_is_used && generic->rows_lead_with_time &&
+	    isalpha((unsigned char)*cells->at[0]))
+		return false;
 	generic->header_is_used = true;
+	generic->rows_lead_with_time = isdigit((unsigned char)*cells->at[0]) &&
+				       strchr(cells->at[0], ':') && is_stamp(cells->at[0]) &&
+				       label > 0;
 	generic->label = label;
 	if (named >= 0)
 		instance = generic_units_instance(parser, instance);
 	for (size_t i = 0; instance && i < cells->count; i++) {
+		if (i > 0 && !is_value(cells->at[i]))
+			take_time(parser, header->at[i], cells->at[i]);
 		if (i == label || !*header->at[i] || !is_value(cells->at[i]))
 			continue;
 		generic_units_describe(parser, instance, i);
@@ -420,6 +431,16 @@ static bool fits_header(struct parser *parser, const char *line)
 	return cells->count == count && (has_number(cells) || has_only_gaps(cells));
 }
 
+/* A spreadsheet's, which is only delimiters. Where no name is due, it may be a sample of gaps. */
+static bool is_empty_row(const struct parser *parser, const char *line)
+{
+	const struct generic *generic = parser->state;
+
+	return !line[strspn(line, ",; \t")] && parser->header.count > 0 &&
+	       (generic->header_is_used ? generic->label < parser->header.count
+					: words_find(&parser->header, "") > 0);
+}
+
 static bool read_plain(struct parser *parser, const char *line)
 {
 	struct generic *generic = parser->state;
@@ -431,6 +452,8 @@ static bool read_plain(struct parser *parser, const char *line)
 	    text_starts_with(words->at[0], "[{"))
 		return generic_json_line(parser, line);
 	if (!line[strspn(line, "-=+|_* \t")] && (strstr(line, "---") || strstr(line, "===")))
+		return true;
+	if (is_empty_row(parser, line))
 		return true;
 	if (equals && equals > line && equals[-1] != ' ')
 		return read_assignments(parser, line);

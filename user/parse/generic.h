@@ -17,6 +17,7 @@ struct generic_units {
 struct generic {
 	char delimiter; /* of the header; 0 for spaces */
 	bool header_is_used;
+	bool rows_lead_with_time;
 	size_t label;         /* the column that names its rows; past the last if none does */
 	struct buffer former; /* the header to go back to, if this one turns out to be a message */
 	char former_delimiter;

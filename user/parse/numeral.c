@@ -89,7 +89,7 @@ static const char *read_shape(const char *at, struct shape *shape)
 static int settle_doubt(const struct numerals *numerals, char separator)
 {
 	if (numerals->style == NUMERALS_POINT)
-		return separator == '.' ? 3 : -EDOM;
+		return separator == '.' && numerals->mark != ',' ? 3 : -EDOM;
 	if (numerals->style != NUMERALS_ANY)
 		return numerals->style == NUMERALS_PLAIN ? 3 : 0;
 	if (numerals->mark == separator)

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/clock.h"
 #include "base/number.h"
@@ -114,6 +115,54 @@ static const char *read_date_in_digits(const char *at, struct stamp_text *stamp)
 	return at + length + 1 + strspn(at + length + 1, " ");
 }
 
+/* As date(1) prints it in Chinese and Japanese, with the day's name last. */
+static const char *read_east_asian_date(const char *at, struct stamp_text *stamp)
+{
+	struct tm parts = {0};
+	const char *next = read_year(at, stamp);
+
+	next = next && *next & 0x80 ? strptime(at, "%Y\u5e74 %m\u6708 %d\u65e5 ", &parts) : NULL;
+	stamp->month = parts.tm_mon + 1;
+	stamp->day = parts.tm_mday;
+	return next ? skip_name(next) ?: next : NULL;
+}
+
+/* Copies the digits for each # of a shape. Its question mark is for a T, a dash or an underscore.
+ */
+static const char *read_shape(const char *at, const char *shape, char *digits)
+{
+	for (; *shape; shape++, at++) {
+		if (!*at || !strchr(*shape == '#'   ? DIGITS
+				    : *shape == '?' ? "T-_"
+						    : (char[]){*shape, 0},
+				    *at))
+			return NULL;
+		if (*shape == '#')
+			*digits++ = *at;
+	}
+	return at;
+}
+
+/* A date and a time in one word, as in the names of files: 20260317-100000. */
+static const char *read_compact(const char *at, struct stamp_text *stamp)
+{
+	static const char *const shapes[] = {"########?######", "####-##-##?##-##-##",
+					     "####-##-##-##:##:##"};
+	const char *end = NULL;
+	char digits[15] = "", clock[9];
+
+	for (size_t i = 0; i < COUNT_OF(shapes) && !end; i++)
+		end = read_shape(at, shapes[i], digits);
+	if (!end)
+		return NULL;
+	memcpy(stamp->date, digits, 8);
+	snprintf(clock, sizeof(clock), "%.2s:%.2s:%.2s", digits + 8, digits + 10, digits + 12);
+	return calendar_set_date(&(struct calendar){0}, stamp->date) == 0 &&
+			       stamp_read_time(clock, NULL, &stamp->ns)
+		       ? end
+		       : NULL;
+}
+
 /* Seconds may be missing after a date. A comma parts CSV's cells more often than it is a point. */
 static const char *read_clock(const char *at, struct stamp_text *stamp)
 {
@@ -190,13 +239,17 @@ static const char *read_epoch(const char *at, struct stamp_text *stamp)
 
 static const char *read_dated(const char *at, bool has_weekday, struct stamp_text *stamp)
 {
+	static const char *(*const date_readers[])(const char *, struct stamp_text *) = {
+		read_date_in_digits, read_named_date, read_east_asian_date};
 	const char *next, *after_year;
 
 	*stamp = (struct stamp_text){0};
-	next = read_date_in_digits(at, stamp);
-	if (!next) {
+	next = read_compact(at, stamp);
+	if (next)
+		return read_zone(next, false, stamp);
+	for (size_t i = 0; i < COUNT_OF(date_readers) && !next; i++) {
 		*stamp = (struct stamp_text){0};
-		next = read_named_date(at, stamp);
+		next = date_readers[i](at, stamp);
 	}
 	if (!next && !has_weekday) {
 		*stamp = (struct stamp_text){0};

@@ -39,6 +39,14 @@ static const struct meaning meanings[] = {
 	{0},
 };
 
+/* PCP counts paging in pages. In its CSV, each value has the unit of the metric behind it. */
+static const struct meaning pcp_meanings[] = {{"paging *", "pages/s", KIND_RATE, 0}, {0}};
+static const struct meaning pcp_csv_meanings[] = {
+	{"dsk/* read|dsk/* writ", "KiB/s", KIND_RATE, 0},
+	{"*memory-usage *|total used|total free|/* used|/* free", "KiB", KIND_GAUGE, 0},
+	{0},
+};
+
 static const struct origin origins[] = {
 	{"procs run", COUNTER_STAT, TRAIT_RUN_QUEUE},
 	{"*cpu*us* *|total-usage *|system int|system csw|procs *", COUNTER_STAT, 0},
@@ -73,7 +81,7 @@ static void start(struct parser *parser)
 	dstat->interval_ns = match.nominal_ns;
 	parser->next_is_since_boot = dstat->rerun.has_boot_row = true;
 	dstat_read_options(dstat, parser->setup.argv);
-	dstat->uses_real_time = version && strcasestr(version, "pcp");
+	dstat->is_pcp = version && strcasestr(version, "pcp");
 }
 
 static void read_title(const struct parser *parser, size_t from, size_t to,
@@ -103,6 +111,15 @@ static bool counts_bits(const struct parser *parser)
 	return true;
 }
 
+static const struct meaning *look_up(const struct dstat *dstat, const char *key)
+{
+	if (dstat->is_pcp && dstat->delimiter && meaning_find(pcp_csv_meanings, key)->names)
+		return meaning_find(pcp_csv_meanings, key);
+	if (dstat->is_pcp && meaning_find(pcp_meanings, key)->names)
+		return meaning_find(pcp_meanings, key);
+	return meaning_find(meanings, key);
+}
+
 static const struct meaning *find_meaning(struct parser *parser, const char *title,
 					  const char *name, struct meaning *meaning)
 {
@@ -113,7 +130,7 @@ static const struct meaning *find_meaning(struct parser *parser, const char *tit
 	/* In CSV, a title keeps its spaces. */
 	for (size_t i = 0; i < 60 && title[i]; i++)
 		key[i] = (char)(title[i] == ' ' ? '-' : title[i]);
-	*meaning = *meaning_find(meanings, key);
+	*meaning = *look_up(dstat, key);
 	if (!meaning->names)
 		parser_note(parser,
 			    "it has a plugin that lockstep does not know, whose rates are not "
@@ -121,7 +138,8 @@ static const struct meaning *find_meaning(struct parser *parser, const char *tit
 	else if (*meaning->unit == 'B' && strchr(title, '/') && meaning->kind == KIND_RATE &&
 		 counts_bits(parser))
 		meaning->unit = "bit/s";
-	if (dstat->uses_real_time)
+	/* PCP divides by the real window. */
+	if (dstat->is_pcp)
 		meaning->traits &= ~(unsigned)TRAIT_NOMINAL;
 	return meaning;
 }
@@ -146,6 +164,11 @@ bool dstat_put(struct parser *parser, const char *title, const char *name, char 
 	if (strcmp(name, "epoch") == 0 && stamp_text_read_line(word, &text))
 		parser->line_stamp = parser_read_stamp(parser, &parser->calendar, &text);
 	return parser_put_word(parser, field, word);
+}
+
+bool dstat_is_time(const char *name)
+{
+	return word_in(name, " time date/time ");
 }
 
 bool dstat_is_text(const char *title)
@@ -180,7 +203,7 @@ static bool read_group(struct parser *parser, const char *title, size_t to, size
 		next[0]++;
 	while (next[1] < words->count && words_offset(words, next[1]) < to)
 		next[1]++;
-	if (name < next[0] && strcmp(header->at[name], "time") == 0) {
+	if (name < next[0] && dstat_is_time(header->at[name])) {
 		if (next[1] > word)
 			dstat_read_time(parser, next[1] > word + 1 ? words->at[word] : NULL,
 					words->at[next[1] - 1]);
@@ -306,7 +329,7 @@ static bool read_titles(struct parser *parser, const char *line)
 
 	parser_keep_titles(parser, line);
 	dstat->is_dool |= strchr(line, '|') != NULL;
-	dstat->uses_real_time |= strstr(line, "-total-usage-") != NULL;
+	dstat->is_pcp |= strstr(line, "-total-usage-") != NULL;
 	return dstat->after_titles = true;
 }
 

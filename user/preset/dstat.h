@@ -7,7 +7,7 @@
 #define DSTAT_TITLE_MAX 64
 
 struct dstat {
-	bool uses_real_time; /* PCP's dstat does */
+	bool is_pcp; /* PCP's dstat, which Red Hat ships under that name */
 	bool is_dool;
 	enum {
 		TRAFFIC_BY_DEFAULT, /* bytes for dstat, and bits for dool */
@@ -30,7 +30,9 @@ struct dstat {
 void dstat_read_options(struct dstat *dstat, const struct strings *argv);
 /* Whether a group of columns is about one process, and mostly text. */
 bool dstat_is_text(const char *title);
-/* The column "time", such as "17-03 10:00:00". The date may be NULL. */
+/* Whether a column is the time, which old versions call date/time. */
+bool dstat_is_time(const char *name);
+/* That column's value, such as "17-03 10:00:00". The date may be NULL. */
 void dstat_read_time(struct parser *parser, const char *date, const char *time);
 bool dstat_put(struct parser *parser, const char *title, const char *name, char *word);
 /* Whether a line shows that the output is CSV. */

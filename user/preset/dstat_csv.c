@@ -1,5 +1,6 @@
 /* dstat --output: lines about the run, a line of titles, a line of names, and rows. */
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 
 #include "base/shell.h"
@@ -18,7 +19,7 @@ static void read_version(struct dstat *dstat, const char *text)
 {
 	dstat->is_dool = strncasecmp(text, "dool ", 5) == 0;
 	dstat->has_bits = dstat->is_dool && strverscmp(text + 5, "1.3") >= 0;
-	dstat->uses_real_time |= text_starts_with(text, "pcp");
+	dstat->is_pcp |= text_starts_with(text, "pcp");
 }
 
 /* "Cmdline:","dstat -tc",,,,"Date:","17 Mar 2026 10:00:00 UTC". Each appended run has one. */
@@ -79,8 +80,11 @@ static bool put_cell(struct parser *parser, const char *title, const char *name,
 		title = own;
 		name = colon + 1;
 	}
-	if (strcmp(name, "time") != 0)
+	if (!dstat_is_time(name))
 		return dstat_is_text(title) || dstat_put(parser, title, name, word);
+	/* A row of totals that somebody has added has no time. */
+	if (!strpbrk(word, "0123456789"))
+		return false;
 	space = strrchr(word, ' ');
 	if (space)
 		*space = '\0';
@@ -97,6 +101,12 @@ static bool read_row(struct parser *parser)
 
 	while (cells->count > names->count && !*cells->at[cells->count - 1])
 		cells->count--;
+	/* PCP has no rates for its first row, and may leave their cells out. */
+	if (cells->count < names->count && dstat->is_pcp && parser->next_is_since_boot &&
+	    !parser->line_is_open) {
+		parser->next_is_since_boot = false;
+		return true;
+	}
 	if (cells->count != names->count)
 		return false;
 	for (size_t i = 0; i < cells->count; i++) {
@@ -106,6 +116,20 @@ static bool read_row(struct parser *parser)
 			return false;
 	}
 	return true;
+}
+
+/* Beside a spreadsheet's decimal commas, 2.100 may be 2100. */
+static void choose_numerals(struct parser *parser, const char *line)
+{
+	struct numerals *numerals = &parser->numerals;
+
+	if (((struct dstat *)parser->state)->delimiter == ',') {
+		numerals->style = NUMERALS_POINT;
+		return;
+	}
+	if (fnmatch("*[0-9],[0-9]*", line, 0) == 0 && !strstr(line, "Cmdline:"))
+		numerals->mark = ',';
+	numerals->style = numerals->mark == ',' ? NUMERALS_ANY : NUMERALS_PLAIN;
 }
 
 bool dstat_csv_line(struct parser *parser, const char *line)
@@ -119,10 +143,7 @@ bool dstat_csv_line(struct parser *parser, const char *line)
 	/* A row's decimal commas come only with a header's semicolons. */
 	if (!dstat->delimiter || *line == '"' || isalpha((unsigned char)*line))
 		dstat->delimiter = *(strpbrk(line, ",;\t") ?: (char[]){dstat->delimiter ?: ','});
-	if (dstat->delimiter == ',')
-		parser->numerals.style = NUMERALS_POINT;
-	else
-		parser->numerals.style = NUMERALS_PLAIN;
+	choose_numerals(parser, line);
 	words_split_cells(&parser->words, line, dstat->delimiter);
 	if (!line[strspn(line, ",;\t ")] || read_preamble(parser))
 		return true;
@@ -133,5 +154,7 @@ bool dstat_csv_line(struct parser *parser, const char *line)
 	if (cells->count < 2 && parser->header.count > 1)
 		return false;
 	words_split_cells(&dstat->titles, line, dstat->delimiter);
+	/* The line with the version may have been cut off. */
+	dstat->is_pcp |= words_find(&dstat->titles, "total usage") >= 0;
 	return dstat->after_titles = true;
 }

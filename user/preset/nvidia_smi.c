@@ -39,6 +39,11 @@ struct nvidia {
 	bool is_dmon;       /* or pmon */
 	char delimiter;     /* of the header; 0 if there has been none */
 	struct words units; /* dmon's second header */
+
+	/* Of pmon's lines in the open record. */
+	uint64_t gpus; /* a bit for each */
+	uint64_t last_gpu;
+	bool last_was_idle;
 };
 
 /* The GPU averages its power and its utilization by itself, over up to a second. */
@@ -179,9 +184,32 @@ static bool name_row(const struct parser *parser, const char *line, int label,
 	return !*process || !parser->line_is_open;
 }
 
+/*
+ * Nothing parts pmon's samples, and a process that is new may lead one. A sample has one time, and
+ * for each GPU either a line for each process or a single line of dashes.
+ */
+static void part_samples(struct parser *parser, int label)
+{
+	struct nvidia *nvidia = parser->state;
+	int pid = words_find(&parser->header, "pid");
+	uint64_t gpu;
+	bool is_idle;
+
+	if (!nvidia->is_dmon || pid < 0 || label < 0 || !parser->setup.is_saved)
+		return;
+	gpu = UINT64_C(1) << strtoul(parser->words.at[label], NULL, 10) % 64;
+	is_idle = !numeral_is(parser->words.at[pid]);
+	if (nvidia->gpus & gpu && (gpu != nvidia->last_gpu || is_idle || nvidia->last_was_idle))
+		parser_end_record(parser);
+	if (parser->line_stamp.base != STAMP_NONE)
+		parser_stamp(parser, parser->line_stamp);
+	nvidia->last_gpu = gpu;
+	nvidia->last_was_idle = is_idle;
+}
+
 static bool read_row(struct parser *parser, const char *line)
 {
-	const struct nvidia *nvidia = parser->state;
+	struct nvidia *nvidia = parser->state;
 	const struct words *words = &parser->words, *header = &parser->header;
 	int label = find_label(header);
 	char instance[2 * FIELD_NAME_MAX];
@@ -200,6 +228,7 @@ static bool read_row(struct parser *parser, const char *line)
 			    "no column says which GPU a line is about, so each line is a row; "
 			    "with several GPUs, add index to the query");
 	read_stamp(parser);
+	part_samples(parser, label);
 	for (size_t i = 0; i < words->count && i < header->count; i++) {
 		/* A column that somebody has added may hold any text. */
 		bool is_own = !nvidia->is_dmon && !is_query_field(header->at[i]) &&
@@ -208,6 +237,7 @@ static bool read_row(struct parser *parser, const char *line)
 		if ((int)i != label && !put_cell(parser, instance, i) && !is_own)
 			return false;
 	}
+	nvidia->gpus |= nvidia->last_gpu;
 	return true;
 }
 
@@ -257,6 +287,11 @@ static bool read_line(struct parser *parser, const char *line)
 	return strpbrk(line, "0123456789[") && read_row(parser, line);
 }
 
+static void end_record(struct parser *parser)
+{
+	((struct nvidia *)parser->state)->gpus = 0;
+}
+
 static void stop(struct parser *parser)
 {
 	struct nvidia *nvidia = parser->state;
@@ -271,6 +306,7 @@ static const struct format format = {
 	.numerals = NUMERALS_POINT,
 	.start = start,
 	.line = read_line,
+	.end = end_record,
 	.stop = stop,
 };
 

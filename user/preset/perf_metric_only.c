@@ -76,6 +76,9 @@ bool perf_read_metric_row(struct parser *parser, char separator)
 		end--;
 	if (end < first || parser->line_is_open || !perf_read_time(parser, words->at[0]))
 		return false;
+	if (perf->metrics.count == 0)
+		parser_note(parser, "perf names no metric, as where it has no hardware counters; "
+				    "leave --metric-only out");
 	if (end == first)
 		return true;
 	/* Under -x, a missing value keeps its cell. */

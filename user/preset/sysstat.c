@@ -129,11 +129,33 @@ void sysstat_note_host(struct parser *parser, const char *host)
 	snprintf(sysstat->host, sizeof(sysstat->host), "%s", host);
 }
 
+/* Some locales part it by spaces, or name the month: Tuesday 17 March 2026. */
+void sysstat_read_date(struct parser *parser, const char *date)
+{
+	char joined[64] = "", midnight[80];
+	struct stamp_text text;
+
+	for (size_t from = 0, to = 0; date[from] && to + 1 < sizeof(joined); from++)
+		if (date[from] != ' ')
+			joined[to++] = date[from];
+	if (parser_date(parser, joined))
+		return;
+	snprintf(midnight, sizeof(midnight), "%s 00:00:00", date);
+	if (stamp_text_read_line(midnight, &text) && text.year)
+		parser_read_stamp(parser, &parser->calendar, &text);
+	else if (parser->setup.is_saved)
+		parser_note(parser,
+			    "its date is not understood, so time may be empty; run the tool with "
+			    "S_TIME_FORMAT=ISO");
+}
+
 /* Linux 6.1.0 (host) 12/25/26 _x86_64_ (2 CPU) */
-static bool read_banner(struct parser *parser)
+static bool read_banner(struct parser *parser, const char *line)
 {
 	struct sysstat *sysstat = parser->state;
 	const struct words *words = &parser->words;
+	const char *from = line + words_offset(words, 3), *cpus = strrchr(from, '(');
+	char date[64];
 
 	parser_begin_run(parser, sysstat->since_boot);
 	parser->header.count = 0;
@@ -141,10 +163,11 @@ static bool read_banner(struct parser *parser)
 	sysstat->is_sadf = false;
 	sysstat->banners++;
 	sysstat->sections = (struct sections){0};
-	sysstat->cpus =
-		words->count == 7 ? clamp64(strtol(words->at[5] + 1, NULL, 10), 0, INT16_MAX) : 0;
+	sysstat->cpus = cpus ? clamp64(strtol(cpus + 1, NULL, 10), 0, INT16_MAX) : 0;
 	sysstat_note_host(parser, words->at[2]);
-	parser_date(parser, words->at[3]);
+	snprintf(date, sizeof(date), "%.*s", (int)strcspn(from, "\t_("), from);
+	if (!parser_date(parser, words->at[3]))
+		sysstat_read_date(parser, text_trim(date));
 	return true;
 }
 
@@ -397,7 +420,8 @@ static bool read_timed(struct parser *parser, const char *line)
 		return is_summary(words);
 	}
 	if (word_in(words->at[at], " LINUX COM ")) {
-		/* A restart may be all that the banner's day has. */
+		sysstat->sections.after_restart |= strcmp(words->at[at], "LINUX") == 0;
+		/* The banner's day may end between this line and the first header. */
 		if (!is_epoch && sysstat->sections.count == 0)
 			calendar_stamp(&parser->calendar, time_ns);
 		return true;
@@ -471,15 +495,15 @@ bool sysstat_line(struct parser *parser, const char *line)
 	struct sysstat *sysstat = parser->state;
 	const struct words *words = &parser->words;
 
-	if (sysstat->has_history && words->at[0][0] == '{') {
-		parser_note(parser,
-			    "sadf's JSON is not read; use the output of sadf -d, or of sar -f");
+	if (sysstat->has_history && sysstat_is_other_sadf(line)) {
+		parser_note(parser, "of sadf's forms, only -d is read; use the output of sadf -d, "
+				    "or of sar -f");
 		return false;
 	}
 	if (sysstat->json.is_on || words->at[0][0] == '{')
 		return sysstat_json_line(parser, line);
 	if (words->count >= 4 && strcmp(words->at[0], "Linux") == 0 && words->at[2][0] == '(')
-		return read_banner(parser);
+		return read_banner(parser, line);
 	if (sysstat->is_sadf || (sysstat->has_history && sysstat_is_sadf(line)))
 		return sysstat_sadf_line(parser, line);
 	return sysstat->is_timed ? read_timed(parser, line) : read_untimed(parser, line);

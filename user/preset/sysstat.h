@@ -61,9 +61,12 @@ void sysstat_start_timed(struct parser *parser);
 bool sysstat_json_line(struct parser *parser, const char *line);
 /* Whether a line shows that the output is sadf -d's. */
 bool sysstat_is_sadf(const char *line);
+/* The same for its JSON, its XML, and its default of one value on each line. */
+bool sysstat_is_other_sadf(const char *line);
 bool sysstat_sadf_line(struct parser *parser, const char *line);
 /* Makes parser->header the current table. */
 void sysstat_set_table(struct parser *parser);
+void sysstat_read_date(struct parser *parser, const char *date);
 void sysstat_note_host(struct parser *parser, const char *host);
 bool sysstat_put(struct parser *parser, const char *instance, const char *name, const char *word);
 

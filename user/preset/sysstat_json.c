@@ -85,7 +85,7 @@ static bool read_pair(struct parser *parser, struct sysstat_json *json, const ch
 {
 	if (json->depth == 0) {
 		if (strcmp(key, "date") == 0)
-			parser_date(parser, value);
+			sysstat_read_date(parser, value);
 		else if (strcmp(key, "nodename") == 0)
 			sysstat_note_host(parser, value);
 	} else if (strcmp(key, "timestamp") == 0) {

@@ -1,4 +1,5 @@
 /* sar's history as sadf -d prints it: HOST;INTERVAL;TIME;VALUE... under a header for each table. */
+#include <fnmatch.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -28,6 +29,13 @@ static char find_delimiter(const char *line)
 bool sysstat_is_sadf(const char *line)
 {
 	return find_delimiter(line) || strstr(line, ";LINUX-RESTART");
+}
+
+bool sysstat_is_other_sadf(const char *line)
+{
+	line += strspn(line, " \t");
+	return *line == '{' || text_starts_with(line, "<?xml") ||
+	       (strstr(line, " UTC\t") && fnmatch("*\t*\t* UTC\t*\t[%a-z]*\t*", line, 0) == 0);
 }
 
 static void split(struct words *cells, const char *line, char delimiter)

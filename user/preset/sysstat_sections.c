@@ -17,6 +17,8 @@ void sections_enter(struct sections *sections, struct calendar *calendar, unsign
 		sections->current->calendar = *calendar;
 	if (section)
 		*calendar = section->calendar;
+	else if (sections->has_resumed && time_of_day_ns == sections->resumed.time_of_day_ns)
+		*calendar = sections->resumed;
 	else if (sections->count > 0 &&
 		 (sections->after_averages || time_of_day_ns == sections->start.time_of_day_ns))
 		*calendar = sections->start;
@@ -24,12 +26,15 @@ void sections_enter(struct sections *sections, struct calendar *calendar, unsign
 	sections->began = (struct stamp){0};
 	if (sections->count == 0)
 		sections->start = *calendar;
+	if (sections->after_restart)
+		sections->resumed = *calendar;
+	sections->has_resumed |= sections->after_restart;
 	if (!section && sections->count < SYSSTAT_TABLES_MAX) {
 		section = &sections->at[sections->count++];
 		section->table = table;
 	}
 	sections->current = section;
-	sections->after_averages = false;
+	sections->after_averages = sections->after_restart = false;
 }
 
 void sections_add_row(struct sections *sections, struct stamp stamp)

@@ -18,8 +18,9 @@ struct sections {
 	} at[SYSSTAT_TABLES_MAX];
 	size_t count;
 	struct section *current;
-	struct calendar start; /* at the first header */
-	bool after_averages;
+	struct calendar start;   /* at the first header */
+	struct calendar resumed; /* at the first header after the latest restart */
+	bool after_averages, after_restart, has_resumed;
 
 	struct stamp last;  /* of the latest row, or of its header if it has none yet */
 	struct stamp began; /* the stamp before that, at which the latest row's window began */

@@ -177,11 +177,16 @@ static bool put_figure(struct parser *parser, const char *instance, const char *
 {
 	struct field *field =
 		parser_field(parser, instance, name, unit ? &(struct meaning){.unit = unit} : NULL);
+	char amount[48];
 
 	/* The total is true however long ago it was read. */
 	if (field && unit && !field->files && strcmp(name, "total") != 0)
 		field_trace(field, memory_origin, instance, name);
-	return number ? parser_put_word(parser, field, number) : parser_put_unfit(parser, field);
+	if (!number)
+		return parser_put_unfit(parser, field);
+	/* The column keeps its first unit, but top -M and appended runs may change theirs. */
+	snprintf(amount, sizeof(amount), "%s%s", number, unit ?: "");
+	return parser_put_word(parser, field, amount);
 }
 
 /*
@@ -191,14 +196,16 @@ static bool put_figure(struct parser *parser, const char *instance, const char *
 static const char *read_figure(struct parser *parser, const char *at, const char *instance,
 			       const char *unit)
 {
+	static const char letters[] = "kMGT";
+	static const char *const units[] = {"KiB", "MiB", "GiB", "TiB"};
 	size_t length = strspn(at, "0123456789.,");
 	bool is_cut = at[length] == '+';
 	char number[32], name[32];
 
 	snprintf(number, sizeof(number), "%.*s", (int)length, at);
 	at += length;
-	if (*at && strchr("kM", *at) && at[1] == ' ')
-		unit = *at++ == 'k' ? "KiB" : "MiB";
+	if (*at && strchr(letters, *at) && at[1] == ' ')
+		unit = units[strchr(letters, *at++) - letters];
 	at += strspn(at, "+% ");
 	/* A translated name may have several words, up to a comma. */
 	length = strcspn(at, ",:0123456789");

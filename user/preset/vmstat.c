@@ -258,6 +258,9 @@ static bool read_line(struct parser *parser, const char *line)
 			parser_note(parser,
 				    "it has rows before any header, and only a header tells "
 				    "their columns; keep the two lines that vmstat begins with");
+		if (strstr(line, " total memory") || strstr(line, " merged reads"))
+			parser_note(parser, "the summaries of vmstat -s and -D are not read; use "
+					    "vmstat with an interval, or vmstat -d");
 		return parser->header.count > 0 && read_row(parser);
 	}
 	if (!strstr(line, "---") || parser->words.count < 4)
