@@ -25,7 +25,7 @@ static const char *skip_stamp(const char *line, struct stamp_text *text)
 	return at + (*at == ' ' || *at == '\t');
 }
 
-/* How some tools begin, with a line that is_heading() would not take. */
+/* The first lines of sysstat, JSON, tail and others. They have numbers, but are no rows. */
 static bool is_opening(const char *line)
 {
 	static const char *const starts[] = {"Linux ",       "#",          "{", "==> ",
@@ -48,7 +48,10 @@ static bool is_heading(struct parser *parser, const char *line)
 	return strpbrk(line, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
 }
 
-/* What is left must be a line on which the tool itself would have put no time. */
+/*
+ * Whether the stamp before `rest` was added by a script and not printed by the tool. For a tool
+ * that stamps its own rows, only a stamp before a header or a banner shows that.
+ */
 static bool shows_added_stamp(struct parser *parser, const char *rest, bool is_epoch)
 {
 	const struct added_stamps *added = &parser->added;
@@ -93,7 +96,7 @@ const char *added_stamps_strip(struct parser *parser, const char *line)
 	added->were_on_lines |= added->are_on_lines;
 	if (was_on && !rest && added->of_heading.base != STAMP_NONE)
 		set_date(parser, added->of_heading);
-	/* A row's own time will do too, where its format makes nothing of it. */
+	/* A time that the tool put before a row is kept too, for a format that ignores it. */
 	if (added->are_on_lines ||
 	    (rest && !text.is_epoch && parser->own_stamps != OWN_STAMPS_IN_HEADERS))
 		added->of_line = parser_read_stamp(parser, &added->calendar, &text);
@@ -108,7 +111,9 @@ static bool take_date(struct parser *parser, const char *line)
 
 	if (!stamp_text_read_line(line, &text))
 		return false;
-	/* A number alone may be a value, unless it is ts(1)'s stamp on a first line that is blank.
+	/*
+	 * A lone 1773741600 may be a value. It is a stamp only as the first line with a space after
+	 * it, which is what ts(1) makes of a blank line.
 	 */
 	if (text.is_epoch && parser->own_stamps == OWN_STAMPS_IN_ROWS &&
 	    (parser->line_number > 1 || !strchr(line, ' ') || *line == ' '))

@@ -13,8 +13,8 @@ enum own_stamps {
 	OWN_STAMPS_NONE,
 	OWN_STAMPS_IN_ROWS,
 	OWN_STAMPS_IN_HEADERS, /* and in rows */
-	OWN_STAMPS_UNKNOWN, /* so it gets lines as they are, until it understands one only without
-			     */
+	/* A preset from a file. Stamps are stripped once a line matches only without its stamp. */
+	OWN_STAMPS_UNKNOWN,
 };
 
 /* A zeroed struct has seen none. */
@@ -22,13 +22,13 @@ struct added_stamps {
 	struct calendar calendar; /* of those before lines */
 	bool are_on_lines;        /* the last line had one */
 	bool were_on_lines;
-	bool is_retried;    /* this line, without its stamp */
+	bool is_retried;    /* this line is being tried again without its stamp */
 	bool has_plain_row; /* a line that had none gave values */
 	struct stamp of_line, of_record;
-	struct stamp of_heading; /* the last line's, if that was understood and gave no value */
+	struct stamp of_heading; /* of the last line, if that was a header or a banner */
 
 	struct stamp date;  /* of the last line that was only a stamp */
-	int64_t since_date; /* records */
+	int64_t since_date; /* how many records have ended since then */
 	bool date_precedes_run, follows_boot, lacks_date;
 	int64_t first_step; /* intervals from the date to the first record */
 };
@@ -37,7 +37,9 @@ struct added_stamps {
 const char *added_stamps_strip(struct parser *parser, const char *line);
 /* Returns whether the line is only a stamp. */
 bool added_stamps_take_date(struct parser *parser, const char *line);
-/* For a line that the format did not understand. Returns another to try, "" if it is done, or NULL.
+/*
+ * For a line that the format did not understand. Returns the line without its stamp, "" if it was
+ * only a stamp, or NULL if it has none.
  */
 const char *added_stamps_retry(struct parser *parser, const char *line);
 void added_stamps_end_line(struct parser *parser, bool is_understood);

@@ -431,7 +431,10 @@ static bool fits_header(struct parser *parser, const char *line)
 	return cells->count == count && (has_number(cells) || has_only_gaps(cells));
 }
 
-/* A spreadsheet's, which is only delimiters. Where no name is due, it may be a sample of gaps. */
+/*
+ * Spreadsheets save an empty row as delimiters alone. In a table whose rows have no names, such a
+ * line is a sample whose values are all missing, and is kept.
+ */
 static bool is_empty_row(const struct parser *parser, const char *line)
 {
 	const struct generic *generic = parser->state;

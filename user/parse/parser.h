@@ -22,7 +22,7 @@ struct record {
 	bool starts_run; /* the tool has just been started */
 	bool omits_idle; /* it lists no device that did nothing, so it may be empty */
 	struct stamp stamp;
-	struct stamp began; /* its window, if the tool says */
+	struct stamp began; /* when its window began, if the tool says */
 	int64_t window_ns;  /* by the tool's own clock; 0 if it does not say */
 };
 

@@ -30,14 +30,15 @@ static void start(struct parser *parser)
 	parser->next_is_since_boot = sysstat->since_boot;
 }
 
-/* No report since boot covers less. */
+/* A report that covers less time than this can't be the one since boot. */
 #define SHORT_WINDOW_S 5
 #define TICKS_A_SECOND 100
-/* By which a window's ticks may differ from its length's. */
+/* The CPUs' ticks in a second may be this share more or fewer than TICKS_A_SECOND each. */
 #define TICKS_SLACK 0.03
+/* The highest chance that is accepted of taking averages since boot for a sample. */
 #define CHANCE_MOST 0.001
 
-/* An amount and the same per second give the window. */
+/* kB_read divided by kB_read/s is the time that a report covers. */
 static bool has_short_window(const struct record *record)
 {
 	for (size_t i = 0; i < record->count; i++) {
@@ -56,7 +57,10 @@ static bool has_short_window(const struct record *record)
 	return false;
 }
 
-/* How many of the CPU's shares are more than zero, if each is so many whole ticks; or else 0. */
+/*
+ * Checks that each CPU percentage is a whole number of ticks out of `ticks`. Returns how many are
+ * above zero; or 0 if one does not fit, or all are whole percents, which prove nothing.
+ */
 static int fit_ticks(const struct record *record, double ticks)
 {
 	int shares = 0;
@@ -73,7 +77,10 @@ static int fit_ticks(const struct record *record, double ticks)
 	return is_round ? 0 : shares;
 }
 
-/* Over one second, the shares are few ticks each. Averages since boot seldom look so by chance. */
+/*
+ * Whether the CPU's percentages are of one second. Two CPUs have about 200 ticks in a second, so
+ * each percentage is a multiple of about 0.5, as averages since boot seldom are.
+ */
 static bool has_few_ticks(const struct record *record, int64_t cpus)
 {
 	double expected = (double)cpus * TICKS_A_SECOND;

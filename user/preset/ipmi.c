@@ -113,7 +113,7 @@ static bool read_sensor(struct parser *parser, const char *line, struct sensor *
 		if (!*sensor->number && !*sensor->unit && strcmp(at[3], "ok") == 0 &&
 		    !numeral_is_missing(at[1]))
 			return false;
-		/* Semicolons are a spreadsheet's, in whose locale 4.200 may be 4200. */
+		/* Semicolons come from a spreadsheet, in whose locale 4.200 may be 4200. */
 		parser->numerals.is_foreign |= cells->count == 4 && strchr(line, ';');
 	} else if (cells->count == 2 && strchr(line, '|') && numeral_is(at[1]) &&
 		   !parser->line_is_open) {

@@ -170,7 +170,7 @@ static bool name_row(const struct parser *parser, const char *line, int label,
 	char process[FIELD_NAME_MAX] = "";
 	char *point = label >= 0 ? strchr(words->at[label], '.') : NULL;
 
-	/* A table of floating-point numbers has GPU 1.0. */
+	/* A program that saved the table again may have written GPU 1 as 1.0. */
 	if (point && strcmp(point, ".0") == 0 && numeral_is(words->at[label]))
 		*point = '\0';
 	if (pid >= 0 && name >= 0 && (size_t)max64(pid, name) < words->count &&

@@ -19,8 +19,7 @@ struct perf_line {
 	char metric[PERF_TEXT_MAX];
 	char metric_unit[PERF_TEXT_MAX];
 	bool metric_is_cut; /* under -x, perf ends it at a decimal comma */
-	/* It begins a group of metrics that has no event. perf names the group only if it changes.
-	 */
+	/* It begins a group of metrics with no event. perf names a group only if it changes. */
 	bool begins_group;
 	char group[PERF_TEXT_MAX];
 };

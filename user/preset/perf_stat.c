@@ -10,7 +10,10 @@
 #include "event/counter_file.h"
 
 #define STARTED "# started on "
-/* A run's second sample is no sooner after its first than this part of that one's window. */
+/*
+ * Appended runs of one sample each have times such as 1.0010 and 1.0012. A second time that is less
+ * than 1/50 later than the first is taken for another run's.
+ */
 #define SECOND_WINDOW_PART 50
 
 /*
@@ -37,7 +40,9 @@ static bool put_mean(struct parser *parser, const char *instance, const char *na
 	return parser_put_word(parser, parser_field(parser, instance, name, &meaning), word);
 }
 
-/* "%  tma_retiring" is a unit and a name. On a hybrid processor it is named as an event would be.
+/*
+ * The title "%  tma_retiring" is a unit and a name. On a hybrid processor, the column is named as
+ * perf names an event: cpu_atom/tma_retiring/.
  */
 bool perf_put_named_metric(struct parser *parser, const char *instance, const char *pmu,
 			   const char *title, const char *word)
@@ -230,7 +235,7 @@ static bool read_line(struct parser *parser, const char *text)
 	if (separator ? !perf_read_cells(perf, words, separator, &line)
 		      : !perf_read_plain(words, &line))
 		return false;
-	/* What a cut leaves of any line may look like one of a group. */
+	/* A line that is cut after its time looks like the start of a group of metrics. */
 	return (*line.event || *line.metric_unit || !parser->line_is_open) &&
 	       put_line(parser, &line, NUMERALS_GROUPED);
 }

@@ -40,8 +40,7 @@ struct preset {
 	bool prefers_polling;
 	bool samples_on_stderr;
 	bool reads_power;
-	bool has_sections; /* a saved log may have all of one table's samples, and then the next's
-			    */
+	bool has_sections; /* a saved log may list its tables one after another */
 	enum pacing pacing;
 	/* Sets of enum counter_file: what it takes from a shared reading, and what it reads live.
 	 */

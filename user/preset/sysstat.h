@@ -58,6 +58,9 @@ void sysstat_skip(struct parser *parser);
 void sysstat_stop(struct parser *parser);
 /* The start() of a tool that reports since boot only when it is given no interval. */
 void sysstat_start_timed(struct parser *parser);
+bool sysstat_text_line(struct parser *parser, const char *line);
+/* Counts as not understood a device's name whose values have not followed. */
+void sysstat_reject_wrapped(struct parser *parser);
 bool sysstat_json_line(struct parser *parser, const char *line);
 /* Whether a line shows that the output is sadf -d's. */
 bool sysstat_is_sadf(const char *line);

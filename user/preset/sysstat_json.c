@@ -126,8 +126,7 @@ bool sysstat_json_line(struct parser *parser, const char *line)
 				!json->in_statistics || read_bracket(parser, json, token.text[0]);
 		} else if (strcmp(token.text, "sysstat") == 0) {
 			parser->record.is_whole = false;
-			/* Where the last document had not ended, this one's brace opened a record.
-			 */
+			/* If the last document was cut, this one's brace opened a record. */
 			parser->record_is_open &= parser->record.count > 0;
 			parser_begin_run(parser, sysstat->since_boot);
 			sysstat_skip(parser);

@@ -61,9 +61,9 @@ static const struct origin origins[] = ORIGINS(0);
 static const struct origin origins_by_uptime[] = ORIGINS(TRAIT_BY_UPTIME);
 static const struct origin memory_origin[] = {{NULL, COUNTER_MEMINFO, TRAIT_CACHED_LONGER}};
 
-/* By which top's clock may differ from a date line before it. */
+/* How far top's time may be from that of a date line before it. */
 #define DATE_SLACK_NS (60 * SECOND)
-/* Every time zone is so many of these from UTC. */
+/* Every time zone's offset from UTC is a multiple of 15 minutes. */
 #define ZONE_STEP_NS (900 * SECOND)
 
 struct top {
@@ -88,7 +88,9 @@ static void start(struct parser *parser)
 	parser->next_is_since_boot = true;
 }
 
-/* More blank lines part the frames of one run than follow its last: one and none, or two and one.
+/*
+ * top prints one blank line fewer after its last frame than between two frames, so a narrower gap
+ * means that another run was appended.
  */
 static bool starts_run(struct parser *parser, struct stamp stamp)
 {

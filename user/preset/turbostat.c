@@ -152,8 +152,7 @@ static void read_stamp(struct parser *parser)
 		parser->line_stamp = parser_read_stamp(parser, &parser->calendar, &text);
 }
 
-/* Tabs keep the place of a cell that is empty, or has a space. Old versions lead each line with
- * one. */
+/* Only tabs show a cell that is empty or has a space. Old versions begin each line with a tab. */
 static void split_at_tabs(struct parser *parser, struct words *words, const char *line)
 {
 	const struct turbostat *turbostat = parser->state;

@@ -27,7 +27,7 @@ struct saved_rows {
 	int64_t runs;
 	int64_t count;
 	int64_t dropped;   /* records since boot that gave no row */
-	int64_t snapshots; /* those that gave their levels */
+	int64_t snapshots; /* records since boot that gave a row of their levels */
 	bool has_value;
 	bool is_idle; /* a whole record was empty, from a tool that leaves out what is idle */
 };

@@ -59,7 +59,10 @@ int saved_check_is_run(const char *source)
 			source);
 }
 
-/* Local times are turned into UTC in the log's order, which tells the two ends of summer apart. */
+/*
+ * Turns local times into UTC. When summer time ends, one hour comes twice, and only the order of
+ * the log tells which is meant, so this comes before any sorting.
+ */
 static void settle_time(struct saved *saved, struct record *record)
 {
 	if (record->stamp.base == STAMP_LOCAL)
@@ -160,7 +163,7 @@ static void tell_since_boot(const struct saved *saved, const char *subject,
 	AUTO_FREE char *advice =
 		xasprintf("; if it was made with -y, use --as '%s -y'", saved->as.name);
 
-	/* Everybody expects one at the start. */
+	/* A single dropped record is usual, and worth a message only if -y may have been used. */
 	if (rows->dropped == 1 && may_be_y)
 		strings_adopt(warnings,
 			      xasprintf("%s: the first record is dropped, as averages since boot%s",

@@ -28,8 +28,7 @@ struct saved_request {
 	const struct saved_options *options;
 	const char *path; /* "-" for standard input */
 	bool raw;
-	/* Reads the whole log first, so that rows have as their period the median gap between two.
-	 */
+	/* Reads the whole log first, and gives the rows their median gap as their period. */
 	bool needs_period;
 	struct join_handlers handlers;
 	/* Called with the handlers' context, before the first row that has it. May be NULL. */

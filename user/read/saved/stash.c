@@ -91,7 +91,7 @@ void stash_join(struct stash *stash)
 {
 	size_t kept = 0;
 
-	/* A section's header alone is of no instant. */
+	/* A header with no rows under it leaves an empty record that has no time. */
 	ARRAY_EACH (entry, stash->entries)
 		if (entry->record.count > 0 || entry->record.stamp.base != STAMP_NONE)
 			stash->entries.at[kept++] = *entry;
