@@ -17,6 +17,8 @@
 #define LAST_STRETCH_MOST 100
 /* Of the processes that ended, only the latest are tried. */
 #define ENDED_TRIED 256
+/* Of a jump. A stranger seldom does this much and ends at just that time. */
+#define LARGE_CHILD_SHARE 0.1
 
 /* A sample in which a process's I/O may not be its own. */
 struct jump {
@@ -120,23 +122,40 @@ static bool can_be_child(const struct life *life, const struct jump *jump, doubl
 				     life->bytes >= jump->sudden_bytes / LAST_STRETCH_MOST));
 }
 
-/* `ended` is the number of lives that were over before the jump. */
-static void explain(struct reaping *reaping, const struct jump *jump, size_t ended)
-{
-	double left = jump->is_not_own ? jump->bytes : jump->sudden_bytes, before = left;
-	const struct life *busiest = NULL;
+/* What is left of a jump, and the busiest of its children that ran until then. */
+struct match {
+	double left;
+	const struct life *busiest;
+};
 
+static void match_children(struct reaping *reaping, const struct jump *jump, size_t ended,
+			   double bytes_least, struct match *match)
+{
 	for (size_t i = ended; i-- > 0 && ended - i <= ENDED_TRIED;) {
 		struct life *life = &reaping->lives.at[i];
 
-		if (!can_be_child(life, jump, left))
+		if (life->bytes < bytes_least || !can_be_child(life, jump, match->left))
 			continue;
 		life->is_reaped = true;
-		left = fmax(left - life->bytes, 0);
+		match->left = fmax(match->left - life->bytes, 0);
 		if (life->last_sample + 1 == jump->sample &&
-		    (!busiest || life->last_bytes > busiest->last_bytes))
-			busiest = life;
+		    (!match->busiest || life->last_bytes > match->busiest->last_bytes))
+			match->busiest = life;
 	}
+}
+
+/* `ended` is the number of lives that were over before the jump. */
+static void explain(struct reaping *reaping, const struct jump *jump, size_t ended)
+{
+	double before = jump->is_not_own ? jump->bytes : jump->sudden_bytes, left;
+	struct match match = {before, NULL};
+	const struct life *busiest;
+
+	/* The large ones go first, or small strangers that ended later would leave them no room. */
+	match_children(reaping, jump, ended, before * LARGE_CHILD_SHARE, &match);
+	match_children(reaping, jump, ended, 0, &match);
+	left = match.left;
+	busiest = match.busiest;
 	if (!jump->is_not_own || left < JUMP_BYTES_LEAST) {
 		credit(reaping, jump->process, jump->sample, left - before, false);
 		return;

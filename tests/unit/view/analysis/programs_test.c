@@ -97,6 +97,19 @@ static void a_child_keeps_its_io_through_every_parent(void **state)
 	assert_wrote("lockstep", 0);
 }
 
+static void a_stranger_that_ends_does_not_make_io_count_twice(void **state)
+{
+	struct play *play = *state;
+
+	ROW({3, "lockstep", 1, 9, 0}, {5, "sh", 0, 1, 0}, {6, "dd", 20, 1, 300});
+	ROW({5, "sh", 0, 1, 300}, {7, "dd", 20, 1, 100});
+	ROW({7, "dd", 20, 1, 200}, {8, "stranger", 20, 1, 10});
+	ROW({3, "lockstep", 1, 9, 600});
+	play_analyse(play, false);
+	assert_wrote("dd", 600);
+	assert_wrote("stranger", 10);
+}
+
 static void a_phase_gets_the_first_and_last_io_of_its_writer(void **state)
 {
 	struct play *play = *state;
@@ -171,6 +184,7 @@ int main(void)
 		PLAYED(an_idle_process_has_rates_of_zero_and_its_last_levels),
 		PLAYED(processes_are_summed_by_name),
 		PLAYED(a_child_keeps_its_io_through_every_parent),
+		PLAYED(a_stranger_that_ends_does_not_make_io_count_twice),
 		PLAYED(a_phase_gets_the_first_and_last_io_of_its_writer),
 		PLAYED(a_busy_parent_keeps_only_its_own),
 		PLAYED(children_that_were_never_seen_are_not_their_parent),
