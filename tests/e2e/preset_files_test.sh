@@ -47,10 +47,12 @@ test_a_long_sample_is_not_taken_for_one_with_no_values() {
 
 test_preview_and_a_collector_with_no_values() {
 	write_queue
+	echo 'about = done|count: jobs that have left the queue' >>queue.ini
 	mkdir temporary
 	TMPDIR=$PWD/temporary exits 0 lockstep preview $QUICK --presets queue.ini queue \
 		"metrics=poll:cat $ROOT/tests/samples/applications/node-exporter.txt"
 	has '^queue.a.wait +gauge +ms +1.5$' out
+	has '^queue.a.done +total .* jobs that have left the queue$' out
 	has '^metrics.cpu=0,mode=idle.node_cpu_seconds_total +total +s ' out
 	same "$(ls temporary)" ''
 	exits 1 lockstep preview $QUICK 'poll:echo all is well' 'quiet=poll:true'

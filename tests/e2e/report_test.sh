@@ -1,27 +1,14 @@
 #!/bin/sh
-# lockstep report, in a real browser. Expected numbers come from lockstep table.
+# The report's numbers, in a real browser. The expected ones come from lockstep table.
 # shellcheck disable=SC2317 # run_tests calls the tests
 # shellcheck source=tests/e2e/lib.sh
 . "$(dirname "$0")/lib.sh"
-. "$ROOT/tests/e2e/browser.sh"
+. "$ROOT/tests/e2e/page.sh"
 . "$ROOT/tests/e2e/phased.sh"
-PATH=$BUILD/tools/bench:$PATH
 
 RUNS=$(mktemp -d)
 trap 'browser_stop; rm -rf "$RUNS"' EXIT
 record_phased "$RUNS/real" && browser_start || exit 1
-
-show() {
-	lockstep report "$@" -o page.html
-	browser_open page.html >/dev/null
-	same "$(browser_errors)" ''
-}
-
-# says SELECTOR PATTERN
-says() {
-	page "document.querySelector('$1').innerText" >text
-	has "$2" text
-}
 
 # stats COLUMN PHASE [SIDE]
 stats() {
@@ -29,17 +16,14 @@ stats() {
 		.stats['$2' === 'all' ? 'all' : report.phases.indexOf('$2')]"
 }
 
-# mouse X Y [TO_X]: moves to a place in the stack, and drags from there if told where to.
-mouse() {
-	origin=$(page '{
-		byId("charts").scrollIntoView();
-		const box = byId("stack").getBoundingClientRect();
-		return [Math.round(box.left) + 1 + LEFT, Math.round(box.top)];
-	}')
-	browser_input "$(echo "$origin" | jq -c --argjson to "${3:-null}" "{type: \"pointer\", id: \"mouse\",
-		actions: ([{type: \"pointerMove\", x: (.[0] + $1), y: (.[1] + $2)}] + if \$to then
-		[{type: \"pointerDown\", button: 0}, {type: \"pointerMove\", x: (.[0] + \$to), y: (.[1] + $2)},
-		 {type: \"pointerUp\", button: 0}] else [] end)}")"
+# pieces COLUMN PHASE: each row's level, and its seconds in the phase. One that is read after the
+# phase's end is replaced by the one before.
+pieces() {
+	jq --arg column "$1" --argjson span "$(page "firstSpan(report.sides[0], report.phases.indexOf('$2'))")" '
+		. as $rows | [range(1; length) | $rows[.] as $row |
+		{value: $rows[if $row.elapsed_s > $span.end then . - 1 else . end][$column],
+		 seconds: (([$row.elapsed_s, $span.end] | min) - ([$row.elapsed_s - 0.1, $span.begin] | max))} |
+		select(.seconds > 0)]' "$RUNS/real.json"
 }
 
 test_a_saved_log_is_charted_without_a_word_on_alignment() {
@@ -66,7 +50,8 @@ test_every_value_is_the_tables() {
 	show "$RUNS/real"
 	page '{
 		const columns = {};
-		for (const series of report.series.filter(series => !series.path.endsWith("error_us"))) {
+		for (const series of report.series.filter(series => series.role !== "measure" &&
+			!series.path.endsWith("error_us"))) {
 			await loadSeries(series);
 			columns[series.path] = [...series.line.values];
 		}
@@ -84,30 +69,32 @@ test_every_value_is_the_tables() {
 
 test_readings_are_shown_beside_the_skew() {
 	show "$RUNS/real"
-	says '#figures' 'Median span'
+	says '#alignment' 'Median span'
 	says '#alignment' 'longest reading of a barrier took a median of [0-9]'
-	says '#alignment' 'perf.*its first read'
+	page "[...document.querySelectorAll('#alignment tr')].map(row => row.textContent).join('\n')" >text
+	has '^perf.*its first read' text
 }
 
 test_statistics_and_energy_by_phase() {
 	show "$RUNS/real"
 	same "$(page report.phases)" '["fetch","build","build/link","test"]'
 	stats twin.tick build >got
-	jq '[.[] | select(.phase | startswith("build")) | .["twin.tick"] | values] | sort' \
-		"$RUNS/real.json" >ticks
-	jq -e --slurpfile t ticks '$t[0] as $t | .rows == ($t | length) and .rows > 5 and
+	pieces twin.tick build >ticks
+	jq -e --slurpfile p ticks '$p[0] as $p | ($p | map(select(.seconds > 0.05).value) | sort) as $t |
+		.rows == ($t | length) and .rows > 5 and
 		.min == $t[0] and .max == $t[-1] and .p50 == $t[($t | length) / 2 | ceil - 1] and
-		(.mean - ($t | add / length) | fabs) < 1e-9' got || fail "$(cat got ticks)"
-	joules=$(jq '[.[] | select(.phase == "build/link") | .["meter.board"]] | add / 10' "$RUNS/real.json")
+		(.mean - ($p | map(.value * .seconds) | add) / ($p | map(.seconds) | add) | fabs) < 1e-9' got ||
+		fail "$(cat got ticks)"
+	joules=$(pieces meter.board build/link | jq 'map(.value * .seconds) | add')
 	holds "$joules >= 75 && ($(stats meter.board build/link | jq .joules) - $joules)^2 < 1e-9"
-	says '#energy' "build/link.$joules J.*[12][0-9.]+ W"
+	says '#energy' "build/link.*$(page "showNumber($joules, 3)") J.*[12][0-9.]+ W"
 	says '#phases' 'build jobs=8'
 	says '#phases' 'test never ended'
 }
 
 test_gaps_are_drawn_and_told() {
 	show "$RUNS/real"
-	says '#warnings' 'flaky missed [0-9]+ of'
+	says '#trust' 'flaky missed [0-9]+ of'
 	same "$(page 'charts.find(chart => chart.columns[0].name === "flaky.up").lines[0].points
 		.filter(([, value]) => Number.isNaN(value)).length')" \
 		"$(jq 'map(select(.["flaky.up"] == null)) | length' "$RUNS/real.json")"
@@ -119,7 +106,8 @@ test_columns_that_move_together() {
 	show long
 	lockstep table --json long | jq -s . >rows
 	page '{
-		const [one, other, r, rows] = report.pairs.at(-1);
+		const [one, other, r, rows] = report.sides[0].pairs.findLast(pair =>
+			pair.slice(0, 2).every(id => report.series[id].role === "tool"));
 		return {x: report.series[one].path, y: report.series[other].path, r, rows};
 	}' >pair
 	jq -e --slurpfile p pair '$p[0] as $p | map([.[$p.x], .[$p.y]]) |
@@ -144,8 +132,7 @@ test_cursor_zoom_and_search() {
 	make_run made 300
 	show made
 	page '{ byId("search").focus(); }' >/dev/null
-	browser_input "$(printf 'VMstat.in' | jq -Rc '{type: "key", id: "keys", actions:
-		[(split("")[], "\ue007") | {type: "keyDown", value: .}, {type: "keyUp", value: .}]}')"
+	keys "VMstat.in$ENTER"
 	within 10 says '.chart .legend' 'vmstat\.in'
 	page '{ setRange(0, plotWidth() / 4); }' >/dev/null
 	# Its value is the number of its row, whose window ends at that second.
@@ -174,6 +161,8 @@ test_states_follow_the_events() {
 		'steady=while :; do echo a=1; sleep 0.08; done' \
 		"mortal=for i in $(seq -s ' ' 16); do echo a=1; sleep 0.08; done"
 	show run
+	click '#states summary'
+	comes_to 'report.runs[0].lanes.length' 3
 	lane='report.runs[0].lanes.find(lane => lane.track.name'
 	same "$(page "$lane === 'steady').episodes.held.length / 2")" \
 		"$(lockstep events run --filter 'type == "hold" && collector == "steady"' | wc -l)"
@@ -192,8 +181,8 @@ test_hosts_are_joined() {
 	make_run b 50 node2 20
 	show a b
 	same "$(page 'report.sides.length')" 1
-	says '#warnings' 'not synchronized on node1, node2'
-	same "$(page 'report.pairs.filter(pair => pair[2] > 0.999999).map(([one, other, , rows]) =>
+	says '#trust' 'not synchronized on node1, node2'
+	same "$(page 'report.sides[0].pairs.filter(pair => pair[2] > 0.999999).map(([one, other, , rows]) =>
 		[report.series[one].column.name, report.series[other].column.name].sort().join() + rows)
 		.includes("node1.vmstat.in,node2.vmstat.in30")')" true
 	same "$(stats joint_skew_us all | jq -c '[.rows, .max]')" \
@@ -222,12 +211,13 @@ test_runs_are_compared_by_phase() {
 	show a b
 	says '#title' '^a vs b$'
 	says '#phases' '^build.100 s.101 s.\+1\.0%'
-	page '{ byId("stats-phase").value = report.phases.indexOf("build"); byId("stats-filter").value = "vmstat.in";
-		byId("stats-filter").oninput(); }' >/dev/null
+	choose changes-phase build
+	fill changes-filter vmstat.in
 	# 100 to 199, and 1100 to 1199 in windows of 1.01 s.
-	says '#columns' '^vmstat\.in./s.149\.5.1,138.\+661%'
+	says '#changes' '^vmstat\.in$' '^.build.150/s.1,138/s.\+661%'
+	same "$(page 'Math.round(comparedFigure(report.sides[1], "vmstat.in", "build").base * 10)')" 1495
 	page '{ zoomToPhase(report.phases.indexOf("test")); }' >/dev/null
-	same "$(page 'report.sides.map(side => (phaseExtent(side, 2).begin + side.shift).toFixed(2))')" \
+	same "$(page 'report.sides.map(side => (firstSpan(side, 2).begin + side.shift).toFixed(2))')" \
 		'["199.01","199.01"]'
 }
 
@@ -235,7 +225,7 @@ test_a_part_of_a_run() {
 	make_run made 300
 	show made --from 150s --to 160s --columns 'vmstat.in,mpstat.all.*'
 	same "$(stats vmstat.in build | jq -c '[.rows, .min, .max]')" '[11,150,160]'
-	same "$(page '[report.phases, report.columns.filter(column => !column.sample.own).length]')" \
+	same "$(page '[report.phases, report.columns.filter(column => column.sample.role === "tool").length]')" \
 		'[["build"],11]'
 }
 

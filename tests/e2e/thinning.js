@@ -39,7 +39,7 @@ for (let round = 0; round < 200; round++) {
 const [chart] = charts, rows = 500000;
 
 for (const line of chart.lines)
-	line.series.line = {times: Float64Array.from({length: rows}, (_, i) => i),
+	line.series.curve = line.series.line = {times: Float64Array.from({length: rows}, (_, i) => i),
 		values: new Float64Array(rows).fill(1), stride: 1, isWindowed: true};
 chart.lines[0].series.line.values.set([NaN, 100, NaN], 123455);
 chart.lines[0].series.line.values[400000] = NaN;

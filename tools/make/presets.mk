@@ -10,3 +10,14 @@ $(SHIPPED_PRESETS): $(SHIPPED_FILES) user/preset/shipped
 	cat $(SHIPPED_FILES) >$@
 
 $(foreach kind,/ /sanitized/ /threads/ /fuzz/ /pcp/,$(BUILD)$(kind)user/preset/catalog.o): $(SHIPPED_PRESETS)
+
+# So do the lines that say what the built-in presets' columns mean.
+ABOUT_FILES := $(sort $(wildcard user/preset/about/*.ini))
+ABOUT_COLUMNS := $(BUILD)/generated/about.ini
+DEFINES += -DABOUT_COLUMNS='"$(ABOUT_COLUMNS)"'
+
+$(ABOUT_COLUMNS): $(ABOUT_FILES) user/preset/about/.
+	@mkdir -p $(@D)
+	cat $(ABOUT_FILES) >$@
+
+$(foreach kind,/ /sanitized/ /threads/ /fuzz/ /pcp/,$(BUILD)$(kind)user/preset/about.o): $(ABOUT_COLUMNS)

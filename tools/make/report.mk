@@ -4,6 +4,9 @@
 $(foreach kind,/ /sanitized/ /threads/ /fuzz/ /pcp/,$(BUILD)$(kind)user/view/analysis/findings/rulebook.o): \
 	$(wildcard user/view/analysis/findings/*.ini)
 
+$(foreach kind,/ /sanitized/ /threads/ /fuzz/ /pcp/,$(BUILD)$(kind)user/view/analysis/subjects.o): \
+	user/view/analysis/subjects.ini
+
 DYGRAPHS ?= /usr/share/javascript/dygraphs
 DYGRAPHS_LICENCE ?= /usr/share/doc/libjs-dygraphs/copyright
 REPORT_PAGE := $(BUILD)/generated/report.html
@@ -15,3 +18,14 @@ $(REPORT_PAGE): tools/inline-page $(wildcard user/view/report/page/*) \
 	tools/inline-page user/view/report/page/report.html $(DYGRAPHS) $(DYGRAPHS_LICENCE) >$@
 
 $(BUILD)/user/cli/report.o $(BUILD)/sanitized/user/cli/report.o: $(REPORT_PAGE)
+
+# Stores a made-up run from a script, for the tests of the page.
+$(BUILD)/tools/bench/tell_run: $(BUILD)/tools/bench/tell_run.o $(BUILD)/tested.a
+	$(CC) -o $@ $^ $(LDLIBS)
+
+test-programs: $(BUILD)/tools/bench/tell_run
+
+.PHONY: lint-page
+lint: lint-page
+lint-page:
+	@tools/lint-page

@@ -8,6 +8,7 @@
 #include "base/remove_tree.h"
 #include "base/text.h"
 #include "cli/run_config.h"
+#include "preset/about.h"
 #include "read/table/cell.h"
 #include "read/table/join.h"
 #include "run/run.h"
@@ -16,7 +17,7 @@
 #define COLUMN_WIDTH_MAX 60
 
 struct seen_column {
-	char *path, *unit;
+	char *path, *unit, *about;
 	const char *kind;
 	double value; /* the latest */
 	int collector;
@@ -49,13 +50,16 @@ static int take_row(void *context, const struct join_row *joined)
 			continue;
 		if (!seen) {
 			seen = column->user = xcalloc(1, sizeof(*seen));
-			*seen = (struct seen_column){printable(column->path),
-						     printable(column->unit),
-						     column->is_label ? "label"
-								      : kind_name(column->kind),
-						     NAN,
-						     column->collector->index,
-						     preview->columns.count};
+			*seen = (struct seen_column){
+				printable(column->path),
+				printable(column->unit),
+				printable(about_column(column->collector->described_by,
+						       column->instance, column->name)
+						  ?: ""),
+				column->is_label ? "label" : kind_name(column->kind),
+				NAN,
+				column->collector->index,
+				preview->columns.count};
 			ARRAY_ADD(preview->columns, seen);
 		}
 		if (!isnan(row->cells[i].value)) {
@@ -86,14 +90,16 @@ static void print_columns(struct preview *preview)
 	      by_collector);
 	ARRAY_EACH (column, preview->columns)
 		width = clamp64((int64_t)strlen((*column)->path), width, COLUMN_WIDTH_MAX);
-	printf("%-*s  %-5s  %-8s  %s\n", (int)width, "COLUMN", "KIND", "UNIT", "LATEST");
+	printf("%-*s  %-5s  %-8s  %-12s  %s\n", (int)width, "COLUMN", "KIND", "UNIT", "LATEST",
+	       "MEANING");
 	ARRAY_EACH (column, preview->columns) {
 		char value[CELL_NUMBER_MAX + 1] = "-";
 
 		if (!isnan((*column)->value))
 			value[cell_write_number(value, (*column)->value)] = '\0';
-		printf("%-*s  %-5s  %-8s  %s\n", (int)width, (*column)->path, (*column)->kind,
-		       *(*column)->unit ? (*column)->unit : "-", value);
+		printf("%-*s  %-5s  %-8s  %-*s%s%s\n", (int)width, (*column)->path, (*column)->kind,
+		       *(*column)->unit ? (*column)->unit : "-", *(*column)->about ? 12 : 0, value,
+		       *(*column)->about ? "  " : "", (*column)->about);
 	}
 }
 
@@ -120,6 +126,7 @@ static int show_run(const char *path, const struct collector_specs *specs)
 	ARRAY_EACH (column, preview.columns) {
 		free((*column)->path);
 		free((*column)->unit);
+		free((*column)->about);
 		free(*column);
 	}
 	free(preview.columns.at);

@@ -31,19 +31,22 @@ static const struct option_spec options[] = {
 	{0},
 };
 
-static const struct option_spec *const tables[] = {options, extract_options, extract_saved_options,
-						   NULL};
+static const struct option_spec *const tables[] = {options, question_options, extract_options,
+						   extract_saved_options, NULL};
 
 static int make_report(struct settings *settings, const struct strings *sources, FILE *out)
 {
 	struct analysis analysis = {.is_for_page = true};
-	int result = question_analyse(&settings->question, sources->items, sources->count,
-				      settings->compare, &analysis);
+	struct groups groups = {0};
+	struct report report = {&analysis, &groups, &settings->question.selection, settings->title};
+	int result =
+		groups_load(&groups, &settings->question, sources, settings->compare, &analysis);
 
 	if (result == 0) {
-		report_write(&analysis, report_page_text, settings->title, out);
+		report_write(&report, report_page_text, out);
 		analysis_log_warnings(&analysis);
 	}
+	groups_free(&groups);
 	analysis_free(&analysis);
 	return result;
 }
@@ -73,14 +76,15 @@ static const struct command command = {
 	.name = "report",
 	.order = 55,
 	.usage = "SOURCE... -o FILE.html [OPTIONS]\n--as PRESET FILE... -o FILE.html [OPTIONS]",
-	.summary = "write one HTML page with charts, phases and the quality of the alignment",
-	.description =
-		"The page holds every row and works offline. Runs that overlap in time, such "
-		"as those of a cluster's hosts, are joined by barrier. Others are compared "
-		"with the first, phase by phase.",
+	.summary = "write one HTML page with the summary, charts of every row, and any comparison",
+	.description = "The page works offline. A source is a run, or a directory of runs. Runs "
+		       "that overlap in time, such "
+		       "as those of a cluster's hosts, are joined by barrier. Others in one "
+		       "directory are trials, and are shown by their median. "
+		       "Each further source is compared with the first.",
 	.examples = "lockstep report build1 -o build1.html\n"
-		    "lockstep report before after -o change.html\n"
-		    "lockstep report job7/* --columns 'vmstat.*,ipmi.*' -o job7.html",
+		    "lockstep report exp/on exp/off --goal max:workload.tps -o change.html\n"
+		    "lockstep report job7 --columns 'vmstat.*,ipmi.*' -o job7.html",
 	.options = tables,
 	.settings_size = sizeof(struct settings),
 	.operands_least = 1,

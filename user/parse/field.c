@@ -1,6 +1,7 @@
 #include "parse/field.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/number.h"
@@ -153,6 +154,14 @@ const struct meaning *meaning_find(const struct meaning *table, const char *name
 	while (table->names && !matches(table->names, name))
 		table++;
 	return table;
+}
+
+bool field_is_among(const char *globs, const char *instance, const char *name)
+{
+	char whole[2 * FIELD_NAME_MAX + 2];
+
+	snprintf(whole, sizeof(whole), "%s.%s", instance, name);
+	return matches(globs, name) || (*instance && matches(globs, whole));
 }
 
 double unit_in_bytes(const char *unit)

@@ -92,6 +92,8 @@ void fields_sweep(struct fields *fields, bool (*is_done)(void *context, struct f
 void fields_free(struct fields *fields);
 
 const struct meaning *meaning_find(const struct meaning *table, const char *name);
+/* Whether one of the globs, which are parted by |, matches NAME or INSTANCE.NAME. */
+bool field_is_among(const char *globs, const char *instance, const char *name);
 void field_describe(struct field *field, const struct meaning *meaning);
 /* After field_describe(). */
 void field_trace(struct field *field, const struct origin *table, const char *instance,

@@ -252,8 +252,10 @@ static void drop_header(struct parser *parser)
 {
 	struct generic *generic = parser->state;
 
-	if (parser->header.count > 0 && !generic->header_is_used)
+	if (parser->header.count > 0 && !generic->header_is_used) {
 		parser_reject(parser, buffer_text(&parser->titles));
+		parser->setup.warnings->title_lines++;
+	}
 	parser->header.count = 0;
 }
 

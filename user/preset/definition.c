@@ -32,6 +32,7 @@ enum key_type {
 	KEY_SWITCH,
 	/* From here on they may be repeated. */
 	KEY_PATTERN,
+	KEY_ABOUT,
 	KEY_KIND,
 	KEY_LABEL,
 };
@@ -66,6 +67,7 @@ static const struct key keys[] = {
 	{"count", KEY_KIND, KIND_COUNT},
 	{"total", KEY_KIND, KIND_TOTAL},
 	{"label", KEY_LABEL, KIND_GAUGE},
+	{"about", KEY_ABOUT, 0},
 };
 
 struct reader {
@@ -214,6 +216,8 @@ static int set_value(struct reader *reader, const struct key *key, char *value)
 	case KEY_RECOGNISE:
 	case KEY_PATTERN:
 		return add_pattern(reader, key, value);
+	case KEY_ABOUT:
+		return abouts_add(&reader->definition->abouts, reader->ini, value);
 	default:
 		return declare_columns(reader, key, value);
 	}
@@ -365,6 +369,7 @@ void definition_free(struct definition *definition)
 	free(definition->program);
 	regex_free(definition->recognise);
 	matcher_free(&definition->matcher);
+	abouts_free(&definition->abouts);
 	buffer_free(&definition->reading);
 	free(definition);
 }

@@ -109,16 +109,19 @@ void play_analyse(struct play *play, bool keeps_apart)
 {
 	AUTO_FCLOSE FILE *out = tmpfile();
 	AUTO_BUFFER struct buffer text = {0};
+	struct groups groups = {0};
 
 	end_run(play);
 	play->analysis.is_for_page = true;
 	assert_int_equal(question_read(&play->question), 0);
-	assert_int_equal(question_analyse(&play->question, play->runs.items, play->runs.count,
-					  keeps_apart, &play->analysis),
-			 0);
+	assert_int_equal(
+		groups_load(&groups, &play->question, &play->runs, keeps_apart, &play->analysis),
+		0);
 	play->answer = answer_of_side(&play->analysis, 0, play->question.goal);
 	answer_print(play->answer, &text);
-	report_write(&play->analysis, "<!-- data -->", NULL, out);
+	report_write(&(struct report){&play->analysis, &groups, &play->question.selection, NULL},
+		     "<!-- data -->", out);
+	groups_free(&groups);
 }
 
 struct stats play_stats(struct play *play, const char *path, const char *phase,

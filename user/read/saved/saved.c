@@ -243,6 +243,7 @@ int saved_read(const struct saved_request *request, struct strings *warnings)
 		.preset = saved.as.preset ? saved.as.name : NULL,
 		.command = request->options->as,
 		.every = 1,
+		.described_by = saved.as.preset,
 	};
 	result = read_rows(&saved);
 	tell(&saved, request->leads_by_preset ? saved.as.name : saved.file.name, warnings);

@@ -24,6 +24,7 @@ struct parse {
 	bool is_damaged;
 	bool is_tail; /* the rest of the sample before, after a pause */
 	bool is_whole;
+	bool lost_a_line; /* one that may have had values, which a title has not */
 	bool since_boot;
 	bool has_only_levels; /* a poll printed nothing but a report since boot */
 	bool has_record;
@@ -54,7 +55,6 @@ struct collector_rows {
 	int64_t outcomes[TABLE_OUTCOMES];
 	int64_t snapshots; /* samples that had only levels */
 	int64_t surplus;
-	int64_t tails;
 	int64_t extras_dropped;
 };
 
@@ -97,6 +97,7 @@ static void take_sampled_record(struct collector_rows *rows, const struct record
 		return;
 	first = parse->cells.count = parse->has_only_levels ? 0 : parse->cells.count;
 	parse->has_only_levels = record->since_boot;
+	parse->lost_a_line |= !record->is_whole;
 	parse->is_whole &= record->is_whole && (fit != SHAPE_HEAD || record->ends_in_blank);
 	columns_take(&rows->columns, record, &parse->cells);
 	if (!rows->setup.raw && !rows->readings.is_stale && record->count > 0)
@@ -178,6 +179,7 @@ static void declare(struct collector_rows *rows, const struct event *event)
 	rows->setup.version = declared->version;
 	rows->setup.format = preset_format(declared->preset);
 	rows->collector.command = declared->command;
+	rows->collector.described_by = declared->preset;
 	rows->collector.preset = declared->preset ? declared->preset->name : NULL;
 }
 
@@ -219,6 +221,8 @@ static void take_values(struct collector_rows *rows, const struct event_sample *
 	int64_t instant_ns = sane_time_ns(sample->instant_ns);
 
 	waiting->sample.is_whole = parse->is_whole;
+	waiting->sample.seems_whole =
+		!parse->lost_a_line && !rows->readings.follows_stale && rows->extras == 0;
 	if (rows->extras > 0 && parse->window_ns > 0) {
 		blend_add(&rows->blend, instant_ns - parse->window_ns, instant_ns, &parse->cells);
 		waiting->serial = rows->extras_serial;
@@ -304,6 +308,8 @@ static bool parse_sample(struct collector_rows *rows, bool is_cut, bool is_count
 		parse->records = 0;
 	}
 	understood = rows->warnings.lines == before.lines;
+	parse->lost_a_line |= rows->warnings.lines - before.lines >
+			      rows->warnings.title_lines - before.title_lines;
 	if (!is_counted) {
 		before.notes = rows->warnings.notes;
 		rows->warnings = before;
@@ -345,7 +351,7 @@ static void place_sample(struct collector_rows *rows, const struct event_sample 
 		if (parse->is_whole && !parse->has_only_levels)
 			columns_fill_hidden(&rows->columns, parse->serial, &parse->cells);
 	}
-	rows->tails += parse->is_tail && sample->measured && !in_checkpoint;
+	rows->collector.tails += parse->is_tail && sample->measured && !in_checkpoint;
 	if (outcome == TABLE_STALE || rows->readings.follows_stale)
 		drop_extras(rows);
 	if (sample->role == ROLE_EXTRA && parse->is_wanted) {
@@ -539,7 +545,7 @@ void collector_rows_warnings(const struct collector_rows *rows, struct strings *
 	columns_tell_left_out(sentences, name, rows->outcomes[TABLE_STALE], "sample",
 			      "nothing shows that its copies of the kernel's files were fresh");
 	columns_tell_left_out(
-		sentences, name, rows->tails, "piece",
+		sentences, name, rows->collector.tails, "piece",
 		"the end of a sample, written after a pause and too late for its row");
 	columns_tell_left_out(sentences, name, rows->extras_dropped, "extra sample",
 			      "unreadable, or before a row that has no values");

@@ -22,6 +22,8 @@ struct table_collector {
 	const char *preset; /* NULL for one that the generic parser reads */
 	const char *command;
 	int64_t every;
+	int64_t tails;                     /* times so far that a pause has cut a record in two */
+	const struct preset *described_by; /* for about_column(); until it is declared anew */
 };
 
 /* Columns that are lockstep's and not the tool's, in the order in which they are shown. */
@@ -91,7 +93,9 @@ struct table_sample {
 	int64_t window_ns; /* or NO_DURATION */
 	enum align align;
 	struct table_reading reading;
-	bool is_whole;                  /* every line of it was understood */
+	bool is_whole; /* every line of it was understood */
+	/* At worst it has a title line, or is shorter than usual, as when a process goes idle. */
+	bool seems_whole;
 	const struct table_cell *cells; /* its part of the row's */
 	size_t cell_count;
 };

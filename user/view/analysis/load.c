@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "preset/about.h"
 #include "trace/summary.h"
 #include "view/analysis/programs.h"
 
@@ -59,6 +60,14 @@ static int take_event(void *context, const struct event *event)
 	return 0;
 }
 
+static char *copy_about(const struct table_column *column)
+{
+	const char *about =
+		about_column(column->collector->described_by, column->instance, column->name);
+
+	return about ? xstrdup(about) : NULL;
+}
+
 static void take_column(void *context, struct table_column *column)
 {
 	const struct load *load = context;
@@ -83,6 +92,8 @@ static void take_column(void *context, struct table_column *column)
 		return;
 	series = column->user = analysis_add_series(load->analysis, load->run, &like);
 	series->was_total = is_total;
+	if (load->analysis->is_for_page && like.role != SERIES_OWN)
+		series->about = copy_about(column);
 	if (is_total && column->before_ns && load->run->rows.count == 0 &&
 	    !load->analysis->is_part) {
 		series->last = column->before;
@@ -155,12 +166,19 @@ static void take_sample(const struct load *load, const struct table_sample *samp
 	struct analysis_collector *collector = load->run->collectors[sample->collector->index];
 	int64_t instant_ns =
 		table_sample_instant_ns(sample, load->run->origin_ns + row->elapsed_ns);
+	bool was_ever_cut = sample->collector->tails > 0;
 
+	/* A short sample is taken for whole until the rest of one turns up, which is a row later.
+	 */
+	if (was_ever_cut && collector->samples.count > 0)
+		collector->samples.at[collector->samples.count - 1].is_whole =
+			collector->last_was_whole;
+	collector->last_was_whole = sample->is_whole;
 	ARRAY_ADD(collector->samples,
 		  {
 			  .row = (uint32_t)load->run->rows.count - 1,
 			  .window_s = sample->window_ns > 0 ? seconds_of(sample->window_ns) : NAN,
-			  .is_whole = sample->is_whole,
+			  .is_whole = sample->is_whole || (sample->seems_whole && !was_ever_cut),
 		  });
 	collector->is_passive |= sample->is_passive;
 	collector->outcomes[sample->outcome]++;

@@ -131,6 +131,7 @@ static void free_run(struct analysis_run *run)
 		free(series->instance);
 		free(series->name);
 		free(series->unit);
+		free(series->about);
 		values_free(&series->values);
 		values_free(&series->windows_s);
 		free(series);
@@ -152,6 +153,11 @@ static void free_run(struct analysis_run *run)
 	free(run->series.at);
 	free(run->marks.at);
 	free(run->rows.at);
+}
+
+void analysis_drop_run(struct analysis *analysis)
+{
+	free_run(&analysis->runs.at[--analysis->runs.count]);
 }
 
 void analysis_free(struct analysis *analysis)

@@ -35,6 +35,7 @@ struct analysis_collector {
 	char *preset; /* or NULL */
 	int64_t every;
 	bool is_passive;
+	bool last_was_whole; /* its latest sample, by the table's strict rule */
 	ARRAY(struct analysis_sample) samples;
 	ARRAY(struct series *) series; /* the run owns them */
 	struct series *errors;
@@ -62,6 +63,7 @@ struct series {
 	char *unit;
 	enum kind kind;
 	enum series_role role;
+	char *about;    /* what a tool's column means; NULL if not known, or not for the page */
 	bool was_total; /* a running total, which is held as its increase per second */
 	/* For a program: its first sample is of a process that had just begun, or its last one is
 	 * of a process that had just ended. */
@@ -196,6 +198,8 @@ void analysis_set(struct analysis *analysis, struct series *series, size_t sampl
 /* `path` is a span's, and NULL for an instant. Takes over the mark's fields. */
 void analysis_add_mark(struct analysis *analysis, struct analysis_run *run, const char *name,
 		       const char *path, struct analysis_mark mark);
+/* Forgets the latest run, which could not be loaded. */
+void analysis_drop_run(struct analysis *analysis);
 /* Logs what the tables and the analysis left out. */
 void analysis_log_warnings(const struct analysis *analysis);
 void analysis_free(struct analysis *analysis);

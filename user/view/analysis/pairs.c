@@ -1,12 +1,16 @@
 #include "view/analysis/pairs.h"
 
 #include "base/memory.h"
+#include "view/analysis/subjects.h"
 
 #define ROWS_LEAST 8
 /* Two idle columns that share one blip have an r of 1, and it means nothing. */
 #define MOVES_LEAST 3
 #define PARTNERS 5
 #define R_LEAST 0.5
+/* Columns of one host that are this alike, and whose means are this near, count the same thing. */
+#define R_SAME 0.99
+#define MEANS_SAME 0.02
 #define COLUMNS_MAX 1500
 /* Pairs times rows: a few seconds' work. */
 #define WORK_MAX 3e9
@@ -17,6 +21,7 @@ struct column {
 	const struct series *series;
 	size_t moves; /* rows in which it differs from the one before */
 	double mean;
+	int subject;
 	double *all; /* its values, while it is tried */
 	size_t next; /* of its values, the first that no block has taken */
 	/* One block of its side's rows: the value less the mean, and 1; or 0 and 0 if missing. */
@@ -40,9 +45,10 @@ static struct column *describe(const struct analysis_run *run, const struct seri
 	double last = NAN, sum = 0;
 	struct column *column;
 
-	for (size_t i = 0; i < series->values.count &&
-			   (series->role == SERIES_TOOL || series->role == SERIES_PROCESS);
-	     i++) {
+	/* The sums by name stand for the processes. */
+	if (series->role == SERIES_OWN || series->role == SERIES_PROCESS)
+		return NULL;
+	for (size_t i = 0; i < series->values.count; i++) {
 		if (!isfinite(values[i]))
 			continue;
 		moves += count++ > 0 && values[i] != last;
@@ -131,39 +137,97 @@ static double pearson(const struct sums *sums)
 	return fmax(-1, fmin(1, (sums->xy - sums->x * sums->y / sums->n) / sqrt(xx) / sqrt(yy)));
 }
 
+static bool are_of_one_host(const struct column *one, const struct column *other)
+{
+	return strcmp(one->run->host, other->run->host) == 0;
+}
+
+/* Of one collector's columns, only those that are known to count different things. */
+static bool is_worth_trying(const struct column *one, const struct column *other,
+			    bool is_one_collector)
+{
+	const struct column *both[] = {one, other};
+
+	if (one->subject != NO_SUBJECT && other->subject != NO_SUBJECT)
+		return one->subject != other->subject || !are_of_one_host(one, other);
+	/* A user's measure may be made of any column. */
+	for (int i = 0; i < 2; i++)
+		if (both[i]->series->role == SERIES_MEASURE && both[i]->subject == NO_SUBJECT)
+			return false;
+	return is_one_collector || one->series->collector != other->series->collector;
+}
+
+/* For tools that subjects.ini does not know. */
+static bool are_the_same(const struct column *one, const struct column *other, double r)
+{
+	return are_of_one_host(one, other) && r >= R_SAME &&
+	       fabs(one->mean - other->mean) <= MEANS_SAME * fabs(one->mean);
+}
+
+/* Columns of one subject are one topic, and any other is a topic of its own on every host. */
+static char *topic_of(const struct column *column)
+{
+	return column->subject != NO_SUBJECT ? xasprintf("%d", column->subject)
+					     : xasprintf(".%s", column->series->path);
+}
+
+/* Whether it is the first pair of its two topics, and they differ. */
+static bool is_news(struct map *told, const struct column *one, const struct column *other)
+{
+	AUTO_FREE char *first = topic_of(one), *second = topic_of(other);
+	int order = strcmp(first, second);
+	AUTO_FREE char *key =
+		xasprintf("%s\n%s", order < 0 ? first : second, order < 0 ? second : first);
+
+	if (order == 0 || map_get(told, key) >= 0)
+		return false;
+	map_set(told, key, 0);
+	return true;
+}
+
 static void keep_closest(struct column **columns, size_t count, const struct sums *sums,
 			 json_t *json)
 {
 	AUTO_FREE size_t *kept = xcalloc(count + 1, sizeof(*kept));
 	ARRAY(struct pair) pairs = {0};
+	struct map told = {0};
 
 	for (size_t i = 0; i < count; i++)
 		for (size_t j = 0; j < i; j++, sums++)
-			if (sums->n > 0 && fabs(pearson(sums)) >= R_LEAST)
+			if (sums->n > 0 && fabs(pearson(sums)) >= R_LEAST &&
+			    !are_the_same(columns[j], columns[i], pearson(sums)))
 				ARRAY_ADD(pairs, {j, i, pearson(sums), sums->n});
 	if (pairs.count > 0)
 		qsort(pairs.at, pairs.count, sizeof(*pairs.at), by_strength);
 	ARRAY_EACH (pair, pairs) {
+		const struct column *one = columns[pair->one], *other = columns[pair->other];
+		bool leads = is_news(&told, one, other);
 
-		if (kept[pair->one] >= PARTNERS && kept[pair->other] >= PARTNERS)
+		if (kept[pair->one] >= PARTNERS && kept[pair->other] >= PARTNERS &&
+		    !(leads && one->subject != NO_SUBJECT && other->subject != NO_SUBJECT))
 			continue;
 		kept[pair->one]++;
 		kept[pair->other]++;
-		json_array_append_new(json, json_pack("[IIfI]",
-						      (json_int_t)columns[pair->one]->series->id,
-						      (json_int_t)columns[pair->other]->series->id,
-						      pair->r, (json_int_t)pair->rows));
+		json_array_append_new(json, json_pack("[IIfIb]", (json_int_t)one->series->id,
+						      (json_int_t)other->series->id, pair->r,
+						      (json_int_t)pair->rows, leads));
 	}
+	map_free(&told);
 	free(pairs.at);
 }
 
 static void try_pairs(struct column **columns, size_t count, size_t places, json_t *json)
 {
 	AUTO_FREE struct sums *sums = xcalloc(count * count / 2 + 1, sizeof(*sums));
+	const struct analysis_collector *only = NULL;
 	bool is_one_collector = true;
 
-	for (size_t i = 1; i < count; i++)
-		is_one_collector &= columns[i]->series->collector == columns[0]->series->collector;
+	for (size_t i = 0; i < count; i++) {
+		if (columns[i]->series->role == SERIES_MEASURE)
+			continue;
+		only = only ?: columns[i]->series->collector;
+		is_one_collector &= columns[i]->series->collector == only;
+	}
 	for (size_t from = 0; from < places; from += BLOCK_ROWS) {
 		size_t rows = places - from < BLOCK_ROWS ? places - from : BLOCK_ROWS;
 		struct sums *pair = sums;
@@ -172,17 +236,18 @@ static void try_pairs(struct column **columns, size_t count, size_t places, json
 			fill_block(columns[i], from, rows);
 		for (size_t i = 0; i < count; i++)
 			for (size_t j = 0; j < i; j++, pair++)
-				if (is_one_collector ||
-				    columns[i]->series->collector != columns[j]->series->collector)
+				if (is_worth_trying(columns[j], columns[i], is_one_collector))
 					add_block(pair, columns[j], columns[i], rows);
 	}
 	keep_closest(columns, count, sums, json);
 }
 
-static void pair_side(struct analysis *analysis, size_t side, json_t *json)
+json_t *pairs_of_side(struct analysis *analysis, size_t side)
 {
 	AUTO_FREE struct column **columns = xcalloc(analysis->series_count + 1, sizeof(*columns));
+	struct subjects subjects = subjects_load();
 	size_t count = 0, places = 0, tried;
+	json_t *json = json_array();
 
 	ARRAY_EACH (run, analysis->runs) {
 		if (run->side != side)
@@ -201,20 +266,15 @@ static void pair_side(struct analysis *analysis, size_t side, json_t *json)
 			xasprintf("of %zu columns that change, the %zu that change most often "
 				  "were tried for moving together; --columns chooses others",
 				  count, tried));
-	for (size_t i = 0; i < tried; i++)
+	for (size_t i = 0; i < tried; i++) {
 		columns[i]->all = values_read(&columns[i]->series->values);
+		columns[i]->subject = subjects_find(&subjects, columns[i]->series);
+	}
 	try_pairs(columns, tried, places, json);
 	for (size_t i = 0; i < count; i++) {
 		free(columns[i]->all);
 		free(columns[i]);
 	}
-}
-
-json_t *analysis_pairs(struct analysis *analysis)
-{
-	json_t *json = json_array();
-
-	for (size_t side = 0; side < analysis->side_count; side++)
-		pair_side(analysis, side, json);
+	subjects_free(&subjects);
 	return json;
 }

@@ -1,10 +1,10 @@
-/* Which columns move together: Pearson's r over the barriers at which both have a value. */
+/* Columns that move together, and don't count the same thing. */
 #pragma once
 
 #include "view/analysis/model.h"
 
 /*
- * A new reference: [id, id, r, rows] for each column's closest partners in other collectors of its
- * side, closest first. Adds a note if there were too many columns to try every pair.
+ * A new reference: [id, id, r, rows, leads] for each pair of series, the closest first. A pair
+ * leads if no closer one is about the same two things.
  */
-json_t *analysis_pairs(struct analysis *analysis);
+json_t *pairs_of_side(struct analysis *analysis, size_t side);

@@ -1,12 +1,16 @@
-/*
- * Writes the report into its page. The model, and each column's values, are blocks of their own,
- * gzipped and in base64: the page unpacks only what it shows, and no user's text is ever markup.
- */
+/* Writes the report into its page, which shows it and computes nothing of its own. */
 #pragma once
 
 #include <stdio.h>
 
-#include "view/analysis/model.h"
+#include "view/analysis/groups/groups.h"
 
-/* `page` has the line <!-- data --> where the blocks go. `title` may be NULL. */
-void report_write(struct analysis *analysis, const char *page, const char *title, FILE *out);
+struct report {
+	struct analysis *analysis;
+	const struct groups *groups;
+	const struct extract_selection *selection;
+	const char *title; /* or NULL */
+};
+
+/* `html` has the line <!-- data --> where the data goes. */
+void report_write(const struct report *report, const char *html, FILE *out);

@@ -234,7 +234,7 @@ json_t *answer_of_side(struct analysis *analysis, size_t side, struct goal goal)
 	working = json_array_get(answer.phases, analysis->shown.count);
 	json = json_pack("{so? so sO so sb}", "workload", workload_json(&answer, working), "phases",
 			 shown_phases(&answer), "processes", json_object_get(working, "processes"),
-			 "trust", trust_of_side(analysis, side), "is_part", analysis->is_part);
+			 "trust", trust_of_sides(analysis, &side, 1), "is_part", analysis->is_part);
 	if (answer.goal.column)
 		json_object_set_new(json, "goal",
 				    json_pack("{so ss}", "column", text_json(answer.goal.column),

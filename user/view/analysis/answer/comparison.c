@@ -102,9 +102,8 @@ void comparison_leave_out(struct comparison *comparison, enum group group, const
 			      json_pack("{so so}", "run", text_json(run), "why", text_json(why)));
 }
 
-/* For the caller to free; NULL for a sound run. One with no workload is ended by Ctrl-C as a rule.
- */
-static char *why_it_failed(const struct analysis_run *run)
+/* One with no workload is ended by Ctrl-C as a rule. */
+char *run_why_it_failed(const struct analysis_run *run)
 {
 	const char *ending = member_text(run->summary, "ending");
 	double status = member_number(run->summary, "workload_status");
@@ -132,7 +131,7 @@ bool comparison_add(struct comparison *comparison, enum group group,
 	const struct analysis_run *first = NULL;
 
 	SIDE_EACH (run, analysis, side) {
-		AUTO_FREE char *why = why_it_failed(run);
+		AUTO_FREE char *why = run_why_it_failed(run);
 
 		first = first ?: run;
 		if (why) {

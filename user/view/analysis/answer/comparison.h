@@ -17,6 +17,8 @@ void comparison_free(struct comparison *comparison);
 /* Takes a side as one trial. Returns false for one that failed, which is only listed. */
 bool comparison_add(struct comparison *comparison, enum group group,
 		    const struct analysis *analysis, size_t side);
+/* Why a run counts as no trial, for the caller to free; NULL for a sound one. */
+char *run_why_it_failed(const struct analysis_run *run);
 /* Lists a run that could not be read. */
 void comparison_leave_out(struct comparison *comparison, enum group group, const char *run,
 			  const char *why);

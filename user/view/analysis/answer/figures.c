@@ -8,6 +8,7 @@
 #include "view/analysis/phases.h"
 #include "view/analysis/programs.h"
 #include "view/analysis/quantity.h"
+#include "view/analysis/sensors.h"
 
 #define MIB (1024.0 * 1024)
 
@@ -141,6 +142,27 @@ static void give_run(const struct figures *figures)
 				give_program(figures, program, resource);
 }
 
+static void give_sensor_sums(struct figures *figures, size_t side)
+{
+	struct sensor_sums sums = sensor_sums_find(figures->analysis, side);
+
+	ARRAY_EACH (sum, sums) {
+		figures->run = sum->parts.at[0].run;
+		for (int phase = PHASE_WORKING; phase != NO_PHASE;
+		     phase = next_phase(figures, phase)) {
+			struct energy energy = sensor_sum_over(sum, phase);
+			AUTO_FREE char *column = xasprintf("%s:joules", sum->name);
+
+			if (!energy.is_partial && isfinite(energy.joules))
+				figures->take(figures->context,
+					      &(struct figure){FIGURE_COST, name_of(figures, phase),
+							       column, "J", "energy",
+							       .value = energy.joules});
+		}
+	}
+	sensor_sums_free(&sums);
+}
+
 void figures_of_side(const struct analysis *analysis, size_t side,
 		     void (*take)(void *context, const struct figure *figure), void *context)
 {
@@ -157,4 +179,5 @@ void figures_of_side(const struct analysis *analysis, size_t side,
 		figures.run = run;
 		give_run(&figures);
 	}
+	give_sensor_sums(&figures, side);
 }

@@ -8,6 +8,7 @@
 #include "view/analysis/quantity.h"
 
 #define DOUBTS_IN_SENTENCE 2
+#define HOSTS_NAMED 3
 
 struct alignment {
 	int64_t rows, within; /* those that have an instant, and those with all of them in time */
@@ -17,14 +18,11 @@ struct alignment {
 struct doubts {
 	struct strings all;
 	const struct analysis_run *run;
+	const char *lead; /* tells the run from the others: "node1: ", or "" */
 };
 
-#define DOUBT(doubts, format, ...)                                                             \
-	strings_adopt(&(doubts)->all,                                                          \
-		      xasprintf("%.*s%s" format,                                               \
-				(int)strlen((doubts)->run->prefix) - !!*(doubts)->run->prefix, \
-				(doubts)->run->prefix, *(doubts)->run->prefix ? ": " : "",     \
-				##__VA_ARGS__))
+#define DOUBT(doubts, format, ...) \
+	strings_adopt(&(doubts)->all, xasprintf("%s" format, (doubts)->lead, ##__VA_ARGS__))
 
 static int64_t tolerance_of(const struct analysis_run *run)
 {
@@ -127,13 +125,16 @@ static void doubt_clocks(const struct analysis *analysis, size_t side, struct st
 	AUTO_BUFFER struct buffer loose = {0};
 	const char *first = NULL;
 	bool has_hosts = false;
+	int count = 0;
 
 	SIDE_EACH (run, analysis, side) {
 		first = first ?: run->host;
 		has_hosts |= strcmp(first, run->host) != 0;
-		if (isnan(member_number(run->summary, "clock_error_ns")))
+		if (isnan(member_number(run->summary, "clock_error_ns")) && count++ < HOSTS_NAMED)
 			buffer_printf(&loose, "%s%s", loose.size > 0 ? ", " : "", run->host);
 	}
+	if (count > HOSTS_NAMED)
+		buffer_printf(&loose, " and %d more", count - HOSTS_NAMED);
 	if (has_hosts && loose.size > 0)
 		strings_adopt(doubts, xasprintf("the clock is not synchronized on %s, so the hosts "
 						"may be further apart than their skew says",
@@ -173,7 +174,15 @@ static void describe(const struct alignment *alignment, const struct strings *do
 	buffer_add_text(out, ".");
 }
 
-json_t *trust_of_side(const struct analysis *analysis, size_t side)
+static char *lead_of(const struct analysis_run *run, bool has_trials)
+{
+	if (has_trials)
+		return xasprintf("%s: ", run->name);
+	return xasprintf("%.*s%s", (int)strlen(run->prefix) - !!*run->prefix, run->prefix,
+			 *run->prefix ? ": " : "");
+}
+
+json_t *trust_of_sides(const struct analysis *analysis, const size_t *sides, size_t count)
 {
 	struct alignment all = {0};
 	struct doubts doubts = {0};
@@ -181,21 +190,26 @@ json_t *trust_of_side(const struct analysis *analysis, size_t side)
 	bool is_saved = false;
 	json_t *json;
 
-	doubt_clocks(analysis, side, &doubts.all);
-	SIDE_EACH (run, analysis, side) {
-		struct alignment one = align_run(run);
+	for (size_t i = 0; i < count; i++) {
+		doubt_clocks(analysis, sides[i], &doubts.all);
+		SIDE_EACH (run, analysis, sides[i]) {
+			struct alignment one = align_run(run);
+			AUTO_FREE char *lead = lead_of(run, count > 1);
 
-		doubts.run = run;
-		is_saved |= run->is_saved;
-		if (!run->is_saved)
-			doubt_run(&doubts, one);
-		all = (struct alignment){all.rows + one.rows, all.within + one.within,
-					 max64(all.tolerance_ns, one.tolerance_ns),
-					 max64(all.worst_ns, one.worst_ns)};
+			doubts.run = run;
+			doubts.lead = lead;
+			is_saved |= run->is_saved;
+			if (!run->is_saved)
+				doubt_run(&doubts, one);
+			all = (struct alignment){all.rows + one.rows, all.within + one.within,
+						 max64(all.tolerance_ns, one.tolerance_ns),
+						 max64(all.worst_ns, one.worst_ns)};
+		}
 	}
 	describe(&all, &doubts.all, is_saved, &text);
-	json = json_pack("{sb so so}", "ok", doubts.all.count == 0, "text", text_json(text.data),
-			 "doubts", texts_json(&doubts.all));
+	json = json_pack("{sb sf so so}", "ok", doubts.all.count == 0, "tolerance_s",
+			 seconds_of(all.tolerance_ns), "text", text_json(text.data), "doubts",
+			 texts_json(&doubts.all));
 	strings_free(&doubts.all);
 	return json;
 }

@@ -1,211 +1,143 @@
-/* The stack of charts. Each has columns of one unit, and a line for each on each side. */
+/*
+ * The stack of charts. A chart is made from a choice, which the address keeps: {title, unit, names,
+ * off}. The names are of columns or families, and `off` has the places of the lines that are hidden.
+ */
 
-const LINES_MOST = 16;
 const charts = [];
 
-/* Dygraphs wants one row for each x. Null is another line's point, and NaN a gap. */
-function mergePoints(lines) {
-	const rows = new Map();
+const choiceOf = (title, unit, names) => ({title, unit, names, off: []});
+const chosenColumns = ({unit, names}) => names.flatMap(columnsNamed).filter(column => column.unit === unit);
+const chartKey = columns => columns.map(column => `${column.id} ${column.unit}`).sort().join('\n');
 
-	lines.forEach((line, i) => {
-		for (const [time, value] of line.points) {
-			const x = time + line.series.run.side.shift;
+/* Where runs are compared, a colour means a run, so there is none to tell columns apart by. */
+const linesMost = () => report.isCompared ? 1 : SERIES_COLOURS;
 
-			if (!rows.has(x))
-				rows.set(x, [x, ...lines.map(() => null)]);
-			rows.get(x)[i + 1] = value;
-		}
-	});
-	return rows.size ? [...rows.values()].sort((a, b) => a[0] - b[0]) :
-		[[view.begin, ...lines.map(() => null)]];
+/* What the cursor is on. A tool's own value keeps all its digits. */
+function valueAtCursor(series, line = series.curve) {
+	const value = line.values[rowAt(line, view.cursor - series.run.side.shift)];
+
+	if (series.role === 'measure' || series.role === 'program')
+		return showQuantity(value, series.column.unit);
+	return series.band || !Number.isFinite(value) ? showNumber(value) : EXACT.format(value);
 }
 
-/* Zero is in sight unless that would flatten a level that changes only a little. */
-function valueRange(lines) {
-	let least = Infinity, most = -Infinity;
-
-	for (const line of lines) {
-		for (const [, value] of line.points) {
-			least = value < least ? value : least;
-			most = value > most ? value : most;
-		}
-	}
+/* Zero is in sight, unless that would flatten one of a tool's levels that changes only a little. */
+function rangeToShow(least, most, {sample, unit}) {
 	if (least > most || (least === 0 && most === 0))
-		return [-0.03, 1];
-	if (least === most || least < most * 0.9)
-		[least, most] = [Math.min(least, 0), Math.max(most, 0)];
-	return [least - (most - least) * 0.06, most + (most - least) * 0.08];
+		return [0, 1];
+	if (sample.role === 'measure' && unit === '%')
+		return [0, Math.max(most, sample.chart ? 100 : 10)];
+	return least === most || least < most * 0.9 || sample.role === 'measure' ?
+		[Math.min(least, 0), Math.max(most, 0)] : [least, most];
 }
 
-function paintUnder(chart, context, area) {
-	paintBackground(context, area.y, area.h);
-	context.fillStyle = BAD;
-	for (const line of chart.lines) {
-		for (const gap of line.gaps) {
-			const [begin, end] = gap.map(time => time + line.series.run.side.shift);
-
-			if (end > view.begin && begin < view.end)
-				context.fillRect(clampedPixel(begin), area.y + area.h - 3,
-					Math.max(clampedPixel(end) - clampedPixel(begin), 2), 3);
-		}
-	}
-}
-
-function makeGraph(chart, rows, options) {
-	return new Dygraph(chart.plot, rows, {
-		...options,
-		labels: ['time', ...chart.lines.map((_, i) => `line${i}`)],
-		legend: 'never',
-		interactionModel: {},
-		highlightCircleSize: 0,
-		connectSeparatedPoints: true,
-		pointSize: 2,
-		rightGap: RIGHT,
-		gridLineColor: LINE,
-		gridLineWidth: 1,
-		axisLineColor: 'transparent',
-		underlayCallback: (context, area) => paintUnder(chart, context, area),
-		axes: {
-			x: {drawAxis: false, drawGrid: false},
-			y: {
-				/* Dygraphs adds twice its tick size of 3. */
-				axisLabelWidth: LEFT - 6,
-				pixelsPerLabel: 24,
-				axisLabelFormatter: value => showShort(value, 8),
-			},
-		},
-	});
-}
-
-function paintChart(chart) {
-	for (const line of chart.lines) {
-		const shift = line.series.run.side.shift;
-
-		Object.assign(line, line.isOff ? {points: [], gaps: []} :
-			thin(line.series.line, view.begin - shift, view.end - shift, plotWidth()));
-	}
-	const rows = mergePoints(chart.lines), isDense = rows.length > plotWidth();
-	const options = {
-		dateWindow: [view.begin, view.end],
-		valueRange: valueRange(chart.lines),
-		strokeWidth: isDense ? 1 : 1.5,
-		/* A dense line is a band, which must not cover the others. */
-		series: Object.fromEntries(chart.lines.map((line, i) => [`line${i}`, {
-			color: line.colour + (isDense && chart.lines.length > 1 ? 'a0' : ''),
-			strokePattern: line.isDashed ? [4, 3] : null,
-		}])),
-	};
-
-	if (chart.graph && chart.graph.getArea().w !== plotWidth())
-		chart.graph.resize();
-	if (chart.graph)
-		chart.graph.updateOptions({...options, file: rows});
-	else
-		chart.graph = makeGraph(chart, rows, options);
-}
-
-function showValues(chart) {
-	for (const {series, output} of chart.lines) {
-		const row = view.cursor === null ? -1 :
-			rowAt(series.line, view.cursor - series.run.side.shift);
-		const value = series.line.values[row];
-
-		output.value = view.cursor === null ? '' : !Number.isFinite(value) ? '–' :
-			Math.abs(value) >= 1e7 ? showShort(value) : EXACT.format(value);
-	}
-}
-
-function legendEntry(chart, line) {
-	const {series} = line;
-
-	line.output = element('output');
-	return element('button.plain', {
-		title: 'Hide or show this line',
-		onclick: event => {
-			line.isOff = event.currentTarget.classList.toggle('off');
-			paintChart(chart);
-		},
-	}, swatch(line.isDashed ? `linear-gradient(90deg, ${line.colour} 35%, #fff 0 65%, ` +
-		`${line.colour} 0)` : line.colour),
-	lettered(series.run.side, series.column.name), line.output);
+function paintGaps(context, gaps, shift, top) {
+	context.fillStyle = inTheme('bad');
+	for (const [begin, end] of gaps)
+		if (end + shift > view.begin && begin + shift < view.end)
+			context.fillRect(clampedPixel(begin + shift), top,
+				Math.max(clampedPixel(end + shift) - clampedPixel(begin + shift), 2), 3);
 }
 
 function removeChart(chart) {
-	chart.graph.destroy();
+	chart.graph?.destroy();
 	chart.box.remove();
 	charts.splice(charts.indexOf(chart), 1);
-	rememberCharts();
 }
 
-/* The colours tell a chart's columns apart, or else its sides. Only the first side is solid. */
-function linesOf(columns) {
-	return columns.flatMap((column, i) => column.series.filter(Boolean).map(series => ({
-		series,
-		colour: COLOURS[(columns.length > 1 ? i : series.run.side.index) % COLOURS.length],
-		isDashed: series.run.side.index > 0,
-	})));
+function closeButton(chart) {
+	const button = element('button.plain.close', {title: 'Remove this chart', onclick: ({detail}) => {
+		/* The second click of a double one lands on the chart that has moved up. */
+		if (detail > 1)
+			return;
+		removeChart(chart);
+		byId('stack').focus({preventScroll: true});
+		rememberView();
+	}}, '×');
+
+	button.setAttribute('aria-label', `Remove the chart of ${chart.choice.title}`);
+	return button;
 }
 
-/* The chart takes its place at once, and is drawn when its values are unpacked. */
-async function addChart(columns, title, isFirst = false) {
-	const {sample} = columns[0];
-	const chart = {columns, title, lines: linesOf(columns), plot: element('div.plot')};
+function chartHeading({choice: {title, unit}, columns}) {
+	const [{about, sample}] = columns, isOfOne = columns.every(column => column.about === about);
 
-	chart.box = element('div.chart', element('div.legend',
-		element('h3', title || sample.name, element('span.unit', unitOf(sample) +
-			(sample.was_total ? ', from a running total' : ''))),
-		chart.lines.map(line => legendEntry(chart, line)),
-		element('button.plain.close', {title: 'Remove this chart',
-			onclick: () => removeChart(chart)}, '×')), chart.plot);
-	chart.plot.style.width = '100%';
-	chart.box.chart = chart;
+	return element('h3', title, element('span.unit', joined([showUnit(unit),
+		isOfOne && about.toLowerCase() !== title.toLowerCase() && about,
+		sample.was_total && 'the increase of a running total'], ' · ')));
+}
+
+/* A chart takes its place at once, and is drawn when its values are unpacked. One that is there moves. */
+async function addChart(wanted, isFirst) {
+	const columns = chosenColumns(wanted), key = chartKey(columns);
+	const old = charts.find(each => each.key === key);
+	const chart = {choice: structuredClone(old?.choice ?? wanted), columns, key};
+
+	if (old)
+		removeChart(old);
+	if (!columns.length)
+		return;
+	const isMap = columns.length > linesMost() || columns.filter(isBucket).length > 1;
+	const {legend, plot, paint, follow} = (isMap ? heatMap : lineChart)(chart);
+
+	chart.box = element('div.chart', {tabIndex: -1},
+		element('div.legend', chartHeading(chart), legend, closeButton(chart)), plot);
 	byId('plots')[isFirst ? 'prepend' : 'append'](chart.box);
-	await Promise.all(chart.lines.map(line => loadSeries(line.series)));
-	charts.push(chart);
-	paintChart(chart);
-}
-
-/* The address holds the choice of charts, so that a reload or a link shows the same. */
-function rememberCharts() {
-	const chosen = [...byId('plots').children].map(({chart}) =>
-		[chart.title ?? '', ...chart.columns.map(column => column.name)]);
-
-	history.replaceState(null, '', '#show=' + encodeURIComponent(JSON.stringify(chosen)));
-}
-
-function rememberedCharts() {
-	try {
-		return JSON.parse(decodeURIComponent(location.hash.match(/^#show=(.*)/)[1]))
-			.map(([title, ...names]) => ({
-				title: String(title),
-				columns: report.columns.filter(column => names.includes(column.name)),
-			})).filter(chart => chart.columns.length);
-	} catch {
-		return null;
+	charts[isFirst ? 'unshift' : 'push'](chart);
+	await Promise.all(columns.flatMap(column => column.series.map(loadSeries)));
+	if (chart.box.isConnected) {
+		Object.assign(chart, {paint, follow});
+		paint();
+		follow();
 	}
 }
 
-/* At the top of the stack, with those of a unit together. */
-async function chartColumns(columns) {
+function setCharts(choices) {
+	[...charts].forEach(removeChart);
+	return Promise.all(choices.map(each => addChart(each, false)));
+}
+
+/* The charts of a column or a family: one for each unit that it has. */
+function choicesFor(name, title) {
+	const columns = columnsNamed(name);
+
+	return [...new Set(columns.map(column => column.unit))].map(unit => choiceOf(title ??
+		(columns[0].sample.role === 'measure' && capitalised(columns[0].about) || plainName(name)),
+	unit, [name]));
+}
+
+/* Columns of one unit share a chart, unless each run needs a line in it. */
+function choicesTogether(columns) {
 	const groups = new Map();
 
-	for (const column of columns) {
-		const unit = unitOf(column.sample);
-
-		groups.set(unit, [...groups.get(unit) ?? [], column]);
-	}
-	await Promise.all([...groups.values()].reverse().map(group => addChart(group,
-		[...new Set(group.map(column => column.sample.name))].slice(0, 3).join(', '), true)));
-	rememberCharts();
-	byId('charts').scrollIntoView();
+	for (const column of columns)
+		addTo(groups, report.isCompared && columns.length <= SERIES_COLOURS ? column.id : column.unit, column);
+	return [...groups.values()].flatMap(group => group.length === 1 ? choicesFor(group[0].id) :
+		choiceOf([...new Set(group.map(column => column.sample.name))].slice(0, 3).join(', '),
+			group[0].unit, group.map(column => column.id)));
 }
 
-const columnLink = column => element('button.plain.link',
-	{title: 'Chart this column', onclick: () => chartColumns([column])}, column.name);
+/* At the top of the stack, where the focus goes too. */
+function showCharts(choices) {
+	[...choices].reverse().forEach(each => addChart(each, true));
+	goTo(choices.length ? charts[0].box : byId('stack'), byId('charts'));
+	rememberView();
+}
+
+const columnLink = (column, text = column.name) =>
+	link(text, 'Chart this column', () => showCharts(choicesFor(column.id)));
+
+/* For a table: the name, and below it what it means. */
+const described = (name, about) => [name, about && element('span.about', {title: about}, about)];
 
 function startCharts() {
-	view.painters.push(() => charts.forEach(paintChart));
-	view.followers.push(() => charts.forEach(showValues));
-	return Promise.all((rememberedCharts() ?? firstCharts())
-		.map(({columns, title}) => addChart(columns, title)));
+	view.painters.push(() => charts.forEach(chart => chart.paint?.()));
+	view.followers.push(() => charts.forEach(chart => chart.follow?.()));
+	report.firstCharts = firstCharts();
+	byId('restore').onclick = () => {
+		setCharts(report.firstCharts);
+		rememberView();
+	};
+	addEventListener('hashchange', recallView);
+	return recallView();
 }

@@ -1,6 +1,6 @@
 /* Columns that move together, each pair with the scatter of its rows. */
 
-const TILES = 8, TILE_HEIGHT = 130;
+const TILES = 4, TILE_HEIGHT = 130;
 
 /* The innermost phase that covers the middle of each row, by a sweep over the spans. */
 function phasesOf(series) {
@@ -20,18 +20,17 @@ function paintDot(context, x, y, isDense) {
 	context.fill();
 }
 
-async function paintScatter(canvas, one, other) {
-	await Promise.all([loadSeries(one), loadSeries(other)]);
+function paintScatter(canvas, one, other) {
 	const context = prepareCanvas(canvas, TILE_HEIGHT), phases = phasesOf(one);
 	const [left, width, height] = [44, canvas.clientWidth - 50, TILE_HEIGHT - 26];
 	const [x, y] = [one.stats.all, other.stats.all], near = one.run.period / 2;
 	const {times, values} = other.line, painted = new Uint8Array(canvas.clientWidth * TILE_HEIGHT);
 	const dots = new Map(), isDense = times.length > 2000;
 
-	context.fillStyle = LINE;
+	context.fillStyle = inTheme('line');
 	context.fillRect(left - 4, 4, 1, height + 7);
 	context.fillRect(left - 4, height + 11, width + 8, 1);
-	context.fillStyle = SOFT;
+	context.fillStyle = inTheme('soft');
 	context.fillText(showShort(x.min, 3), left - 4, TILE_HEIGHT - 6);
 	context.textAlign = 'right';
 	context.fillText(showShort(x.max, 3), left + width + 4, TILE_HEIGHT - 6);
@@ -52,7 +51,8 @@ async function paintScatter(canvas, one, other) {
 		dots.get(phases[i]).push(place);
 	}
 	for (const [phase, places] of dots) {
-		context.fillStyle = (report.phases.length ? phaseColour(phase) : COLOURS[0]) + 'cc';
+		context.fillStyle = inTheme(report.phases.length && !report.isCompared ? phaseColour(phase) :
+			seriesColour(one.run.side.index)) + 'cc';
 		for (const place of places)
 			paintDot(context, Math.floor(place / TILE_HEIGHT), place % TILE_HEIGHT, isDense);
 	}
@@ -61,58 +61,47 @@ async function paintScatter(canvas, one, other) {
 /* Never rounded up to 1. */
 const showR = r => (Math.trunc(r * 1000 * (1 + 1e-12)) / 1000).toFixed(3).replace('-', '−');
 
-function pairTile({one, other, r, rows}) {
-	return element('div.card.tile',
-		element('p', badge(one.run.side), element('b', `r = ${showR(r)}`),
-			element('span.soft', ` over ${counted(rows, 'row')} · `),
-			element('button.plain.link', {onclick: () => chartColumns([one.column, other.column])},
-				'chart both')),
-		element('p', '↑ ', other.column.name), element('canvas'),
-		element('p', {style: 'text-align: right'}, one.column.name, ' →'));
+const chartBoth = ({one, other}) => showCharts([one, other].flatMap(series => choicesFor(series.column.id)));
+
+function pairTile(pair) {
+	const {one, other, r, rows} = pair, canvas = element('canvas');
+	const axis = (arrow, {column}) => element('p', arrow, described(column.name, column.about || '\u00a0'));
+
+	report.drawing.push(Promise.all([one, other].map(loadSeries)).then(() =>
+		canvas.isConnected && keepPainted(canvas, () => paintScatter(canvas, one, other))));
+	return element('div.card.tile', element('p', badge(one.run.side), element('b', `r = ${showR(r)}`),
+		soft(` over ${counted(rows, 'row')} · `), link('chart both', '', () => chartBoth(pair))),
+	axis('↑ ', other), canvas, axis('→ ', one));
 }
 
-/* One quantity that three tools report would otherwise fill the page. */
-function varied(pairs) {
-	const seen = new Set();
+function pairsTable(pairs) {
+	const name = ({column}) => described(columnLink(column), column.about);
 
-	return pairs.filter(({one, other}) => {
-		const isNew = !seen.has(one.column) && !seen.has(other.column);
-
-		if (isNew)
-			seen.add(one.column).add(other.column);
-		return isNew;
-	});
+	return table([['<Column', pair => pair.one.column.name, (_, pair) => name(pair.one)],
+		['<Moves with', pair => pair.other.column.name, (_, pair) => name(pair.other)],
+		sideColumn(pair => pair.one.run.side), ['r', pair => pair.r, showR],
+		['Rows', pair => pair.rows, rows => WHOLE.format(rows)]], pairs, 20);
 }
 
 function showPairs() {
-	const pairs = report.pairs.map(([one, other, r, rows]) =>
-		({one: report.series[one], other: report.series[other], r, rows}))
-		.sort((a, b) => Math.abs(b.r) - Math.abs(a.r));
-	const filter = element('input', {id: 'pairs-filter', type: 'search',
-		placeholder: 'What moves with this column?', ariaLabel: 'Find a column’s partners'});
-	const box = element('div');
-	const show = () => {
+	const pairs = sortedBy(report.sides.flatMap(side => side.pairs), ([, , r]) => Math.abs(r), 1)
+		.map(([one, other, r, rows, leads]) =>
+			({one: report.series[one], other: report.series[other], r, rows, leads}))
+		.filter(({one, other}) => one && other);
+	const filter = filterBox('pairs-filter', 'What moves with this column?');
+
+	controlled(byId('pairs'), [filter], () => {
 		const matches = matcher(filter.value);
-		const found = !filter.value.trim() ? varied(pairs) : pairs.filter(({one, other}) =>
-			matches(one.column.name) || matches(other.column.name));
-		const tiles = found.slice(0, TILES).map(pairTile), rest = found.slice(TILES, TILES + 100);
+		const found = pairs.filter(({one, other, leads}) =>
+			filter.value.trim() ? matches(one.column.words) || matches(other.column.words) : leads);
 
-		box.replaceChildren(element('div.tiles', tiles));
-		if (!found.length)
-			box.append(hint('No pair has an r beyond ±0.5 over at least 8 rows.'));
-		if (rest.length)
-			box.append(element('details', element('summary', counted(rest.length, 'weaker pair')),
-				table(['<Column', '<Moves with', 'r', 'Rows'], rest.map(({one, other, r, rows}) =>
-					[[badge(one.run.side), columnLink(one.column)], columnLink(other.column),
-						showR(r), WHOLE.format(rows)]))));
-		return Promise.all(tiles.map((tile, i) =>
-			paintScatter(tile.querySelector('canvas'), found[i].one, found[i].other)));
-	};
-
-	filter.oninput = show;
-	byId('pairs').append(element('div.tools', element('div.search', filter)), box,
-		hint('Pearson’s r between columns of different collectors, over the barriers at which ' +
-			'both have a value. A dot is a row, in the colour of its phase. Two columns that ' +
-			'follow the same phases move together without either causing the other.'));
-	return show();
+		return [element('div.tiles', found.slice(0, TILES).map(pairTile)),
+			!found.length && hint('No pair has an r beyond ±0.5 over at least 8 rows.'),
+			found.length > TILES && element('details', element('summary',
+				counted(found.length - TILES, 'weaker pair')), pairsTable(found.slice(TILES)))];
+	});
+	byId('pairs').append(middleHint() || '', hint('An r of 1 means that two columns rise and fall together, ' +
+		'and −1 that one falls as the other rises (Pearson’s r). Each dot is a row. Pairs that count the ' +
+		'same thing are left out. Two columns that follow the same phases move together without either ' +
+		'causing the other.'));
 }

@@ -1,78 +1,85 @@
 /* The phases at a glance. */
 
-const allPhases = () => ['all', ...report.phases.keys()];
-const phaseName = phase => phase === 'all' ? 'Whole run' : report.phases[phase];
-
 function phaseLink(phase) {
-	return element('button.plain.link', {
-		title: 'Zoom the charts to this phase',
-		onclick: () => {
+	return link([phase !== 'all' && swatch(phaseColour(phase)), phaseName(phase)], 'Zoom the charts to this phase',
+		() => {
 			zoomToPhase(phase);
-			byId('charts').scrollIntoView();
-		},
-	}, swatch(phase === 'all' ? 'transparent' : phaseColour(phase)), phaseName(phase));
+			goTo(byId('stack'), byId('charts'));
+		});
 }
 
-function lengthBar(length, longest, colour) {
-	return element('span.bar-room', element('span.bar',
-		{style: `width: ${Math.min(length / longest, 1) * 100}%; background: ${colour}`}));
+/* For items that have a `phase`. They are sorted in the order of the run. */
+const phaseColumn = (note = () => '') => ['<Phase', ({phase}) => phase === 'all' ? 1 : -phase,
+	(_, item) => [phaseLink(item.phase), ' ', soft(note(item))]];
+
+/* The summary's phases of each side, with `side` and `phase` added, in the order of the run. */
+function summedPhases() {
+	return sortedBy(report.sides.flatMap(side => side.answer.phases.map(each => ({...each, side,
+		phase: report.phases.includes(each.name) ? report.phases.indexOf(each.name) : 'all'}))),
+	each => each.phase, -1);
 }
 
-/* The headings and the cells for one quantity on every side, with each one's change from A. */
-function comparedHeadings(name) {
-	return report.sides.flatMap(side => [lettered(side, name), ...side.index ? ['Change'] : []]);
-}
+function phaseNote({side, phase, times, is_brief: isBrief}) {
+	const span = firstSpan(side, phase);
 
-function comparedCells(values, show) {
-	return report.sides.flatMap(({index}) => [show(values[index] ?? NaN, index),
-		...index ? [showChange(values[0], values[index])] : []]);
+	return joined([times > 1 && `× ${times}`, span?.never_ended && 'never ended',
+		times === 1 && span && showFields(span), isBrief && 'too brief for means'], ', ');
 }
 
 function singlePhases() {
-	const side = report.sides[0];
-	const shown = firstCharts().slice(0, -1).slice(0, 5).map(chart =>
-		chart.columns.reduce((a, b) => weight(b) > weight(a) ? b : a).sample);
+	const phases = summedPhases(), longest = Math.max(...phases.map(each => each.duration_s));
+	const means = new Map(phases.flatMap(each => each.charts).map(chart => [chart.column, chart]));
+	const meanOf = column => each => each.is_brief ? NaN : each.charts.find(chart => chart.column === column)?.mean;
 
-	return [table(['<Phase', 'Begins', 'Duration', '<', ...shown.map(series => series.column.name)],
-		allPhases().map(phase => {
-			const {begin, length, times, span} = phaseExtent(side, phase);
+	return [table([
+		phaseColumn(phaseNote),
+		['Begins', each => each.begin_s, begin => showNumber(begin, 3) + ' s'],
+		['Duration', each => each.duration_s, showDuration],
+		['<', each => each.duration_s, (length, each) => bar(length / longest, phaseColour(each.phase))],
+		...[...means.values()].map(({label, column, unit}) =>
+			[`Mean ${plainName(label)}`, meanOf(column), mean => showQuantity(mean, unit)]),
+	], phases), middleHint() || hint('The means are of ' + (report.runs.length > 1 ? 'the hosts.' :
+		'the whole machine.') + ' A row at the edge of a phase counts by the share of it that lies inside.')];
+}
 
-			return [
-				[phaseLink(phase), element('span.soft', ' ', [times > 1 && `× ${times}`,
-					span?.never_ended && 'never ended', times === 1 && span && showFields(span)]
-					.filter(Boolean).join(', '))],
-				span ? rounded(begin, Math.abs(begin) < 100 ? 3 : 6) + ' s' : '',
-				showDuration(length),
-				lengthBar(length, side.last - side.first, phaseColour(span ? phase : -1)),
-				...shown.map(series => showNumber(series.stats[phase]?.mean)),
-			];
-		})),
-	hint('The columns are means. A row belongs to the phase that covers most of its window, and ' +
-		'to the phases around that one.')];
+/* A figure on every side, each with its change from the first. `find(side, item)` gives its entry. */
+function comparedColumns(title, find) {
+	return report.sides.flatMap(side => [
+		[lettered(side, title), item => find(side, item)?.[side.index ? 'other' : 'base'],
+			(value, item) => showQuantity(value, find(side, item)?.unit)],
+		side.index > 0 && ['Change', item => find(side, item)?.change,
+			(change, item) => change === undefined ? '–' : changeOf(find(side, item))],
+	]);
 }
 
 function comparedPhases() {
-	const longest = Math.max(...report.sides.map(side => side.last - side.first));
+	const [sensor] = sensorsOf(report.sides[0]);
+	const figure = column => (side, {phase}) => comparedFigure(side, column, phaseName(phase));
+	/* Each host has its own time in a phase. */
+	const duration = (side, item) => figure(side.marked.prefix + 'duration_s')(side, item) ??
+		(side.trials.length === 1 && ownDuration(side, item.phase) || undefined);
+	const leader = ({phase}) => otherSides().flatMap(side => side.comparison.columns).find(entry =>
+		entry.phase === phaseName(phase) && entry.notable && !entry.column.endsWith('duration_s'));
 
-	return [table(['<Phase', ...comparedHeadings('duration'), '<', '<Differs most'],
-		allPhases().map(phase => {
-			const lengths = report.sides.map(side => phaseExtent(side, phase)?.length);
-			const most = rankedColumns(phase).find(column => difference(column, phase) >= 1);
+	return [table([
+		phaseColumn(),
+		...comparedColumns('duration', duration),
+		...sensor ? comparedColumns('energy', figure(sensor.id + ':joules')) : [],
+		['<Changed most', item => leader(item)?.column,
+			(id, item) => id && [plainName(id), ' ', changeOf(leader(item))]],
+	], allPhases().slice(1).map(phase => ({phase}))),
+	hint(joined(['Phases are matched by name.', report.hasTrials && 'Each figure is the mean over the trials.',
+		sensor && `Energy is by ${sensor.name}, and is not compared where it is incomplete.`], ' '))];
+}
 
-			return [
-				phaseLink(phase),
-				...comparedCells(lengths, showDuration),
-				lengths.map((length, side) => element('div', {style: 'line-height: 10px'},
-					lengthBar(length ?? 0, longest, COLOURS[side % COLOURS.length]))),
-				most ? [columnLink(most), ' ', showChange(level(most.series[0], phase),
-					level(most.series[farthestSide(most, phase)], phase))] : '',
-			];
-		})),
-	hint('Phases are matched by name. The last column is the one whose mean moved furthest for ' +
-		'its spread, if any moved by more than that.')];
+/* For a phase that is not compared, since only some runs have it. */
+function ownDuration(side, phase) {
+	const length = side.answer.phases.find(each => each.name === phaseName(phase))?.duration_s;
+
+	return length !== undefined && {base: length, other: length, unit: 's'};
 }
 
 function showPhases() {
-	byId('phases').hidden = !report.phases.length;
+	byId('phases').hidden = !report.phases.length || (report.isCompared && report.phases.join() === 'workload');
 	byId('phases').append(...report.isCompared ? comparedPhases() : singlePhases());
 }

@@ -43,23 +43,22 @@ function paintAxis() {
 	const context = prepareCanvas(byId('axis'), 24);
 
 	context.textAlign = 'center';
-	context.fillStyle = SOFT;
 	for (const time of ticks()) {
 		const text = showTime(time, tickStep()), half = context.measureText(text).width / 2;
 
 		if (view.cursor === null || Math.abs(toPixel(time) - toPixel(view.cursor)) > 2 * half + 20)
-			context.fillText(text, Math.min(toPixel(time), LEFT + plotWidth() + RIGHT - half - 2), 11);
+			context.fillText(text, Math.min(toPixel(time), view.width - half - 2), 11);
 		context.fillRect(Math.round(toPixel(time)), 20, 1, 4);
 	}
 	if (view.cursor === null)
 		return;
-	const text = showTime(view.cursor, tickStep() / 100);
+	const text = showTime(view.cursor + leadSide().period / 2, tickStep() / 100);
 	const width = context.measureText(text).width + 12;
-	const middle = Math.min(toPixel(view.cursor), LEFT + plotWidth() + RIGHT - width / 2);
+	const middle = Math.min(toPixel(view.cursor), view.width - width / 2);
 
-	context.fillStyle = INK;
+	context.fillStyle = inTheme('ink');
 	context.fillRect(middle - width / 2, 2, width, 18);
-	context.fillStyle = '#fff';
+	context.fillStyle = inTheme('card');
 	context.fillText(text, middle, 11.5);
 }
 
@@ -86,10 +85,10 @@ function paintBackground(context, top, height) {
 	if (!report.isCompared)
 		eachSpan(run, (span, left, width) => {
 			context.clearRect(left, top, width, height);
-			context.fillStyle = phaseColour(span.phase) + '20';
+			context.fillStyle = inTheme(phaseColour(span.phase)) + '1c';
 			context.fillRect(left, top, width, height);
 		});
-	context.fillStyle = INK + '12';
+	context.fillStyle = inTheme('ink') + '14';
 	for (const time of ticks())
 		context.fillRect(Math.round(toPixel(time)), top, 1, height);
 	context.restore();
@@ -102,11 +101,11 @@ const showFields = mark => Object.entries(mark.fields ?? {}).map(([key, value]) 
 function paintInstants(context, run, instants, middle) {
 	const places = instants.map(mark => Math.round(toPixel(mark.begin + run.side.shift)));
 
-	context.fillStyle = INK;
+	context.fillStyle = inTheme('ink');
 	places.forEach((x, i) => {
-		const room = Math.min(places[i + 1] ?? Infinity, LEFT + plotWidth() + RIGHT) - x - 14;
+		const room = Math.min(places[i + 1] ?? Infinity, view.width) - x - 14;
 
-		if (x < LEFT || x > LEFT + plotWidth() || x === places[i - 1])
+		if (x < view.left || x > view.left + plotWidth() || x === places[i - 1])
 			return;
 		context.fill(new Path2D(`M${x} ${middle - 4}l4 4l-4 4l-4 -4z`));
 		if (room > 20)
@@ -144,14 +143,13 @@ function addRibbon(run) {
 	});
 	view.painters.push(() => {
 		const context = prepareCanvas(canvas, (lanes + (instants.length > 0)) * LANE + 2);
-		const label = run.prefix ? run.label : report.isCompared ? run.side.name : 'Phases';
+		const label = run.host || (report.isCompared ? run.side.name : 'Phases');
 
-		context.fillStyle = SOFT;
-		context.fillText(fitText(context, lettered(run.side, label), LEFT - 18), 14, LANE / 2);
+		context.fillText(fitText(context, lettered(run.side, label), view.left - 18), 14, LANE / 2);
 		eachSpan(run, (span, left, width) => {
-			context.fillStyle = phaseColour(span.phase) + '80';
+			context.fillStyle = inTheme(phaseColour(span.phase)) + '70';
 			context.fillRect(left, laneOf(span) * LANE, Math.max(width - 1, 1), LANE - 2);
-			context.fillStyle = INK;
+			context.fillStyle = inTheme('ink');
 			if (width > 20)
 				context.fillText(fitText(context, span.name, width - 8), left + 5,
 					(laneOf(span) + 0.5) * LANE - 0.5);
@@ -163,9 +161,10 @@ function addRibbon(run) {
 function startRuler() {
 	const marked = report.runs.filter(run => run.marks.length);
 
-	marked.forEach(addRibbon);
-	/* It would cover the charts. */
-	if (marked.length > RIBBONS_MOST)
+	/* Many would cover the charts, so each side then has its first host's. */
+	(marked.length <= RIBBONS_MOST ? marked : report.sides.map(side => side.marked)
+		.filter(run => run.marks.length)).forEach(addRibbon);
+	if (report.sides.length > RIBBONS_MOST)
 		byId('stack').prepend(byId('ribbons'));
 	view.followers.push(paintAxis);
 }

@@ -3,13 +3,13 @@
 const STATE_LANE = 20, STATE_BAR = 14, LANES_AT_FIRST = 24;
 /* Later ones are painted over earlier ones. */
 const STATES = {
-	running: '#d5e8da',
-	learning: '#d9c9f0',
-	held: '#7f93b5',
-	sampling: '#12733f',
-	unlocked: '#f6d9a8',
-	silent: '#eda12c',
-	dead: BAD,
+	running: 'waiting for its next sample',
+	learning: 'lockstep is measuring its rhythm',
+	held: 'paused by lockstep, so that it samples on time',
+	sampling: 'writing a sample',
+	unlocked: 'the tools are not yet in step',
+	silent: 'its sample is overdue',
+	dead: 'it has exited',
 };
 
 /* For each pixel, the share of its time that the episodes cover, and how many begin in it. */
@@ -39,13 +39,13 @@ function paintState(context, state, edges, shift, top) {
 	const {shares, count} = coverage(edges, shift);
 	const isDense = count > plotWidth() / 4 && (state === 'held' || state === 'sampling');
 
-	context.fillStyle = STATES[state];
+	context.fillStyle = inTheme(state);
 	shares.forEach((share, x) => {
 		const height = isDense ? Math.max(Math.min(share, 1) * STATE_BAR, 1) : STATE_BAR;
 		const width = state === 'silent' || state === 'dead' || state === 'held' ? 2 : 1;
 
 		if (share > 0)
-			context.fillRect(LEFT + x - (width - 1), state === 'sampling' ? top :
+			context.fillRect(view.left + x - (width - 1), state === 'sampling' ? top :
 				top + STATE_BAR - height, isDense ? 1 : width, height);
 	});
 }
@@ -63,9 +63,10 @@ function stateAt(lane, time) {
 function paintLane(context, lane, top) {
 	const {shift} = lane.run.side, left = clampedPixel(lane.begin + shift);
 
-	context.fillStyle = SOFT;
-	context.fillText(fitText(context, lane.track.name || 'lock', LEFT - 20), 14, top + STATE_BAR / 2);
-	context.fillStyle = lane.track.name ? STATES.running : '#e4e8ee';
+	context.fillStyle = inTheme('soft');
+	context.fillText(fitText(context, lane.track.name || 'lock', view.left - 14), 10,
+		top + STATE_BAR / 2);
+	context.fillStyle = inTheme(lane.track.name ? 'running' : 'line');
 	context.fillRect(left, top, clampedPixel(lane.end + shift) - left, STATE_BAR);
 	for (const state of Object.keys(STATES))
 		if (lane.episodes[state])
@@ -88,15 +89,15 @@ async function addLanes(run, place) {
 	const canvas = element('canvas');
 
 	if (report.runs.length > 1)
-		place.append(element('div.legend', element('span', badge(run.side),
-			run.prefix ? run.label : run.side.name)));
+		place.append(element('div.legend', element('span', runName(run))));
 	place.append(canvas);
 	run.lanes = await Promise.all([...run.tracks.slice(1), run.tracks[0]]
 		.map(track => loadLane(run, track)));
 	canvas.onmousemove = event => {
 		const lane = run.lanes[Math.floor((event.offsetY - 4) / STATE_LANE)];
+		const state = lane && stateAt(lane, toTime(event) - run.side.shift);
 
-		canvas.title = lane ? `${lane.track.name} ${stateAt(lane, toTime(event) - run.side.shift)}` : '';
+		canvas.title = joined([state, STATES[state]], ': ');
 	};
 	view.painters.push(() => {
 		const context = prepareCanvas(canvas, run.lanes.length * STATE_LANE + 4);
@@ -113,13 +114,13 @@ function showStartUp() {
 	setRange(begin, Math.min(wholeRange()[0] + 4 * report.sides[0].period, wholeRange()[1]));
 }
 
-function startStates() {
+function addStates() {
 	const box = byId('states'), later = [], loads = [];
 	let lanes = 0;
 
-	box.append(element('div.legend', element('h3', 'States'),
-		Object.entries(STATES).map(([state, colour]) => element('span', swatch(colour), state)),
-		element('button.plain.link', {onclick: showStartUp}, 'Show the start-up')));
+	box.append(element('div.legend',
+		Object.entries(STATES).map(([state, title]) => element('span', {title}, swatch(state), state)),
+		link('Show the start-up', 'Zoom to the time before the first row', showStartUp)));
 	for (const run of report.runs) {
 		if (lanes < LANES_AT_FIRST)
 			loads.push(addLanes(run, box));
@@ -130,7 +131,15 @@ function startStates() {
 	if (later.length)
 		box.append(element('div.legend', element('button.plain.link', {onclick: event => {
 			event.target.parentNode.remove();
+			byId('stack').focus({preventScroll: true});
 			later.forEach(run => addLanes(run, box));
 		}}, `Show ${counted(later.length, 'more run')}`)));
 	return Promise.all(loads);
+}
+
+/* Few readers need them, so they are unpacked when they are first opened. */
+function startStates() {
+	byId('states').hidden = report.isSaved;
+	byId('states').addEventListener('toggle', addStates, {once: true});
+	byId('states').addEventListener('toggle', redraw);
 }

@@ -18,12 +18,11 @@ function firstFrom(times, time) {
 /* Whole rows are missing before this one. */
 const followsHole = ({times, stride}, i) => i > 0 && times[i] - times[i - 1] > 1.5 * stride;
 
-/* The row that the chart shows at a time, or -1. */
+/* The row whose window holds a time, or -1. */
 function rowAt(line, time) {
-	const lead = line.isWindowed ? line.stride * 1e-6 : line.stride / 2;
-	const i = firstFrom(line.times, time - lead);
+	const i = firstFrom(line.times, time);
 
-	return line.times[i] - time <= line.stride - lead + 1e-9 ? i : -1;
+	return line.times[i] - time < line.stride ? i : -1;
 }
 
 function findGaps(line, from, to) {

@@ -1,17 +1,18 @@
 /* The time axis that everything in the stack shares: its range, its cursor, and the gestures. */
 
 /* Pixels beside the plots. */
-const LEFT = 96, RIGHT = 16;
+const LEFT = 88, LEFT_NARROW = 58, RIGHT = 16, NARROW = 600;
 const SPAN_LEAST = 1e-4;
 
-const view = {begin: 0, end: 1, width: 0, cursor: null, isUtc: false, painters: [], followers: []};
+const view = {begin: 0, end: 1, width: 0, left: LEFT, cursor: null, isUtc: false, anchor: 'all',
+	painters: [], followers: []};
 
-const plotWidth = () => Math.max(view.width - LEFT - RIGHT, 50);
-const toPixel = time => LEFT + (time - view.begin) / (view.end - view.begin) * plotWidth();
-const clampedPixel = time => Math.min(Math.max(toPixel(time), LEFT), LEFT + plotWidth());
+const plotWidth = () => Math.max(view.width - view.left - RIGHT, 50);
+const toPixel = time => view.left + (time - view.begin) / (view.end - view.begin) * plotWidth();
+const clampedPixel = time => Math.min(Math.max(toPixel(time), view.left), view.left + plotWidth());
 
 function toTime(event) {
-	const share = (event.clientX - byId('stack').getBoundingClientRect().left - 1 - LEFT) /
+	const share = (event.clientX - byId('stack').getBoundingClientRect().left - 1 - view.left) /
 		plotWidth();
 
 	return view.begin + Math.min(Math.max(share, 0), 1) * (view.end - view.begin);
@@ -22,11 +23,14 @@ function wholeRange() {
 		Math.max(...report.sides.map(side => side.last + side.shift + side.period / 20))];
 }
 
-function redraw() {
-	const [begin, end] = wholeRange();
+const isZoomed = () => wholeRange().join() !== [view.begin, view.end].join();
 
+function redraw() {
 	view.width = byId('stack').clientWidth;
-	byId('reset').disabled = view.begin === begin && view.end === end;
+	view.left = view.width < NARROW ? LEFT_NARROW : LEFT;
+	byId('clock').value = view.isUtc ? 'utc' : 'elapsed';
+	byId('anchor').value = view.anchor;
+	byId('reset').classList.toggle('idle', !isZoomed());
 	view.painters.forEach(paint => paint());
 	setCursor(view.cursor);
 }
@@ -36,8 +40,12 @@ function setRange(begin, end) {
 
 	view.begin = begin - grow;
 	view.end = end + grow;
+	byId('zoom').value = '';
 	redraw();
+	rememberView();
 }
+
+const showWhole = () => setRange(...wholeRange());
 
 function zoomTo(begin, end) {
 	const margin = Math.max((end - begin) / 20, report.sides[0].period);
@@ -49,53 +57,60 @@ function zoomAround(time, factor) {
 	const [begin, end] = wholeRange();
 
 	if (factor > 1 && (view.end - view.begin) * factor >= end - begin)
-		setRange(begin, end);
+		showWhole();
 	else
 		setRange(time - (time - view.begin) * factor, time + (view.end - time) * factor);
 }
 
+const leadSide = () => report.sides.reduce((a, b) => b.period < a.period * 0.95 ? b : a);
+
+/*
+ * The cursor stands in the middle of a row of the side that has most. So the mouse and the keys read
+ * the same rows, and each other side gives the row that overlaps that one most.
+ */
 function setCursor(time) {
-	view.cursor = time !== null && time >= view.begin && time <= view.end ? time : null;
-	byId('cursor').hidden = view.cursor === null;
-	byId('cursor').style.left = toPixel(time) + 'px';
+	const {first, shift, period} = leadSide(), cursor = byId('cursor');
+	const middle = (Math.floor((time - first - shift) / period) + 0.5) * period + first + shift;
+	const [begin, end] = [middle - period / 2, middle + period / 2];
+
+	view.cursor = time !== null && end > view.begin && begin < view.end ? middle : null;
+	cursor.hidden = view.cursor === null;
+	cursor.style.left = clampedPixel(begin) + 'px';
+	cursor.style.width = clampedPixel(end) - clampedPixel(begin) + 'px';
 	view.followers.forEach(follow => follow());
 }
 
 /* Shifts the compared sides, so that a phase begins at the same place in all. */
 function lineUp(phase) {
-	const first = phaseExtent(report.sides[0], phase);
+	const first = firstSpan(report.sides[0], phase);
 
-	for (const side of report.sides) {
-		const own = phase === 'all' ? null : phaseExtent(side, phase);
-
-		side.shift = first && own ? first.begin - own.begin : 0;
-	}
-	byId('anchor').value = phase;
+	for (const side of report.sides)
+		side.shift = first ? first.begin - (firstSpan(side, phase) ?? first).begin : 0;
+	view.anchor = report.isCompared ? phase : 'all';
 }
 
 function zoomToPhase(phase) {
-	const spans = [];
-
 	lineUp(phase);
-	for (const side of report.sides) {
-		const span = phaseExtent(side, phase)?.span;
+	const edges = report.sides.flatMap(side => {
+		const span = firstSpan(side, phase);
 
-		if (span)
-			spans.push([span.begin + side.shift, span.end + side.shift]);
-	}
-	if (spans.length)
-		zoomTo(Math.min(...spans.map(span => span[0])), Math.max(...spans.map(span => span[1])));
+		return span ? [span.begin + side.shift, span.end + side.shift] : [];
+	});
+
+	if (edges.length)
+		zoomTo(Math.min(...edges), Math.max(...edges));
 	else
-		setRange(...wholeRange());
+		showWhole();
+	byId('zoom').value = edges.length ? phase : '';
 }
 
 function stepCursor(rows) {
-	const {period, shift} = report.sides[0];
-	const now = view.cursor ?? (view.begin + view.end) / 2;
-	const time = (Math.round((now - shift) / period) + rows) * period + shift;
-	const move = time < view.begin || time > view.end ? rows * period : 0;
+	const {period} = leadSide(), [begin, end] = wholeRange();
+	const wanted = view.cursor === null ? (view.begin + view.end) / 2 : view.cursor + rows * period;
+	const time = Math.min(Math.max(wanted, begin + period / 2), end - period / 2);
+	const move = Math.min(time - period / 2 - view.begin, 0) || Math.max(time + period / 2 - view.end, 0);
 
-	if (move)
+	if (time < view.begin || time > view.end)
 		setRange(view.begin + move, view.end + move);
 	setCursor(time);
 }
@@ -103,11 +118,11 @@ function stepCursor(rows) {
 function takeKey(event) {
 	const middle = view.cursor ?? (view.begin + view.end) / 2;
 	const act = {
-		ArrowLeft: () => stepCursor(-1),
-		ArrowRight: () => stepCursor(1),
+		'ArrowLeft': () => stepCursor(-1),
+		'ArrowRight': () => stepCursor(1),
 		'+': () => zoomAround(middle, 0.5),
 		'-': () => zoomAround(middle, 2),
-		Escape: () => setRange(...wholeRange()),
+		'Escape': showWhole,
 	}[event.key];
 
 	if (!act || event.ctrlKey || event.metaKey || event.altKey)
@@ -115,6 +130,8 @@ function takeKey(event) {
 	event.preventDefault();
 	act();
 }
+
+const isControl = target => target.closest('.legend, summary');
 
 function startDrag(down) {
 	const start = toTime(down), {begin, end} = view, band = byId('band');
@@ -129,10 +146,10 @@ function startDrag(down) {
 		band.style.width = Math.abs(toPixel(toTime(event)) - toPixel(start)) + 'px';
 	};
 
-	if (down.button !== 0 || down.target.closest('.legend'))
+	if (down.button !== 0 || isControl(down.target))
 		return;
 	down.preventDefault();
-	byId('stack').focus({preventScroll: true});
+	byId('stack').focus({preventScroll: true, focusVisible: false});
 	addEventListener('mousemove', move);
 	addEventListener('mouseup', event => {
 		removeEventListener('mousemove', move);
@@ -144,15 +161,40 @@ function startDrag(down) {
 	}, {once: true});
 }
 
+function startControls() {
+	const phases = () => report.phases.map((path, phase) => new Option(path, phase));
+	const chosen = ({target}) => /^\d/.test(target.value) ? Number(target.value) : 'all';
+
+	Object.assign(byId('reset'), {onclick: showWhole, textContent: phaseName('all')});
+	byId('clock').hidden = report.isCompared || report.runs.some(run => run.origin_ms === 0);
+	byId('clock').onchange = ({target}) => {
+		view.isUtc = target.value === 'utc';
+		redraw();
+		rememberView();
+	};
+	byId('zoom').hidden = !report.phases.length;
+	byId('zoom').append(...phases());
+	byId('zoom').onchange = event => zoomToPhase(chosen(event));
+	byId('anchor-label').hidden = !report.isCompared || !report.phases.length;
+	byId('anchor').append(...phases());
+	byId('anchor').onchange = event => {
+		lineUp(chosen(event));
+		showWhole();
+	};
+}
+
+function repaintAll() {
+	redraw();
+	document.querySelectorAll('canvas').forEach(canvas => canvas.repaint?.());
+}
+
 function startView() {
 	const stack = byId('stack');
-	const reset = () => setRange(...wholeRange());
 
-	[view.begin, view.end] = wholeRange();
 	stack.onmousemove = event => setCursor(toTime(event));
 	stack.onmouseleave = () => setCursor(null);
 	stack.onmousedown = startDrag;
-	stack.ondblclick = event => event.target.closest('.legend') || reset();
+	stack.ondblclick = ({target}) => isControl(target) || showWhole();
 	stack.onkeydown = takeKey;
 	stack.addEventListener('wheel', event => {
 		if (!event.ctrlKey)
@@ -160,20 +202,9 @@ function startView() {
 		event.preventDefault();
 		zoomAround(toTime(event), event.deltaY > 0 ? 1.25 : 0.8);
 	}, {passive: false});
-	byId('reset').onclick = reset;
-	byId('clock').hidden = report.isCompared;
-	byId('clock').onchange = event => {
-		view.isUtc = event.target.value === 'utc';
-		redraw();
-	};
-	byId('anchor-label').hidden = !report.isCompared || !report.phases.length;
-	byId('anchor').append(new Option('the first row', 'all'),
-		...report.phases.map((path, phase) => new Option(path, phase)));
-	byId('anchor').onchange = ({target}) => {
-		lineUp(target.value === 'all' ? 'all' : Number(target.value));
-		reset();
-	};
+	startControls();
 	/* A scroll bar that appears changes the width too, with no resize event. */
-	new ResizeObserver(() => view.width === stack.clientWidth || requestAnimationFrame(redraw))
+	new ResizeObserver(() => view.width === stack.clientWidth || requestAnimationFrame(repaintAll))
 		.observe(stack);
+	matchMedia('screen and (prefers-color-scheme: dark)').onchange = repaintAll;
 }

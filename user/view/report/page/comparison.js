@@ -1,0 +1,141 @@
+/* Whether the other runs are better than the first, and what else changed. */
+
+const CHANGES_AT_FIRST = 8;
+const PROGRAM_FIGURES = {cpu_s: ['cpu', 'CPU time'], max_rss_bytes: ['memory', 'peak memory'],
+	read_bytes: ['read', 'read from disk'], write_bytes: ['write', 'written to disk']};
+
+const otherSides = () => report.sides.slice(1);
+const meanOn = (side, entry) => side.index ? entry.other : entry.base;
+
+/* The first side's figures are in its comparison with the second. A null phase is the whole workload. */
+function comparedFigure(side, column, phase = null) {
+	const {goal, columns} = report.sides[side.index || 1]?.comparison ?? {columns: []};
+
+	return [goal, ...columns].find(entry => entry?.column === column && entry.phase === phase);
+}
+
+/* A change that may be chance is pale. */
+const changeOf = entry => element(entry.notable ? 'span.change' : 'span.change.soft', showChange(entry.change));
+const intervalOf = ({low, high}) => low === null ? '' : `${showChange(low)} to ${showChange(high)}`;
+
+/* Rows of [label, marks] over one scale. `marks(at)` gets a function that places a value. */
+function strips(title, values, showTick, rows) {
+	const margin = (Math.max(...values) - Math.min(...values) || Math.abs(values[0]) || 1) * 0.1;
+	const least = Math.min(...values) - margin, most = Math.max(...values) + margin;
+	const at = value => (value - least) / (most - least) * 100;
+
+	return element('div.strips', element('h3', title),
+		rows.map(([label, marks]) => [element('span', label), element('div.strip', marks(at))]),
+		element('span'), element('div.ticks', roundSteps(least, most, 5).map(value =>
+			element('span', {style: `left: ${at(value)}%`}, showTick(value)))));
+}
+
+const stripMark = (kind, side, left, title, width) => element('span.' + kind, {title,
+	style: `left: ${left}%; color: var(--${seriesColour(side.index)});` + (width ? `width: ${width}%` : '')});
+
+function trialStrips(unit) {
+	const goalOf = side => comparedFigure(side, report.goal.column);
+	const trialsOf = side => side.trials.filter(trial => trial.goal !== null);
+	const values = report.sides.flatMap(trialsOf).map(trial => trial.goal);
+
+	return values.length > 0 && strips(`${plainName(report.goal.column)} in each trial`, values,
+		value => showQuantity(value, unit), report.sides.map(side => [[badge(side), side.name], at => {
+			const entry = goalOf(side), mean = entry && meanOn(side, entry);
+
+			return [entry && stripMark('mean', side, at(mean), `mean: ${showQuantity(mean, unit)}`),
+				trialsOf(side).map(({name, goal}) => stripMark('dot', side, at(goal),
+					`${name}: ${withUnit(showNumber(goal), unit)}`))];
+		}]));
+}
+
+function intervalStrips() {
+	const sides = otherSides().filter(side => Number.isFinite(side.comparison.goal?.low));
+	const ends = sides.flatMap(({comparison: {goal}}) => [goal.low, goal.high]);
+
+	return sides.length > 0 && strips(`Change from ${report.sides[0].name}, with its 95% interval`, [0, ...ends],
+		value => showChange(value).replace('.0%', '%'), sides.map(side => [[badge(side), side.name], at => {
+			const {goal} = side.comparison;
+
+			return [element('span.zero', {style: `left: ${at(0)}%`}),
+				stripMark('interval', side, at(goal.low), intervalOf(goal),
+					at(goal.high) - at(goal.low)),
+				stripMark('dot', side, at(goal.change), showChange(goal.change))];
+		}]));
+}
+
+function verdictOf({comparison: {goal, text, notes}}) {
+	return [goal && element(`p.verdict.${goal.verdict}`, plainName(text)),
+		element('p.soft', joined([goal && goal.low !== null &&
+			`The true change is from ${intervalOf(goal)}, with 95% confidence.`, ...notes], ' '))];
+}
+
+function showVerdict() {
+	const {column} = report.goal, told = otherSides().filter(({comparison: {goal, notes}}) => goal || notes.length);
+	const unit = costsOf(report.sides[0]).find(each => each.column === column)?.unit ??
+		comparedFigure(report.sides[0], column)?.unit ?? columnsNamed(onAllHosts(column))[0]?.sample.unit ?? '';
+	const plots = report.hasTrials ? [trialStrips(unit), intervalStrips()].filter(Boolean) : [];
+
+	byId('verdict').hidden = !told.length && !plots.length;
+	byId('verdict').append(element('div', told.map(verdictOf)), element('div.plots', plots));
+}
+
+/* Returns its name, what it means, and the column that shows it over time, if one does. */
+function figureNames({column: id, about, group}) {
+	const [, program, key] = group === 'process' ? id.match(/^(.*\])\.(\w+)$/s) : [];
+	const [column] = columnsNamed(program ? `${program}.${PROGRAM_FIGURES[key][0]}` : id.replace(/:joules$/, ''));
+
+	return [plainName(id), program ? `${PROGRAM_FIGURES[key][1]}, of the processes with this name` :
+		about ?? column?.about, column];
+}
+
+function changesTable(side, entries, most) {
+	const quantity = (value, {unit}) => element('span', {title: withUnit(showNumber(value), unit)},
+		showQuantity(value, unit));
+
+	return table([
+		['<What', entry => entry.column, (_, entry) => {
+			const [name, about, column] = figureNames(entry);
+
+			return described(column ? columnLink(column, name) : name, about);
+		}],
+		entries.some(entry => entry.phase) && ['<Phase', entry => entry.phase ?? ''],
+		[lettered(report.sides[0], report.sides[0].name), entry => entry.base, quantity],
+		[lettered(side, side.name), entry => entry.other, quantity],
+		['Change', entry => entry.change ?? Number.MAX_VALUE, (_, entry) => changeOf(entry)],
+		side.comparison.tested && ['95% interval', entry => entry.low, (_, entry) => soft(intervalOf(entry))],
+	], entries, most);
+}
+
+function changesOf(side, phase, query) {
+	const {columns, tested} = side.comparison, matches = matcher(query);
+	const entries = columns.filter(entry => (phase === 'all' || entry.phase === report.phases[phase]) &&
+		(!query || matches(`${entry.column} ${figureNames(entry).slice(0, 2).join(' ')}`)));
+	const notable = entries.filter(entry => entry.notable).length, all = counted(entries.length, 'figure');
+
+	return [element('p', !entries.length ? 'There is no such figure to compare.' :
+		tested ? `Of ${all}, ${notable || 'none'} changed by more than chance explains.` :
+			`Of ${all}, ${notable || 'none'} changed much. With a single run, any change may be chance.`),
+	entries.length > 0 && changesTable(side, entries, Math.max(Math.min(notable, CHANGES_AT_FIRST), 3))];
+}
+
+function setupOf(side) {
+	const {setup} = side.comparison;
+
+	return !setup.length ? hint('The machine’s set-up was the same in every run.') : [
+		element('h3', 'The machine’s set-up differs'), table([['<Setting', each => each.name],
+			['<' + lettered(report.sides[0], report.sides[0].name), each => each.base.join(' or ')],
+			['<' + lettered(side, side.name), each => each.other.join(' or ')]], setup, CHANGES_AT_FIRST)];
+}
+
+function showChanges() {
+	const other = choice('changes-side', 'Run', otherSides().map(side => [lettered(side, side.name), side.index]));
+	const phase = choice('changes-phase', 'Phase', [['Any phase', 'all'], ...phaseOptions().slice(1)]);
+	const filter = filterBox('changes-filter', 'Filter the figures');
+
+	byId('changes').hidden = !report.isCompared;
+	phase.hidden ||= report.phases.length < 2;
+	if (report.isCompared)
+		controlled(byId('changes'), [other, phase, filter], () => [
+			changesOf(report.sides[other.value], phase.value, filter.value),
+			setupOf(report.sides[other.value])]);
+}

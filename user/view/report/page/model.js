@@ -1,0 +1,125 @@
+/*
+ * The model that page.c writes. A side is one run, several hosts' runs joined, or a group of trials,
+ * of which the page has the middle one; sides are compared with the first. A column is one name, with
+ * at most one series on each side. A family is one quantity over hosts or over instances. Times are
+ * in seconds from the side's first row.
+ */
+
+const report = {columns: [], series: [], named: new Map(), families: new Map()};
+
+const OWN_MEANINGS = {
+	skew_us: 'how far apart the tools read, in each row',
+	joint_skew_us: 'how far apart the hosts read, each by its own clock',
+	error_us: 'how late the tool read, from the instant that it was meant to',
+	window_ms: 'the time that the sample’s rates and counts cover',
+	span_ms: 'how long the tool took to read',
+	age_ms: 'how old the sample was at its row',
+	estimated: '1 where the time of the reading was estimated, and not seen',
+};
+const PROGRAM_MEANINGS = {cpu: 'CPUs used by', memory: 'resident memory of', read: 'read from disk by',
+	write: 'disk writes of'};
+/* An instance that is the sum of the others would dwarf them. */
+const SUMS = /^(all|cpu|total|sum)$/i;
+
+/* In the table's names, a dot or a percent sign in an instance is encoded. */
+const plainName = id => id.replace(/%2E|%25/g, decodeURIComponent);
+const addTo = (map, key, item) => map.set(key, map.get(key) ?? []).get(key).push(item);
+
+function aboutSeries({role, name, instance, about}) {
+	return role === 'program' ? `${PROGRAM_MEANINGS[name]} all processes named ${instance}` :
+		(role === 'own' ? OWN_MEANINGS[name] : about) ?? '';
+}
+
+function newColumn(id, series) {
+	const {run, role, collector, instance, name, path} = series;
+	const column = {id, name: plainName(id), about: aboutSeries(series), sample: series, series: [],
+		unit: role === 'program' && name === 'cpu' ? 'CPUs' :
+			series.unit + (series.kind === 'count' ? ' per row' : '')};
+
+	column.unit = column.unit.trim();
+	column.words = `${column.name} ${id} ${column.about}`;
+	addTo(report.named, id, column);
+	if (id !== path)
+		addTo(report.families, '*.' + path, column);
+	if (instance && !SUMS.test(instance))
+		addTo(report.families, run.prefix +
+			(role === 'program' ? `process[*].${name}` : `${collector}.*.${name}`), column);
+	report.columns.push(column);
+	return column;
+}
+
+function addRun(run, side) {
+	const tracks = new Map(run.tracks.map(track => [track.name, track]));
+
+	run.side = side;
+	run.host = run.prefix.slice(0, -1);
+	run.spans = run.marks.filter(mark => 'end' in mark).sort((a, b) => a.depth - b.depth);
+	for (const series of run.series) {
+		const id = (series.path === 'joint_skew_us' ? '' : run.prefix) + series.path;
+		/* Values in different units can't be compared, so they are different columns. */
+		const isAlike = ({sample}) => ['unit', 'kind', 'role'].every(key => sample[key] === series[key]);
+
+		Object.assign(series, {run, track: tracks.get(series.collector)});
+		series.column = report.named.get(id)?.find(isAlike) ?? newColumn(id, series);
+		series.column.series[side.index] = series;
+		if (series.role === 'own' && series.name === 'error_us')
+			series.track.errors = series;
+		report.series[series.id] = series;
+	}
+}
+
+function addSide(side, index) {
+	const {runs, comparison} = side;
+
+	Object.assign(side, {
+		index,
+		letter: index < 26 ? String.fromCharCode(65 + index) : String(index + 1),
+		name: (index ? comparison.other : report.sides[1]?.comparison.base)?.label ??
+			side.name.replace(/(.)\/+$/, '$1'),
+		first: Math.min(...runs.map(run => run.first - run.period)),
+		last: Math.max(...runs.map(run => run.last)),
+		period: runs[0].period,
+		shift: 0,
+	});
+	runs.forEach(run => addRun(run, side));
+	side.marked = runs.find(run => run.spans.length) ?? runs[0];
+}
+
+async function loadReport() {
+	Object.assign(report, await unpack('model').json());
+	report.sides.forEach(addSide);
+	report.runs = report.sides.flatMap(side => side.runs);
+	report.isCompared = report.sides.length > 1;
+	report.hasTrials = report.sides.some(side => side.trials.length > 1);
+	report.isPart = Boolean(report.part.from || report.part.to);
+	/* A log that was saved without lockstep has no barriers, and so no alignment. */
+	report.isSaved = report.runs[0].summary.saved === true;
+}
+
+const columnsNamed = name => report.named.get(name) ?? report.families.get(name) ?? [];
+const varies = series => series.stats.all && series.stats.all.min !== series.stats.all.max;
+const isBucket = ({sample}) => sample.kind !== 'gauge' &&
+	/(^|\/)(\d+-\d+|[<>]=?-?\d+)$|(^|,)le=/.test(sample.instance);
+
+const badge = side => report.isCompared &&
+	element('span.badge', {style: `background: var(--${seriesColour(side.index)})`}, side.letter);
+const lettered = (side, text) => report.isCompared ? `${side.letter} ${text}` : text;
+const runName = run => [badge(run.side), run.host || run.side.name];
+const sideColumn = sideOf => report.isCompared && ['<Run', item => sideOf(item).letter,
+	(_, item) => [badge(sideOf(item)), sideOf(item).name]];
+
+/* A phase is 'all', or its place in report.phases. */
+const allPhases = () => ['all', ...report.phases.keys()];
+const phaseName = phase => report.phases[phase] ?? (report.isPart ? 'This part' : 'Whole run');
+const phaseOptions = () => allPhases().map(phase => [phaseName(phase), phase]);
+
+function firstSpan(side, phase) {
+	return side.runs.flatMap(run => run.spans.filter(span => span.phase === phase))
+		.reduce((first, span) => first?.begin <= span.begin ? first : span, undefined);
+}
+
+/* What the tables are of, where that is not plain. */
+function middleHint() {
+	return report.hasTrials && hint('These are the figures of the trial whose goal is the median: ' +
+		report.sides.map(side => side.runs[0].name).join(' and ') + '.');
+}
