@@ -104,6 +104,6 @@ browser_look() {
 browser_shot() {
 	browser_devtools Page.captureScreenshot "{
 		\"captureBeyondViewport\": true, \"clip\": {\"x\": 0, \"y\": ${3:-0}, \"scale\": 1,
-		\"width\": $(page document.documentElement.clientWidth),
+		\"width\": $(page innerWidth),
 		\"height\": ${2:-$(page document.body.scrollHeight)}}}" | jq -r .data | base64 -d >"$1"
 }

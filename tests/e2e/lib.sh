@@ -75,6 +75,11 @@ json() {
 	jq -e "$2" "$1" >/dev/null || fail "not true of $1: $2: $(jq -c 'del(.config?)' "$1" | head -c 3000)"
 }
 
+# report_data FILE.html: prints the JSON that is packed into a report.
+report_data() {
+	sed -n 's/.* id="model">\(.*\)<\/script>/\1/p' "$1" | base64 -d | gunzip
+}
+
 # within SECONDS COMMAND...: waits until the command succeeds.
 within() {
 	limit=$(($(date +%s%N) + $1 * 1000000000))

@@ -34,7 +34,7 @@ test_a_run_keeps_its_definitions() {
 	lockstep table --rates --json r | jq -s 'map(.["queue.a.done"])' >rates
 	json rates '.[0] > 500 and .[0] < 2000 and (map(values) | sort | .[length / 2 | floor] | . > 700 and . < 1300)'
 	lockstep report r -o page.html 2>/dev/null
-	sed -n '/id="model"/,/<\/script>/p' page.html | sed 's/<[^>]*>//g' | base64 -d | gunzip >model
+	report_data page.html >model
 	has 'queue.a.wait' model
 	lacks 'queue.a.cpu' model
 }

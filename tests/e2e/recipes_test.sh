@@ -10,7 +10,8 @@ test_profile_a_build() {
 	cook 'Profile a build'
 	has 'vmstat.cs,.*iostat.*perf' build1.csv
 	holds "$(wc -l <build1.csv) >= 3"
-	has 'vmstat' build1.html
+	report_data build1.html >data
+	has 'vmstat\.cs' data
 }
 
 test_power_for_each_phase() {

@@ -46,6 +46,15 @@ test_a_saved_log_is_charted_without_a_word_on_alignment() {
 	has 'add --as' err
 }
 
+test_the_tools_columns_say_what_they_mean() {
+	for sample in sar-A mpstat-A pidstat-h iostat-t vmstat-wt top-b atop-all dstat-full collectl-verbose; do
+		lockstep report --as "${sample%-*}" "$ROOT/tests/samples/$sample.txt" -o page.html 2>err
+		report_data page.html | jq -c '[.sides[].runs[].series[] | select(.role == "tool" or .role == "process")] |
+			[length > 10, (.[] | select(.about == null).path)]' >lacking
+		same "$sample $(cat lacking)" "$sample [true]"
+	done
+}
+
 test_every_value_is_the_tables() {
 	show "$RUNS/real"
 	page '{

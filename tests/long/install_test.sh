@@ -18,7 +18,8 @@ does_its_job() {
 	lockstep table run --columns vmstat.cs >table.csv
 	holds "$(grep -Ec ',[0-9.]+$' table.csv) >= 3"
 	lockstep report run -o report.html
-	has 'vmstat' report.html
+	report_data report.html >data
+	has 'vmstat\.cs' data
 	lacks '<script[^>]* src=' report.html
 	lockstep export run --format perfetto -o trace.json
 	json trace.json 'any(.traceEvents[]; .ph == "C")'

@@ -1,4 +1,5 @@
 /* What processes used, from pidstat's lines. At a period of 2 s, 512 kB/s is 1 MiB a row. */
+#include "base/clock.h"
 #include "unit/view/play.h"
 #include "view/analysis/quantity.h"
 
@@ -59,6 +60,37 @@ static void an_idle_process_has_rates_of_zero_and_its_last_levels(void **state)
 	assert_about(used(play, "job", "cpu_s"), 3.2);
 	/* The number of the CPU that it ran on is a label. */
 	assert_null(run_find_series(play->analysis.runs.at, "p.5:job.CPU"));
+}
+
+/* After three samples alike, the last process is missing from one, and is then back. */
+static void play_short_sample(struct play *play, bool is_cut)
+{
+	static const char rest[] = "10:00:00 0 5 100.00 3 1024 0.00 0.00 job\n";
+
+	for (int i = 0; i < 3; i++)
+		ROW({5, "job", 100, 1, 0});
+	ROW(NOBODY);
+	if (is_cut) {
+		struct event tail = fake_run_sample_event(&play->fake, 0, -SECOND, strlen(rest));
+
+		tail.sample.role = ROLE_EXTRA;
+		fake_run_output(&play->fake, 0, NULL, rest);
+		fake_run_event(&play->fake, tail);
+	}
+	ROW({5, "job", 100, 1, 0});
+	play_analyse(play, false);
+	assert_int_equal(play_stats(play, "p.5:job.%CPU", NULL, NULL).is_partial, is_cut);
+	assert_about(play_stats(play, "p.5:job.%CPU", NULL, NULL).min, is_cut ? 100 : 0);
+}
+
+static void a_short_sample_means_an_idle_process(void **state)
+{
+	play_short_sample(*state, false);
+}
+
+static void a_sample_that_a_pause_has_cut_leaves_a_gap(void **state)
+{
+	play_short_sample(*state, true);
 }
 
 static void processes_are_summed_by_name(void **state)
@@ -182,6 +214,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		PLAYED(an_idle_process_has_rates_of_zero_and_its_last_levels),
+		PLAYED(a_short_sample_means_an_idle_process),
+		PLAYED(a_sample_that_a_pause_has_cut_leaves_a_gap),
 		PLAYED(processes_are_summed_by_name),
 		PLAYED(a_child_keeps_its_io_through_every_parent),
 		PLAYED(a_stranger_that_ends_does_not_make_io_count_twice),

@@ -145,7 +145,7 @@ function addRibbon(run) {
 		const context = prepareCanvas(canvas, (lanes + (instants.length > 0)) * LANE + 2);
 		const label = run.host || (report.isCompared ? run.side.name : 'Phases');
 
-		context.fillText(fitText(context, lettered(run.side, label), view.left - 18), 14, LANE / 2);
+		context.fillText(fitText(context, lettered(run.side, label), view.left - 14), 10, LANE / 2);
 		eachSpan(run, (span, left, width) => {
 			context.fillStyle = inTheme(phaseColour(span.phase)) + '70';
 			context.fillRect(left, laneOf(span) * LANE, Math.max(width - 1, 1), LANE - 2);
