@@ -96,7 +96,7 @@ test_captured_output_arrives_unchanged() {
 	same "$(wc -c <r/raw/workload.log)" 300007
 	# With one destination, the two streams keep their order. A terminal stays a terminal.
 	lockstep run -o s $QUICK --capture generic -- sh -c 'for i in $(seq 50); do echo $i; echo $i >&2; done' 2>&1 |
-		grep -x '[0-9]*' | sort -nc
+		grep -Ex '[0-9]+' | sort -nc
 	script -qec "stty cols 77; lockstep run -o t $QUICK --capture generic -- sh -c 'stty size <&1; echo a=1'" typescript >/dev/null
 	has ' 77' typescript
 	same "$(grep -c "^a=1$(printf '\r')\$" typescript)" 1
