@@ -95,6 +95,15 @@ test_averages_since_boot_are_no_samples() {
 	[ ! -s out ]
 }
 
+test_iostats_runs_without_their_banners() {
+	for run in 1 2; do
+		sed "1d; s/40.00/4$run.00/" "$SAMPLES/logs/iostat-time-lines.txt"
+	done >log
+	table iostat
+	values %user '/avg-cpu/ && reports++ % 3 { getline; print $1 + 0 }'
+	has 'lacks.*Linux' err
+}
+
 # pages ROWS...: runs of vmstat with so many rows each, and a header over every 21.
 pages() {
 	for rows; do

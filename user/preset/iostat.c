@@ -98,7 +98,7 @@ static bool has_few_ticks(const struct record *record, int64_t cpus)
 }
 
 /* From 12.7.7 on, only its numbers show that -y left the report since boot out. */
-static void end_record(struct parser *parser)
+static void keep_short_report(struct parser *parser)
 {
 	const struct sysstat *sysstat = parser->state;
 	struct record *record = &parser->record;
@@ -109,6 +109,24 @@ static void end_record(struct parser *parser)
 	record->since_boot = false;
 	parser_note(parser, "its first report covers only a few seconds, as under iostat -y, so it "
 			    "is kept");
+}
+
+static void end_record(struct parser *parser)
+{
+	struct sysstat *sysstat = parser->state;
+
+	keep_short_report(parser);
+	if (parser->records == 0)
+		sysstat->rerun.has_no_header = parser->record.since_boot && parser->setup.is_saved;
+	if (sysstat->banners > 0 || !sysstat->rerun.has_no_header)
+		return;
+	rerun_end_record(parser, &sysstat->rerun);
+	/* The second report is the first run's in any case. */
+	if (parser->records > 1)
+		parser_note(
+			parser,
+			"it lacks iostat's line that begins with Linux, so if runs were appended, "
+			"their averages since boot are dropped only where they are like the first");
 }
 
 #define DISKS (COUNTER_DISK | COUNTER_DISKSTATS)

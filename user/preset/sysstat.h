@@ -2,6 +2,7 @@
 #pragma once
 
 #include "parse/format.h"
+#include "parse/rerun.h"
 #include "preset/sysstat_sections.h"
 
 #define SYSSTAT_DEPTH_MAX 8
@@ -45,6 +46,7 @@ struct sysstat {
 	struct buffer roles;         /* a letter for each word of the header */
 	unsigned long retrans_table; /* the first that had a column of that name */
 	struct sections sections;
+	struct rerun rerun; /* for a log of iostat that has no banner */
 	struct sysstat_json json;
 	bool is_sadf;
 	char sadf_delimiter;
