@@ -256,12 +256,12 @@ test_perf() {
 	has 'counted for only a part of the window' err
 	table perf perf-topdown
 	for metric in tma_backend_bound tma_bad_speculation; do
-		values $metric "/$metric/ { print f[split(\$0, f, \";\") - 1] + 0 }"
+		values "$metric" "/$metric/ { print f[split(\$0, f, \";\") - 1] + 0 }"
 	done
 	lacks 'branch-misses:.*tma' out
 	table perf perf-hybrid
 	for core in cpu_atom cpu_core; do
-		values $core/tma_backend_bound/ "/Topdown.*$core/ { getline; print f[split(\$0, f, \";\") - 1] + 0 }"
+		values "$core/tma_backend_bound/" "/Topdown.*$core/ { getline; print f[split(\$0, f, \";\") - 1] + 0 }"
 	done
 	for minute in 0 1; do
 		echo "# started on Tue Mar 17 10:0$minute:00 2026" && cat "$SAMPLES/logs/perf-scaled.txt"
@@ -339,7 +339,7 @@ test_dstat_and_dool() {
 	values 'total-cpu-usage usr' 'END { print $1 }'
 	has trimmed err
 	for name in dstat-dool dstat-dool-ascii; do
-		table dstat $name
+		table dstat "$name"
 		written='{ gsub(/\033\[[0-9;]*m/, ""); gsub(/│|\|/, " ") } /^ *[0-9]/ && rows++ { print $7 * BASE ^ ($7 ~ /k/ ? 1 : 2) }'
 		values 'dsk/total writ' "BEGIN { BASE = 1000 } $written"
 		is 'dsk/total writ' rate:bit/s
@@ -421,7 +421,7 @@ test_a_refusal_says_what_to_do() {
 		has 'use the output of sadf -d' err
 	done
 	for option in -s -D; do
-		LC_ALL=C vmstat $option >log
+		LC_ALL=C vmstat "$option" >log
 		STATUS=1 table vmstat
 		has 'use vmstat with an interval' err
 	done

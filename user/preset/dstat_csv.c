@@ -136,13 +136,16 @@ bool dstat_csv_line(struct parser *parser, const char *line)
 {
 	struct dstat *dstat = parser->state;
 	const struct words *cells = &parser->words;
+	const char *delimiter = strpbrk(line, ",;\t");
 	bool after_titles = dstat->after_titles;
 
 	dstat->after_titles = false;
 	dstat->rerun.has_no_pages = true;
 	/* A row's decimal commas come only with a header's semicolons. */
-	if (!dstat->delimiter || *line == '"' || isalpha((unsigned char)*line))
-		dstat->delimiter = *(strpbrk(line, ",;\t") ?: (char[]){dstat->delimiter ?: ','});
+	if (delimiter && (!dstat->delimiter || *line == '"' || isalpha((unsigned char)*line)))
+		dstat->delimiter = *delimiter;
+	else if (!dstat->delimiter)
+		dstat->delimiter = ',';
 	choose_numerals(parser, line);
 	words_split_cells(&parser->words, line, dstat->delimiter);
 	if (!line[strspn(line, ",;\t ")] || read_preamble(parser))

@@ -283,7 +283,8 @@ static bool read_line(struct parser *parser, const char *line)
 	if (!nvidia->is_dmon && read_header(parser, line))
 		return true;
 	if (!nvidia->is_dmon)
-		words_split_cells(&parser->words, line, nvidia->delimiter ?: find_delimiter(line));
+		words_split_cells(&parser->words, line,
+				  (char)(nvidia->delimiter ?: find_delimiter(line)));
 	return strpbrk(line, "0123456789[") && read_row(parser, line);
 }
 

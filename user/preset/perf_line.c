@@ -212,33 +212,35 @@ bool perf_read_cells(struct perf *perf, const struct words *cells, char separato
 	return *out->event || !*out->value;
 }
 
-static char *find_target(struct perf_line *out, const char *key)
+/* The offset of the text in a struct perf_line that a key of the JSON is for, or -1. */
+static ssize_t find_target(const char *key)
 {
-	const struct {
+	static const struct {
 		const char *keys;
-		char *text;
+		ssize_t offset;
 	} targets[] = {
-		{" interval ", out->time},
-		{" cpu core die socket node thread cache cluster ", out->instance},
-		{" counter-value ", out->value},
-		{" unit ", out->unit},
-		{" event ", out->event},
-		{" cgroup ", out->cgroup},
-		{" pcnt-running ", out->running},
-		{" metricgroup ", out->group},
-		{" metric-value ", out->metric},
-		{" metric-unit ", out->metric_unit},
+		{" interval ", offsetof(struct perf_line, time)},
+		{" cpu core die socket node thread cache cluster ",
+		 offsetof(struct perf_line, instance)},
+		{" counter-value ", offsetof(struct perf_line, value)},
+		{" unit ", offsetof(struct perf_line, unit)},
+		{" event ", offsetof(struct perf_line, event)},
+		{" cgroup ", offsetof(struct perf_line, cgroup)},
+		{" pcnt-running ", offsetof(struct perf_line, running)},
+		{" metricgroup ", offsetof(struct perf_line, group)},
+		{" metric-value ", offsetof(struct perf_line, metric)},
+		{" metric-unit ", offsetof(struct perf_line, metric_unit)},
 	};
 
 	for (size_t i = 0; i < COUNT_OF(targets); i++)
 		if (word_in(key, targets[i].keys))
-			return targets[i].text;
-	return NULL;
+			return targets[i].offset;
+	return -1;
 }
 
 bool perf_is_common_key(const char *key)
 {
-	return find_target(&(struct perf_line){0}, key) ||
+	return find_target(key) >= 0 ||
 	       word_in(key, " aggregate-number counters event-runtime metric-threshold variance ");
 }
 
@@ -249,12 +251,12 @@ bool perf_read_json(const char *line, struct perf_line *out)
 	if (!token_next(&line, &key))
 		return false;
 	while (token_next(&line, &key) && key.type == TOKEN_KEY && token_next(&line, &value)) {
-		char *target = find_target(out, key.text);
+		ssize_t target = find_target(key.text);
 
 		if (strcmp(key.text, "cpu") == 0)
 			append(out->instance, "", "CPU");
-		if (target)
-			append(target, "", value.text);
+		if (target >= 0)
+			append((char *)out + target, "", value.text);
 	}
 	out->begins_group = !*out->event && (*out->running || *out->group);
 	return strcmp(key.text, "}") == 0;

@@ -40,7 +40,7 @@ bool sysstat_is_other_sadf(const char *line)
 
 static void split(struct words *cells, const char *line, char delimiter)
 {
-	words_split_cells(cells, line, delimiter ?: ';');
+	words_split_cells(cells, line, (char)(delimiter ?: ';'));
 	while (cells->count > 0 && !*cells->at[cells->count - 1])
 		cells->count--;
 }
