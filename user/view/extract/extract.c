@@ -134,9 +134,10 @@ int extract_read(const char *where, struct extract_selection *selection,
 
 	if (selection->saved.as)
 		return extract_saved(where, selection, handlers, warnings);
-	result = saved_check_is_run(where)
-			 ?: source_open_with(where, &(struct source_options){.key = selection->key},
-					     &source);
+	result = saved_check_is_run(where);
+	if (result < 0)
+		return result;
+	result = source_open_with(where, &(struct source_options){.key = selection->key}, &source);
 	if (result < 0)
 		return result;
 	extract.table = table_new(&own, false);
