@@ -370,6 +370,10 @@ test_a_new_process_is_in_its_own_sample() {
 		expect '0/4200:loader sm' .barrier '/   0   / { sample++ } /loader/ { print sample - 1 }'
 		expect '0/4300:tester sm' .barrier '/   0   / { sample++ } /tester/ { print sample - 1 }'
 	done
+	printf '%s\n' 'time name reads' '10:00:00 old 5' '10:00:01 new 7' '10:00:01 old 6' >log
+	table generic
+	expect 'new reads' .barrier '/new/ { print substr($1, 7) + 0 }'
+	expect 'old reads' .barrier '/old/ { print substr($1, 7) + 0 }'
 }
 
 test_iostat_and_pidstat() {

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "parse/influx.h"
@@ -335,6 +336,15 @@ static size_t find_label(const struct words *cells, const struct words *header)
 	return cells->count;
 }
 
+/* A sample that begins with a new name repeats no column, so only its time shows that it is new. */
+static bool is_later_sample(const struct parser *parser)
+{
+	const struct added_stamps *added = &parser->added;
+
+	return parser->setup.is_saved && !added->are_on_lines &&
+	       stamp_between(added->of_record, added->of_line) >= SECOND;
+}
+
 static bool read_row(struct parser *parser)
 {
 	const struct words *cells = &parser->words, *header = &parser->header;
@@ -355,6 +365,8 @@ static bool read_row(struct parser *parser)
 				       strchr(cells->at[0], ':') && is_stamp(cells->at[0]) &&
 				       label > 0;
 	generic->label = label;
+	if (generic->rows_lead_with_time && is_later_sample(parser))
+		parser_end_record(parser);
 	if (named >= 0)
 		instance = generic_units_instance(parser, instance);
 	for (size_t i = 0; instance && i < cells->count; i++) {
