@@ -24,14 +24,17 @@ static void add_run(struct sensor_sums *sums, struct map *places, const struct a
 	ARRAY_EACH (each, run->series) {
 		const struct series *series = *each;
 		struct sensor_sum *sum;
+		ssize_t place;
 
 		if (series_watts(series) == 0)
 			continue;
-		if (map_get(places, series->path) < 0) {
+		place = map_get(places, series->path);
+		if (place >= 0 && (size_t)place < sums->count) {
+			sum = &sums->at[place];
+		} else {
 			map_set(places, series->path, sums->count);
-			ARRAY_ADD(*sums, {.name = xasprintf("%s, all hosts", series->path)});
+			sum = ARRAY_ADD(*sums, {.name = xasprintf("%s, all hosts", series->path)});
 		}
-		sum = &sums->at[map_get(places, series->path)];
 		ARRAY_ADD(sum->parts, series_open(run, series));
 	}
 }

@@ -1,5 +1,6 @@
 #include "view/analysis/answer/answer.h"
 
+#include <assert.h>
 #include <errno.h>
 
 #include "base/log.h"
@@ -136,7 +137,7 @@ static void add_charts(const struct answer *answer, const char *label, const cha
 				     phase_extent(run, phase_at(answer, i)));
 	}
 	json_array_foreach (answer->phases, i, phase)
-		if (charts[i].counts[CHART_POINTS] > 0)
+		if (any && charts[i].counts[CHART_POINTS] > 0)
 			json_array_append_new(json_object_get(phase, "charts"),
 					      chart_json(&charts[i], label, any, least));
 }
@@ -230,6 +231,7 @@ json_t *answer_of_side(struct analysis *analysis, size_t side, struct goal goal)
 		if (!answer.goal.column)
 			answer.goal = goal_of_benchmark(run);
 	}
+	assert(answer.first);
 	find_phases(&answer);
 	working = json_array_get(answer.phases, analysis->shown.count);
 	json = json_pack("{so? so sO so sb}", "workload", workload_json(&answer, working), "phases",

@@ -110,10 +110,11 @@ function changesOf(side, phase, query) {
 	const {columns, tested} = side.comparison, matches = matcher(query);
 	const entries = columns.filter(entry => (phase === 'all' || entry.phase === report.phases[phase]) &&
 		(!query || matches(`${entry.column} ${figureNames(entry).slice(0, 2).join(' ')}`)));
-	const notable = entries.filter(entry => entry.notable).length, all = counted(entries.length, 'figure');
+	const notable = entries.filter(entry => entry.notable).length;
+	const all = counted(entries.length, 'other figure');
 
 	return [element('p', !entries.length ? 'There is no such figure to compare.' :
-		tested ? `Of ${all}, ${notable || 'none'} changed by more than chance explains.` :
+		tested ? `Of ${all}, ${notable || 'none'} changed by more than chance explains among so many.` :
 			`Of ${all}, ${notable || 'none'} changed much. With a single run, any change may be chance.`),
 	entries.length > 0 && changesTable(side, entries, Math.max(Math.min(notable, CHANGES_AT_FIRST), 3))];
 }
