@@ -19,7 +19,7 @@ WARNINGS := -Wall -Wextra -Wconversion $(WERROR) \
 DEFINES := -D_GNU_SOURCE -DLOCKSTEP_VERSION='"$(VERSION)"'
 INCLUDES := -Iuser -Ibpf -Itests -isystem $(BUILD)/generated
 COMPILE = $(CC) -std=gnu11 -pthread $(WARNINGS) $(DEFINES) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
-LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -pthread -lm
+LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -pthread -ldl -lm
 
 # What needs PCP is in a folder of that name, and tools/make/pcp.mk adds it.
 SOURCES := $(sort $(shell find user -name pcp -prune -o -name "*.c" -print))
@@ -61,5 +61,5 @@ clean:
 	rm -rf $(BUILD)
 
 # Only the compiler's own lists: build/ also holds unpacked packages, and builds of other kinds.
-FOREIGN := apt arm64 deb kernels pcp-programs sysroots unpacked
+FOREIGN := apt arm64 deb kernels pcp-programs rpm sysroots unpacked
 -include $(shell find $(BUILD)/ $(FOREIGN:%=-path $(BUILD)/% -prune -o) -type f -name '*.d' -print 2>/dev/null)

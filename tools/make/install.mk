@@ -1,4 +1,4 @@
-# make install, uninstall, static and deb. docs/install.md describes them.
+# make install, uninstall, static, deb and rpm. docs/install.md describes them.
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
@@ -7,18 +7,19 @@ MANDIR ?= $(DATADIR)/man
 DOCDIR ?= $(DATADIR)/doc/lockstep
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 SYSCONFDIR ?= $(if $(filter /usr /usr/,$(PREFIX)),/etc,$(PREFIX)/etc)
+PROGRAM ?= $(BUILD)/lockstep
 # What writes the manual pages and the completion. A cross build needs one that runs here.
-GENERATOR ?= $(BUILD)/lockstep
+GENERATOR ?= $(PROGRAM)
 
 COMPLETION_FILE = $(DESTDIR)$(DATADIR)/bash-completion/completions/lockstep
 UNIT_FILE = $(DESTDIR)$(UNITDIR)/lockstep-recorder.service
 CONFIG_FILE = $(DESTDIR)$(SYSCONFDIR)/lockstep/recorder.ini
 
-.PHONY: install uninstall static deb
+.PHONY: install uninstall static deb rpm
 
 # It writes nothing under build/, so `sudo make install` leaves no file there that is root's.
-install: $(BUILD)/lockstep $(GENERATOR)
-	install -D -m 755 $(BUILD)/lockstep "$(DESTDIR)$(BINDIR)/lockstep"
+install: $(PROGRAM) $(GENERATOR)
+	install -D -m 755 $(PROGRAM) "$(DESTDIR)$(BINDIR)/lockstep"
 	pages=$$(mktemp -d) && trap 'rm -r "$$pages"' EXIT && $(GENERATOR) manual -o "$$pages" && \
 		install -D -m 644 -t "$(DESTDIR)$(MANDIR)/man1" "$$pages"/*.1 && \
 		install -D -m 644 -t "$(DESTDIR)$(MANDIR)/man5" "$$pages"/*.5 && \
@@ -52,5 +53,5 @@ $(BUILD)/static/lockstep: $(OBJECTS) $(BUILD)/tools/packaging/static.o
 		$(shell $(PKG_CONFIG) --static --libs $(LIBRARIES)) -pthread -lm 2>$@.log || \
 		{ cat $@.log >&2; exit 1; }
 
-deb:
-	+tools/packaging/make-deb $(VERSION) $(BUILD)
+deb rpm:
+	+DYGRAPHS_LICENCE="$(DYGRAPHS_LICENCE)" tools/packaging/make-$@ $(VERSION) $(BUILD) $(PCP)

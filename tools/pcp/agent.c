@@ -6,6 +6,11 @@
 #include "net/serve/subscribers.h"
 #include "view/export/pcp/describe.h"
 
+/* PCP 7 changed pmResult, and gave the agents' form of it this name. */
+#ifndef pmdaResult
+#define pmdaResult pmResult
+#endif
+
 /* The agent's own metrics. These are the items of their PMIDs: add at the end. */
 enum item {
 	ITEM_RECORDS,
@@ -118,7 +123,7 @@ static int fetch_one(pmdaMetric *metric, unsigned instance, pmAtomValue *atom)
 	}
 }
 
-static int fetch(int count, pmID *ids, pmResult **result, pmdaExt *pmda)
+static int fetch(int count, pmID *ids, pmdaResult **result, pmdaExt *pmda)
 {
 	enter(pmda);
 	return leave(pmdaFetch(count, ids, result, pmda));
@@ -183,7 +188,7 @@ static int store_one(const pmValueSet *set, int context)
 	return result;
 }
 
-static int store(pmResult *values, pmdaExt *pmda)
+static int store(pmdaResult *values, pmdaExt *pmda)
 {
 	int result = 0;
 

@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "base/compat.h"
 #include "base/file.h"
 #include "base/memory.h"
 
@@ -65,6 +65,13 @@ int proc_pidfd(pid_t pid)
 	return fd < 0 ? -errno : (int)fd;
 }
 
+bool proc_has_pidfds(void)
+{
+	AUTO_CLOSE int self = proc_pidfd(getpid());
+
+	return self >= 0 && proc_signal(self, 0) == 0;
+}
+
 int proc_signal(int pidfd, int signal)
 {
 	return syscall(SYS_pidfd_send_signal, pidfd, signal, NULL, 0) < 0 ? -errno : 0;
@@ -76,6 +83,23 @@ int proc_signal_if(pid_t pid, int64_t started, int signal)
 
 	/* Checked after the open: from then on the descriptor can't come to mean another. */
 	return pidfd >= 0 && proc_lives(pid, started) ? proc_signal(pidfd, signal) : -ESRCH;
+}
+
+#define NAMED(name) [SIG##name] = #name
+
+/* glibc has this only from 2.32 on. */
+const char *proc_signal_name(int signal)
+{
+	static const char *const names[NSIG] = {
+		NAMED(HUP),  NAMED(INT),    NAMED(QUIT), NAMED(ILL),    NAMED(TRAP), NAMED(ABRT),
+		NAMED(BUS),  NAMED(FPE),    NAMED(KILL), NAMED(USR1),   NAMED(SEGV), NAMED(USR2),
+		NAMED(PIPE), NAMED(ALRM),   NAMED(TERM), NAMED(STKFLT), NAMED(CHLD), NAMED(CONT),
+		NAMED(STOP), NAMED(TSTP),   NAMED(TTIN), NAMED(TTOU),   NAMED(URG),  NAMED(XCPU),
+		NAMED(XFSZ), NAMED(VTALRM), NAMED(PROF), NAMED(WINCH),  NAMED(POLL), NAMED(PWR),
+		NAMED(SYS),
+	};
+
+	return signal > 0 && signal < NSIG ? names[signal] : NULL;
 }
 
 int proc_shell_status(int wait_status)

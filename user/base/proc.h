@@ -22,9 +22,13 @@ bool proc_lives(pid_t pid, int64_t started);
 bool proc_catches(pid_t pid, int signal);
 /* Returns a descriptor, or a negative errno. */
 int proc_pidfd(pid_t pid);
+/* Whether the kernel has such descriptors, without which no process can be held safely. */
+bool proc_has_pidfds(void);
 int proc_signal(int pidfd, int signal);
 /* Signals the process that started then, and never another that has its pid. */
 int proc_signal_if(pid_t pid, int64_t started, int signal);
+/* Without its SIG; NULL for a number that has no name. */
+const char *proc_signal_name(int signal);
 /* As a shell gives it: the exit code, or 128 plus the signal. */
 int proc_shell_status(int wait_status);
 

@@ -216,6 +216,11 @@ static int check(const struct arguments *arguments)
 	printf("%-16s%s %s, %ld CPUs\n", "kernel", system.release, system.machine,
 	       sysconf(_SC_NPROCESSORS_ONLN));
 	print("root", geteuid() == 0, "");
+	print("pidfds", proc_has_pidfds(), "");
+	if (!proc_has_pidfds()) {
+		puts("\nlockstep run can't work here. Runs that were made elsewhere can be read.");
+		return EXIT_FAILURE;
+	}
 	best = try_hooks();
 	inotify = try_observer("inotify", OBSERVE_INOTIFY, HOOK_AUTO);
 	child = start_idle_child();

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/proc.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "config/default_set.h"
@@ -166,6 +167,11 @@ int config_check(struct config *config)
 {
 	const char *contradiction = find_contradiction(config);
 
+	if (!proc_has_pidfds())
+		return log_fail(-ENOSYS,
+				"this kernel, or a container's seccomp filter, refuses pidfd_open, "
+				"without which lockstep can't hold processes safely; use a kernel "
+				"that has it, such as Linux 5.8 or RHEL 9's");
 	if (contradiction)
 		return log_fail(-EINVAL, "%s", contradiction);
 	config->sync.watch_only = config->control.hold == HOLD_NONE;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/proc.h"
 #include "base/text.h"
 #include "config/mask.h"
 #include "config/resolve.h"
@@ -58,7 +59,7 @@ void collector_specs_print(const struct config *config, const struct collector_s
 		if (spec->first.drive->traits.ends_by_exiting)
 			shown.command = NULL;
 		if (spec->first.drive == &drive_kick && !shown.kick)
-			shown.kick = (char *)sigabbrev_np(spec->kick.signal);
+			shown.kick = (char *)proc_signal_name(spec->kick.signal);
 		shown.preset = spec->preset ? (char *)spec->preset->name : NULL;
 		shown.scope = spec->leader_only;
 		printf("\n[collector %s]\n", spec->name);

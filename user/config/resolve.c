@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "base/proc.h"
 #include "base/shell.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -83,7 +84,7 @@ static int parse_signal(struct resolution *resolution)
 		text += 3;
 	units_parse_integer(text, &number);
 	for (int each = 1; each < NSIG; each++)
-		if (sigabbrev_np(each) && strcasecmp(sigabbrev_np(each), text) == 0)
+		if (proc_signal_name(each) && strcasecmp(proc_signal_name(each), text) == 0)
 			number = each;
 	if (number < 1 || number >= NSIG || number == SIGKILL || number == SIGSTOP ||
 	    number == SIGTSTP || number == SIGTTIN || number == SIGTTOU) {

@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 
 #include "base/clock.h"
+#include "base/compat.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "event/drops.h"

@@ -24,6 +24,15 @@
 #define API_WITH_NOTIFY 5
 #define ALWAYS (-1)
 
+/* Older headers lack these. */
+#ifndef SECCOMP_IOCTL_NOTIF_RECV
+#define SECCOMP_IOCTL_NOTIF_RECV _IOWR('!', 0, struct seccomp_notif)
+#define SECCOMP_IOCTL_NOTIF_SEND _IOWR('!', 1, struct seccomp_notif_resp)
+#endif
+#ifndef SECCOMP_USER_NOTIF_FLAG_CONTINUE
+#define SECCOMP_USER_NOTIF_FLAG_CONTINUE 1
+#endif
+
 struct gate {
 	int handover[2]; /* on which the child passes its listener to the guardian */
 	bool parked;

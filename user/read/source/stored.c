@@ -23,6 +23,11 @@
 /* Where writes may come from another host, or the user's inotify instances are used up. */
 #define BLIND_LOOK_NS (100 * MS)
 
+/* File systems that only newer headers name, or none do. */
+#define CIFS_MAGIC 0xff534d42
+#define SMB2_MAGIC 0xfe534d42
+#define CEPH_MAGIC 0x00c36400
+#define FUSE_MAGIC 0x65735546
 #define LUSTRE_MAGIC 0x0bd00bd0
 #define GPFS_MAGIC 0x47504653
 #define BEEGFS_MAGIC 0x19830326
@@ -71,9 +76,9 @@ static int refuse_open(const char *where, int error)
 
 static bool is_shared(const char *path)
 {
-	static const uint32_t kinds[] = {NFS_SUPER_MAGIC,  CIFS_SUPER_MAGIC, SMB2_SUPER_MAGIC,
-					 CEPH_SUPER_MAGIC, FUSE_SUPER_MAGIC, V9FS_MAGIC,
-					 LUSTRE_MAGIC,     GPFS_MAGIC,       BEEGFS_MAGIC};
+	static const uint32_t kinds[] = {NFS_SUPER_MAGIC, CIFS_MAGIC, SMB2_MAGIC,
+					 CEPH_MAGIC,      FUSE_MAGIC, V9FS_MAGIC,
+					 LUSTRE_MAGIC,    GPFS_MAGIC, BEEGFS_MAGIC};
 	struct statfs status = {0};
 
 	statfs(path, &status);

@@ -14,8 +14,11 @@
 /* After pmapi.h. */
 #include <pcp/import.h>
 
-/* pmiWrite() took microseconds until its arguments were widened, and nanoseconds since. */
-#define WRITE_UNIT_NS (__builtin_types_compatible_p(typeof(pmiWrite), int(int, int)) ? US : 1)
+#if PM_VERSION_CURRENT >= PM_VERSION(7, 0, 0)
+#define WRITE_AT(wall_ns) pmiWrite((uint64_t)((wall_ns) / SECOND), (unsigned)((wall_ns) % SECOND))
+#else
+#define WRITE_AT(wall_ns) pmiWrite((int)((wall_ns) / SECOND), (int)((wall_ns) % SECOND / US))
+#endif
 
 /* A metric that the library knows, with its handle for each instance; 0 for none yet. */
 struct told {
@@ -147,8 +150,7 @@ static int take_row(void *context, const struct table_row *row)
 		check(archive, pmiPutMark());
 	metrics_read_row(archive->metrics, row, put, archive);
 	if (archive->error == 0)
-		check(archive, pmiWrite((int)(row->at_ns / SECOND),
-					(int)(row->at_ns % SECOND / WRITE_UNIT_NS)));
+		check(archive, WRITE_AT(row->at_ns));
 	archive->rows++;
 	archive->last_us = row->at_ns / US;
 	archive->last_barrier = row->barrier;
