@@ -132,4 +132,13 @@ test_passwords_are_masked_in_all_that_is_stored_or_shown() {
 	! grep -r hunter2 r err || fail 'a password is stored'
 }
 
+# What a kernel can do is found out by trying, since its version says little where features are backported.
+test_an_old_version_number_changes_nothing_and_a_missing_call_is_named() {
+	exits 0 setarch --uname-2.6 lockstep run -o r -i 100ms --tolerance 50ms -n 2 --observe ebpf procfs
+	json r/run.json '.kernel | startswith("2.6")'
+	exits 125 strace -o /dev/null -e inject=pidfd_open:error=ENOSYS lockstep run -o s procfs -- touch ran
+	has 'refuses pidfd_open' err
+	[ ! -e ran ] && [ ! -e s ]
+}
+
 run_tests "$@"

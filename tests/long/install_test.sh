@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs from a clone of the last commit, removes the clone, and uses what was installed.
-# shellcheck disable=SC2317 # run_tests calls the functions
+# shellcheck disable=SC2317,SC2016 # run_tests calls the functions; scripts for inner shells
 # shellcheck source=tests/e2e/lib.sh
 . "$(dirname "$0")/../e2e/lib.sh"
 PCP_PROGRAMS=$("$ROOT/tools/unpack-pcp") || exit 1
@@ -12,7 +12,24 @@ clone() {
 	git -c safe.directory='*' clone -q "file://$ROOT" "$1"
 }
 
+# What every kind of installation can do.
+answers() {
+	lockstep run -o first -- sleep 1 2>err
+	has '^  wall time +1' err
+	echo 'progress: 1.0 s, 5.0 tps, lat 1.0 ms stddev 0.1' >log
+	lockstep table --as pgbench log >table.csv
+	has ',5,' table.csv
+	sed 's/^.preset pgbench/[preset mine/' "$1/share/doc/lockstep/presets/pgbench.ini" >mine.ini
+	lockstep trials -o exp --repeat 3 -i 200ms --presets mine.ini --capture mine \
+		--case 'slow=echo tps = 10.$LOCKSTEP_TRIAL \(without' --case 'fast=echo tps = 20.$LOCKSTEP_TRIAL \(without'
+	lockstep compare exp/slow exp/fast --goal max:workload.tps >out
+	has 'fast is better than slow' out
+	lockstep report exp/slow exp/fast -o groups.html
+	lacks '<script[^>]* src=' groups.html
+}
+
 does_its_job() {
+	answers "$1"
 	lockstep run -o run --tolerance 20ms vmstat iostat -- sleep 4
 	json run/run.json '.locked and .complete_barriers >= 3 and .observe == "ebpf"'
 	lockstep table run --columns vmstat.cs >table.csv
@@ -30,13 +47,21 @@ does_its_job() {
 	has '--interval' page
 }
 
+# agent_starts ROOT
+agent_starts() {
+	home=$1/var/lib/pcp/pmdas/lockstep
+	LOCKSTEP_RUN=none "$PCP_PROGRAMS/pminfo" -L -n "$home/pmns" -K clear \
+		-K "add,460,$home/pmda_lockstep.so,lockstep_init" -f lockstep.agent.connected >out
+	has 'value 0' out
+}
+
 test_make_install_from_a_clone() {
 	clone checkout
 	make -s -C checkout -j"$(nproc)" install PREFIX="$PWD/prefix"
 	rm -rf checkout
 	PATH=$PWD/prefix/bin:$PATH
 	same "$(command -v lockstep)" "$PWD/prefix/bin/lockstep"
-	does_its_job
+	does_its_job "$PWD/prefix"
 }
 
 # dpkg installs it for real, over a layer that vanishes with the mount namespace.
@@ -44,11 +69,11 @@ test_the_deb_from_a_clone() {
 	[ "$(id -u)" -eq 0 ] || skip "dpkg needs root"
 	clone checkout
 	make -s -C checkout -j"$(nproc)" deb
-	mv checkout/build/lockstep_*.deb .
+	mv checkout/build/lockstep*.deb .
 	rm -rf checkout
-	lintian --fail-on error,warning lockstep_*.deb >out 2>err || fail "$(cat out err)"
+	lintian --fail-on error,warning lockstep*.deb >out 2>err || fail "$(cat out err)"
 	lacks . out
-	PACKAGE=$(realpath lockstep_*.deb) unshare --mount "$SCRIPT" use_the_deb >out 2>&1 ||
+	PACKAGES=$PWD unshare --mount "$SCRIPT" use_the_deb >out 2>&1 ||
 		fail "$(cat out)"
 }
 
@@ -64,13 +89,45 @@ use_the_deb() {
 	# The package's scripts must not reach this machine's systemd.
 	mount -t tmpfs run /run
 	# A container's dpkg may be told to leave out manual pages.
-	dpkg --path-include='*' -i "$PACKAGE"
+	dpkg --path-include='*' -i "$PACKAGES"/lockstep*.deb
 	same "$(dpkg --verify lockstep)" ""
 	same "$(command -v lockstep)" /usr/bin/lockstep
-	does_its_job
+	does_its_job /usr
 	systemd-analyze verify lockstep-recorder.service
-	dpkg --purge lockstep
-	same "$(find /usr/bin /usr/share/man /usr/share/doc /etc -name 'lockstep*')" ""
+	agent_starts /
+	dpkg --purge lockstep lockstep-pcp-agent
+	same "$(find /usr/bin /usr/share/man /usr/share/doc /var/lib/pcp /etc -name 'lockstep*')" ""
+}
+
+# The root has the package's files and a static shell, and no library.
+test_the_rpm_from_a_clone() {
+	[ "$(id -u)" -eq 0 ] || skip "chroot needs root"
+	clone checkout
+	make -s -C checkout -j"$(nproc)" rpm
+	mv checkout/build/lockstep*.rpm .
+	rm -rf checkout
+	rpmlint --strict -c "$ROOT/tools/packaging/rpmlint.toml" lockstep*.rpm >out || fail "$(cat out)"
+	same "$(rpm -qp --requires lockstep-[0-9]*.rpm | grep -Ev '^(rpmlib|config)\(' | sort -u)" /bin/sh
+	mkdir -p root/bin root/proc root/sys root/dev root/var/tmp root/work
+	cp "$(command -v busybox)" root/bin/
+	for applet in sh sleep; do
+		ln -s busybox root/bin/$applet
+	done
+	rpm --root "$PWD/root" --nodeps -i lockstep-[0-9]*.rpm
+	rpm --root "$PWD/root" --nodeps -V lockstep
+	same "$(find root -name '*.so*')" ''
+	ls root/usr/share/man/man1/lockstep-trials.1.gz root/usr/share/bash-completion/completions/lockstep
+	has '^ExecStart=/usr/bin/lockstep run --config /etc/lockstep/recorder.ini' root/usr/lib/systemd/system/lockstep-recorder.service
+	top=$PWD
+	lockstep() {
+		unshare --mount sh -ec 'for each in proc sys dev; do mount --rbind /$each "$0/$each"; done
+			exec unshare --root="$0" --wd=/work /usr/bin/lockstep "$@"' "$top/root" "$@"
+	}
+	(cd root/work && answers ../usr)
+	rpm --root "$PWD/root" --nodeps -i lockstep-pcp-agent-*.rpm
+	agent_starts "$PWD/root"
+	rpm --root "$PWD/root" -e lockstep lockstep-pcp-agent
+	same "$(find root/usr root/etc root/var/lib/pcp -name 'lockstep*')" ''
 }
 
 run_tests "$@"

@@ -1,13 +1,17 @@
-# make-rpm stages the files, and defines version, stage and, if the PCP agent is among them, agent.
+# make-rpm stages the files, and defines version, date, maintainer, stage and agent.
 %global debug_package %{nil}
 %global _build_id_links none
+# The files come stripped and compressed.
+%global __os_install_post %{nil}
 %global unit lockstep-recorder.service
 
 Name: lockstep
 Version: %{version}
 Release: 1
 Summary: Makes monitoring tools sample at the same instants
-License: %{licence}
+License: LicenseRef-None
+Group: System/Monitoring
+Packager: %{maintainer}
 Recommends: procps-ng, sysstat
 Suggests: perf, ipmitool
 
@@ -22,6 +26,7 @@ service, which is not enabled.
 %if 0%{?agent}
 %package pcp-agent
 Summary: Gives a live run of lockstep to Performance Co-Pilot
+Group: System/Monitoring
 Requires: pcp
 
 %description pcp-agent
@@ -69,6 +74,7 @@ fi
 %if 0%{?agent}
 %files pcp-agent
 /var/lib/pcp/pmdas/lockstep
+%doc /usr/share/doc/lockstep-pcp-agent
 %endif
 
 %changelog
