@@ -89,7 +89,7 @@ test_bad_marks_are_refused_with_the_cause() {
 }
 
 test_the_documented_client_works_and_no_mark_of_many_is_lost() {
-	sed -n '/^## A client in Python/,$s/^    //p' "$ROOT/docs/protocol.md" >client.py
+	sed -n '/^### A client in Python/,$s/^    //p' "$ROOT/docs/formats.md" >client.py
 	echo 'for i in range(5000): assert ask(op="mark", name="many")["op"] == "marked"' >>client.py
 	shows 0 -o run -- python3 client.py
 	same "$(count run 'name == "epoch" && fields.loss == 0.25')" 1

@@ -78,6 +78,7 @@ stop() {
 
 # peer: runs the Python on standard input, with the protocol's client imported.
 peer() {
-	PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$ROOT/tests/e2e python3 -c "from peer import *
+	PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$ROOT/tests/e2e python3 -c "import sys, time
+from peer import *
 $(cat)"
 }

@@ -1,11 +1,10 @@
-"""A client written from docs/protocol.md alone, for tests."""
+"""A client written from docs/formats.md alone, for tests."""
 import json
 import socket
 import struct
-import sys
-import time
 
-RUN, COLLECTOR, OUTPUT, SAMPLE, BARRIER, MARK, LOST, CHECKPOINT, END = 0, 1, 11, 12, 14, 18, 20, 21, 22
+RUN, COLLECTOR, OUTPUT, SAMPLE, BARRIER = 0, 1, 11, 12, 14
+MARK, LOST, CHECKPOINT, END = 18, 20, 21, 22
 
 
 class Peer:

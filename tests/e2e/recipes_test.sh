@@ -1,5 +1,5 @@
 #!/bin/sh
-# The recipes of docs/recipes.md, taken from the page itself, and a BMC that goes away.
+# The recipes and the tutorial, taken from their pages, and a BMC that goes away.
 # shellcheck source=tests/e2e/lib.sh
 . "$(dirname "$0")/../e2e/lib.sh"
 # shellcheck source=tests/bmc/lib.sh
@@ -68,6 +68,19 @@ test_a_bmc_that_stops_and_starts_again_leaves_gaps_for_itself_alone() {
 	lockstep table --json r | jq -s . >rows
 	json rows 'all(.["vmstat.cs"] != null and .["iostat.%idle"] != null and .["perf.context-switches"] != null)'
 	json rows 'map(if .["ipmi.Pwr Consumption"] == 100 then "+" else "-" end) | add | test("^\\++--+\\++$")'
+}
+
+test_the_tutorial() {
+	{
+		echo 'sudo() { "$@"; }'
+		sed -n '/^```sh$/,/^```$/{/^```/!p}' "$ROOT/docs/tutorial.md"
+	} >tutorial
+	exits 0 sh -e tutorial
+	has '^  CPU time ' err
+	has 'cgroup.cpu.%CPU.*perf.context-switches|perf.context-switches.*cgroup.cpu.%CPU' out
+	has 'fast is better than best' result.md
+	has gzip first.html
+	has gzip result.html
 }
 
 run_tests "$@"

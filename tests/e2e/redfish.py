@@ -1,4 +1,4 @@
-"""A made-up BMC on loopback, after DMTF's schemas. Prints its port, and logs each request's path."""
+"""A made-up BMC on loopback, after DMTF's schemas. Prints its port, and logs the paths asked for."""
 import base64
 import http.server
 import json
@@ -36,21 +36,25 @@ def resources(port):
                               {"Name": "PSU", "PowerInputWatts": 0, "Status": {"State": "Absent"}}],
         },
         OLD + "/Thermal": {
-            "Temperatures": [{"Name": "CPU1", "ReadingCelsius": 41}, {"Name": "CPU2", "ReadingCelsius": None}],
+            "Temperatures": [{"Name": "CPU1", "ReadingCelsius": 41},
+                             {"Name": "CPU2", "ReadingCelsius": None}],
             "Fans": [{"Name": "Fan", "Reading": 40, "ReadingUnits": "Percent"}],
         },
         NEW: links(NEW, "PowerSubsystem", "ThermalSubsystem", "EnvironmentMetrics", "Sensors"),
-        NEW + "/EnvironmentMetrics": {"PowerWatts": {"Reading": 374}, "EnergykWh": {"Reading": 36.5},
+        NEW + "/EnvironmentMetrics": {"PowerWatts": {"Reading": 374},
+                                      "EnergykWh": {"Reading": 36.5},
                                       "PowerLimitWatts": {"SetPoint": 500, "Reading": 374}},
         NEW + "/PowerSubsystem": links(NEW + "/PowerSubsystem", "PowerSupplies"),
         NEW + "/PowerSubsystem/PowerSupplies": members(NEW + "/Bay1"),
         NEW + "/Bay1": links(NEW + "/Bay1", "Metrics"),
         NEW + "/Bay1/Metrics": {"InputPowerWatts": {"Reading": 390}},
         NEW + "/ThermalSubsystem": links(NEW, "ThermalMetrics", "Fans"),
-        NEW + "/ThermalMetrics": {"TemperatureReadingsCelsius": [{"DeviceName": "Intake", "Reading": -2.5}]},
+        NEW + "/ThermalMetrics": {
+            "TemperatureReadingsCelsius": [{"DeviceName": "Intake", "Reading": -2.5}]},
         NEW + "/Fans": members(NEW + "/Fans/1"),
         NEW + "/Fans/1": {"SpeedPercent": {"Reading": 45, "SpeedRPM": 2200}},
-        NEW + "/Sensors": members(*(f"{NEW}/Sensors/{name}" for name in ("Ambient", "Gone", "Garbage"))),
+        NEW + "/Sensors": members(*(f"{NEW}/Sensors/{name}"
+                                    for name in ("Ambient", "Gone", "Garbage"))),
         NEW + "/Sensors/Ambient": {"Reading": 22.5, "ReadingUnits": "Cel"},
         NEW + "/Sensors/Garbage": "<html>",
     }
@@ -62,7 +66,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def do_GET(self):
         found = resources(self.server.server_port).get(self.path)
-        allowed = self.headers["Authorization"] == "Basic " + base64.b64encode(b"ann:s3cret").decode()
+        wanted = "Basic " + base64.b64encode(b"ann:s3cret").decode()
+        allowed = self.headers["Authorization"] == wanted
         body = json.dumps(found).encode()
         self.send_response(401 if not allowed else 200 if found else 404)
         self.send_header("Content-Length", str(len(body)))

@@ -1,5 +1,5 @@
 #!/bin/sh
-# The table of docs/privileges.md: each mode works with what it lists, and not with less.
+# The privileges in docs/install.md: each mode works with what it lists, and not with less.
 # shellcheck disable=SC2086,SC2317 # $OPTIONS is a list of words; run_tests calls the functions
 # shellcheck source=tests/vm/lib.sh
 . "$(dirname "$0")/lib.sh"

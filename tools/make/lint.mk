@@ -1,12 +1,13 @@
-# clang-format, clang-tidy and shellcheck, over the source, the tests and the tools.
+# The linters, over the source, the tests and the tools.
 
 C_FILES := $(shell find bpf vmlinux user tests tools -name '*.[ch]')
 SHELL_FILES = .ci/run $(shell grep -rlE '^.!/bin/(ba)?sh|^. shellcheck shell=' tests tools)
+PYTHON_FILES = $(shell find tests tools -name '*.py')
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 TIDY_FLAGS = -std=gnu11 $(DEFINES) $(INCLUDES)
 
-.PHONY: lint lint-format lint-tidy lint-shell lint-layers format
-lint: lint-format lint-tidy lint-shell lint-layers
+.PHONY: lint lint-format lint-tidy lint-python lint-shell lint-layers format
+lint: lint-format lint-tidy lint-python lint-shell lint-layers
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
@@ -20,6 +21,10 @@ $(BUILD)/tidy/%.ok: %.c .clang-tidy | $(GENERATED)
 	@clang-tidy --quiet $< -- $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@$(CLANG) $(TIDY_FLAGS) -MM -MP -MT $@ -MF $@.d $<
 	@touch $@
+
+lint-python:
+	@flake8 --max-line-length 100 $(PYTHON_FILES)
+	@mypy --no-error-summary --ignore-missing-imports --cache-dir $(BUILD)/mypy $(PYTHON_FILES)
 
 lint-shell:
 	@shellcheck -x $(SHELL_FILES)

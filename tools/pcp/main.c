@@ -1,4 +1,4 @@
-/* pmdalockstep: the agent as a process of its own, which pmcd starts. docs/pcp.md describes it. */
+/* pmdalockstep: the agent as a process of its own, which pmcd starts. See docs/export.md. */
 #include "agent.h"
 #include "base/log.h"
 #include "base/units.h"

@@ -163,7 +163,7 @@ static void print_config(FILE *out)
 	      ".BI \"[collector \" NAME ]\n"
 	      "declares one collector with the keys below. An unknown key is an error. A section\n"
 	      ".BI \"[preset \" NAME ]\n"
-	      "defines a preset; docs/preset\\-files.md lists its keys.\n"
+	      "defines a preset; docs/presets.md lists its keys.\n"
 	      ".SH COLLECTOR KEYS\n",
 	      out);
 	print_options(collector_options, true, out);

@@ -54,7 +54,7 @@ static int refuse_key(struct reader *reader, const char *key)
 	if (nearest)
 		return refuse(reader, "there is no key '%.60s'; did you mean '%s'?", key, nearest);
 	return refuse(reader, "there is no key '%.60s'; see %s", key,
-		      in_run ? "lockstep run --help" : "docs/config.md");
+		      in_run ? "lockstep run --help" : "man lockstep-config");
 }
 
 static bool is_shell_text(const struct option_spec *spec)

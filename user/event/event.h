@@ -1,5 +1,5 @@
 /*
- * Everything that happens in a run is one of these events; docs/trace.md describes each. The
+ * Everything that happens in a run is one of these events; docs/formats.md lists them. The
  * numbers of the types, the order of their fields and the values of the enums are the stored
  * format: add at the end, and change nothing.
  */

@@ -1,5 +1,5 @@
 /*
- * The one language of filters, triggers and rules; docs/expressions.md defines it. This module
+ * The one language of filters, triggers and rules; docs/live.md defines it. This module
  * knows no names: the caller checks those that an expression uses, and gives their values.
  */
 #pragma once

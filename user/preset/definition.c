@@ -247,7 +247,7 @@ static int read_key(struct reader *reader)
 	if (search.best)
 		return ini_refuse(ini, "a preset has no key '%.60s'; did you mean '%s'?", ini->key,
 				  search.best);
-	return ini_refuse(ini, "a preset has no key '%.60s'; see docs/preset-files.md", ini->key);
+	return ini_refuse(ini, "a preset has no key '%.60s'; see docs/presets.md", ini->key);
 }
 
 /* In a pipeline, it is the last that prints. */

@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 /*
- * A new object of texts, with the names that docs/trace.md lists. The limits are those of the
+ * A new object of texts, with the names that docs/formats.md gives. The limits are those of the
  * calling process. `root` is put before /proc and /sys, and is "" but in tests.
  */
 json_t *machine_setup(const char *root);

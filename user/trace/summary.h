@@ -10,7 +10,7 @@ struct summary;
 struct summary *summary_new(void);
 void summary_free(struct summary *summary);
 void summary_add(struct summary *summary, const struct event *event);
-/* A new reference. docs/trace.md lists the keys. */
+/* A new reference. docs/formats.md lists the keys. */
 json_t *summary_json(const struct summary *summary);
 /* Replaces run.json in a directory. */
 int summary_save(const json_t *json, int directory);

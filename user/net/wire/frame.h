@@ -1,4 +1,4 @@
-/* The unit of the protocol in docs/protocol.md: a kind, a size, and a message or an event. */
+/* The unit of the protocol in docs/formats.md: a kind, a size, and a message or an event. */
 #pragma once
 
 #include <jansson.h>

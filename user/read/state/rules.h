@@ -1,4 +1,4 @@
-/* Rules that say how steps change the state; docs/state.md defines the language. */
+/* Rules that say how steps change the state; docs/live.md defines the language. */
 #pragma once
 
 #include "read/state/formula.h"

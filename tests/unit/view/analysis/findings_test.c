@@ -129,6 +129,26 @@ static void a_workload_that_fills_no_row_gets_no_finding(void **state)
 	assert_says(play->answer, "no_findings", "too short");
 }
 
+static void play_half_niced(struct play *play, const char *rules)
+{
+	play_rules(play, rules);
+	fake_run_collector(&play->fake, 0, "procfs", "tail -v -n +1 -- /proc/stat", DRIVE_POLL, NULL);
+	for (int i = 0; i < 5; i++)
+		play_row(play, "==> /proc/stat <==\ncpu %d %d 0 0 0 0 0 0 0 0\n", i * 400, i * 400);
+}
+
+static void niced_work_that_gives_way_does_not_saturate(void **state)
+{
+	play_half_niced(*state, "[measure workload_cpu_wait]\nfrom = 0 * cpu_busy + 2\n");
+	assert_findings(*state, "");
+}
+
+static void niced_work_saturates_if_the_workload_waits(void **state)
+{
+	play_half_niced(*state, "[measure workload_cpu_wait]\nfrom = 0 * cpu_busy + 35\n");
+	assert_findings(*state, "cpu-saturated@all ");
+}
+
 static void a_full_link_is_named(void **state)
 {
 	struct play *play = *state;
@@ -264,6 +284,8 @@ int main(void)
 		PLAYED(a_machine_that_is_by_turns_full_and_idle_is_not_bound_by_one_thread),
 		PLAYED(a_long_episode_counts_in_a_longer_run),
 		PLAYED(a_workload_that_fills_no_row_gets_no_finding),
+		PLAYED(niced_work_that_gives_way_does_not_saturate),
+		PLAYED(niced_work_saturates_if_the_workload_waits),
 		PLAYED(a_full_link_is_named),
 		PLAYED(tools_that_disagree_are_told_of),
 		PLAYED(what_moved_with_the_dips_of_the_goal),
