@@ -1,4 +1,4 @@
-"""A made-up BMC on loopback, after DMTF's schemas. Prints its port, and logs the paths asked for."""
+"""A made-up BMC on loopback, after DMTF's schemas. Prints its port, and logs each path."""
 import base64
 import http.server
 import json
