@@ -6,7 +6,7 @@
 /* The kernel lends its tracing helpers only to programs that declare a GPL-compatible licence. */
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
-/* The question that user space puts to lockstep_locate, and the answers. */
+/* The input and the results of lockstep_locate, which user space runs. */
 __u32 locate_fd;
 __u64 locate_address;
 __u64 locate_ns;
@@ -50,7 +50,7 @@ static __always_inline int is_read_call(const struct pt_regs *regs, long number)
 	       IS_NATIVE(read_register(&regs->SYSCALL_MODE));
 }
 
-/* A write or a read gives its path. A truncation, which is a modification too, does not. */
+/* fsnotify passes a path for a write or a read, but not for a truncation. */
 static __always_inline int has_path(int data_type)
 {
 	return data_type == (int)bpf_core_enum_value(enum fsnotify_data_type, FSNOTIFY_EVENT_PATH);
@@ -162,7 +162,7 @@ int BPF_PROG(lockstep_syscall, const struct pt_regs *regs, long number)
 			    PASS_ONLY);
 }
 
-/* A sleeping task's timer is followed by the task's address. The kernel's own timers are not. */
+/* A sleeping task's hrtimer is followed in memory by the task's address; a kernel timer is not. */
 SEC("raw_tp/hrtimer_start")
 int BPF_PROG(lockstep_sleep, struct hrtimer_sleeper *sleeper)
 {

@@ -15,8 +15,8 @@ enum lockstep_kind {
 };
 
 /*
- * A file is known by the address of its inode, which lasts while user space holds it open. Its
- * numbers would not do: btrfs gives the same ones to a file in each subvolume and snapshot.
+ * A file is identified by its inode's address, which is stable while user space holds it open.
+ * Device and inode numbers would not do: btrfs repeats them in each subvolume and snapshot.
  */
 struct lockstep_inode {
 	__u64 address;
@@ -40,7 +40,9 @@ struct lockstep_stats {
 	__u64 drops;
 	__u64 reads;
 	__u64 last_read_ns;
-	/* The sources that have been reported since a time, and that of the last read if it wasn't.
+	/*
+	 * Which sources have been reported since sent_since_ns, and the last read's source if it
+	 * wasn't.
 	 */
 	__u64 sent_since_ns;
 	__u32 sent;
@@ -62,7 +64,7 @@ enum lockstep_place {
 	LOCKSTEP_ANY_IN = 8 /* added to one of those: the name is that of the file's directory */
 };
 
-/* Of a directory's name, which may end in a number, only this much is compared. */
+/* A directory's name may end in a number, so only this many bytes of it are compared. */
 #define LOCKSTEP_DIRECTORY_SIZE 6
 
 /* A counter file. A longer name is cut. */
@@ -76,7 +78,7 @@ struct lockstep_counter {
 	__u32 is_watched;
 };
 
-/* A read's source is an enum counter_file, with these. */
+/* A read's source is an enum counter_file, combined with these flags. */
 #define LOCKSTEP_COPY (1U << 30)
 #define LOCKSTEP_SPOT_CHECK (1U << 29)
 #define LOCKSTEP_MERGED (1U << 28)

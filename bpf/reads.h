@@ -3,7 +3,7 @@
 
 #include "tree.h"
 
-/* A scan of every process is thousands of reads. Each kind of file is reported this often. */
+/* A scan of all processes makes thousands of reads, so report each kind of file only this often. */
 #define READS_MERGE_NS 1000000
 
 struct {
@@ -13,7 +13,7 @@ struct {
 	__type(value, struct lockstep_counter);
 } lockstep_names SEC(".maps");
 
-/* A process that reads about itself is starting up, or minding its own memory. */
+/* A process that reads its own /proc entry is not sampling: runtimes do that as they start. */
 static __always_inline int is_about_reader(struct dentry *dentry)
 {
 	struct proc_inode *inode = (void *)BPF_CORE_READ(dentry, d_inode) -
@@ -42,7 +42,7 @@ static __always_inline struct lockstep_counter *find_counter(struct dentry *dent
 										       : counter;
 }
 
-/* Before a write: the latest read, if it was merged, since it may be the last of the sample. */
+/* Called before a write. Reports the latest unreported read, which may be the sample's last. */
 static __always_inline void send_merged_read(__u32 collector, struct lockstep_stats *stats)
 {
 	struct lockstep_read read = {stats->last_read_ns, collector, stats->merged};

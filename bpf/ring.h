@@ -1,4 +1,4 @@
-/* The maps that every hook uses, and the way to user space. */
+/* The maps that every hook uses, and the ring buffer to user space. */
 #pragma once
 
 #include "vmlinux.h"
@@ -9,7 +9,9 @@
 #include "lockstep.h"
 
 #define RING_BYTES (1 << 19)
-/* The reader is woken for the first write or read after this much quiet. It fetches the rest later.
+/*
+ * User space is woken only for the first write or read after this much quiet; it fetches the rest
+ * later.
  */
 #define WAKE_AFTER_NS 250000
 
@@ -33,7 +35,10 @@ struct {
 	__uint(max_entries, RING_BYTES);
 } lockstep_writes SEC(".maps");
 
-/* Set while the reader will look anyway. A wake-up interrupts a CPU that collectors need. */
+/*
+ * Set while user space is going to look anyway. Waking it would interrupt a CPU that collectors
+ * need.
+ */
 volatile __u32 muted;
 /* How far lockstep's monotonic clock is ahead of the kernel's, in a time namespace. */
 __s64 clock_offset_ns;
@@ -52,7 +57,8 @@ static __always_inline struct lockstep_target *find(struct dentry *dentry, __u64
 	return bpf_map_lookup_elem(&lockstep_files, &key);
 }
 
-/* Half the ring is kept for records that begin a burst, so a flood can't crowd out other samples.
+/*
+ * Half the ring is kept for records that begin a burst, so a flood can't crowd out other samples.
  */
 static __always_inline void send(void *record, __u64 size, int begins_burst,
 				 struct lockstep_stats *stats)

@@ -26,7 +26,7 @@ enum pass {
 	PASS_NOTIFY
 };
 
-/* The kernel counts a thread's write, writev and sendfile calls as each ends. */
+/* The kernel counts a thread's write, writev and sendfile calls when each one returns. */
 static __always_inline __u64 calls_ended(void)
 {
 	struct task_struct *task = current_task();
@@ -35,7 +35,7 @@ static __always_inline __u64 calls_ended(void)
 }
 
 /*
- * One call may be seen at its entry, and then notified twice: by sendfile, or on overlayfs. It may
+ * One call may be seen at its entry and then notified twice, by sendfile or on overlayfs. It can
  * block for any time before the first notification, but not between the two.
  */
 static __always_inline int is_repeat(enum pass pass, __u64 address, __u64 now_ns)

@@ -1,4 +1,5 @@
-/* A sender's bytes into a receiver, twice, so that the second connection resumes the first's run.
+/*
+ * A sender's bytes into a receiver, twice, so that the second connection resumes the first's run.
  */
 #include <fcntl.h>
 #include <limits.h>

@@ -1,4 +1,5 @@
-/* The six steps of the method, and the options that shape them, on tools that restart their timer.
+/*
+ * The six steps of the method, and the options that shape them, on tools that restart their timer.
  */
 #include <stdlib.h>
 

@@ -18,13 +18,14 @@ struct model {
 	enum kind kind;
 	int64_t sleep_ns;
 	int64_t start_ns;
-	/* On a CPU, from its wake, or its first read, to its first write: the least and the most.
+	/*
+	 * On a CPU, from its wake, or its first read, to its first write: the least and the most.
 	 */
 	int64_t work_ns[2];
-	int64_t prelude_ns[2]; /* from its wake to its first read; zero for one that reads nothing
-				*/
-	bool writes_first;     /* a blank line, before it reads */
-	int64_t pause_ns[2];   /* between its first write and the rest */
+	/* From its wake to its first read; zero for one that reads nothing. */
+	int64_t prelude_ns[2];
+	bool writes_first;   /* a blank line, before it reads */
+	int64_t pause_ns[2]; /* between its first write and the rest */
 	int writes;
 	int busy_percent; /* of a CPU, between its samples too */
 	struct activity holds_open;
@@ -65,11 +66,11 @@ struct tool {
 	int64_t tick_ns;
 	int writes_left;
 	bool stopped, boosted, eased, gated;
-	bool is_blocked;         /* inside a sample, but in no need of a CPU */
-	bool is_starved;         /* the world has given the CPUs to others */
-	int64_t sleeps_until_ns; /* of a sleep that it has just begun or resumed; the world clears
-				    it */
-	int64_t copies_ns;       /* when the content of its copies was read */
+	bool is_blocked; /* inside a sample, but in no need of a CPU */
+	bool is_starved; /* the world has given the CPUs to others */
+	/* Of a sleep that it has just begun or resumed; the world clears it. */
+	int64_t sleeps_until_ns;
+	int64_t copies_ns; /* when the content of its copies was read */
 	bool copies_are_new;
 	int64_t stopped_ns, boosted_ns;
 

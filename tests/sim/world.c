@@ -149,7 +149,8 @@ static void take_sample(const struct event *event, struct account *account)
 	account->stale += reading->stale && sample->measured;
 	if (sample->role != ROLE_BARRIER)
 		return;
-	/* Whatever has happened, a row is never of old copies, or of another reading than it says.
+	/*
+	 * Whatever has happened, a row is never of old copies, or of another reading than it says.
 	 */
 	if (sample->damage == DAMAGE_NONE && last->data_ns) {
 		EXPECT(last->is_old, ==, false);

@@ -1,4 +1,4 @@
-/* Arrays that grow, which may move their items. A zeroed one is empty; free() takes its `at`. */
+/* Growable arrays, whose items may move. A zeroed one is empty; to free one, free() its `at`. */
 #pragma once
 
 #include <string.h>
@@ -24,7 +24,7 @@ static inline void *array_reserve(void *items, size_t *capacity, size_t count, s
 
 #define ARRAY_RESERVE(array, wanted) \
 	((array).at = array_reserve((array).at, &(array).capacity, wanted, sizeof(*(array).at)))
-/* Yields where the item now is. */
+/* Appends an item, and evaluates to a pointer to it. */
 #define ARRAY_ADD(array, ...)                                     \
 	({                                                        \
 		__typeof__(*(array).at) added_item = __VA_ARGS__; \
@@ -32,7 +32,9 @@ static inline void *array_reserve(void *items, size_t *capacity, size_t count, s
 		(array).at[(array).count] = added_item;           \
 		&(array).at[(array).count++];                     \
 	})
-/* Yields the place of an index, having added zeroed items up to it if need be. */
+/*
+ * Evaluates to a pointer to the item at `index`, first appending zeroed items up to it if needed.
+ */
 #define ARRAY_REACH(array, index)                                       \
 	({                                                              \
 		while ((array).count <= (index))                        \

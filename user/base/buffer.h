@@ -1,4 +1,7 @@
-/* Bytes that grow. A zeroed struct is empty; once added to, the data ends in an uncounted NUL. */
+/*
+ * A growable byte buffer. A zeroed struct is empty. After any addition, the data is followed by a
+ * NUL that the size doesn't count.
+ */
 #pragma once
 
 #include <stddef.h>
@@ -20,7 +23,7 @@ char *buffer_reserve(struct buffer *buffer, size_t size);
 void buffer_resize(struct buffer *buffer, size_t size);
 /* Removes bytes from the front. */
 void buffer_consume(struct buffer *buffer, size_t size);
-/* The data as a string, "" when empty. It stays the buffer's. */
+/* The data as a string, "" when empty. The buffer still owns it. */
 const char *buffer_text(const struct buffer *buffer);
 /* The data as a string for the caller to free. The buffer is empty afterwards. */
 char *buffer_take(struct buffer *buffer);

@@ -69,7 +69,7 @@ char *cgroup_in(pid_t pid, const char *controller)
 	return inside ? cgroup_named(inside, controller) : NULL;
 }
 
-/* With a dot, which no collector's name has. */
+/* The name has a dot, so it can't clash with a collector's cgroup. */
 char *cgroup_for_workload(const char *home)
 {
 	return xasprintf("%s/lockstep-%d-run.workload", home, getpid());

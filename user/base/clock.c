@@ -25,7 +25,10 @@ int64_t clock_wall_offset_ns(void)
 	int64_t narrowest_ns = NEVER;
 	int64_t offset_ns = 0;
 
-	/* An interrupt between the reads would look like a step, so take the tightest bracket. */
+	/*
+	 * An interrupt between the reads would look like a clock step, so keep the closest pair of
+	 * reads.
+	 */
 	for (int i = 0; i < 8 && narrowest_ns > US; i++) {
 		int64_t before_ns = clock_now_ns();
 		int64_t wall_ns = clock_read_ns(CLOCK_REALTIME);

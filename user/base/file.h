@@ -19,7 +19,7 @@ int file_write_small(const char *path, const char *text);
 int file_create_in(int directory, const char *name);
 /* The same for a directory. */
 int file_mkdir_in(int directory, const char *name);
-/* $TMPDIR, or else not /tmp unless it must be, since that is often memory. */
+/* $TMPDIR, or else /var/tmp. /tmp comes last, since it is often in memory. */
 const char *file_temporary_directory(void);
 /* Creates a file there that has no name. Returns its descriptor. */
 int file_create_temporary(void);

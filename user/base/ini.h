@@ -1,6 +1,6 @@
 /*
- * INI files, a line at a time. No library reads them as they are meant: a section may have no keys,
- * and a ; or a # in a shell command or a pattern starts no comment. It logs nothing.
+ * Reads INI files a line at a time, and logs nothing. The usual libraries don't fit: here a section
+ * may have no keys, and ; or # inside a shell command or a pattern is not a comment.
  */
 #pragma once
 

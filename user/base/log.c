@@ -12,7 +12,7 @@
 
 #define ERASE_LINE "\r\033[K"
 
-/* Standard error is one for the process, and so is what it shows. */
+/* The process has one standard error, so this state is global too. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char status[256];
 

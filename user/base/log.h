@@ -19,7 +19,10 @@ struct log_memory;
 
 /* It lasts as long as the process. May be NULL. */
 struct log_memory *log_memory_new(void);
-/* Until this is called with NULL, a message is shown only if it is new there. No thread may run. */
+/*
+ * Until this is called with NULL, skips messages that the memory already has. Call it while no
+ * other thread runs.
+ */
 void log_skip_repeats(struct log_memory *memory);
 
 /* One line at the bottom of a terminal, which messages scroll past. "" removes it. */

@@ -81,7 +81,7 @@ int proc_signal_if(pid_t pid, int64_t started, int signal)
 {
 	AUTO_CLOSE int pidfd = proc_pidfd(pid);
 
-	/* Checked after the open: from then on the descriptor can't come to mean another. */
+	/* Check after opening: from then on, the descriptor can't refer to another process. */
 	return pidfd >= 0 && proc_lives(pid, started) ? proc_signal(pidfd, signal) : -ESRCH;
 }
 

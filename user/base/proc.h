@@ -11,13 +11,13 @@ struct proc_stat {
 	char state;
 	pid_t parent;
 	pid_t group;
-	int64_t started;        /* in clock ticks since boot; it tells a reused pid */
+	int64_t started;        /* in clock ticks since boot; it reveals a reused pid */
 	int64_t children_ticks; /* the CPU time of the children that it has waited for */
 	bool is_kernel_thread;
 };
 
 int proc_stat(pid_t pid, struct proc_stat *out);
-/* Whether the process that started then still runs under this pid. A zombie does not. */
+/* Whether the process with this pid and start time still runs. A zombie does not. */
 bool proc_lives(pid_t pid, int64_t started);
 bool proc_catches(pid_t pid, int signal);
 /* Returns a descriptor, or a negative errno. */
@@ -25,7 +25,7 @@ int proc_pidfd(pid_t pid);
 /* Whether the kernel has such descriptors, without which no process can be held safely. */
 bool proc_has_pidfds(void);
 int proc_signal(int pidfd, int signal);
-/* Signals the process that started then, and never another that has its pid. */
+/* Signals the process only if it has this start time, so a reused pid is never hit. */
 int proc_signal_if(pid_t pid, int64_t started, int signal);
 /* Without its SIG; NULL for a number that has no name. */
 const char *proc_signal_name(int signal);

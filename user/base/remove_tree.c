@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/safe_open.h"
 
-/* By descriptors and never through a link: the directory is a user's, and this may be root. */
+/* Works by descriptors and follows no link, since root may be cleaning a user's directory. */
 static void remove_entry(int parent, const char *name)
 {
 	AUTO_CLOSEDIR DIR *entries = NULL;

@@ -1,4 +1,4 @@
-/* Taking away part of a run directory. */
+/* Removes part of a run directory. */
 #pragma once
 
 /* Removes a file, or a directory and all that is in it, as far as it can. Follows no link. */

@@ -95,7 +95,7 @@ static int open_as_owner(struct walk *walk, const struct stat *owned, int direct
 	return call_as(walk->rights, open_plainly, directory, path, walk->flags);
 }
 
-/* Another's file that has several names may be a hard link, made by the directory's owner. */
+/* Another user's file with several names may be a hard link that the directory's owner made. */
 static int open_last(struct walk *walk, int directory, const char *name)
 {
 	AUTO_CLOSE int fd = open_plainly(directory, name, walk->flags | O_NOFOLLOW);
@@ -136,7 +136,10 @@ static int follow_link(struct walk *walk, int directory, int link, const char *p
 	return walk_path(walk, directory, onward);
 }
 
-/* By descriptors, a name at a time, so that nothing can be swapped between a look and its use. */
+/*
+ * Walks by descriptors, one name at a time, so that nothing can be swapped between a check and its
+ * use.
+ */
 static int walk_path(struct walk *walk, int directory, const char *path)
 {
 	AUTO_CLOSE int current = open_plainly(directory, *path == '/' ? "/" : ".", O_PATH);
@@ -154,7 +157,7 @@ static int walk_path(struct walk *walk, int directory, const char *path)
 				       : follow_link(walk, current, next, start, rest);
 		if (!*rest)
 			return open_last(walk, current, *name ? name : ".");
-		/* Only a look-up of a directory sets off an automount. */
+		/* An automount is triggered only by looking the name up as a directory. */
 		close_fd(&next);
 		next = open_plainly(current, name, O_PATH | O_NOFOLLOW | O_DIRECTORY);
 		close(current);
@@ -176,7 +179,7 @@ int safe_open(int directory, const char *path, int flags, uid_t *rights)
 
 	if (*rights != OWN_RIGHTS)
 		return call_as(*rights, open_plainly, directory, path, flags);
-	/* Any other process has only its own user's rights to begin with. */
+	/* A process that isn't root has no extra rights to misuse. */
 	if (geteuid() != 0 || !*path)
 		return open_plainly(directory, path, flags);
 	fd = walk_path(&walk, directory, path);

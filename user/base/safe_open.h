@@ -13,8 +13,9 @@
 /* For lockstep's own files below a directory. It follows no link at all, and gives -ELOOP. */
 int safe_open_beneath(int directory, const char *path, int flags);
 /*
- * For a path that the user named. Past a link that a plain user made, root goes on with that user's
- * rights, and notes the user in `rights`. Pass the same on to open anything below the result.
+ * For a path that the user named. After following a plain user's link, root continues with that
+ * user's rights, and records the user in `rights`. Pass the same `rights` to open anything below
+ * the result.
  */
 int safe_open(int directory, const char *path, int flags, uid_t *rights);
 /* The same for a directory in which files will be changed: those rights must allow that too. */

@@ -6,9 +6,9 @@
 #include "base/strings.h"
 
 /*
- * Splits a command line into words, with quotes removed. Returns 1 when the words are all there is
- * to it, 0 when it needs a shell (operators then appear as words of their own, and expansions as
- * they were typed), and -EINVAL for an unclosed quote.
+ * Splits a command line into words, with quotes removed. Returns 1 if it is a simple command, 0 if
+ * it needs a shell, and -EINVAL for an unclosed quote. With 0, operators are words of their own,
+ * and expansions stay as typed.
  */
 int shell_split(const char *line, struct strings *words);
 /* Whether a word from shell_split() is one of | & ; < > ( ). */

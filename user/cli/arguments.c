@@ -1,4 +1,4 @@
-/* Telling a subcommand's options from its operands. */
+/* Separates a subcommand's options from its operands. */
 #include <errno.h>
 #include <getopt.h>
 #include <string.h>

@@ -120,7 +120,7 @@ static int freeze_in(const char *path, pid_t child)
 	return error < 0 ? error : cgroup_freeze(freezer, version, true);
 }
 
-/* No signal may end this process while it has a cgroup to remove. */
+/* Blocks signals, so that none ends this process before it has removed its cgroup. */
 static int try_freezer(const char *parent, pid_t child)
 {
 	AUTO_FREE char *path = xasprintf("%s/lockstep-%d-check", parent, getpid());

@@ -8,7 +8,7 @@
 
 #define EXIT_USAGE 2
 
-/* A command line whose options have been told from its operands, but not yet read. */
+/* A command line that has been split into options and operands, but not yet interpreted. */
 struct arguments {
 	const struct command *command;
 	struct strings names; /* of the options given, in order */

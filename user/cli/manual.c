@@ -20,7 +20,7 @@ static const struct option_spec options[] = {
 	{0},
 };
 
-/* Left as they are, roff would turn some of these into marks that a shell does not take. */
+/* roff would turn some of these characters into typographic ones, which a shell doesn't accept. */
 static void print_escaped(const char *text, size_t length, FILE *out)
 {
 	static const char special[] = "\\-'`^~\"";

@@ -132,7 +132,7 @@ static int mend(int directory, const char *name)
 	was_cut_short = !had_end && had_finished(directory);
 	has_losses = was_cut_short || damage.places > 0;
 	tell_damage(name, damage, was_cut_short);
-	/* It may tell of the run what the trace no longer does. */
+	/* Keep the old summary: it may describe parts of the run that the trace has lost. */
 	if (has_losses && linkat(directory, "run.json", directory, EARLIER_SUMMARY, 0) == 0)
 		log_line("its run.json is kept as " EARLIER_SUMMARY);
 	if (!had_end)

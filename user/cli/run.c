@@ -6,7 +6,7 @@
 #include "cli/run_config.h"
 #include "preset/catalog.h"
 
-/* The command line is read before the file to find it, and after it to win over it. */
+/* The command line is read twice: first to find the config file, and then to override it. */
 int run_read_config(const struct arguments *arguments, struct config *config)
 {
 	if (arguments_apply(arguments, config) < 0)

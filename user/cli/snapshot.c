@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "net/wire/client.h"
 
-/* A ring of gigabytes, to a slow disk. */
+/* Long enough to save a ring of gigabytes to a slow disk. */
 #define PATIENCE_NS (600 * SECOND)
 
 static int snapshot(const struct arguments *arguments)

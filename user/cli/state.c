@@ -66,7 +66,7 @@ static int follow(const struct source_history_request *request, struct listing *
 	return got;
 }
 
-/* An instant that the run does not reach has no state, and the nearest would pass for it. */
+/* Refuses an instant outside the run, since the nearest state would be mistaken for its state. */
 static int check_reach(const struct source_history *loaded, const char *option, struct when first,
 		       struct when last)
 {

@@ -62,8 +62,10 @@ static int read_runs(const struct settings *settings, const struct strings *name
 	for (size_t i = 0; i < names->count; i++)
 		if (saved_check_is_run(names->items[i]) < 0)
 			return -ENOTDIR;
-	/* The index vouches only for the rows of one run, as they are without --raw. A rate needs
-	 * the row before. */
+	/*
+	 * The index is valid only for one run's rows without --raw. With --rates, a row needs the
+	 * one before it.
+	 */
 	if (names->count == 1 && !settings->raw && !settings->rates)
 		time_index_find(&seek, names->items[0], options->from, SEEK_ROWS, &source);
 	options->skipped_ns = seek.shift_ns;

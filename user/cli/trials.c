@@ -28,7 +28,7 @@ static const struct option_spec own_options[] = {
 
 static const struct option_spec *const own_tables[] = {own_options, NULL};
 
-/* They are read from the arguments: with a config file, the options are applied twice. */
+/* Cases are read from the arguments, because with a config file the options are applied twice. */
 static int read_cases(const struct arguments *arguments, struct trials *trials)
 {
 	for (size_t i = 0; i < arguments->names.count; i++)
@@ -39,7 +39,7 @@ static int read_cases(const struct arguments *arguments, struct trials *trials)
 		return log_fail(-1,
 				"give each workload as a case, such as --case fast='make -j8'%s",
 				arguments->has_trailing ? ", and not after --" : "");
-	/* It stands for them all while the config is checked. */
+	/* While the config is checked, the first case stands in for all of them. */
 	strings_add(&trials->config.workload, trials->cases.at[0].name);
 	return 0;
 }

@@ -33,8 +33,8 @@ struct collector_config {
 	int64_t every;
 	int64_t timeout_ns;
 	char *kick;
-	int gate;    /* UNSET, or whether */
-	int passive; /* UNSET, or whether */
+	int gate;    /* UNSET, 0 or 1 */
+	int passive; /* UNSET, 0 or 1 */
 	bool is_capture;
 	bool restart;
 	int align; /* UNSET, or an enum align */
@@ -65,7 +65,7 @@ struct config {
 
 	bool has_default_set; /* the user named no collector */
 	bool is_preview;      /* the run is thrown away, so it needs no closing summary */
-	bool is_trial;        /* one of many, so it tells only of what goes wrong */
+	bool is_trial;        /* one of many runs, so it reports only what goes wrong */
 	cpu_set_t cpu_set;    /* from `cpus` */
 
 	ARRAY(struct collector_config) collectors;

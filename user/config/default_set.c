@@ -21,7 +21,7 @@
 
 /* A GPU's driver takes a second or two to load. */
 #define TRIAL_PATIENCE_MS 3000
-/* The workload does not wait longer for a collector that it did not ask for. */
+/* The longest that a workload waits for collectors that the user didn't ask for. */
 #define LOCK_PATIENCE_NS(interval_ns) (4 * (interval_ns) + SECOND)
 #define SOFTWARE_EVENTS "context-switches,cpu-migrations,page-faults"
 
@@ -117,7 +117,7 @@ static const char *prepare_cgroup(const struct config *config, struct collector_
 					   : try_source("cgroup", self, "none is mounted");
 }
 
-/* Kicked, it keeps any period, and there is no timer to wait for at the start. */
+/* A kicked pidstat keeps any period, and the start needn't wait for its timer. */
 static const char *prepare_pidstat(const struct config *config, struct collector_config *collector)
 {
 	if (config->control.hold != HOLD_NONE)
@@ -147,7 +147,7 @@ static const char *prepare_perf(const struct config *config, struct collector_co
 			       ?: error == -EACCES && geteuid() != 0
 				  ? "needs root"
 				  : "the kernel refuses its counters";
-	/* Behind a gate it meets the first barrier; by its own timer, only the second. */
+	/* Behind a gate, perf meets the first barrier; on its own timer, only the second. */
 	if (config->control.hold != HOLD_NONE && gate_is_supported())
 		collector->gate = true;
 	collector->args = xstrdup(try_counter(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS) == 0

@@ -47,7 +47,10 @@ void collector_specs_print(const struct config *config, const struct collector_s
 		const struct collector_spec *spec = &specs->at[i];
 		struct collector_config shown = config->collectors.at[i];
 
-		/* With its args in it, the command is what a mask can tell a password in. */
+		/*
+		 * Print the command with its args, since masking a password needs the program's
+		 * name.
+		 */
 		if (spec->is_capture)
 			continue;
 		if (!spec->pid && !spec->has_no_process && !spec->source)

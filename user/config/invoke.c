@@ -13,7 +13,7 @@
 #include "preset/definition.h"
 
 #define LINE_BYTES_MAX 16384
-/* Each kick sets the tool's own timer back, so this never runs out between two of them. */
+/* Each kick restarts the tool's own timer, so this interval never runs out. */
 #define KICKED_INTERVAL_S INT64_C(1000000)
 
 /* Words that mean something only to a shell. */
@@ -70,7 +70,10 @@ static int invoke_defined(struct collector_spec *spec, const struct preset *pres
 	error = invoke_line(spec, line, found, why);
 	free(found->program);
 	found->program = xstrdup(preset->name);
-	/* Its own section says whether it is a poll, and not another that knows the program. */
+	/*
+	 * The preset's own section says whether it is a poll, even if another preset knows the
+	 * program.
+	 */
 	if (found->tool && found->tool->definition)
 		found->tool = preset;
 	return error;
@@ -233,7 +236,10 @@ int invoke_line(struct collector_spec *spec, const char *line, struct recognitio
 	simple = shell_split(line, &words);
 	while (start < words.count && shell_is_assignment(words.items[start]))
 		start++;
-	/* In a comment, a here-document or a substitution, only the shell can tell. */
+	/*
+	 * The quote may be inside a comment, a here-document or a substitution, so leave it to the
+	 * shell.
+	 */
 	if (start == words.count || (simple < 0 && !strpbrk(line, "#<(`"))) {
 		buffer_add_text(why, simple < 0 ? "the command has a quote that is not closed"
 						: "the command is empty");

@@ -22,6 +22,8 @@ int invoke_line(struct collector_spec *spec, const char *line, struct recognitio
 int invoke_scrape(struct collector_spec *spec, const char *url, struct recognition *found,
 		  struct buffer *why);
 int invoke_pid(struct collector_spec *spec, struct recognition *found, struct buffer *why);
-/* The same command under another drive. For a kick, the tool's own interval is put out of reach. */
+/*
+ * The same command under another drive. For a kick, the tool's interval becomes too long to expire.
+ */
 void invoke_redriven(const struct invocation *first, const struct drive_ops *drive,
 		     const struct recognition *found, struct invocation *out);

@@ -15,10 +15,10 @@
 #define BLANKS " \t"
 #define COMMAND_ENDS "|&;()\n"
 #define WORD_ENDS BLANKS COMMAND_ENDS "<>"
-/* Of commands quoted in commands. All that lies deeper is hidden. */
+/* How deeply commands may be quoted inside commands. Anything deeper is hidden whole. */
 #define DEPTH_MAX 8
 
-/* A stretch of the line, and the bytes of a word that it gave or, as a quote, encloses. */
+/* Maps a stretch of the line to the bytes of a word that it produced or, as a quote, encloses. */
 struct origin {
 	const char *from, *to;
 	size_t first, end;
@@ -77,7 +77,10 @@ static const char *read_word(const char *at, struct word *word)
 	return at;
 }
 
-/* A quote goes only with all that it encloses, so that the rest of the line means what it did. */
+/*
+ * A quote is hidden only together with all that it encloses, so the rest of the line keeps its
+ * meaning.
+ */
 static void hide_origins(const struct word *word, const bool *in_word, const char *line,
 			 bool *in_line)
 {

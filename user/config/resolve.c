@@ -23,7 +23,7 @@
 #define NAME_STEM_MAX 26
 #define REPLY_BYTES_DEFAULT (16 << 20)
 
-/* One collector on its way from what was asked to what is decided. */
+/* One collector while its settings are being resolved. */
 struct resolution {
 	const struct config *config;
 	const struct collector_config *asked;
@@ -44,7 +44,7 @@ static bool runs_preset(const struct collector_config *asked)
 	return !asked->command && !asked->poll && !asked->scrape && !asked->pid;
 }
 
-/* Not even a preset that the section is named after. */
+/* Whether the section has nothing to run, not even a preset with its name. */
 static bool runs_nothing(const struct collector_config *asked)
 {
 	return asked->is_capture || (runs_preset(asked) && asked->watch.count > 0 &&
@@ -169,7 +169,7 @@ static int invoke(struct resolution *resolution, int64_t interval_ns)
 	strings_add(&spec->environment, "S_COLORS=never");
 	spec->pid = (pid_t)asked->pid;
 	spec->first.drive = asked->poll ? &drive_poll : &drive_signal;
-	/* Only a process can be another user's, or write to a file. */
+	/* `user` and `watch` need a real process. */
 	if (runs_preset(asked) &&
 	    (!spec->preset->program || !(asked->user || asked->watch.count > 0)))
 		spec->source = spec->preset->source;
@@ -272,7 +272,7 @@ static int choose_drive(struct resolution *resolution)
 	spec->passive = asked->passive == UNSET && !(spec->preset && spec->preset->is_never_passive)
 				? &drive_passive
 				: NULL;
-	/* Polling gives all that restart, kick and gate would ask of the tool's own loop. */
+	/* A polled preset already does what restart, kick and gate ask for. */
 	if (spec->first.drive->traits.ends_by_exiting && runs_preset(asked) &&
 	    spec->preset->prefers_polling) {
 		spec->restart = false;
@@ -309,7 +309,10 @@ static int choose_drive(struct resolution *resolution)
 	return 0;
 }
 
-/* A tool that is known to be too slow is driven so from the start. Any other is watched first. */
+/*
+ * A tool known to be too slow for the period gets its kick or gate from the start. Any other is
+ * watched first.
+ */
 static void prepare_exact(struct resolution *resolution, int64_t interval_ns)
 {
 	struct collector_spec *spec = resolution->spec;
@@ -355,7 +358,10 @@ static int resolve_one(struct resolution *resolution, int64_t interval_ns)
 	spec->leader_only =
 		asked->scope == UNSET ? resolution->found.workload_runner != NULL : asked->scope;
 	spec->leader_name = resolution->found.workload_runner;
-	/* A stranger may sample on either, and a shell may have sent one to the other. */
+	/*
+	 * An unknown tool may print its samples on either stream, and a shell may redirect one to
+	 * the other.
+	 */
 	spec->samples_on_stdout = spec->watch.count == 0 &&
 				  !(tool && tool->samples_on_stderr && resolution->found.is_simple);
 	spec->samples_on_stderr =

@@ -1,4 +1,4 @@
-/* Decides all that the user left open about the collectors. */
+/* Resolves every collector setting that the user left open. */
 #pragma once
 
 #include "config/config.h"

@@ -164,7 +164,7 @@ static enum secret_form find_header(struct marking marking)
 	return SECRET_NONE;
 }
 
-/* People don't escape what they type, so a user or a password may hold an @, and a password a /. */
+/* People don't escape URLs, so a user name or a password may contain @, and a password /. */
 static void find_in_urls(struct marking marking)
 {
 	for (const char *at = marking.word; (at = strstr(at, "://"));) {

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "base/shell.h"
 
-/* Why this collector is not one to share; NULL if it is. */
+/* Why this collector can't take the shared reading; NULL if it can. */
 static const char *find_unfitness(const struct recognition *found,
 				  const struct collector_spec *spec)
 {

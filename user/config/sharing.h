@@ -5,8 +5,9 @@
 #include "config/invoke.h"
 
 /*
- * Fills in `share` and `mount_needs` of a spec whose drive is chosen. Fails, with the reason added
- * to `why`, if the user insists on what can't be. `told` is false until a policy has been blamed.
+ * Fills in `share` and `mount_needs` of a spec whose drive is chosen. If the user insists on
+ * sharing that is impossible, fails and adds the reason to `why`. `told` keeps the message about a
+ * hold policy from being repeated.
  */
 int sharing_decide(const struct config *config, const struct collector_config *asked,
 		   const struct recognition *found, struct collector_spec *spec, bool *told,

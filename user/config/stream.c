@@ -52,7 +52,9 @@ static int check_address(const char *address, bool is_listener, bool has_key)
 	AUTO_BUFFER struct buffer why = {0};
 	int error = address ? tcp_check(address, is_listener, has_key, &why) : 0;
 
-	/* A name server that is away is one more outage for a sender to outlast. */
+	/*
+	 * A sender treats an unreachable name server like any other outage, and tries again later.
+	 */
 	if (error == 0 || (error == -EAGAIN && !is_listener && has_key))
 		return 0;
 	return log_fail(-EINVAL, "--%s %s: %s", is_listener ? "listen" : "send", address, why.data);

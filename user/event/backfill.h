@@ -1,6 +1,6 @@
 /*
- * Saves, from the events that a queue or a full disk drops, what gives later ones their meaning:
- * the edges of spans, and the collectors' headers. It is bounded.
+ * When a queue or a full disk drops events, this saves the ones that later events depend on: the
+ * edges of spans, and the collectors' headers. Its memory is bounded.
  */
 #pragma once
 
@@ -22,8 +22,8 @@ static inline bool backfill_keeps(const struct event *event)
 /* Takes an event that is dropped, and adds what is really lost to `drops`. */
 void backfill_drop(struct backfill *backfill, struct drops *drops, const struct event *event);
 /*
- * Gives what stands for the gap: its marks, an EVENT_LOST at the time of `at` as for drops_take(),
- * and the headers. Returns how many events were lost.
+ * Emits what replaces the gap: its marks, an EVENT_LOST at the time of `at` (see drops_take()), and
+ * the headers. Returns how many events were lost.
  */
 int64_t backfill_give(struct backfill *backfill, struct drops *drops, const struct event *at,
 		      event_visitor *visit, void *context);

@@ -32,7 +32,7 @@ struct headed {
 struct collector_past {
 	struct list state; /* the first declaration, and the latest event of each type */
 	struct list first;
-	/* A watched file that comes later has a header of its own: the sample that it came in. */
+	/* For each watched file, the first sample that included it, which has its header. */
 	struct list files[FILES_KEPT];
 	size_t next_file;
 	struct headings headings;
@@ -195,7 +195,10 @@ static void forget_headed(struct collector_past *past, size_t index)
 	ARRAY_REMOVE(past->headed, index);
 }
 
-/* A flood of messages must not push a header out, so text that no row has fitted goes first. */
+/*
+ * A flood of messages must not push out a header, so first drop text that no row of numbers has
+ * matched.
+ */
 static struct list *place_headed(struct collector_past *past, struct headings_seen seen)
 {
 	size_t bytes = past->unclaimed.bytes;

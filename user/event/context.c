@@ -40,7 +40,7 @@ static void take_clock(struct grid *grid, const struct event *event)
 	grid->has_clock = true;
 }
 
-/* A whole run says ahead which barrier is its first row; a snapshot has only the row itself. */
+/* A whole run announces its first row's barrier; in a snapshot, only the row itself shows it. */
 static void find_origin(struct grid *grid, const struct event *event)
 {
 	struct moment instant = {0};

@@ -27,7 +27,7 @@ struct grid {
 struct stream_context {
 	struct grid grid;
 	struct moment latest;
-	/* At the last event but a mark, which keeps its true wall time if it comes late. */
+	/* As of the last event other than a mark, since a late mark keeps its true wall time. */
 	int64_t wall_offset_ns;
 	char host[256];
 	char *names[COLLECTORS_MAX]; /* NULL for a collector that has not been declared */
@@ -58,8 +58,9 @@ struct sample_work {
 };
 
 /*
- * From a sample's reading, or else its first write, to its last write. If its wake is aligned, it
- * is written some time after its instant. `write_ns` is the time of its EVENT_WRITE.
+ * The time from a sample's reading, or else its first write, to its last write. A sample that is
+ * aligned by its release is written some time after its instant. `write_ns` is the time of its
+ * EVENT_WRITE.
  */
 static inline struct sample_work sample_work(const struct event_sample *sample, int64_t write_ns)
 {

@@ -20,8 +20,8 @@ static inline struct event event_lost(enum loss where, int64_t events, int64_t b
 }
 
 /*
- * Whether the end of one sample and the start of a later one may both be gone, so that output from
- * before the loss can't be trusted to belong to the next sample, even if the sizes agree.
+ * Whether the loss may include both the end of one sample and the start of a later one. If so,
+ * earlier output may not belong to the next sample, even if the sizes agree.
  */
 static inline bool loss_may_join_samples(const struct event *event)
 {

@@ -161,26 +161,32 @@ struct event_sample {
 };
 
 /*
- * How a sample's data left the kernel. The reading begins at the sample's `instant_ns`. A sample
- * may have none: one that is older than this event, or that was written as the run ended.
+ * How a sample's data left the kernel. The reading begins at the sample's `instant_ns`. Samples
+ * from releases before this event existed have none, nor do those written as the run ended.
  */
 struct event_reading {
 	int64_t basis;
 	int64_t estimated; /* the instant was worked out from a read at another barrier */
 	int64_t span_ns;   /* from the instant to the last read; or NO_DURATION */
 	int64_t span_estimated;
-	/* It read copies that were not refreshed for it, so its values are old. It gives no row,
-	 * and no rate can be measured from it. */
+	/*
+	 * It read copies that were not refreshed for it, so its values are old. It gives no row,
+	 * and no rate can be measured from it.
+	 */
 	int64_t stale;
 	/* Sets of enum counter_file. */
 	int64_t files;   /* that it was seen to read */
-	int64_t visible; /* of which a read would have been seen */
+	int64_t visible; /* whose reads would have been seen */
 	int64_t copies;  /* of which it has copies in place of the real ones */
-	/* For a shared reading: from the instant to the middle of its reads of live files. It is
-	 * NO_DURATION for one that has none. */
+	/*
+	 * For a shared reading: from the instant to the middle of its reads of live files. It is
+	 * NO_DURATION for one that has none.
+	 */
 	int64_t live_ns;
-	/* How many tasks the aligning added to the run queue, beyond the reader itself: as the
-	 * copies show it, and as live files did. Either may be NO_COUNT. */
+	/*
+	 * How many tasks lockstep's aligning added to the run queue, besides the reader itself: in
+	 * the copies, and in the live files. Either may be NO_COUNT.
+	 */
 	int64_t copy_runnable;
 	int64_t live_runnable;
 };

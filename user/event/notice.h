@@ -28,9 +28,9 @@ enum notice_code {
 	NOTICE_TWO_SLEEPS,
 	NOTICE_UNEVEN_READING, /* a: how much its lag varies. b: its median lag */
 	NOTICE_SHARE_FAILED,   /* a: errno */
-	NOTICE_MADE_PASSIVE,   /* a: enum passive_cause. b: its share of a CPU in percent, or its
-				  cycle */
-	NOTICE_STRETCHED,      /* a: its cycle. b: the time between its barriers */
+	/* a: enum passive_cause. b: its share of a CPU in percent, or its cycle. */
+	NOTICE_MADE_PASSIVE,
+	NOTICE_STRETCHED, /* a: its cycle. b: the time between its barriers */
 };
 
 enum passive_cause {

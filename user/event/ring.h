@@ -1,5 +1,5 @@
 /*
- * The timing thread's way out: a fixed queue of events without text or data, for one producer and
+ * Carries events out of the timing thread: a fixed queue without text or data, for one producer and
  * one consumer. Pushing takes no lock, allocates nothing and never waits.
  */
 #pragma once

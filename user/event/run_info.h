@@ -13,7 +13,8 @@ struct workload_cost {
 	int64_t signal; /* that ended it, or 0 */
 	int64_t wall_ns, user_ns, system_ns;
 	int64_t max_rss_bytes; /* of the largest single process */
-	/* From and to storage. A write counts when it dirties a page, even if it is never flushed.
+	/*
+	 * From and to storage. A write counts when it dirties a page, even if it is never flushed.
 	 */
 	int64_t read_bytes, write_bytes;
 	int64_t major_faults, voluntary_switches, involuntary_switches;

@@ -153,7 +153,10 @@ static void make_room(struct flight *flight)
 	while (flight_buffer_bytes(flight->buffer) > flight->ring_bytes) {
 		int64_t oldest_ns = flight_buffer_oldest_ns(flight->buffer);
 
-		/* Early, when what followed the cause is as long as what is left before it. */
+		/*
+		 * Save early once the events after the cause take as much room as those left before
+		 * it.
+		 */
 		if (flight->due_ns != NEVER &&
 		    anchor_ns - oldest_ns <= flight->newest_ns - anchor_ns)
 			save(flight, "trigger");

@@ -122,7 +122,9 @@ int outlets_open(const struct outlets_setup *setup, struct outlets **out)
 	if (error < 0) {
 		json_auto_t *summary = NULL;
 
-		/* Where locks don't reach, what is there may be another host's run. */
+		/*
+		 * On a file system without shared locks, the directory may hold another host's run.
+		 */
 		outlets_close(outlets, error != -EEXIST, &summary);
 		return error;
 	}
@@ -191,7 +193,7 @@ int outlets_close(struct outlets *outlets, bool discard, json_t **summary)
 		first_error = first_error ?: error;
 		is_stuck |= error == -EINPROGRESS;
 	}
-	/* A thread that could not be joined still has the directory and the key on loan. */
+	/* A thread that could not be joined may still use the directory and the key. */
 	if (is_stuck)
 		return -EINPROGRESS;
 	directory_close(&outlets->directory, discard);

@@ -18,7 +18,7 @@ struct trigger {
 	struct table *table;     /* for one over rows */
 	const struct table_row *row;
 	struct shown time;
-	struct strings columns; /* until the doubts have been told */
+	struct strings columns; /* kept until unknown columns have been reported */
 	int64_t rows;
 	bool is_armed;
 	bool fires;

@@ -68,7 +68,7 @@ static void take_record(void *context, const struct record *record)
 {
 	struct probe *probe = context;
 
-	/* One that lists only what is active may rightly have none. */
+	/* A tool that lists only active things may rightly print no values. */
 	probe->is_done |= record->count > 0 || record->is_whole;
 }
 
@@ -125,8 +125,10 @@ static void end_sample(struct probe *probe, const struct event_sample *sample)
 		parser_end_sample(probe->parser);
 	if (probe->is_poll)
 		restart(probe);
-	/* What a preset's patterns pass over on purpose, such as a benchmark's preamble, is no
-	 * fault. */
+	/*
+	 * What a preset's patterns pass over on purpose, such as a benchmark's preamble, is no
+	 * fault.
+	 */
 	if (!is_failed &&
 	    (!preset || !preset->definition || probe->warnings.lines > probe->refused))
 		probe->empty_samples++;

@@ -134,7 +134,7 @@ void meter_wait(struct meter *meter)
 	proc_walk(getpid(), &(struct proc_walker){count_orphan, NULL, meter});
 }
 
-/* Linux divides a process's exact CPU time between the two by ticks, anew each time. */
+/* Linux splits a process's exact CPU time into user and system by ticks, afresh at each query. */
 static void subtract_cpu(const struct rusage *usage, const struct rusage *before,
 			 struct workload_cost *cost)
 {

@@ -21,7 +21,8 @@ void meter_send_baseline(int socket);
 struct meter *meter_start(pid_t workload, pid_t guardian);
 /* Waits for the workload's end, and leaves it to be reaped. */
 void meter_wait(struct meter *meter);
-/* Once it has been reaped. Frees the meter. Returns false if the workload never reached its exec.
+/*
+ * Once it has been reaped. Frees the meter. Returns false if the workload never reached its exec.
  */
 bool meter_finish(struct meter *meter, int socket, const struct rusage *usage,
 		  struct workload_cost *cost);

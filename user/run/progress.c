@@ -18,7 +18,7 @@
 #define SAID_BYTES 400
 #define REDRAW_NS (100 * MS)
 #define PLAIN_LINE_NS (60 * SECOND)
-/* News that can come again and again is told this often for each collector. */
+/* A message that can recur is shown this many times for each collector. */
 #define REPEATS_TOLD 5
 
 struct collector_progress {

@@ -61,8 +61,7 @@ static bool write_out(int fd, const char *data, ssize_t size)
 	return true;
 }
 
-/* If the destination has gone, the workload learns of that as it would have: its own write fails.
- */
+/* If the destination has gone, the workload's own write fails, as it would without the relay. */
 static void pass_on(struct passing *passing, int source)
 {
 	char data[CHUNK_BYTES];
@@ -130,7 +129,10 @@ static void __attribute__((noreturn)) serve(struct passing *passing)
 	_exit(0);
 }
 
-/* A terminal for a terminal, so that the workload prints as it would have; or else a pipe. */
+/*
+ * Opens a pty if the real output is a terminal, so that the workload prints as usual; otherwise a
+ * pipe.
+ */
 static int open_stand_in(int real, int *reader, int *writer)
 {
 	struct winsize size = {0};
@@ -138,7 +140,7 @@ static int open_stand_in(int real, int *reader, int *writer)
 	int ends[2];
 
 	if (tcgetattr(real, &modes) == 0) {
-		/* The real one turns a newline into two bytes. */
+		/* The real terminal will turn newlines into CRLF, so this one must not. */
 		modes.c_oflag &= ~(tcflag_t)OPOST;
 		ioctl(real, TIOCGWINSZ, &size);
 		if (openpty(&ends[0], &ends[1], NULL, &modes, &size) < 0)
@@ -155,7 +157,7 @@ static int open_stand_in(int real, int *reader, int *writer)
 	return 0;
 }
 
-/* Where both streams go to one place, only one stand-in keeps their order. */
+/* If both streams go to one place, they share one stand-in, which keeps their order. */
 static int open_inputs(struct relay *relay, struct passing *passing)
 {
 	int error = open_stand_in(STDOUT_FILENO, &passing->sources[OUT].fd, &relay->inputs[OUT]);

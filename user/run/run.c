@@ -42,7 +42,10 @@ struct run {
 	bool has_stuck_thread;
 };
 
-/* A closed one would be taken by the next file opened, and get the user's messages. */
+/*
+ * A closed standard descriptor would be reused by the next file opened, which would then get our
+ * messages.
+ */
 static void fill_standard_fds(void)
 {
 	int fd;
@@ -162,7 +165,7 @@ static bool measures_workload_cgroup(const struct run *run)
 	return false;
 }
 
-/* The guardian and held.json know of the workload's cgroups before they exist. */
+/* Tells the guardian and held.json about the workload's cgroups before they exist. */
 static int guard(struct run *run)
 {
 	const struct outlets *outlets = run->supervisor.outlets;
@@ -178,7 +181,7 @@ static int guard(struct run *run)
 	return error;
 }
 
-/* The forks come before any thread, and the workload's before the CPU list. */
+/* Fork before any thread starts, and fork the workload before --cpus is applied. */
 static int start_processes(struct run *run)
 {
 	const struct config *config = run->config;
@@ -251,7 +254,7 @@ static int begin(struct run *run)
 		error = open_outlets(run);
 	if (error == 0)
 		error = start_processes(run);
-	/* Trials say once what this machine does not allow, but each time what goes wrong. */
+	/* Trials report the machine's limitations once, but failures every time. */
 	log_skip_repeats(NULL);
 	return error < 0 ? error : start_threads(run);
 }

@@ -13,7 +13,10 @@
 #include "event/notice.h"
 
 #define WORKLOAD_PATIENCE_NS (5 * SECOND)
-/* Lets the samples that made the lock end, and the lock be recorded and shown, before it starts. */
+/*
+ * A short delay before the workload, so that the samples that made the lock can end and be
+ * recorded.
+ */
 #define WORKLOAD_DELAY_NS (25 * MS)
 
 static bool workload_runs(const struct supervisor *supervisor)
@@ -72,7 +75,7 @@ void supervisor_take_recorded(struct supervisor *supervisor)
 
 	for (; (event = event_queue_pop(supervisor->recorded)); free(event)) {
 		first_values_feed(supervisor->first_values, event);
-		/* This queue's own drops are lines not shown, and no loss to the run. */
+		/* Drops in this queue only mean lines not shown; the run itself lost nothing. */
 		if (event->type != EVENT_LOST || event->lost.where != LOSS_READER)
 			supervisor->failed |= progress_show(supervisor->progress, event);
 	}
@@ -138,7 +141,10 @@ static void take_signal(struct supervisor *supervisor)
 	/* The terminal sends its signals to the workload too. */
 	if (info.ssi_code != SI_KERNEL || number == SIGHUP)
 		pass_signal_on(supervisor, number);
-	/* A workload may live with Ctrl-C, as a shell does, so the run ends when it does. */
+	/*
+	 * A workload may survive Ctrl-C, as a shell does, so the run ends only when the workload
+	 * does.
+	 */
 	if (!workload_runs(supervisor) || number == SIGTERM || number == SIGHUP)
 		timing_interrupt(supervisor->timing);
 }
@@ -244,7 +250,7 @@ void supervisor_end_workload(struct supervisor *supervisor)
 		supervisor->workload->cost.interrupted = true;
 		workload_signal_tree(supervisor->workload, SIGTERM);
 	}
-	/* That the measuring failed is no reason to lose the user's work. */
+	/* Even if the measuring failed, let the user's workload finish. */
 	if (!await_workload(supervisor, is_due || supervisor->ended_by
 						? clock_now_ns() + WORKLOAD_PATIENCE_NS
 						: NEVER))

@@ -11,7 +11,7 @@
 
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+."
 #define NAME_LENGTH_MAX 64
-/* They only say where other things come from, and those are compared. */
+/* These options only say where settings come from; the settings themselves are compared. */
 #define UNCOMPARED_OPTIONS " config presets dry-run "
 
 static bool is_name(const char *name)
@@ -34,7 +34,10 @@ static const char *find_fault(const struct trials *trials, const char *name, con
 	ARRAY_EACH (other, trials->cases)
 		if (strcmp(other->name, name) == 0)
 			return "two cases have this name";
-	/* In a comment, a here-document or a substitution, only the shell can tell. */
+	/*
+	 * The quote may be inside a comment, a here-document or a substitution, so leave it to the
+	 * shell.
+	 */
 	if (shell_split(command, &words) < 0)
 		return strpbrk(command, "#<(`") ? NULL
 						: "the command has a quote that is not closed";
@@ -115,7 +118,10 @@ static json_t *collectors_json(const struct config *config, const struct collect
 
 		if (asked.is_capture)
 			continue;
-		/* Only beside its program can a password among the args be known for one. */
+		/*
+		 * Store the args with their program instead, since masking a password needs the
+		 * program's name.
+		 */
 		asked.args = NULL;
 		asked.command = specs->at[i].first.line;
 		keys = options_json(collector_options[0], &asked);

@@ -9,7 +9,8 @@
 
 /* Adds a NAME=COMMAND. Logs why it fails. */
 int trial_plan_add_case(struct trials *trials, const char *text);
-/* Sets `order` to the indexes of the cases in a round. It depends only on the seed and the names.
+/*
+ * Sets `order` to the indexes of the cases in a round. It depends only on the seed and the names.
  */
 void trial_plan_shuffle(const struct trials *trials, int64_t round, size_t *order);
 /* All that must stay the same among the trials, with passwords masked. Returns a new reference. */

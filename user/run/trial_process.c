@@ -86,8 +86,10 @@ static int in_child(struct trial_runner *runner, const struct trial *trial,
 	return status;
 }
 
-/* A simple command gets no shell above it, which would count in its cost and hide it from
- * --capture. */
+/*
+ * A simple command gets no shell above it, which would count in its cost and hide it from
+ * --capture.
+ */
 static void split_command(const char *line, struct strings *argv)
 {
 	AUTO_FREE char *program = NULL;
@@ -103,7 +105,7 @@ static void split_command(const char *line, struct strings *argv)
 	strings_add(argv, line);
 }
 
-/* It stays above the command, to end all of that if the trials are killed. */
+/* Stays as the command's parent, to end its whole tree if the trials are killed. */
 static int supervise_prepare(struct trial_runner *runner, const char *command)
 {
 	pid_t child = start(runner);

@@ -33,7 +33,7 @@ static json_t *load(int directory, const char *name)
 	return json_loadb(buffer_text(&text), text.size, 0, NULL);
 }
 
-/* Until a run has begun, there is nothing that a corrected command could be mixed up with. */
+/* Until a trial has begun, the plan may change freely: there are no runs to mix up. */
 static bool has_begun(const struct directory *store, json_t *plan)
 {
 	const char *name;

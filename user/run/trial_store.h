@@ -19,16 +19,18 @@ struct trial_outcome {
 };
 
 /*
- * Makes and locks the directory, holds the trials to the plan that is there or saves theirs, and
- * settles their seed. Logs why it fails. Close it with directory_close().
+ * Makes and locks the directory. Checks the trials against its plan, or saves a new one, and
+ * settles the seed. Logs why it fails. Close it with directory_close().
  */
 int trial_store_open(struct directory *store, struct trials *trials,
 		     const struct collector_specs *specs, const struct user *owner);
-/* Where a trial's run goes, below the directory: on/3, or a new on/.warmup-N. The caller frees it.
+/*
+ * Where a trial's run goes, below the directory: on/3, or a new on/.warmup-N. The caller frees it.
  */
 char *trial_store_place(const struct directory *store, const struct trial *trial);
 /* Waits if a run is still ending there. */
 struct trial_outcome trial_store_outcome(const struct directory *store, const char *place);
-/* Renames a trial that was cut, to a name with a dot before it. Logs what it did, or why it failed.
+/*
+ * Renames a trial that was cut, to a name with a dot before it. Logs what it did, or why it failed.
  */
 int trial_store_set_aside(const struct directory *store, const struct trial *trial);

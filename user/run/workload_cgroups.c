@@ -14,7 +14,7 @@
 #define SCHEDULING "it would be scheduled differently there"
 #define HIDDEN_LIMIT "programs that size themselves by its limits would not find them from below"
 
-/* Files by which a cgroup must get no child: those that hold anything but `harmless`. */
+/* A cgroup must get no child if one of these files holds anything but `harmless`. */
 static const struct obstacle {
 	const char *file;
 	const char *harmless; /* how its text begins; NULL if it must be empty */
@@ -36,7 +36,10 @@ static const struct obstacle {
 static const char *const copied_limits[] = {"memory.limit_in_bytes", "memory.memsw.limit_in_bytes",
 					    "memory.soft_limit_in_bytes"};
 
-/* A child then competes for the CPUs as one, and may be refused real-time priority. */
+/*
+ * If so, a child cgroup competes for the CPUs as a single task, and may be refused real-time
+ * priority.
+ */
 static bool schedules_children(const char *home)
 {
 	AUTO_FREE char *path = xasprintf("%s/cgroup.subtree_control", home);

@@ -9,8 +9,10 @@
 
 #include "base/strings.h"
 
-/* Adds the directories that are safe to create, and logs why any other is not: in one line if
- * `is_brief`. */
+/*
+ * Adds the directories that are safe to create, and logs why any other is not: in one line if
+ * `is_brief`.
+ */
 void workload_cgroups_choose(struct strings *directories, bool is_brief);
 /* Creates them and moves a process in. Where that fails, it says so and leaves the process be. */
 void workload_cgroups_enter(const struct strings *directories, pid_t pid);

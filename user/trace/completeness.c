@@ -70,7 +70,10 @@ static void leave_checkpoint(struct completeness *completeness)
 	}
 }
 
-/* By the monotonic clock, since a step of the wall clock passes over numbers, but over no time. */
+/*
+ * Uses the monotonic clock, since a step of the wall clock skips barrier numbers without any time
+ * passing.
+ */
 static struct absent_barriers find_absent(struct completeness *completeness,
 					  const struct grid *grid, struct event_barrier next)
 {

@@ -10,7 +10,7 @@
 struct absent_barriers {
 	int64_t end; /* the barrier that follows them */
 	int64_t count;
-	int64_t measured; /* the last so many of them */
+	int64_t measured; /* how many of them, at the end, were in the measured part */
 };
 
 /* What an event shows. */

@@ -14,7 +14,7 @@
 #define FULL_BYTES (256 << 10)
 #define PACKET_BYTES_MAX (4 << 20)
 #define SCAN_BYTES 65536
-/* No packet ends in so many zeros but by chance; a power cut leaves them. */
+/* A power cut leaves a tail of zeros. A real packet hardly ever ends in this many. */
 #define TORN_ZEROS 64
 /* A power cut may also leave a block of whatever the disk held. */
 #define TORN_BLOCK_BYTES 4096
@@ -146,7 +146,8 @@ static int packet_read(int fd, off_t offset, struct buffer *events, struct packe
 	return 1;
 }
 
-/* Returns the offset of the first whole packet from `offset` on, 0 for none, or a negative errno.
+/*
+ * Returns the offset of the first whole packet from `offset` on, 0 for none, or a negative errno.
  */
 static off_t find_packet(int fd, off_t offset, struct buffer *events, struct packet_extent *extent)
 {
@@ -221,7 +222,9 @@ static int load_packet(struct trace_reader *reader)
 
 	if (got != -EBADMSG && (got != 0 || own.size == 0))
 		return got;
-	/* Where its header says is tried first, since a collector's output may hold a packet too.
+	/*
+	 * Try the position that the header gives first, since a collector's output may itself
+	 * contain a packet.
 	 */
 	if (own.size == 0 || packet_read(reader->fd, found, &next_events, &next) <= 0)
 		found = find_packet(reader->fd, reader->offset + 1, &next_events, &next);

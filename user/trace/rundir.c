@@ -17,7 +17,7 @@
 #include "trace/rawlog.h"
 #include "trace/summary.h"
 
-/* Blocks kept under this name, so that run.json can still be written on a disk that has filled. */
+/* This file reserves blocks, so that run.json can still be written on a full disk. */
 #define RESERVE ".reserve"
 #define RESERVE_BYTES (256 << 10)
 #define BLOCK_BYTES 4096

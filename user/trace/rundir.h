@@ -10,7 +10,7 @@
 
 struct rundir;
 
-/* What was wrong with a trace that is taken up. */
+/* What was wrong with a trace that is reopened. */
 struct rundir_damage {
 	int64_t places, bytes; /* that are stepped over */
 	int64_t torn_bytes;    /* that were cut off */
@@ -19,9 +19,9 @@ struct rundir_damage {
 /* Starts a run in an empty directory. The descriptor is only lent. Logs why it fails. */
 int rundir_create(int directory, struct rundir **out);
 /*
- * Takes up a run whose writer died: cuts off a torn tail, and shows each event that it holds to
- * `visit`, if that is not NULL. Any other damage stays in the file, and is shown as an EVENT_LOST.
- * -EBUSY while the writer lives, -ENOENT if there is no trace, -EBADMSG if that is no file. Logs
+ * Reopens a run whose writer died. Cuts off a torn tail, and passes each event to `visit`, unless
+ * that is NULL. Other damage stays in the file, and is passed as an EVENT_LOST. Returns -EBUSY
+ * while the writer lives, -ENOENT if there is no trace, -EBADMSG if the trace is not a file. Logs
  * nothing.
  */
 int rundir_resume(int directory, event_visitor *visit, void *context, struct rundir **out);

@@ -1,4 +1,4 @@
-/* What a run came to, computed from its events alone: the content of run.json. */
+/* The content of run.json, computed from the run's events alone. */
 #pragma once
 
 #include <jansson.h>

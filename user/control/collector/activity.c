@@ -30,7 +30,7 @@ static void look_at_socket(int pidfd, int number, struct activity *activity)
 	activity->is_connected |= socket_option(fd, SO_TYPE) == SOCK_STREAM;
 }
 
-/* The first three may be sockets of whoever started it, such as the journal's. */
+/* Skips the standard streams, which may be sockets of the parent, such as the journal's. */
 static void look_at_descriptors(pid_t pid, struct activity *activity)
 {
 	AUTO_CLOSE int pidfd = proc_pidfd(pid);

@@ -4,5 +4,5 @@
 #include "control/process/process_tree.h"
 #include "control/sync/sync.h"
 
-/* Of the tree as it was last scanned. It does not allocate. */
+/* Examines the processes that the tree's last scan found. It does not allocate. */
 struct activity activity_of(const struct process_tree *tree);

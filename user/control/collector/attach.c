@@ -74,7 +74,7 @@ static int find_output(struct attachment *attachment, struct collector_spec *spe
 			-errno,
 			"%s: can't see where process %d writes: %s; name its file with watch",
 			spec->name, spec->pid, strerror(errno));
-	/* It takes no right to a file to hold it open with O_PATH. */
+	/* Anyone can hold a file open with O_PATH, so require that it is open for writing. */
 	if (!(descriptor.st_mode & S_IWUSR))
 		return log_fail(-EINVAL,
 				"%s: the output of process %d is not open for writing; name its "

@@ -1,4 +1,4 @@
-/* Taking on a process that is running already. */
+/* Attaching to a process that is already running. */
 #pragma once
 
 #include "control/collector/spec.h"

@@ -15,7 +15,7 @@
 #include "event/ring.h"
 
 #define CHUNK_BYTES 65536
-/* A pty holds about 16 KB. After less than this, there is time to let more gather. */
+/* A pty holds about 16 KB. After a read smaller than this, it is safe to let more output gather. */
 #define SMALL_READ_BYTES 1024
 #define GATHER_NS (2 * MS)
 #define MESSAGE_BYTES_MAX (1 << 20)
@@ -105,7 +105,7 @@ static void take_file_output(void *collector, const char *file, const char *data
 	take_output(collector, STREAM_SAMPLES, file, data, size);
 }
 
-/* A read that finds a pty empty first waits for the kernel to hand on what is under way. */
+/* Reading an empty pty waits until the kernel has delivered the bytes that are in transit. */
 static size_t read_pty(struct collector *collector, enum stream stream)
 {
 	int fd = collector->channels.readers[stream];
@@ -123,7 +123,7 @@ static size_t read_pty(struct collector *collector, enum stream stream)
 
 static void drain(struct collector *collector)
 {
-	/* What a pty still has after this much is being written now. */
+	/* Anything that a pty still holds after this much is being written right now. */
 	for (int stream = 0; stream <= STREAM_MESSAGES; stream++)
 		if (read_pty(collector, stream) == CHUNK_BYTES)
 			read_pty(collector, stream);
@@ -153,7 +153,7 @@ static void send_sample(struct collector *collector, struct event event)
 	event_send_now(collector->capture.output, event);
 }
 
-/* If the next sample has begun by now, nothing tells which bytes belong to which. */
+/* If the next sample has already begun, its bytes can't be told from this one's. */
 static void pass_sample(struct collector *collector, struct event event)
 {
 	int64_t number = event.values[EVENT_VALUES_MAX - 1];
@@ -190,7 +190,10 @@ static void pass_events(struct capture *capture)
 		if (event.type == EVENT_EXIT ||
 		    (event.type == EVENT_MISS && event.miss.reason == MISS_FAILED))
 			drain(collector);
-		/* The others are stamped anew, so that they sort after the output before them. */
+		/*
+		 * Other events get a new timestamp, so that they sort after the output that came
+		 * before them.
+		 */
 		if (event.type == EVENT_SAMPLE)
 			pass_sample(collector, event);
 		else if (keeps_its_time(&event))

@@ -141,7 +141,9 @@ void collector_set_process(struct collector *collector, pid_t pid, int drive_fd)
 		drive->ops->process_changed(drive);
 }
 
-/* An attached process is not our child, so only its pidfd tells that its pid may be another's. */
+/*
+ * An attached process is not our child, so only its pidfd shows that its pid may have been reused.
+ */
 static bool is_gone(const struct collector *collector)
 {
 	struct pollfd ended = {.fd = collector->attachment.pidfd, .events = POLLIN};
@@ -180,10 +182,16 @@ static int obey(struct collector *collector, enum order order, int64_t boost_bud
 	struct process_tree *tree = &collector->tree;
 	struct drive *drive = collector->drive;
 
-	/* A child that was orphaned since the boost is in the last scan, and in no new one. */
+	/*
+	 * A child that was orphaned since the boost appears in the last scan, but would not in a
+	 * new one.
+	 */
 	for (int i = 0; order == ORDER_UNBOOST && i < tree->thread_count; i++)
 		boost_restore(&collector->boost.settings, tree->threads[i]);
-	/* What is held is released even so: the leader's children may live on. */
+	/*
+	 * Release a held collector even if its leader is gone, since the leader's children may live
+	 * on.
+	 */
 	if (!(order == ORDER_RELEASE && collector->is_held) && is_gone(collector))
 		return -ESRCH;
 	switch (order) {
@@ -235,7 +243,9 @@ static int obey(struct collector *collector, enum order order, int64_t boost_bud
 int64_t collector_obey(struct collector *collector, enum order order, int64_t boost_budget_ns,
 		       struct event *notice)
 {
-	/* Before a release, since the collector may write before the call returns. */
+	/*
+	 * Read the clock before a release, since the collector may write before the call returns.
+	 */
 	int64_t before_ns = clock_now_ns();
 
 	if (obey(collector, order, boost_budget_ns, notice) < 0)

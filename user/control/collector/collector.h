@@ -1,4 +1,4 @@
-/* A collector, from its launch to its end, with all that it takes to observe and to move it. */
+/* A collector from its launch to its end, with everything needed to observe it and to move it. */
 #pragma once
 
 #include "control/collector/attach.h"
@@ -16,12 +16,11 @@ struct capture_state {
 	_Atomic int64_t begun; /* samples that the timing thread has seen begin, and end */
 	int64_t closed;
 	int64_t drained_ns;
-	bool is_mixed; /* the coming sample */
+	bool is_mixed; /* the coming sample's bytes may include a neighbour's */
 };
 
 struct collector {
-	/* Set before the timing thread starts, which then changes only what is inside the drives.
-	 */
+	/* Set before the timing thread starts. That thread changes only the drives' own state. */
 	struct collector_spec *spec;
 	int index;
 	struct held_collector *held; /* its entry in the run's record */
@@ -34,9 +33,9 @@ struct collector {
 	struct fetcher *fetcher;   /* or NULL */
 	struct observer *observer; /* lent */
 	bool may_boost;
-	bool wakes_on_read; /* the timing thread, so that it can be eased then */
+	bool wakes_on_read; /* its read wakes the timing thread, which then lowers its priority */
 
-	/* The timing thread's. */
+	/* These belong to the timing thread. */
 	struct drive *drive; /* the one of the two that moves it now */
 	struct process_tree tree;
 	struct boost boost;
@@ -55,9 +54,11 @@ int collector_open(struct collector *collector, enum hold_method hold, bool real
 int collector_observe(struct collector *collector, struct observer *observer);
 void collector_close(struct collector *collector);
 
-/* The rest is for the timing thread. Its leader is now this process, or none for 0. */
+/* The rest is for the timing thread. Sets the collector's leading process; 0 means none. */
 void collector_set_process(struct collector *collector, pid_t pid, int drive_fd);
-/* As sync_output.order, for the orders that concern it alone. Fills in `notice` if the user should
- * know more. */
+/*
+ * Implements sync_output.order for the orders that concern one collector. Fills in `notice` if
+ * there is something to tell the user.
+ */
 int64_t collector_obey(struct collector *collector, enum order order, int64_t boost_budget_ns,
 		       struct event *notice);

@@ -215,7 +215,7 @@ void collectors_note_launch(struct collectors *collectors, int index, pid_t pid)
 {
 	struct proc_stat stat;
 
-	/* The news may be old, and the pid another's by now. */
+	/* The message may be old, and the pid reused by now. */
 	if (proc_stat(pid, &stat) == 0 && stat.parent == collectors->held.guardian.pid)
 		collectors->at[index].held->process = (struct identity){pid, stat.started};
 }

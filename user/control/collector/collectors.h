@@ -27,14 +27,19 @@ struct collectors {
 	struct rlimit open_files; /* as it was before lockstep raised its own */
 };
 
-/* Opens all that leaves nothing behind if lockstep dies. Logs why it fails; close it either way. */
+/* Opens whatever vanishes by itself if lockstep dies. Logs why it fails; close it either way. */
 int collectors_open(struct collectors *collectors, const struct control_options *options,
 		    struct collector_spec *specs, int count);
-/* Starts the guardian, and only then makes what would outlast lockstep. No thread may run yet. */
+/*
+ * Starts the guardian, and then creates the things that would outlast lockstep. Call it before any
+ * thread starts.
+ */
 int collectors_guard(struct collectors *collectors, int run_directory, const char *run_path);
-/* Those of the sources that lockstep reads by itself. Logs why it fails. */
+/* Starts the threads of the sources that lockstep reads by itself. Logs why it fails. */
 int collectors_start_threads(struct collectors *collectors);
-/* After collectors_end(): whether one of those has not ended, and may still use the collectors. */
+/*
+ * After collectors_end(): whether such a thread is still running, and may still use the collectors.
+ */
 bool collectors_have_stuck_thread(const struct collectors *collectors);
 /* Notes a launched collector for `recover`. */
 void collectors_note_launch(struct collectors *collectors, int index, pid_t pid);

@@ -14,8 +14,8 @@
 static const struct rlimit realtime_us = {.rlim_cur = 1000000, .rlim_max = 1500000};
 
 /*
- * A blocked SIGCONT still resumes, but runs no handler: top's would print a second frame, of a few
- * milliseconds, at each release. A workload below the collector must not inherit that.
+ * A blocked SIGCONT still resumes a process, but runs no handler. top's handler would print a
+ * second frame at each release. A workload below the collector must not inherit the block.
  */
 static void reset_signals(const struct collector_spec *spec)
 {
@@ -54,7 +54,10 @@ become_collector(const struct collectors *collectors, const struct collector *co
 	int shares = collector->copies ? copies_enter(collector->copies) : 0;
 	int became;
 
-	/* In the guardian's session, so that if both die, the kernel hangs up a stopped group. */
+	/*
+	 * The group stays in the guardian's session, so if both lockstep and the guardian die, the
+	 * kernel sends a stopped group SIGHUP.
+	 */
 	setpgid(0, 0);
 	dup2(writers[spec->samples_on_stdout ? STREAM_SAMPLES : STREAM_MESSAGES], STDOUT_FILENO);
 	dup2(writers[spec->samples_on_stderr ? STREAM_SAMPLES : STREAM_MESSAGES], STDERR_FILENO);
@@ -68,9 +71,11 @@ become_collector(const struct collectors *collectors, const struct collector *co
 	if (!spec->leader_only && !drive->ops->traits.is_passive)
 		setrlimit(RLIMIT_RTTIME, &realtime_us);
 	became = user_become(&spec->user);
-	/* After the change of user, which clears it. */
+	/* This must follow the change of user, which clears it. */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	/* A guardian that died before that sends no signal, and a poll would wait for ever. */
+	/*
+	 * If the guardian died before the prctl, no signal comes, and a poll would wait for ever.
+	 */
 	if (getppid() != collectors->held.guardian.pid)
 		_exit(126);
 	reset_signals(spec);

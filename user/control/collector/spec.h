@@ -1,4 +1,4 @@
-/* One collector, with everything that the user left open decided. */
+/* One collector's settings, with every default resolved. */
 #pragma once
 
 #include "base/user.h"
@@ -23,7 +23,11 @@ struct collector_spec {
 	struct invocation first;
 	struct invocation *fallback; /* for an exact period that a hold can't fit; or NULL */
 	const struct drive_ops
-		*passive; /* for one that must not or can't be moved; NULL if the user insists */
+		/*
+		 * How to run it if it must not or can't be paused; NULL if the user insists on
+		 * holding it.
+		 */
+		*passive;
 	struct strings environment; /* NAME=VALUE */
 	struct user user;
 	pid_t pid; /* to attach to, or 0 */
@@ -32,14 +36,14 @@ struct collector_spec {
 	int64_t timeout_ns;
 	int64_t tolerance_ns;
 	enum align align;
-	enum share_choice share; /* SHARE_NEVER if it is not one to share */
+	enum share_choice share; /* SHARE_NEVER if it can't take the shared reading */
 	unsigned shared_files;   /* a set of enum counter_file */
 	struct mount_needs mount_needs;
 	const struct own_source *source; /* if lockstep reads it by itself; or NULL */
 	struct http_options http;        /* its texts are lent */
 	struct kick kick;
 	bool has_no_process; /* it is only a watch, or the workload's output */
-	bool is_capture;     /* the latter */
+	bool is_capture;     /* it is the workload's output */
 	bool restart;
 	bool leader_only;
 	const char *leader_name; /* see struct process_tree */

@@ -54,7 +54,9 @@ bool tail_read(struct tail *tail, tail_visit *visit, void *context)
 		return false;
 	if (was_written_anew(tail, &now))
 		tail->offset = 0;
-	/* After a truncation, a writer that does not append goes on past a hole. */
+	/*
+	 * After a truncation, a writer without O_APPEND keeps its offset and leaves a hole of NULs.
+	 */
 	at_start = tail->offset == 0;
 	if (at_start)
 		tail->offset = max64(lseek(tail->fd, 0, SEEK_DATA), 0);

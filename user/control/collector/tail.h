@@ -14,7 +14,9 @@ struct tail {
 	char *name;
 	struct stat status; /* as of the last read */
 	off_t offset;
-	/* The first bytes, and the last that were read. If they change, it was written anew. */
+	/*
+	 * The file's first bytes, and the last ones read. If either change, the file was rewritten.
+	 */
 	char head[TAIL_MARK_BYTES];
 	char last[TAIL_MARK_BYTES];
 };
@@ -24,5 +26,5 @@ void tail_open(struct tail *tail, int fd, const char *name, bool from_end);
 void tail_close(struct tail *tail);
 /* Returns whether there was anything. */
 bool tail_read(struct tail *tail, tail_visit *visit, void *context);
-/* Shows the first lines of a file that was opened from its end: they may be its header. */
+/* For a file that was opened at its end: passes on its first lines, which may be its header. */
 void tail_read_header(const struct tail *tail, tail_visit *visit, void *context);

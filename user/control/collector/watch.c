@@ -12,14 +12,14 @@
 #include "base/log.h"
 #include "base/safe_open.h"
 
-/* Past this many, the file that was written longest ago is let go. */
+/* With more files than this, the one that was written longest ago is closed. */
 #define FILES_MAX 64
 
 /* The files of one directory that match one glob. */
 struct directory {
 	int watch;
 	int fd;
-	uid_t rights; /* with which it was reached */
+	uid_t rights; /* the user whose rights were used to reach it */
 	char *glob;
 };
 

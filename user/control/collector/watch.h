@@ -13,9 +13,9 @@ int watch_open(const struct strings *patterns, struct observer *observer, int co
 void watch_close(struct watch *watch);
 /* Looks for directories that have appeared. Returns whether every pattern has one by now. */
 bool watch_refresh(struct watch *watch);
-/* Shows what has been written since the last call. */
+/* Passes on what has been written since the last call. */
 void watch_read(struct watch *watch, tail_visit *visit, void *context);
-/* Shows the first lines of each file that was there from the start. */
+/* Passes on the first lines of each file that existed at the start. */
 void watch_read_headers(struct watch *watch, tail_visit *visit, void *context);
 /* A pattern that matches just this path. The caller frees it. */
 char *watch_escape(const char *path);

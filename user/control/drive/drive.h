@@ -17,10 +17,10 @@ enum hold_method {
 struct kick {
 	int signal;
 	const char *target; /* the name of the process that takes it, or NULL */
-	bool is_users;      /* so it is sent even to a process that shows no handler */
+	bool is_users;      /* the user chose it, so send it even if no handler shows */
 };
 
-/* One collector's drive. Its owner lends it the first six. */
+/* One collector's drive. The first six members are borrowed from its owner. */
 struct drive {
 	const struct drive_ops *ops;
 	const char *name; /* the collector's */
@@ -44,13 +44,13 @@ struct drive_ops {
 	struct drive_traits traits;
 	const char *participle;  /* for messages: "the collector is kicked" */
 	bool stops_by_signal;    /* so whoever cleans up must send SIGCONT */
-	bool overrides_interval; /* the one that the tool is given says nothing of its samples */
+	bool overrides_interval; /* the tool's own interval has no effect on when it samples */
 	size_t state_size;
 
 	/*
-	 * In the main thread; these two log why they fail. `open` may leave nothing behind if
-	 * lockstep dies. It notes in `held` what `create` will make once the guardian runs. A
-	 * fallback drive can have no `create`.
+	 * These two run in the main thread, and log why they fail. `open` must leave nothing behind
+	 * if lockstep dies; it only notes in `held` what `create` will make once the guardian runs.
+	 * A fallback drive can't have a `create`.
 	 */
 	int (*open)(struct drive *drive);
 	int (*create)(struct drive *drive);
@@ -81,5 +81,5 @@ const struct drive_ops *drive_find(const char *label);
 int drive_open(struct drive *drive);
 /* Also for a zeroed struct. */
 void drive_close(struct drive *drive);
-/* Installs one in a child, the first time. No thread may run yet. */
+/* The first call tries a gate in a child. Call it before any thread starts. */
 bool gate_is_supported(void);

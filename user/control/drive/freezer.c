@@ -13,7 +13,9 @@ struct freezer {
 	int version;
 };
 
-/* A child of the cgroup that it would be in, so that its limits and its accounting still apply. */
+/*
+ * Chooses a child of the collector's usual cgroup, so that its limits and accounting still apply.
+ */
 static int choose_cgroup(struct drive *drive)
 {
 	struct freezer *freezer = drive->state;
@@ -35,7 +37,7 @@ static int choose_cgroup(struct drive *drive)
 	return 0;
 }
 
-/* Moves a running tree in, but for any process that is in some other cgroup. */
+/* Moves a running tree into the cgroup, except for processes that are in some other cgroup. */
 static int adopt(const char *path, pid_t leader)
 {
 	AUTO_FREE char *home = xstrndup(path, (size_t)(strrchr(path, '/') - path));

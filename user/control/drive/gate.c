@@ -1,6 +1,6 @@
 /*
- * Catches a collector's own long sleep through seccomp, and ends it when told to. The filter can't
- * be removed, and once nobody holds its listener every such sleep fails at once.
+ * Catches a collector's long sleep through seccomp, and ends it on request. The filter can't be
+ * removed, and once its listener is closed, every such sleep fails at once.
  */
 #include <errno.h>
 #include <linux/seccomp.h>
@@ -36,7 +36,7 @@
 struct gate {
 	int handover[2]; /* on which the child passes its listener to the guardian */
 	bool parked;
-	uint64_t call; /* the sleep that is parked */
+	uint64_t call; /* the notification of the sleep that is waiting */
 };
 
 enum timeout_form {
@@ -45,7 +45,7 @@ enum timeout_form {
 	AS_MILLISECONDS
 };
 
-/* A wait for descriptors is a sleep only when it has none to wait for. */
+/* select and poll count as sleeps only when they have no descriptors to wait for. */
 static const struct sleep_call {
 	int number;
 	int count_argument; /* which must be zero, or ALWAYS */
@@ -81,7 +81,7 @@ static int install_filter(void)
 		error = seccomp_rule_add_array(filter, SCMP_ACT_NOTIFY, call->number,
 					       call->count_argument != ALWAYS, &no_descriptors);
 	}
-	/* Without CAP_SYS_ADMIN, the kernel takes a filter only from one that gives up setuid. */
+	/* Without CAP_SYS_ADMIN, the kernel accepts a filter only after no_new_privs is set. */
 	if (error == 0 && seccomp_load(filter) < 0) {
 		seccomp_attr_set(filter, SCMP_FLTATR_CTL_NNP, 1);
 		error = seccomp_load(filter);
@@ -89,7 +89,7 @@ static int install_filter(void)
 	return error < 0 ? error : seccomp_notify_fd(filter);
 }
 
-/* In a child, since a filter stays for good. */
+/* Tries in a child, since a filter can never be removed. */
 static bool try_filter(void)
 {
 	pid_t child = fork();
@@ -180,7 +180,7 @@ static int answer(const struct drive *drive, uint64_t call, uint32_t flags)
 	return ioctl(drive->fd, SECCOMP_IOCTL_NOTIF_SEND, &response) < 0 ? -errno : 0;
 }
 
-/* Parks a long sleep, and lets any other through. So goes a second long one beside the first. */
+/* Keeps a long sleep waiting, and lets every other through, including a second long one. */
 static enum drive_news receive(struct drive *drive, struct sleep_bounds long_sleep)
 {
 	struct gate *gate = drive->state;
@@ -190,7 +190,7 @@ static enum drive_news receive(struct drive *drive, struct sleep_bounds long_sle
 
 	if (ioctl(drive->fd, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
 		return NEWS_NONE;
-	/* A signal withdraws a parked call, and the tool then makes it anew. */
+	/* A signal cancels the waiting call, and the tool then makes it again. */
 	if (gate->parked && seccomp_notify_id_valid(drive->fd, gate->call) != 0)
 		gate->parked = false;
 	for (size_t i = 0; i < COUNT_OF(sleep_calls); i++)

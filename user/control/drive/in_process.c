@@ -1,4 +1,4 @@
-/* Has a thread of lockstep's own take each sample. To the method and to readers, that is a poll. */
+/* Takes each sample in a thread of lockstep. sync/ and the readers of a run treat it as a poll. */
 #include "control/drive/drive.h"
 
 static int release(struct drive *drive)

@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "control/drive/drive.h"
 
-/* A tool that takes its kick through sigwait() shows no handler. It has started by then. */
+/* A tool that uses sigwait() shows no handler. After this long, assume that it has started. */
 #define HANDLER_PATIENCE_NS SECOND
 
 struct kicked {

@@ -17,7 +17,7 @@ static int open_starter(struct drive *drive)
 	return 0;
 }
 
-/* A start that was meant for a poll that has died must not set off the next one. */
+/* Clears a start that was meant for a poll that died, so that it doesn't set off the next one. */
 static int clear_starter(struct drive *drive)
 {
 	eventfd_t ignored;
@@ -32,7 +32,7 @@ static bool is_starter(const void *drive, int fd)
 	return fd == ((const struct drive *)drive)->launch_fd;
 }
 
-/* The exec would close them too, but after the release, whose lag that would add to. */
+/* The exec would close these too, but that happens after the release and would add to the lag. */
 static int close_other_fds(struct drive *drive)
 {
 	proc_close_fds(is_starter, drive);

@@ -8,7 +8,10 @@
 /* What is stopped. */
 struct stopped {
 	pid_t group; /* 0 if no process group is */
-	/* Of the processes outside that group. A stopped one may be killed, and its pid reused. */
+	/*
+	 * The processes outside that group. These are pidfds, since a stopped process may be killed
+	 * and its pid reused.
+	 */
 	int pidfds[TREE_PROCESSES_MAX];
 	int count;
 };

@@ -10,7 +10,7 @@
 #include "control/share/copies.h"
 #include "preset/source.h"
 
-/* All of it is lent for good. */
+/* Everything here is borrowed for the fetcher's lifetime. */
 struct fetcher_setup {
 	const struct own_source *source;
 	const struct strings *argv;

@@ -68,7 +68,9 @@ static size_t take_body(const char *data, size_t size, size_t count, void *conte
 	return size * count;
 }
 
-/* Read for each request, since a token may be renewed. Its one line, with no space around it. */
+/*
+ * Returns the file's one line, trimmed. It is read for each request, since a token may be renewed.
+ */
 static char *read_secret(const char *path, struct buffer *why)
 {
 	AUTO_CLOSE int fd = safe_open(AT_FDCWD, path, O_RDONLY | O_NONBLOCK, &(uid_t){OWN_RIGHTS});

@@ -16,7 +16,9 @@
 
 #define FINISH_PATIENCE_MS 5000
 
-/* For the case that lockstep dies during a boost. */
+/*
+ * Records the threads' own settings, so that they can be restored if lockstep dies during a boost.
+ */
 static void note_settings(struct held_collector *collector)
 {
 	struct process_tree tree = {.leader = collector->process.pid,

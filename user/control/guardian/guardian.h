@@ -35,9 +35,9 @@ int guardian_redrive(int socket, int collector);
 /* Never waits. Returns 1, 0 if there is no message, or -EPIPE if the guardian has died. */
 int guardian_read(int socket, struct guardian_message *message);
 /*
- * Once for each COLLECTOR_EXITED, when its pid is used no more. Until then the process stays a
- * zombie, so that no other can get that pid.
+ * Call this once for each COLLECTOR_EXITED, when its pid is no longer used. Until then the process
+ * stays a zombie, so that the pid can't be reused.
  */
 void guardian_confirm_exit(const struct held_record *held);
-/* Has everything released and ended, by the guardian or without it, and closes the socket. */
+/* Releases and ends all collectors, through the guardian if it is alive, and closes the socket. */
 void guardian_finish(int socket, const struct held_record *held);

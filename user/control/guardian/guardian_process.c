@@ -1,4 +1,4 @@
-/* The guardian's loop: it launches collectors, reaps them, and watches over lockstep. */
+/* The guardian's loop: it starts collectors, reaps them, and checks that lockstep is alive. */
 #include "control/guardian/guardian_process.h"
 
 #include <errno.h>
@@ -27,7 +27,7 @@
 #define POLL_RELAUNCH_NS (2 * MS)
 #define BACKOFF_LEAST_NS (100 * MS)
 #define BACKOFF_MOST_NS (30 * SECOND)
-/* One that lived for this many times its last wait had settled, and starts from the least again. */
+/* A collector that lived this many times its last restart delay goes back to the shortest delay. */
 #define SETTLED_FACTOR 10
 
 struct guarded_collector {
@@ -35,7 +35,10 @@ struct guarded_collector {
 	int64_t launch_ns; /* when it is due, or NEVER */
 	int64_t launched_ns;
 	int64_t backoff_ns;
-	/* Its drive's, kept until the collector is gone: without it, a gated tool would spin. */
+	/*
+	 * The drive's descriptor. It stays open until the collector is gone, or a gated tool would
+	 * spin.
+	 */
 	int fd;
 	int pidfd; /* of its leader, until that has exited */
 	bool fallback;
@@ -53,8 +56,8 @@ struct guardian {
 	struct held_record *held;
 	struct guarded_collector *collectors;
 	int socket;
-	int exits; /* an epoll of the pidfds, since a wait for any child stops at the first zombie
-		    */
+	/* An epoll of the pidfds, since waiting for any child would stop at the first zombie. */
+	int exits;
 	int64_t exits_told;
 	ARRAY(struct zombie) zombies;
 	bool owner_stopped;
@@ -67,7 +70,7 @@ static bool keeps_fd(const void *context, int fd)
 	return fd == guardian->socket || guardian->setup->keeps_fd(guardian->setup->context, fd);
 }
 
-/* Its own session and name, so that what is meant for lockstep does not hit the guardian too. */
+/* Takes its own session and name, so that signals meant for lockstep don't hit the guardian too. */
 static void detach(const struct guardian *guardian)
 {
 	int null;
@@ -92,7 +95,9 @@ static void detach(const struct guardian *guardian)
 
 static void patrol(struct guardian *guardian);
 
-/* The socket fills only if lockstep is stopped, and then the patrol must go on. */
+/*
+ * Never blocks. The socket fills only if lockstep is stopped, when the guardian must keep checking.
+ */
 static void tell(struct guardian *guardian, struct guardian_message message)
 {
 	guardian->exits_told += message.kind == COLLECTOR_EXITED;
@@ -196,7 +201,10 @@ static bool is_kept(const struct guardian *guardian, pid_t pid)
 	return false;
 }
 
-/* A leader only once lockstep is done with its pid, so that a stranger is never signalled. */
+/*
+ * Reaps a leader only after lockstep has finished with its pid, so that a reused pid is never
+ * signalled.
+ */
 static void reap(struct guardian *guardian)
 {
 	siginfo_t child;

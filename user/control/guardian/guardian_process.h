@@ -3,8 +3,8 @@
 
 #include "control/guardian/guardian.h"
 
-/* A request is a collector to redrive, or this. */
+/* A request is either this or the index of a collector to restart with its fallback drive. */
 #define REQUEST_LAUNCH_ALL (-1)
 
-/* The guardian's life, from just after the fork. */
+/* The guardian's main function, called just after the fork. */
 void guardian_serve(const struct guardian_setup *setup, int socket) __attribute__((noreturn));

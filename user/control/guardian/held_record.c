@@ -71,7 +71,9 @@ static json_t *pack(const struct held_record *held)
 			 "collectors", items, "pins", pins, "cgroups", texts_json(&held->cgroups));
 }
 
-/* The file stays its writer's, though the directory is a user's: root acts on what it says. */
+/*
+ * The file keeps its writer as owner, even in a user's directory, because root acts on its content.
+ */
 int held_record_save(const struct held_record *held, int directory)
 {
 	json_auto_t *json = pack(held);

@@ -12,7 +12,9 @@
 #include "control/process/boost.h"
 
 #define HELD_RECORD_FILE "held.json"
-/* In the environment of each launched collector: the run's id, by which strays are found. */
+/*
+ * Each launched collector has the run's id in this variable, so that stray children can be found.
+ */
 #define HELD_RECORD_MARKER "LOCKSTEP_COLLECTOR_OF"
 
 /* The start time tells a process from a later one with the same pid. A pid of 0 is none. */
@@ -32,7 +34,7 @@ struct held_collector {
 	struct identity process;
 	bool attached; /* it is not ours to end */
 	bool leader_only;
-	bool never_stopped; /* by a signal, so a stop is somebody else's */
+	bool never_stopped; /* lockstep never sends it SIGSTOP, so a stop is somebody else's */
 	bool never_boosted;
 	char *cgroup;                  /* or NULL */
 	struct own_settings *settings; /* of an attached tree, as it was found; or NULL */
@@ -45,10 +47,12 @@ struct held_record {
 	struct identity guardian;
 	struct held_collector *collectors;
 	size_t count;
-	/* Shared with the guardian, and not in held.json: how many exits lockstep has dealt with.
+	/*
+	 * How many exits lockstep has handled. It is shared with the guardian, and is not in
+	 * held.json.
 	 */
 	_Atomic int64_t *exits_taken;
-	struct strings cgroups; /* the workload's, which lives on when they go */
+	struct strings cgroups; /* the workload's; the workload lives on when they are removed */
 	struct strings pins;    /* files, and then the directory if the run made it */
 };
 

@@ -20,7 +20,10 @@ static enum walk resume(void *context, pid_t pid)
 	const struct held_collector *collector = context;
 	struct proc_stat stat;
 
-	/* A stop that was just sent shows as running. One that sleeps might sample on a SIGCONT. */
+	/*
+	 * A process that was just sent SIGSTOP still shows as running. A sleeping one might sample
+	 * on SIGCONT.
+	 */
 	if (!collector->never_stopped && proc_stat(pid, &stat) == 0 &&
 	    (strchr("TRD", stat.state) || !collector->attached))
 		proc_signal_if(pid, stat.started, SIGCONT);

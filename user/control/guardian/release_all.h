@@ -1,4 +1,4 @@
-/* Letting go of all that a run holds, from outside the timing thread. */
+/* Releases everything that a run holds, from outside the timing thread. */
 #pragma once
 
 #include "control/guardian/held_record.h"

@@ -69,7 +69,7 @@ void terminate_descendants(const struct held_record *held)
 		terminate_signal_tree(getpid(), signal);
 		while (reap_all() && clock_now_ns() < until_ns) {
 			clock_sleep(2 * MS);
-			/* The children of those that died are ours now. */
+			/* The children of processes that died have been reparented to us. */
 			if (signal == SIGKILL)
 				terminate_signal_tree(getpid(), signal);
 		}

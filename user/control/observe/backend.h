@@ -9,7 +9,10 @@
 
 #define TARGETS_MAX 4096
 
-/* Filled in first and published by `watch`, so that the draining thread needs no lock. */
+/*
+ * A target is filled in first and then published by setting `watch`, so the draining thread needs
+ * no lock.
+ */
 struct target {
 	atomic_int watch; /* inotify's descriptor for it; 0 while the slot is free */
 	int collector;
@@ -38,7 +41,8 @@ struct backend {
 	void (*remove)(struct observer *observer, const struct target *target);
 	int64_t (*drain)(struct observer *observer, observer_visit *visit, void *context);
 	int64_t (*take_drops)(struct observer *observer, int collector);
-	void (*mute)(struct observer *observer, bool muted); /* NULL if it has to hear at once */
+	/* NULL if it must hear of writes at once. */
+	void (*mute)(struct observer *observer, bool muted);
 	/* NULL if it can't tell whose a read is. */
 	void (*follow)(struct observer *observer, int collector, pid_t pid, bool with_children,
 		       bool wakes_on_read);

@@ -3,7 +3,7 @@
 
 #include "control/observe/observer.h"
 
-/* Those whose reads the fsnotify tracepoint sees, once counter_names_watch() has been called. */
+/* The files whose reads the fsnotify tracepoint sees, after counter_names_watch(). */
 #define COUNTERS_WATCHED                                                                      \
 	(COUNTER_STAT | COUNTER_UPTIME | COUNTER_VMSTAT | COUNTER_MEMINFO | COUNTER_LOADAVG | \
 	 COUNTER_DISKSTATS | COUNTER_DISK | COUNTER_PRESSURE | COUNTER_INTERRUPTS)

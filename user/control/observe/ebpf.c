@@ -66,7 +66,7 @@ static void choose_programs(struct lockstep_bpf *skeleton, enum hook hook)
 	bpf_program__set_autoattach(skeleton->progs.lockstep_sleep, false);
 }
 
-/* Kernels load programs that they will not attach, so only attaching tells. */
+/* A kernel may load a program and still refuse to attach it, so only attaching is a real test. */
 static int attach(struct state *state, enum hook hook)
 {
 	struct lockstep_bpf *skeleton = lockstep_bpf__open();
@@ -190,7 +190,10 @@ static int locate(const struct state *state, int fd)
 				      &run);
 }
 
-/* In a time namespace the kernel's time is not between two of ours. The closest pair tells best. */
+/*
+ * In a time namespace, the kernel's time does not fall between two of ours. The closest pair of
+ * readings gives the best offset.
+ */
 static int compare_clocks(const struct state *state)
 {
 	int64_t closest_ns = NEVER;

@@ -56,7 +56,7 @@ static void *run(void *context)
 	struct extra_hooks *hooks = context;
 
 	pthread_setname_np(pthread_self(), "hooks");
-	/* It runs for one system call each time that it is asked. */
+	/* Real-time priority is safe here: the thread makes one system call for each request. */
 	if (hooks->realtime)
 		boost_self(PRIORITY_EASED);
 	while (!hooks->stopping) {

@@ -1,6 +1,6 @@
 /*
- * Attaches and detaches the extra hooks in a thread of their own. Either takes locks that a tracer
- * may hold for long, which the timing thread must not wait for.
+ * Attaches and detaches the extra hooks in a separate thread. Both take locks that a tracer may
+ * hold for a long time, and the timing thread must not wait for those.
  */
 #pragma once
 

@@ -40,13 +40,13 @@ struct observation {
 	} kind;
 	int collector;
 	int64_t time_ns;
-	bool is_hearsay; /* a write whose time is when the observer heard of it */
+	bool is_hearsay; /* the time is when inotify reported the write, not when it happened */
 	int64_t pid;     /* of a write; -1 where the method does not have it */
 	int64_t size;    /* likewise */
 	unsigned file;   /* of a read: an enum counter_file */
 	bool is_copy;
 	bool by_spot_check;
-	bool is_merged;   /* it is the last of several, and is reported only at the next write */
+	bool is_merged;   /* the last of several reads, reported only at the next write */
 	int64_t until_ns; /* of a sleep */
 };
 
@@ -82,8 +82,8 @@ char observer_copy_initial(enum counter_file file);
 /* The counter files whose live reads are always seen. */
 unsigned observer_visible_files(const struct observer *observer);
 /*
- * Reports the reads and sleeps of this process as a collector's, in place of the one before; 0 is
- * none. For the draining thread, as are the next three.
+ * Attributes this process's reads and sleeps to a collector, replacing its previous process; 0
+ * means none. This and the next three are for the draining thread.
  */
 void observer_follow(struct observer *observer, int collector, pid_t pid, bool with_children,
 		     bool wakes_on_read);
@@ -105,12 +105,14 @@ void observer_start(struct observer *observer, bool sleeps, bool realtime);
 
 /* To be polled edge-triggered: it signals the first write of a burst, and maybe no others. */
 int observer_fd(const struct observer *observer);
-/* Shows what has been seen so far, and returns when to drain again even without a signal, or NEVER.
+/*
+ * Passes on what has been observed so far. Returns when to drain again even without a signal, or
+ * NEVER.
  */
 int64_t observer_drain(struct observer *observer, observer_visit *visit, void *context);
 /*
- * While muted, writes are timed but not signalled: drain once more afterwards. Returns whether it
- * is now muted, which an observer that times a write by hearing of it never is.
+ * While muted, writes are timed but wake nobody, so drain once more afterwards. Returns whether it
+ * is now muted. inotify never is, since it times a write by waking.
  */
 bool observer_mute(struct observer *observer, bool muted);
 /* How many of a collector's writes were lost since the last call. */

@@ -38,7 +38,10 @@ static bool is_boosted(pid_t tid)
 	       param.sched_priority <= PRIORITY_BOOSTED;
 }
 
-/* A script samples in its children, so they inherit. A workload's or a stranger's must not. */
+/*
+ * A script samples in its children, so they inherit the priority. The children of a workload or an
+ * attached process must not.
+ */
 static int policy_for(const struct process_tree *tree)
 {
 	return SCHED_FIFO | (tree->is_launched && !tree->leader_only ? 0 : SCHED_RESET_ON_FORK);

@@ -10,7 +10,10 @@
 
 #define STACK_USED_BYTES (64 << 10)
 
-/* The program itself has no name. Other libraries, such as TLS, are large and not its business. */
+/*
+ * The program itself has an empty name. Large libraries that the timing thread never calls, such as
+ * TLS, are left out.
+ */
 static bool is_used_in_timing(const char *path)
 {
 	return !*path || strstr(path, "/libc.so") || strstr(path, "/libbpf.so") ||
@@ -47,7 +50,7 @@ void memory_lock_stack(void)
 {
 	char used[STACK_USED_BYTES];
 
-	/* If this is refused, memory_lock() has been too, and has said so. */
+	/* If locking fails here, memory_lock() has failed too, and has warned already. */
 	explicit_bzero(used, sizeof(used));
 	mlock(used, sizeof(used));
 }

@@ -24,8 +24,8 @@ struct process_tree {
 };
 
 /*
- * Finds the processes and threads anew. `visit`, unless NULL, is called for every thread, also
- * those past the bound, and before that thread's children are looked for.
+ * Finds the processes and threads again. `visit`, unless NULL, is called for every thread, even
+ * beyond the limit, before that thread's children are looked up.
  */
 void process_tree_scan(struct process_tree *tree, void (*visit)(void *context, pid_t tid),
 		       void *context);

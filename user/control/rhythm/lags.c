@@ -17,7 +17,7 @@ void lags_add(struct lags *lags, int64_t lag_ns)
 	kept = (int)min64(lags->count, LAGS_KEPT);
 	memcpy(sorted, lags->recent_ns, sizeof(sorted));
 	sort_times(sorted, kept);
-	/* The lower of two middles: a disturbance only ever makes a lag longer. */
+	/* Take the lower of two middle values, since a disturbance only ever makes a lag longer. */
 	lags->median_ns = sorted[(kept - 1) / 2];
 	lags->least_ns = sorted[0];
 	lags->most_ns = sorted[kept - 1];

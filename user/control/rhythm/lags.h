@@ -13,9 +13,11 @@ struct lags {
 	int64_t median_ns; /* the lead; like the next two, 0 while there are none */
 	int64_t least_ns;
 	int64_t most_ns;
-	int64_t work_ns; /* the least ever: its own work, with no wait for a CPU */
+	int64_t work_ns; /* the shortest lag seen: its own work, with no wait for a CPU */
 };
 
 void lags_add(struct lags *lags, int64_t lag_ns);
-/* Whether there are enough to tell, and most of them lie further than this from the median. */
+/*
+ * Whether there are enough lags to judge, and most of them lie further than this from the median.
+ */
 bool lags_vary(const struct lags *lags, int64_t tolerance_ns);

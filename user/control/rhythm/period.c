@@ -5,7 +5,7 @@
 
 /* People give an interval in two digits at most: 1s, 250ms, 1.5s. */
 #define ROUND_DIGITS 2
-/* How far a few cycles may measure from the truth: 0.2%, and a wake's delay. */
+/* The error of a cycle that was measured a few times: 0.2%, plus the delay of a wake-up. */
 #define CYCLE_ERROR_NS(cycle_ns) ((cycle_ns) / 500)
 #define WAKE_ERROR_NS (100 * US)
 /* Enough for an ordinary late sample, and never more than 4% of a short cycle. */
@@ -49,10 +49,10 @@ int64_t period_spare_ns(int64_t cycle_ns)
 
 int64_t period_stretch(int64_t interval_ns, int64_t needed_ns)
 {
-	/* Few and far apart, so that hosts agree on one. */
+	/* The steps are few and far apart, so that all hosts choose the same one. */
 	static const int64_t percents[] = {100, 101, 102, 105, 110, 120, 150, 200};
 
-	/* Past twice the interval, the slow collector's own interval is the one to stretch. */
+	/* Beyond twice the interval, start from the slow collector's own interval instead. */
 	if (needed_ns > 2 * interval_ns)
 		interval_ns = period_nominal_of(needed_ns);
 	for (const int64_t *percent = percents;; percent++)

@@ -7,7 +7,9 @@
 int64_t period_nominal_of(int64_t cycle_ns);
 /* The round number that a fixed schedule's measured cycle stands for, or the cycle itself. */
 int64_t period_snap(int64_t cycle_ns, int64_t interval_ns);
-/* What a hold needs beyond a collector's cycle, to take up a late sample. */
+/* The time that a hold needs beyond a collector's cycle, in order to absorb a late sample. */
 int64_t period_spare_ns(int64_t cycle_ns);
-/* The interval if it is at least `needed_ns`, or else the first stretch of it that is. */
+/*
+ * Returns the interval if it is at least `needed_ns`, or else the smallest stretch of it that is.
+ */
 int64_t period_stretch(int64_t interval_ns, int64_t needed_ns);

@@ -10,29 +10,39 @@
 #define NOMINAL_SLACK_NS(nominal_ns) ((nominal_ns) / 64)
 /* The jitter of a tool that only sleeps and reads: 0.3% of its cycle, and a wake's delay. */
 #define STEADY_SPREAD_NS(cycle_ns) ((cycle_ns) / 333 + 200 * US)
-/* Left out at each end: a stall makes one long cycle, and on a fixed schedule one short one too. */
+/*
+ * How many cycles to ignore at each extreme. A stall makes one long cycle, and on a fixed schedule
+ * a short one too.
+ */
 #define OUTLIERS(cycles) ((cycles) >= 5 ? 1 + (cycles) / 16 : 0)
-/* The quiet gap is well past any pause so far, and an eighth of a long rest, which leaves the most
- * of that for the hold. */
+/*
+ * The silence that ends a sample: well beyond any pause seen inside one, and an eighth of a long
+ * rest, which leaves most of the rest for the hold.
+ */
 #define GAP_NS(pause_ns, rest_ns) max64(4 * (pause_ns) + 3 * MS, min64((rest_ns) / 8, 250 * MS))
-/* How much longer than every pause a rest must be. Even times make up for a small difference. */
+/*
+ * How much longer a rest must be than every pause inside a sample. If the rests are regular, a
+ * small difference is enough.
+ */
 #define STEADY_REST_PERCENT 104
 #define UNSTEADY_REST_PERCENT 130
 /* A cycle that is nearly twice another is two cycles. */
 #define LONGEST_CYCLE_PERCENT 190
-/* Output before the first whole cycle passes for start-up only if it is no longer than this. */
+/*
+ * Output before the first whole cycle counts as start-up only if it lasts at most this many cycles.
+ */
 #define LEAD_IN_CYCLES 3
 /* A sample is brief if its pauses are this many times shorter than its rests. */
 #define BRIEF_FACTOR 20
-/* Where no silences stand out, those of at least this part of the second longest are rests. */
+/* If no silences stand out, a rest is any that is at least this share of the second longest. */
 #define SHAPELESS_REST_NS(silence_ns) ((silence_ns) / 8)
-/* The cycles that it takes to be certain: the less regular a collector, the more. */
+/* How many cycles must be seen to be certain. A less regular collector needs more. */
 #define BRIEF_CYCLES 2
 #define SETTLED_CYCLES 4
 #define UNSTEADY_CYCLES 8
 #define SHAPELESS_CYCLES 12
 
-/* The log as it reads if every silence of at least some length parts two samples. */
+/* One way to read the log: every silence of at least some length separates two samples. */
 struct candidate {
 	struct rhythm rhythm;
 	int64_t lead_in_ns; /* before the first whole cycle: start-up output, which is ignored */
@@ -161,7 +171,7 @@ static bool read_log(const struct rhythm_log *log, int64_t least_rest_ns, struct
 	}
 	if (count == 0)
 		return false;
-	/* The first cycles ran with no boost. If the latest agree, those show the tool itself. */
+	/* The first cycles ran without a boost. If the latest cycles agree, trust those instead. */
 	skipped = count > SETTLED_CYCLES && agree(cycles + count - SETTLED_CYCLES)
 			  ? count - SETTLED_CYCLES
 			  : 0;
@@ -179,7 +189,9 @@ static bool read_log(const struct rhythm_log *log, int64_t least_rest_ns, struct
 	return true;
 }
 
-/* Chance also makes some silences longer than the rest, but not clearly and not at even times. */
+/*
+ * Some silences are longer than others by chance, but those are neither clearly longer nor regular.
+ */
 static bool is_plausible(const struct candidate *candidate)
 {
 	const struct rhythm *rhythm = &candidate->rhythm;
@@ -195,10 +207,13 @@ static bool is_certain(const struct rhythm_log *log, const struct rhythm_hints *
 		       struct rhythm *rhythm)
 {
 	int64_t watched_ns = log->bursts[log->count - 1].last_ns - log->bursts[0].first_ns;
-	/* A long pause inside a sample may be work, whose time repeats only by chance. */
+	/* A long pause inside a sample may be work, whose duration repeats only by chance. */
 	bool is_brief = rhythm->shortest_rest_ns >= BRIEF_FACTOR * rhythm->pause_ns;
 
-	/* What a known tool adds to its shortest cycle is waiting for a CPU, which a boost ends. */
+	/*
+	 * When a known tool exceeds its shortest cycle, it was waiting for a CPU, which a boost
+	 * prevents.
+	 */
 	if (!hints->wary && rhythm_is_nominal(rhythm->shortest_ns, hints->nominal_ns) &&
 	    rhythm_is_nominal(rhythm->longest_ns, hints->nominal_ns)) {
 		rhythm->steady = true;
@@ -227,7 +242,10 @@ bool rhythm_find(const struct rhythm_log *log, const struct rhythm_hints *hints,
 		silences[i] = silence_before(log, i + 1);
 	sort_times(silences, count);
 
-	/* Longest silences first: of two candidates that both fit, the finer one splits samples. */
+	/*
+	 * Try the longest silences first: if two candidates both fit, the finer one would split
+	 * samples.
+	 */
 	for (int i = count - 2; i >= 0; i--) {
 		if (i > 0 && silences[i] * 100 < silences[i - 1] * STEADY_REST_PERCENT)
 			continue;

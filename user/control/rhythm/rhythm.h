@@ -33,7 +33,7 @@ struct rhythm {
 struct rhythm_hints {
 	int64_t nominal_ns;     /* the interval that the tool was given, or 0 */
 	int64_t least_watch_ns; /* since a few even writes may be only one sample */
-	bool wary;              /* it has seemed steady before, and was not */
+	bool wary;              /* it seemed steady once, and turned out not to be */
 	bool hurried;           /* time is up: settle for what there is */
 };
 
@@ -44,7 +44,7 @@ int64_t rhythm_log_longest_silence_ns(const struct rhythm_log *log);
 /* Returns whether the rhythm is certain. Otherwise `out` is the best guess, or is left alone. */
 bool rhythm_find(const struct rhythm_log *log, const struct rhythm_hints *hints,
 		 struct rhythm *out);
-/* That of a steady collector whose cycle is known in some other way. */
+/* The rhythm of a steady collector whose cycle is already known. */
 struct rhythm rhythm_of(int64_t cycle_ns, int64_t rest_ns, int64_t pause_ns);
 /* Whether a cycle is what a tool with this nominal interval takes. */
 bool rhythm_is_nominal(int64_t cycle_ns, int64_t nominal_ns);

@@ -11,7 +11,7 @@
 #include "base/memory.h"
 #include "control/observe/observer.h"
 
-/* The tmpfs has to be mounted somewhere until its files are bound. Every system has this place. */
+/* The tmpfs must be mounted somewhere until its files are bound, and every system has /dev. */
 #define STAGE "/dev"
 
 struct copy {
@@ -26,7 +26,10 @@ struct copies {
 	unsigned kinds;
 	int directory;
 	int namespace;
-	/* In the namespace. Entering one changes both, which would lead out of a chroot. */
+	/*
+	 * The root and working directories in the namespace. setns() resets both, which would
+	 * escape a chroot.
+	 */
 	int root;
 	int working_directory;
 };
@@ -89,11 +92,13 @@ static int make_namespace(const struct making *making)
 	copies->working_directory = open(".", O_PATH | O_CLOEXEC);
 	if (copies->namespace < 0 || copies->root < 0 || copies->working_directory < 0)
 		return fail(making->why, "keep the mount namespace");
-	/* Each launch does both, with the capabilities that this thread has. */
+	/*
+	 * Every launch will enter the namespace with this thread's capabilities, so try that now.
+	 */
 	return copies_enter(copies) < 0 ? fail(making->why, "enter the mount namespace") : 0;
 }
 
-/* A thread can have a mount namespace to itself, and still shares its descriptors. */
+/* Runs in a thread, which can have its own mount namespace and still share our descriptors. */
 static void *make(void *context)
 {
 	struct making *making = context;

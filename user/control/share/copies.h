@@ -1,7 +1,7 @@
 /*
  * One collector's copies of the shared reading. They lie on a tmpfs, and are bound over the real
- * files in a mount namespace of the collector's own. Only descriptors keep either alive, so both
- * end with lockstep and the collector, however those end.
+ * files in the collector's own mount namespace. Only descriptors keep the tmpfs and the namespace
+ * alive, so both vanish with lockstep and the collector, even after a crash.
  */
 #pragma once
 
@@ -12,8 +12,8 @@
 struct copies;
 
 /*
- * Makes copies of the files of these kinds, and fills them. The share is lent for good. Returns
- * NULL, with the reason added to `why`, where that can't be done.
+ * Makes and fills copies of the files of these kinds. The share must outlive them. On failure,
+ * returns NULL and adds the reason to `why`.
  */
 struct copies *copies_new(const struct share *share, unsigned kinds,
 			  const struct mount_needs *needs, struct buffer *why);

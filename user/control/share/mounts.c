@@ -14,7 +14,7 @@ static const char *const system_trees[] = {
 	"/proc",      "/sys",           "/etc",      "/bin",     "/sbin",      "/lib",
 	"/lib64",     "/usr/bin",       "/usr/sbin", "/usr/lib", "/usr/lib64", "/usr/libexec",
 	"/usr/share", "/usr/local/lib", "/dev/pts",  "/dev/null"};
-/* And these, but not what is mounted below them. */
+/* A tool may need these too, but not what is mounted below them. */
 static const char *const system_directories[] = {"/run", "/var/lib", "/var/log"};
 
 struct mount {
@@ -111,7 +111,7 @@ static bool is_needed(const struct mount *mount, const struct mount_needs *needs
 	return false;
 }
 
-/* An unmount is passed on by the mount that it happens on. */
+/* An unmount on the host reaches us only through the parent mount, so that is the one to test. */
 static bool goes_with_hosts(const struct mounts *mounts, const struct mount *mount)
 {
 	ARRAY_EACH (parent, *mounts)
@@ -127,7 +127,10 @@ static bool is_in_the_way(const struct mounts *mounts, const struct mount *mount
 			       : !goes_with_hosts(mounts, mount) && !is_needed(mount, needs);
 }
 
-/* The last first, since it may cover an earlier one. What fails is found by check_left(). */
+/*
+ * Goes from the last mount to the first, since a later one may cover an earlier. check_left() finds
+ * any that fail.
+ */
 static void detach_unneeded(const struct mount_needs *needs)
 {
 	struct mounts mounts = {0};

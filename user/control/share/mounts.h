@@ -18,7 +18,7 @@ struct mount_needs {
 /* Adds a path that may be relative, or name a file that is still to be made. */
 void mount_needs_add(struct mount_needs *needs, const char *path);
 /*
- * In a thread that has just unshared its mounts. Has them follow the host's, and detaches those
- * that can't and are not needed. On failure, the reason is added to `why`.
+ * Call this in a thread that has just unshared its mounts. It makes them follow the host's, and
+ * detaches those that can't follow and aren't needed. On failure, the reason is added to `why`.
  */
 int mounts_follow_host(const struct mount_needs *needs, struct buffer *why);

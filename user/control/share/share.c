@@ -17,7 +17,7 @@
 /* Numbers get more digits, and devices are added. Room that is never used takes no memory. */
 #define ROOM_BYTES(size) (4 * (size) + (256 << 10))
 #define DISK_ROOM_BYTES 512
-/* Past this many disks, reading them all would hold the collectors up. They read their own. */
+/* With more disks than this, reading them all would delay the collectors, so each reads its own. */
 #define FILES_OF_A_KIND_MAX 256
 
 static const struct {
@@ -43,7 +43,10 @@ static int read_file(struct shared_file *file)
 	return got == 0 ? 0 : -EFBIG;
 }
 
-/* A container may cover the file with one that a daemon serves, and that could make us wait. */
+/*
+ * A container may cover the file with one that a daemon serves, such as lxcfs, and reading that
+ * could block.
+ */
 static bool is_kernels(int fd)
 {
 	struct statfs system;

@@ -31,7 +31,7 @@ struct share {
 	unsigned kinds;                  /* that it has files of */
 };
 
-/* Opens and reads the files of these kinds, but for any that this kernel does not give itself. */
+/* Opens and reads the files of these kinds, except any that the kernel does not serve itself. */
 void share_open(struct share *share, unsigned kinds);
 /* The kind of the shared file that has this path, or 0. */
 unsigned share_kind_of(const char *path);

@@ -1,9 +1,15 @@
 #include "control/sync/internal.h"
 
-/* Past half a cycle the next sample is nearer. The margin keeps jitter from refusing both. */
+/*
+ * A sample over half a cycle early is further from the barrier than the next will be. The margin
+ * keeps jitter from ruling out both.
+ */
 #define EARLINESS_MAX_NS(cycle_ns) ((cycle_ns) / 2 + (cycle_ns) / 16)
 
-/* For a sample that was not brought to a barrier: the nearest, unless a better one will come. */
+/*
+ * The barrier for a sample that was not held for one: the nearest, unless a later sample will fit
+ * it better.
+ */
 static int64_t nearest_barrier(const struct sync *sync, const struct sync_collector *collector,
 			       int64_t instant_ns)
 {
@@ -22,7 +28,7 @@ static int64_t choose_barrier(const struct sync *sync, const struct sync_collect
 	const struct plan *plan = &collector->plan;
 	int64_t barrier;
 
-	/* What is written to a dead collector's file is somebody else's. */
+	/* If the collector is dead, somebody else wrote to its file. */
 	if (sync->state != SYNC_RUNNING || collector->stage != STAGE_READY ||
 	    collector->status == STATUS_DEAD || share_is_stale(collector))
 		return NO_BARRIER;

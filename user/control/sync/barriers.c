@@ -120,7 +120,7 @@ void barriers_note_miss(struct sync *sync, int64_t barrier)
 	entry_of(sync, barrier)->settled++;
 }
 
-/* One that is seldom due may not have been at any barrier of the streak. */
+/* A collector with a large `every` may not have been due at any barrier of the streak. */
 static bool all_held_are_aligned(const struct sync *sync)
 {
 	FOR_EACH_COLLECTOR (collector, sync)
@@ -130,7 +130,7 @@ static bool all_held_are_aligned(const struct sync *sync)
 	return true;
 }
 
-/* There is no luck in what lockstep reads by itself. */
+/* lockstep's own readings can't hit a barrier by luck, so they need no streak. */
 static int streak_needed(const struct sync *sync)
 {
 	FOR_EACH_COLLECTOR (collector, sync)
@@ -150,7 +150,7 @@ static void review_lock(struct sync *sync, int64_t barrier, struct open_barrier 
 		barriers->streak = 0;
 	else if (entry->good > 0 && barriers->streak < LOCK_STREAK)
 		barriers->streak++;
-	/* A run that starts at once may be over before a streak could be. */
+	/* A run that starts at once may end before a whole streak has passed. */
 	is_whole_run = barrier == barriers->last && barriers->first_measured <= barrier &&
 		       barriers->streak > 0 && !barriers->has_had_fault;
 	entry->locked = (barriers->streak >= streak_needed(sync) || is_whole_run) &&

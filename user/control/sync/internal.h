@@ -8,20 +8,23 @@
 #include "control/sync/sync.h"
 #include "event/notice.h"
 
-/* More than a poll can be waited for, in periods. */
+/* More barriers than a slow poll can keep open. */
 #define OPEN_BARRIERS_MAX 4096
 /* A sample further from its barrier than this is no longer clearly that barrier's. */
 #define LATENESS_MAX_NS(stride_ns) ((stride_ns) / 3)
-/* How long a released collector is waited for: it may work for most of the time until its next. */
+/*
+ * How long to wait for a released collector. It may work for most of the time until its next
+ * barrier.
+ */
 #define RELEASE_PATIENCE_NS(stride_ns) ((stride_ns)*9 / 10)
-/* A quiet gap that is set anew leaves a pause room to grow by half, where the rest allows. */
+/* When the quiet gap is set again, it lets a pause grow by half, if the rest is long enough. */
 #define GAP_LEAST_NS(pause_ns) ((pause_ns)*3 / 2)
 /* Time to boost a collector, and for it to get a CPU, before it is needed. */
 #define BOOST_AHEAD_NS (2 * MS)
 /* About the CPU time that each collector takes at a barrier: release, wake and a short sample. */
 #define CROWD_SHARE_NS (60 * US)
 
-/* How far the learning of a collector has come. */
+/* How far lockstep has come in learning a collector. */
 enum stage {
 	STAGE_WATCH,   /* unheld, until its rhythm shows */
 	STAGE_PROBE,   /* a hold across its deadline, which gives its lag */
@@ -48,42 +51,45 @@ enum step_cause {
 	ON_PLANNED,
 	ON_HELD,
 	ON_RELEASED,
-	ON_CANCELLED, /* too late for one that has been released: its sample is on the way */
+	ON_CANCELLED, /* has no effect after the release, when the sample is on its way */
 	ON_PLAN_OVER, /* the sample has come, or is no longer expected */
 };
 
 enum verdict {
 	VERDICT_NONE,
 	VERDICT_GOOD,
-	VERDICT_NEAR, /* bad for the lock, but a row can be measured from it */
+	VERDICT_NEAR, /* too far off for the lock, but near enough to start a row's window */
 	VERDICT_BAD
 };
 
-/* What the caller has told of a collector's process. */
+/* What the caller has reported about a collector's process. */
 struct process_state {
 	int64_t launched_ns;
 	int64_t writes;
-	bool fresh; /* no write of it has been timed since its launch, or since a stall */
+	bool fresh; /* none of its writes has been timed since its launch, or since a stall */
 	bool parked;
 };
 
-/* What is known of its timer, beside its rhythm and its lags: see learn.c and relearn.c. */
+/* What is known about its timer, besides its rhythm and its lags: see learn.c and relearn.c. */
 struct learning {
 	int64_t since_ns;
-	bool wary; /* it has seemed steady before, and was not */
+	bool wary; /* it seemed steady once, and turned out not to be */
 	struct rhythm_log log;
 	enum timer_kind timer;
 	int64_t tick_ns;     /* a point of an absolute schedule */
-	int64_t caution_ns;  /* how much earlier to hold, since it has got away before */
+	int64_t caution_ns;  /* how much earlier to hold it, since it once woke before its hold */
 	int64_t last_lag_ns; /* whether or not it was believed */
-	bool is_unconfirmed; /* its kind of timer was told from its first sleeps alone */
+	bool is_unconfirmed; /* its kind of timer was judged from its first sleeps alone */
 };
 
-/* A known tool's rhythm is presumed, and tried with probes: see presume.c. */
+/*
+ * A known tool's rhythm is taken from its preset, and checked with trial holds (probes): see
+ * presume.c.
+ */
 struct presumption {
-	bool is_held; /* it has not been disproved */
+	bool is_held; /* the presumed rhythm still stands */
 	int probes;
-	bool has_probe;     /* its latest sample was one */
+	bool has_probe;     /* its latest sample was a probe */
 	int64_t aimed_ns;   /* the instant that the latest probe was aimed at */
 	int64_t longest_ns; /* the cycle that the probes have shown */
 };
@@ -107,29 +113,29 @@ struct vetting {
 	int64_t length_ns;
 	int64_t began_ns; /* the first look of a pair, or 0 */
 	struct activity first;
-	int busy; /* rests in a row */
+	int busy; /* how many rests in a row it was busy in */
 	int idle;
 };
 
 /* The reads of one sample. Its times are 0 until there is such a read. */
 struct reads {
 	int64_t first_ns;
-	int64_t first_plain_ns; /* that took no spot check to see */
+	int64_t first_plain_ns; /* the first read that was visible without a spot check */
 	int64_t last_ns;
-	int64_t printed_ns; /* the last that a write has followed */
+	int64_t printed_ns; /* the last read that was followed by a write */
 	unsigned copies;    /* sets of enum counter_file */
 	unsigned printed_copies;
 	unsigned live;
 };
 
-/* What puts a collector's data on the barrier: see reading.c. */
+/* The state that puts a collector's reading on the barrier: see reading.c. */
 struct reading {
 	enum basis aim;
 	struct reads coming; /* for the sample that has not written yet */
 	struct reads open;
-	int readless;     /* samples in a row that had none */
+	int readless;     /* how many samples in a row had no read */
 	bool lag_counts;  /* the open sample came straight from its release */
-	bool is_loose;    /* its reading follows its release too unevenly for the tolerance */
+	bool is_loose;    /* the time from release to reading varies by more than the tolerance */
 	struct lags lags; /* from release to reading */
 	struct event_reading event;
 };
@@ -138,30 +144,31 @@ struct reading {
 struct copies_state {
 	int64_t taken_ns; /* when the reading of their content began, and ended */
 	int64_t done_ns;
-	bool are_new;   /* no sample has begun on them */
-	bool are_fresh; /* they were new to the open sample */
+	bool are_new;   /* no sample has read them yet */
+	bool are_fresh; /* they were refreshed for the open sample */
 };
 
-/* What only a spot check shows of a collector's reads: see spot.c. */
+/* What spot checks have shown of a collector's otherwise invisible reads: see spot.c. */
 struct spot_check {
 	int64_t begin_ns; /* NEVER unless one is planned or on */
 	bool is_on;
-	bool is_whole; /* one has covered the open sample */
+	bool is_whole; /* a spot check has covered all of the open sample */
 	int64_t tries;
-	int64_t count; /* of those that did */
+	int64_t count; /* how many samples were covered */
 	int64_t length_ns;
 	unsigned files;      /* that they have shown */
-	struct lags lead_in; /* from its first read to the first thing that is always seen */
+	struct lags lead_in; /* from its first read to its first event that is always visible */
 	struct lags tail;    /* from its last read to its first write */
 };
 
-/* The way to one sample, from plan.c. orders.c fills in when things really happened. */
+/* The plan for one sample, made by plan.c. orders.c fills in when things really happened. */
 struct plan {
 	int64_t barrier;   /* NO_BARRIER for a probe */
 	int64_t hold_ns;   /* NEVER for a collector that is not held */
 	int64_t unsafe_ns; /* from then on it may be inside its sample, so it is too late to hold */
-	int64_t insist_ns; /* until then, a hold waits for it to sleep; 0 before the first try */
-	int64_t aimed_ns;  /* the barrier's time, or that of a likely one for a probe; or 0 */
+	/* Until then, a hold waits for the collector to sleep; 0 before the first try. */
+	int64_t insist_ns;
+	int64_t aimed_ns; /* the barrier's time, or that of a likely one for a probe; or 0 */
 	int64_t release_ns;
 	int64_t natural_ns; /* its next first write, if left alone */
 	int64_t asleep_ns;  /* what a countdown still has to sleep after its release */
@@ -171,7 +178,10 @@ struct plan {
 	bool coasting; /* the resync policy leaves it alone for this barrier */
 };
 
-/* When it is prepared and given real-time priority. Each time is NEVER unless it is planned. */
+/*
+ * When to prepare the collector and give it real-time priority. A time that is not planned is
+ * NEVER.
+ */
 struct boost_plan {
 	bool is_on;
 	int64_t begin_ns;
@@ -183,15 +193,17 @@ struct boost_plan {
 struct sampling {
 	bool is_open;
 	bool is_untimed; /* it has writes that were heard of only after a stall */
-	bool is_tail;    /* it is the rest of the one before, whose times these still are */
+	bool is_tail;    /* it continues the previous sample, whose times are still the ones here */
 	struct event_sample sample;
 	int64_t first_ns; /* its first write and its last */
 	int64_t last_ns;
 	int64_t gap_ns;     /* the silence that ends it */
 	int64_t instant_ns; /* where the next one's window begins */
-	int64_t opened_ns;  /* the write that opened it. While learning, it may hold several samples
-			     */
-	int64_t woke_ns;    /* its first read or write */
+	/*
+	 * The write that opened the sample. During learning, one open sample may really be several.
+	 */
+	int64_t opened_ns;
+	int64_t woke_ns; /* its first read or write */
 };
 
 /* How well it has met its barriers: see judge.c. */
@@ -202,7 +214,7 @@ struct judging {
 	uint8_t recent_faults; /* a bit for each recent verdict, set if it was bad */
 	bool is_aligned;       /* by its latest verdict */
 	int misses_in_a_row;
-	int empty_releases; /* after which it parked again with no sample */
+	int empty_releases; /* releases after which it slept again without sampling */
 };
 
 /* A collector, as the method sees it. */
@@ -262,9 +274,9 @@ struct sync {
 	bool paused;
 	bool was_stalled;
 	bool next_is_release;
-	int64_t brief_until_ns; /* when the released collectors whose samples are brief should be
-				   done */
-	int64_t attentive_until_ns; /* and the others */
+	/* When the released collectors with brief samples should be done. */
+	int64_t brief_until_ns;
+	int64_t attentive_until_ns; /* the same for the other released collectors */
 	bool learning_changed;
 	int64_t learning_due_ns;
 
@@ -292,7 +304,7 @@ struct sync {
 	struct sync_collector **ranks; /* in the order of release, when they have to share CPUs */
 	bool leads_are_stale;
 	int crowd;
-	int64_t *due_ns; /* for each collector, apart from them so that a scan is quick */
+	int64_t *due_ns; /* each collector's next action, in one array so that scanning is quick */
 	struct sync_collector collectors[];
 };
 
@@ -354,7 +366,7 @@ static inline bool is_in_process(const struct sync_collector *collector)
 	return collector->setup.drive->is_in_process;
 }
 
-/* Whether one process parks again and again, in what is taken for its sleep between samples. */
+/* Whether the collector is one process that waits at its gate between samples. */
 static inline bool parks_in_sleep(const struct sync_collector *collector)
 {
 	return collector->setup.drive->must_park && !ends_by_exiting(collector);
@@ -396,11 +408,11 @@ void run_change(struct sync *sync, enum sync_state state);
 void learn_begin(struct sync *sync, struct sync_collector *collector);
 void learn_from_write(struct sync *sync, struct sync_collector *collector, int64_t time_ns);
 void learn_from_sample(struct sync *sync, struct sync_collector *collector, int64_t time_ns);
-/* A stall during the probe made it look like a countdown, which it is not. */
+/* Corrects a collector that only looked like a countdown, because of a stall during its probe. */
 void learn_no_countdown(struct sync *sync, struct sync_collector *collector);
-/* Its rhythm has been set, and began with the latest burst of writes. */
+/* Call this once its rhythm is set and starts at the latest burst of writes. */
 void learn_take_rhythm(struct sync *sync, struct sync_collector *collector);
-/* Its rhythm and its timer are known. */
+/* Call this once its rhythm and its timer are known. */
 void learn_finish(struct sync *sync, struct sync_collector *collector);
 /* Settles for what is known. Returns whether that is enough. */
 bool learn_hurry(struct sync *sync, struct sync_collector *collector);
@@ -409,7 +421,7 @@ bool learn_hurry(struct sync *sync, struct sync_collector *collector);
 void presume_begin(struct sync *sync, struct sync_collector *collector);
 void presume_from_sample(struct sync *sync, struct sync_collector *collector, int64_t time_ns);
 void presume_sample_closed(struct sync *sync, struct sync_collector *collector);
-/* It has to be watched after all. */
+/* Drops the presumed rhythm, and learns the collector by watching it. */
 void presume_give_up(struct sync *sync, struct sync_collector *collector);
 /* Whether its next sample is another such probe. */
 bool presume_goes_on(const struct sync *sync, const struct sync_collector *collector);
@@ -425,17 +437,17 @@ void passive_write(struct sync *sync, struct sync_collector *collector, int64_t 
 int64_t passive_due_ns(const struct sync *sync, const struct sync_collector *collector);
 void passive_act(struct sync *sync, struct sync_collector *collector);
 void passive_close(struct sync *sync, struct sync_collector *collector);
-/* Whether it may be held or boosted yet. */
+/* Whether the collector is known to be safe to hold and boost. */
 bool passive_is_ruled_out(const struct sync_collector *collector);
-/* Looks at what it does from one time to another, unless it writes in between. */
+/* Examines the collector's activity between two times, unless it writes in between. */
 void passive_vet(struct sync_collector *collector, int64_t from_ns, int64_t length_ns);
-/* Once it is known to keep a schedule. Returns whether it has been made passive. */
+/* Makes a collector passive if its fixed schedule is really another's. Returns whether it did. */
 bool passive_check_relay(struct sync *sync, struct sync_collector *collector);
 /* Returns false if the user insists that it be moved. */
 bool passive_turn(struct sync *sync, struct sync_collector *collector, enum passive_cause cause,
 		  int64_t value);
 
-/* relearn.c: what each later sample adds: its lag, whether to align the wake, when to hold. */
+/* relearn.c: updates the lag, the basis and the time of the hold from each later sample. */
 /* For a collector whose wake is aligned, this also sets the sample's instant. */
 void relearn_from_release(struct sync *sync, struct sync_collector *collector, int64_t time_ns);
 void relearn_from_reading(struct sync *sync, struct sync_collector *collector, int64_t time_ns);
@@ -461,7 +473,7 @@ int64_t plan_gap_ns(const struct sync *sync, const struct sync_collector *collec
 
 /* leads.c: how long before its barrier a collector is released. */
 int64_t leads_get_ns(struct sync *sync, const struct sync_collector *collector);
-/* Whether those that race to a barrier outnumber the CPUs. */
+/* Whether the collectors that take their own readings outnumber the CPUs. */
 bool leads_are_crowded(const struct sync *sync);
 
 /* orders.c: carries a plan out. */
@@ -489,7 +501,9 @@ void reading_note_read(struct sync *sync, struct sync_collector *collector,
 		       const struct sync_read *read);
 /* At a sample's first write, before it is assigned. */
 void reading_open(const struct sync *sync, struct sync_collector *collector, int64_t time_ns);
-/* Gives the sample its instant, by what is known so far. Returns whether that is its last word. */
+/*
+ * Gives the sample its instant, from what is known so far. Returns whether that instant is final.
+ */
 bool reading_place(struct sync_collector *collector);
 void reading_note_fetch(struct sync_collector *collector, int64_t began_ns, int64_t ended_ns);
 /* At each write. */
@@ -529,17 +543,20 @@ bool assign_is_tail(const struct sync *sync, const struct sync_collector *collec
 void judge_skipped(struct sync *sync, struct sync_collector *collector);
 /* Only the first call for a sample counts. */
 void judge_sample(struct sync *sync, struct sync_collector *collector);
-/* For one whose wake is aligned: its sample may take long, and the lock should not wait for it. */
+/*
+ * For a collector aligned by its release. Its sample may take long, and the lock shouldn't wait for
+ * it.
+ */
 void judge_release(struct sync *sync, struct sync_collector *collector, int64_t error_ns);
 void judge_absence(struct sync *sync, struct sync_collector *collector, int64_t barrier);
-/* Settles the barrier that it owes as missed. */
+/* Records a miss for the collector's first unsettled barrier. */
 void judge_miss(struct sync *sync, struct sync_collector *collector, enum miss reason);
 /* The reason for a miss, as far as its status tells. */
 enum miss judge_why_missed(const struct sync_collector *collector);
 
 /* barriers.c: barriers, the lock and the measured part. */
 void barriers_begin(struct sync *sync, int64_t first);
-/* Whether there is nothing to lock: nobody is moved. */
+/* Whether no collector is moved, so that there is nothing to lock. */
 bool barriers_are_only_watched(const struct sync *sync);
 void barriers_begin_measuring(struct sync *sync, int64_t first);
 bool barriers_have_room(const struct sync *sync, int64_t barrier);

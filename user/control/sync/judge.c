@@ -25,7 +25,7 @@ static void judge_error(struct sync *sync, struct sync_collector *collector, int
 	bool is_good = abs64(error_ns) <= collector->setup.tolerance_ns;
 
 	collector->judging.last_error_ns = error_ns;
-	/* A poll that has not answered lately says nothing about the lock. */
+	/* A poll that has not answered lately does not count against the lock. */
 	if (!counts || (ends_by_exiting(collector) && collector->status != STATUS_LIVE))
 		give_verdict(sync, collector, barrier, VERDICT_NONE);
 	else if (is_good)

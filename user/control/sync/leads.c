@@ -1,7 +1,7 @@
 /*
- * Leads for collectors that outnumber the CPUs. Left to itself, one that waited for a CPU would be
- * released earlier next time, and make another wait: the order would never settle. So they go in a
- * fixed order, longest work first, which also puts their instants closest together.
+ * Leads for collectors that outnumber the CPUs. With independent leads, one that waited for a CPU
+ * would be released earlier next time and make another wait, so the order would never settle. They
+ * therefore go in a fixed order, longest work first, which also keeps their instants closest.
  */
 #include "control/sync/internal.h"
 
@@ -32,7 +32,10 @@ static bool is_in_crowd(const struct sync_collector *collector)
 	       collector->setup.every == 1;
 }
 
-/* Those that share go just after any whose release is on the barrier, and live readers first. */
+/*
+ * Collectors that share are released just after any that is released on the barrier; among them,
+ * those that also read live files go first.
+ */
 static int64_t own_lead_ns(const struct sync_collector *collector)
 {
 	if (aims_at(collector, BASIS_SHARED))
@@ -61,7 +64,10 @@ static void arrange(struct sync *sync)
 
 		if (!is_in_crowd(collector))
 			continue;
-		/* A lag that waiting for those ahead can't explain is its own, and is kept. */
+		/*
+		 * If waiting for those ahead can't explain the lag, it is the collector's own, and
+		 * is kept.
+		 */
 		if (lag_ns - ahead_ns <= previous_ns) {
 			collector->lead_ns = previous_ns = min64(lag_ns, previous_ns - 1);
 			latest_ns = max64(latest_ns, lag_ns - collector->lead_ns);

@@ -1,20 +1,26 @@
 #include "control/rhythm/period.h"
 #include "control/sync/internal.h"
 
-/* A few even writes may be one sample, so watch for two of its barriers, but never for long. */
+/* A few regular writes may be a single sample, so watch for two of its barriers, up to a limit. */
 #define LEAST_WATCH_NS(stride_ns) min64(2 * (stride_ns), 2 * SECOND)
-/* Its activity is looked at in the second quarter of a rest, clear of the samples on either side.
+/*
+ * Its activity is looked at in the second quarter of a rest, clear of the samples on either side.
  */
 #define REST_LOOK_NS(rest_ns) ((rest_ns) / 4)
-/* A countdown's probe has a lag of nearly all the sleep that was left, and more than any wake. */
+/*
+ * In a countdown's probe, the lag is nearly all of the sleep that was left, and longer than any
+ * wake-up.
+ */
 #define NEARLY_ALL_NS(sleep_ns) ((sleep_ns)*4 / 5)
 #define COUNTDOWN_LAG_LEAST_NS(sleep_ns) max64(2 * MS, (sleep_ns) / 2)
 /* The cycle after a hold begins with a cold wake, so it may be twice as far off as the others. */
 #define CONFIRM_SPREAD_NS(cycle_ns) (2 * rhythm_steady_spread_ns(cycle_ns))
-/* A rhythm that rests on this many cycles is not given up for one that disagrees. */
+/* A rhythm that was seen for this many cycles is kept even if one cycle disagrees. */
 #define CYCLES_TRUSTED 5
-/* A fixed schedule's next sample is off by a small part of the probe's delay at most. That tells
- * nothing of a collector whose cycles vary by a large part of it. */
+/*
+ * After a probe, a fixed schedule's next sample is off by only a small part of the probe's delay.
+ * This test can't be used on a collector whose cycles vary by much of that delay.
+ */
 #define SNAPPED_BACK_NS(delay_ns) ((delay_ns) / 3)
 #define TOO_UNEVEN_NS(delay_ns) ((delay_ns) / 2)
 
@@ -25,7 +31,10 @@ void learn_begin(struct sync *sync, struct sync_collector *collector)
 	collector->learning.log.merge_ns = 0;
 	collector->learning.since_ns = sync->now_ns;
 	collector->presumption.is_held = collector->learning.is_unconfirmed = false;
-	/* The first burst is taken for start-up output, which a tool such as perf does not have. */
+	/*
+	 * The first burst is assumed to be start-up output, but some tools, such as perf, have
+	 * none.
+	 */
 	if (collector->setup.nominal_ns && collector->process.fresh)
 		rhythm_log_add(&collector->learning.log, sync->now_ns);
 }
@@ -86,14 +95,16 @@ static bool find_rhythm(struct sync *sync, struct sync_collector *collector, boo
 	struct rhythm found = {0};
 
 	if (!rhythm_find(&collector->learning.log, &hints, &found)) {
-		/* Under load, an unboosted tool would show the wait for a CPU as its own rhythm. */
+		/*
+		 * Boost it, or under load its waits for a CPU would look like part of its rhythm.
+		 */
 		if (found.cycles > 0 && found.began_ns == collector->sampling.last_ns &&
 		    !sync->setup.watch_only && !sync->paused && passive_is_ruled_out(collector))
 			collector->boost.begin_ns =
 				found.began_ns + found.shortest_ns - sync_boost_budget_ns(sync);
 		return false;
 	}
-	/* One that has been seen at work is watched for another rest, which will tell. */
+	/* A collector that was busy during one rest is watched for another, to be sure. */
 	if (!hurried && collector->vetting.busy > 0)
 		return false;
 	collector->rhythm = found;
@@ -119,7 +130,7 @@ void learn_from_write(struct sync *sync, struct sync_collector *collector, int64
 
 bool learn_hurry(struct sync *sync, struct sync_collector *collector)
 {
-	/* A presumption that nothing has borne out is no knowledge. */
+	/* A presumed rhythm that no probe has confirmed doesn't count as known. */
 	if (collector->presumption.is_held && collector->lags.count == 0) {
 		orders_cancel(sync, collector);
 		presume_give_up(sync, collector);
@@ -143,7 +154,10 @@ static void read_probe(struct sync *sync, struct sync_collector *collector, int6
 	int64_t spread_ns = collector->rhythm.longest_ns - collector->rhythm.shortest_ns;
 
 	collector->sampling.sample.lag_ns = lag_ns;
-	/* If nearly all that was left of its rest was still to come, no time passed for it. */
+	/*
+	 * If it still slept nearly all of its remaining rest, its timer stood still during the
+	 * hold.
+	 */
 	if (lag_ns >= NEARLY_ALL_NS(left_ns - spread_ns) &&
 	    lag_ns > COUNTDOWN_LAG_LEAST_NS(left_ns)) {
 		collector->learning.timer = TIMER_COUNTDOWN;
@@ -196,7 +210,10 @@ static void confirm(struct sync *sync, struct sync_collector *collector, int64_t
 		collector->sampling.first_ns - (collector->learning.tick_ns + rhythm->cycle_ns);
 	int64_t off_schedule_ns = time_ns - (collector->learning.tick_ns + 2 * rhythm->cycle_ns);
 
-	/* On a busy machine, a relay's times may not show that they are not its own. */
+	/*
+	 * On a busy machine, timing alone may not reveal a tool that only passes on another's
+	 * output.
+	 */
 	if (collector->vetting.first.awaits_events && passive_check_relay(sync, collector))
 		return;
 	if (abs64(off_schedule_ns) >= SNAPPED_BACK_NS(delay_ns) ||

@@ -1,12 +1,15 @@
 #include "control/sync/internal.h"
 
-/* A sample this short is over before the timing thread could hear of it and ease it. */
+/* A sample this short ends before the timing thread could notice it and lower its priority. */
 #define BRIEF_SAMPLE_NS (40 * US)
 /* How soon a hold is tried again on a collector that was not asleep. */
 #define HOLD_RETRY_NS MS
-/* A boost that no release bounds has one budget to come to its sample, and one to take it. */
+/*
+ * Without a release to time it from, a boost gets one budget to reach the sample and one to take
+ * it.
+ */
 #define BOOST_LENGTH_NS(budget_ns) (2 * (budget_ns))
-/* By then a released collector has nearly always written. One that takes long is not waited for. */
+/* A released collector has nearly always written by this time. A slower one is not waited for. */
 #define WRITE_EXPECTED_NS(lag_ns) ((lag_ns)*3 / 2 + 100 * US)
 #define WRITE_WAIT_MAX_NS MS
 /* So that at the shortest periods, a timer's own delay does not make a release too late. */
@@ -43,7 +46,7 @@ static void boost(struct sync *sync, struct sync_collector *collector)
 	collector->boost.end_ns =
 		max64(sync->now_ns, awaits_release ? collector->plan.release_ns : 0) +
 		BOOST_LENGTH_NS(budget_ns);
-	/* Its reading is taken for it, so it can wait for those that take their own. */
+	/* lockstep takes this collector's reading, so it can wait for those that take their own. */
 	if (aims_at(collector, BASIS_SHARED))
 		emit_order(sync, collector, ORDER_EASE);
 }
@@ -58,7 +61,10 @@ static void unboost(struct sync *sync, struct sync_collector *collector)
 	collector->boost.again_ns = NEVER;
 }
 
-/* One that is quiet only for want of a CPU is still inside its sample. Boosted, it soon shows. */
+/*
+ * A collector that is quiet only for lack of a CPU is still inside its sample. A boost soon reveals
+ * that.
+ */
 static void hold(struct sync *sync, struct sync_collector *collector)
 {
 	struct plan *plan = &collector->plan;
@@ -135,7 +141,7 @@ static void bound_boost(struct sync *sync, struct sync_collector *collector)
 		collector->boost.again_ns = collector->plan.released_ns + lag_ns - budget_ns / 2;
 }
 
-/* One that goes on for long has to be eased at its instant, to let the next one run. */
+/* A collector with a long sample must drop in priority at its instant, to let the next one run. */
 static void expect_write(struct sync *sync, const struct sync_collector *collector)
 {
 	const struct sampling *sampling = &collector->sampling;
@@ -223,7 +229,7 @@ void orders_distrust_gate(struct sync *sync, struct sync_collector *collector)
 	if (collector->setup.fallback &&
 	    passive_turn(sync, collector, PASSIVE_FITS_NO_GATE, collector->rhythm.longest_ns))
 		return;
-	/* Its release may have nothing to do with its sample, so only its write can be believed. */
+	/* Its release may be unrelated to its sample, so only its write can be trusted. */
 	if (aims_at(collector, BASIS_RELEASE))
 		collector->reading.aim = BASIS_WRITE;
 	collector->setup.align = collector->setup.align == ALIGN_AUTO ? ALIGN_READ : ALIGN_WRITE;

@@ -1,17 +1,21 @@
 /*
- * A benchmark or a server must never be paused, and a pause can't move a tool that only passes on
- * what comes to it. Their output is cut into bursts, which the table shares among the rows.
+ * Passive sources. A benchmark or a server must never be paused, and pausing can't move a tool that
+ * only passes on its input. Their output is cut into bursts, which the table divides among the
+ * rows.
  */
 #include "control/sync/internal.h"
 
-/* Short, so that samples that come quickly keep their own times. A parser joins what it splits. */
+/*
+ * The gap is short, so that quick samples keep their own times. If it splits a record, the parser
+ * joins it again.
+ */
 #define QUIET_GAP_NS(period_ns) min64((period_ns) / 4, 20 * MS)
 #define BURST_MAX_NS(period_ns) min64(period_ns, SECOND)
 /* A runtime's own timers stay far below this share of a CPU. */
 #define BUSY_PERCENT 3
 /* A client that is this often awake in a rest is talking to its server. */
 #define BUSY_WAKES 4
-/* A single rest may be part of its start-up, or hold a collection of garbage. */
+/* One busy rest may be start-up or garbage collection, so it takes two. */
 #define TELLING_RESTS 2
 
 void passive_close(struct sync *sync, struct sync_collector *collector)
@@ -74,7 +78,7 @@ bool passive_turn(struct sync *sync, struct sync_collector *collector, enum pass
 		return false;
 	if (collector->process.parked)
 		emit_order(sync, collector, ORDER_RELEASE);
-	/* The barriers that are open have counted on it. */
+	/* The open barriers are still waiting for this collector. */
 	sample_abandon(sync, collector, last);
 	if (collector->sampling.is_open)
 		collector->sampling.sample.role = ROLE_PASSIVE;
@@ -130,7 +134,7 @@ static void judge_rest(struct sync *sync, struct sync_collector *collector, stru
 		passive_turn(sync, collector, PASSIVE_WORKS, percent);
 }
 
-/* A tool that keeps its own schedule sleeps until each tick, or reads counters at it. */
+/* A tool with a schedule of its own either sleeps until each tick or reads counters at it. */
 bool passive_check_relay(struct sync *sync, struct sync_collector *collector)
 {
 	const struct activity *rest = &collector->vetting.first;

@@ -1,12 +1,15 @@
 #include "control/sync/internal.h"
 
-/* A late collector is let go at once if it can catch up within this many barriers. */
+/* A late collector is released at once if it can catch up within this many barriers. */
 #define CATCH_UP_BARRIERS 3
 /* A hold comes this long before the collector's timer, to allow for a late timing thread. */
 #define HOLD_MARGIN_NS(cycle_ns) clamp64((cycle_ns) / 32, 4 * MS, 30 * MS)
-/* Its wake is known only as its write minus its lag, so a long lag needs a margin too. */
+/* The wake-up is known only as the write minus the lag, so a long lag needs a margin too. */
 #define LAG_MARGIN_NS(lag_ns) ((lag_ns) / 2)
-/* Until a rhythm is known: longer than most pauses in a sample, and over well before the next. */
+/*
+ * The quiet gap until a rhythm is known: longer than most pauses in a sample, and well short of the
+ * next sample.
+ */
 #define FIRST_GAP_NS(stride_ns) min64((stride_ns) / 4, 250 * MS)
 /* What two ticks need between them, beyond a sample's length: a quiet gap, a hold and a wake. */
 #define TICK_ROOM_NS(pause_ns, lag_ns) (3 * (pause_ns) + 2 * (lag_ns))
@@ -15,9 +18,9 @@
 /* The probe's delay stands out from jitter, and leaves most of a fixed schedule's next rest. */
 #define PROBE_DELAY_NS(rest_ns) ((rest_ns) / 5)
 
-/* What is left of a countdown's sleep at its hold makes its live reads that much later. */
+/* A countdown finishes its sleep after the release, which delays its live reads by this much. */
 #define COUNTDOWN_MARGIN_NS (8 * MS)
-/* Time to boost and hold one that is not due yet. */
+/* The time needed to boost and hold a collector that is not due yet. */
 #define LATE_HOLD_NS MS
 /* A known tool has set its timer by this long after its launch, or just after its first output. */
 #define START_UP_NS (50 * MS)
@@ -39,7 +42,7 @@ static int64_t next_tick_ns(const struct sync_collector *collector, int64_t afte
 	       (floor_div(after_ns - collector->learning.tick_ns, cycle_ns) + 1) * cycle_ns;
 }
 
-/* The tick after the one that the latest sample stood for, whether that was held or not. */
+/* The tick that follows the latest sample's tick, whether or not that sample was held. */
 static int64_t coming_tick_ns(const struct sync_collector *collector)
 {
 	bool ran_free = collector->learning.tick_ns == collector->sampling.first_ns;
@@ -89,7 +92,10 @@ static int64_t known_wake_ns(const struct sync_collector *collector)
 	return max64(from_ns, collector->process.launched_ns) + known_sleep_ns(collector);
 }
 
-/* One that shares is held at the barrier even when it is late, so that it can't be reading then. */
+/*
+ * A collector that shares is held at the barrier even if it is late, so that it isn't reading while
+ * its copies change.
+ */
 static int64_t known_hold_ns(const struct sync *sync, const struct sync_collector *collector,
 			     int64_t release_ns)
 {
@@ -125,7 +131,7 @@ static void plan_known(struct sync *sync, struct sync_collector *collector, int6
 	collector->boost.begin_ns = collector->plan.hold_ns;
 }
 
-/* What would land on the barrier: the write, the read or the wake. */
+/* When the collector's instant (its write, read or wake-up) would come if it were left alone. */
 static int64_t natural_instant_ns(const struct sync_collector *collector,
 				  const struct forecast *next)
 {
@@ -167,7 +173,7 @@ static int64_t hold_ns(const struct sync *sync, const struct sync_collector *col
 	return unsafe_ns(collector, next) - margin_ns - collector->learning.caution_ns;
 }
 
-/* How late a sample may be and still count for a barrier, rather than wait for the next. */
+/* How late a sample may be and still count for its barrier, instead of waiting for the next. */
 static int64_t lateness_allowed_ns(const struct sync *sync, const struct sync_collector *collector)
 {
 	const struct rhythm *rhythm = &collector->rhythm;
@@ -220,7 +226,10 @@ int64_t plan_gap_ns(const struct sync *sync, const struct sync_collector *collec
 		return min64(rhythm->gap_ns, plan_midway_ns(sync, collector));
 	if (collector->learning.timer != TIMER_ABSOLUTE)
 		return rhythm->gap_ns;
-	/* A held tick may be followed closely by the next, which must not pass for its tail. */
+	/*
+	 * A held tick may be followed closely by the next, which must not be taken for the same
+	 * sample.
+	 */
 	return clamp64((coming_tick_ns(collector) - collector->sampling.first_ns -
 			(rhythm->cycle_ns - rhythm->rest_ns)) /
 			       2,
@@ -250,7 +259,7 @@ static bool may_coast(const struct sync *sync, const struct sync_collector *coll
 	       barrier / collector->setup.every % sync->setup.resync_every != 0;
 }
 
-/* Whether the sample after the coming one can still make the barrier, and is the one to take. */
+/* Whether the coming sample is an extra, because the one after it can still make the barrier. */
 static bool is_surplus(const struct sync *sync, const struct sync_collector *collector,
 		       int64_t barrier, int64_t instant_ns)
 {
@@ -289,7 +298,7 @@ static void plan_shared(struct sync *sync, struct sync_collector *collector)
 		collector->judging.owed,
 		barrier_from(sync, max64(wake_ns - late_ns, sync->now_ns), collector->setup.every));
 
-	/* Far ahead of the first barrier, it runs free. */
+	/* Long before the first barrier, leave the collector alone. */
 	if (barrier <= sync->barriers.last && barrier_ns(sync, barrier) - wake_ns < 2 * stride)
 		plan_known(sync, collector, barrier, barrier_ns(sync, barrier));
 }

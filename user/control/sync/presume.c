@@ -10,8 +10,10 @@
 #define NOMINAL_LEAST_NS (400 * MS)
 /* What is written this soon after the launch is a banner, or averages since boot. */
 #define STARTUP_OUTPUT_NS(nominal_ns) ((nominal_ns) / 2)
-/* A longer lag may be the rest of a sleep that began late. A second probe tells, and if
- * that is as slow, only watching can. */
+/*
+ * A longer lag may be the rest of a sleep that began late. A second probe decides; if that is slow
+ * too, the tool is learned by watching.
+ */
 #define PLAIN_LAG_MAX_NS (2 * MS)
 /* After so long a lag, the preset does not describe this tool. */
 #define LAG_MAX_NS(nominal_ns) ((nominal_ns) / 8)
@@ -32,7 +34,10 @@ void presume_begin(struct sync *sync, struct sync_collector *collector)
 {
 	collector->presumption = (struct presumption){.is_held = can_presume(sync, collector)};
 	if (!collector->presumption.is_held) {
-		/* One with no timer needs no probe, but its first row needs a sample before it. */
+		/*
+		 * A collector with no timer needs no probe, but its first row needs an earlier
+		 * sample.
+		 */
 		collector->presumption.is_held =
 			sync->state == SYNC_LEARNING && sync->setup.starts_at_once &&
 			!has_own_timer(collector) && !is_passive(collector);
@@ -74,7 +79,9 @@ void presume_from_sample(struct sync *sync, struct sync_collector *collector, in
 	}
 }
 
-/* Such as a script of the same name. Nothing says that it keeps the interval that it was given. */
+/*
+ * Detects a different tool with the preset's name, such as a script, which may ignore its interval.
+ */
 static bool is_another_tool(const struct sync *sync, const struct sync_collector *collector)
 {
 	bool would_show = collector->setup.copies || collector->spot.is_whole ||
@@ -113,7 +120,10 @@ void presume_sample_closed(struct sync *sync, struct sync_collector *collector)
 	learn_finish(sync, collector);
 }
 
-/* While others are still learned, this keeps its copies fresh and its lead up to date. */
+/*
+ * While other collectors are being learned, further probes keep its copies fresh and its lead
+ * current.
+ */
 bool presume_goes_on(const struct sync *sync, const struct sync_collector *collector)
 {
 	return collector->presumption.is_held &&

@@ -1,6 +1,9 @@
 #include "control/sync/internal.h"
 
-/* A tool may print from its cache now and then. After this many times, it has stopped reading. */
+/*
+ * A tool may print from its cache now and then. After this many samples in a row, it has stopped
+ * reading.
+ */
 #define READLESS_MAX 3
 
 static bool aligns_reads(const struct sync_collector *collector)
@@ -22,7 +25,7 @@ void reading_begin(struct sync *sync, struct sync_collector *collector)
 		collector->reading.aim = BASIS_RELEASE;
 }
 
-/* Reads that went on before a long silence were of no sample, unless it is of copies. */
+/* Reads that were followed by a long silence belong to no sample, unless they were of copies. */
 static void forget_stray_reads(const struct sync *sync, struct sync_collector *collector,
 			       int64_t time_ns)
 {
@@ -51,7 +54,7 @@ void reading_note_read(struct sync *sync, struct sync_collector *collector,
 		reads->last_ns = reads->first_ns ? max64(reads->last_ns, read->time_ns) : 0;
 		return;
 	}
-	/* A late sample has run into the next, which finds the copies as they were. */
+	/* A late sample has run into the next one, which reads the same copies again. */
 	if (read->is_copy && read->file & reads->printed_copies & COUNTER_STAT)
 		collector->copies.are_fresh = false;
 	if (!is_of_open)
@@ -95,7 +98,7 @@ void reading_open(const struct sync *sync, struct sync_collector *collector, int
 	aim_at_reads(collector);
 }
 
-/* The first thing of a sample that is seen with no spot check. */
+/* The sample's first event that is visible without a spot check. */
 static int64_t anchor_ns(const struct sync_collector *collector)
 {
 	const struct reads *reads = &collector->reading.open;
@@ -246,7 +249,7 @@ void reading_close(struct sync *sync, struct sync_collector *collector)
 	}
 	event->stale = share_is_stale(collector);
 	if (event->stale) {
-		/* No window can begin at a reading that is not of its own time. */
+		/* A stale reading can't be the start of the next window. */
 		collector->sampling.instant_ns = 0;
 		sample->role = sample->role == ROLE_BARRIER ? ROLE_EXTRA : sample->role;
 		sample->barrier = NO_BARRIER;

@@ -1,19 +1,22 @@
 #include "control/sync/internal.h"
 
-/* A lag may vary as much as the cycle was seen to, and half again, since few cycles were seen. */
+/* A lag may vary by half as much again as the cycle did, since only a few cycles were seen. */
 #define LAG_SPREAD_NS(cycle_spread_ns) ((cycle_spread_ns)*3 / 2 + MS)
 /* A lag under this is a tool's ordinary wake and read, whatever the tolerance. */
 #define WORK_LEAST_NS MS
 /* In a crowd it may wait for every other collector to wake, and then for each to finish. */
 #define CPU_WAIT_NS(crowd_ns) (2 * (crowd_ns))
-/* A poll that takes this many times that is waiting for something else, such as a BMC. */
+/* A poll that is this many times slower is waiting for something else, such as a BMC. */
 #define SLOW_POLL_FACTOR 10
-/* Only a countdown's first few lags, after a hold that is long enough to show, can disprove it. */
+/* A countdown can be disproved only by its first few lags, after holds long enough to show it. */
 #define COUNTDOWN_PROVEN_LAGS 4
 #define TELLING_HOLD_NS MS
 #define MOST_OF_NS(held_ns) ((held_ns)*3 / 4)
 
-/* The longest lag that the collector's own work can explain. More is a sleep that grew. */
+/*
+ * The longest lag that the collector's own work can explain. A longer one means that its sleep
+ * grew.
+ */
 static int64_t credible_lag_ns(const struct sync *sync, const struct sync_collector *collector)
 {
 	const struct rhythm *rhythm = &collector->rhythm;
@@ -28,7 +31,9 @@ static int64_t credible_lag_ns(const struct sync *sync, const struct sync_collec
 static bool is_uneven(const struct sync *sync, const struct sync_collector *collector,
 		      const struct lags *lags)
 {
-	/* A wait for a CPU is no reason: to give in to that would only hide it. */
+	/*
+	 * Waiting for a CPU doesn't count: aligning the release instead would only hide that delay.
+	 */
 	int64_t work_ns =
 		max64(collector->setup.tolerance_ns, WORK_LEAST_NS) + CPU_WAIT_NS(crowd_ns(sync));
 
@@ -50,7 +55,10 @@ static void consider_wake(struct sync *sync, struct sync_collector *collector)
 		    lags->median_ns);
 }
 
-/* Whether a sample came as much earlier than a countdown's as the hold had lasted. */
+/*
+ * Whether the timer kept running during the hold, so that the sample came that much earlier than a
+ * countdown's.
+ */
 static bool timer_ran_on(const struct sync_collector *collector, int64_t lag_ns)
 {
 	int64_t held_ns = min64(collector->plan.released_ns - collector->plan.hold_ns,
@@ -97,8 +105,10 @@ void relearn_from_reading(struct sync *sync, struct sync_collector *collector, i
 		    reading->lags.most_ns - reading->lags.least_ns, reading->lags.median_ns);
 }
 
-/* A sample that came before its hold: hold twice as early from now on, or follow the schedule's
- * move. */
+/*
+ * A sample that came before its hold: hold twice as early from now on, or follow the schedule's
+ * move.
+ */
 void relearn_from_free_sample(struct sync *sync, struct sync_collector *collector, int64_t time_ns)
 {
 	struct rhythm *rhythm = &collector->rhythm;

@@ -1,8 +1,11 @@
 #include "control/sync/internal.h"
 
-/* One miss may be a late sample. So may a silence of less than this many cycles. */
+/* One miss may just be a late sample, and so may a silence shorter than this many cycles. */
 #define SILENT_AFTER_MISSES 2
-/* A signal can wake a tool now and then. This many times, the gate has the wrong sleep. */
+/*
+ * A signal can wake a tool now and then. After this many releases with no sample, the gate has
+ * caught the wrong sleep.
+ */
 #define EMPTY_RELEASES_MAX 3
 /* A sample that has gone on for this many cycles has run into the next. */
 #define SAMPLE_CYCLES_MAX 2
@@ -158,7 +161,10 @@ void sample_write(struct sync *sync, struct sync_collector *collector, int64_t t
 		learn_from_write(sync, collector, time_ns);
 }
 
-/* It may be several samples, of any time. As after a launch, only the next shows where it is. */
+/*
+ * The write may cover several samples, at unknown times. As after a launch, only the next sample
+ * shows the collector's phase.
+ */
 void sample_write_unheard(struct sync *sync, struct sync_collector *collector)
 {
 	if (is_passive(collector)) {
@@ -198,7 +204,10 @@ static int64_t miss_due_ns(const struct sync *sync, const struct sync_collector 
 		return NEVER;
 	if (collector->step == STEP_RELEASED && plan->barrier == collector->judging.owed)
 		return barrier_ns(sync, collector->judging.owed) + RELEASE_PATIENCE_NS(stride);
-	/* Barriers are reported in order, so waiting for one that is not live would hold up all. */
+	/*
+	 * Barriers are reported in order, so waiting for a collector that is not live would delay
+	 * them all.
+	 */
 	return barrier_ns(sync, collector->judging.owed) +
 	       (collector->status == STATUS_LIVE ? stride : sync->period_ns) / 2;
 }

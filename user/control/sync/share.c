@@ -1,13 +1,17 @@
 #include "control/sync/internal.h"
 
-/* The timing thread waits for a read without sleeping, so only for one that is about to come. The
- * shared reading stays well within the tolerance even if it does not. */
+/*
+ * The timing thread spins while it waits for a read, so it waits only for one that is about to
+ * come. If that read is late, the shared reading is still well within the tolerance.
+ */
 #define MEETING_LAG_MAX_NS MS
 #define MEETING_PATIENCE_NS(tolerance_ns) min64((tolerance_ns)*3 / 4, 750 * US)
-/* Collectors that write on the barrier may or may not be asleep again as it is read. With more
- * than this many, the run queue can't be corrected to within one. */
+/*
+ * A collector that writes on the barrier may or may not be runnable during the shared reading. With
+ * more such collectors than this, the run queue can't be corrected to within one.
+ */
 #define UNSURE_RUNNABLE_MAX 2
-/* One whose lag is longer than this is probably waiting for something, and not running. */
+/* A collector with a longer lag than this is probably waiting for something, and not running. */
 #define BUSY_LAG_MAX_NS (20 * MS)
 /* A collector is in the run queue for a moment before its first read, and after its last write. */
 #define AWAKE_MARGIN_NS (200 * US)
@@ -93,8 +97,10 @@ bool share_serve(struct sync *sync, struct sync_collector *collector)
 	collector->copies = (struct copies_state){
 		.taken_ns = sync->shared.taken_ns,
 		.done_ns = sync->shared.done_ns,
-		/* It has read old copies and printed nothing, so its rates will be from those. That
-		 * does no harm before its first row. */
+		/*
+		 * If it has read old copies and printed nothing, its next rates will start from
+		 * those. Before its first row, that does no harm.
+		 */
 		.are_new = !has_begun || collector->plan.barrier == NO_BARRIER,
 	};
 	return true;
@@ -126,7 +132,7 @@ static struct stretch awake_stretch(const struct sync_collector *collector)
 		sampling->last_ns};
 }
 
-/* It is asked once the samples have shown who was awake at that moment. */
+/* Call this after the samples have shown who was awake during the shared reading. */
 int64_t share_copy_runnable(struct sync *sync)
 {
 	int64_t at_ns = sync->shared.taken_ns;
@@ -150,7 +156,7 @@ int64_t share_copy_runnable(struct sync *sync)
 	return sync->shared.runnable;
 }
 
-/* Among others that wake at the same moment, it may have counted any number of them. */
+/* If other collectors woke at the same moment, this one may have counted any number of them. */
 int64_t share_live_runnable(const struct sync *sync, const struct sync_collector *collector)
 {
 	struct stretch own = awake_stretch(collector);

@@ -5,15 +5,18 @@
  */
 #include "control/sync/internal.h"
 
-/* A sleep is timed a moment after its end was worked out. No wake is as quick as this. */
+/*
+ * A sleep is observed a moment after its deadline was computed, so its length is off by up to this.
+ * A real wake-up takes longer.
+ */
 #define ROUND_WITHIN_NS (40 * US)
 /* A shorter sleep may be one of several inside a sample. */
 #define SLEEP_LEAST_NS(stride_ns) ((stride_ns) / 2)
 /* Work that takes longer may vary, which one cycle can't show. */
 #define WORK_MAX_NS(sleep_ns) ((sleep_ns) / 100)
-/* Before that hold, it has to be seen at rest for this long. */
+/* Before the test hold, the collector must be seen idle for this long. */
 #define LOOK_NS(sleep_ns) ((sleep_ns) / 8)
-/* A hold inside the first sleep delays nothing but a countdown, which it gives away. */
+/* A hold inside the first sleep delays only a countdown, and so identifies one. */
 #define TEST_HOLD_NS(sleep_ns) ((sleep_ns) / 50)
 
 static bool is_length(int64_t length_ns, int64_t round_ns)
@@ -76,7 +79,7 @@ static void take_second(struct sync *sync, struct sync_collector *collector, int
 	collector->rhythm.began_ns = first->first_write_ns;
 	collector->learning.timer = first->counts_down ? TIMER_COUNTDOWN : TIMER_RESTARTING;
 	collector->learning.is_unconfirmed = collector->presumption.is_held = true;
-	/* A countdown's lag is what its sample comes later than its rest foretells. */
+	/* A countdown's lag is how much later its sample comes than its rest predicts. */
 	lags_add(&collector->lags,
 		 first->counts_down ? 0 : first->first_write_ns - first->until_ns);
 	step_change(collector, ON_PLAN_OVER);

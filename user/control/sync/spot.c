@@ -9,10 +9,15 @@
 /* After this much quiet, a collector that has read and written has done reading. */
 #define DONE_AFTER_NS MS
 #define LENGTH_MAX_NS(stride_ns) min64((stride_ns) / 2, 500 * MS)
-/* These are taken in a row. They show whether it has hidden reads, and give a first median. */
+/*
+ * The first checks come in a row. They show whether the collector has hidden reads, and give a
+ * first median.
+ */
 #define FIRST_CHECKS 3
-/* A check about triples the time of the quickest system calls. So those that show an instant take
- * a 200th of the run's time at most, and those that only show a span far less. */
+/*
+ * A check about triples the time of the quickest system calls. So checks that measure an instant
+ * take at most 1/200 of the run, and those that only measure a span far less.
+ */
 #define INSTANT_RARITY 200
 #define SPAN_RARITY 2000
 

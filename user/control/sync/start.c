@@ -5,15 +5,20 @@
 #define PATIENCE_PERIODS 15
 /* A collector that is quiet for this many of the others' cycles is not waited for. */
 #define QUIET_CYCLES 6
-/* At short periods, the wait is for a tool to start at all, which takes longer in a crowd. It is
- * longer still while the run has no other collector to go on with. */
+/*
+ * At short periods, most of the wait is for a tool to start, which takes longer when there are
+ * many. The wait is longer still if the run has no other collector.
+ */
 #define STARTUP_NS(crowd_ns) (2 * SECOND + 100 * (crowd_ns))
 #define STARTUP_ALONE_NS (5 * SECOND)
 /* A gated tool that has started, and sampled a few times, would have parked by now. */
 #define PARK_PATIENCE_NS(cycle_ns) (3 * (cycle_ns) + SECOND)
 /* A collector needs about this many of its own barriers to be aligned. */
 #define BARRIERS_TO_ALIGN 3
-/* A longer cycle than this puts a rate that assumes the sleep visibly off. */
+/*
+ * If a hold stretches a cycle by more than this, rates that assume the tool's own sleep are visibly
+ * wrong.
+ */
 #define STRETCH_TOLD_PERCENT 105
 /* A probe's sample that takes longer is not waited for. */
 #define PROBE_PATIENCE_NS(stride_ns) ((stride_ns) / 4)
@@ -54,7 +59,7 @@ static int64_t give_up_ns(const struct sync *sync, const struct sync_collector *
 						   collector->learning.log.bursts[i - 1].last_ns);
 	quiet_ns = known_ns ? max64(QUIET_CYCLES * scale_ns, STARTUP_NS(crowd_ns(sync)))
 			    : max64(PATIENCE_PERIODS * scale_ns, STARTUP_ALONE_NS);
-	/* One that never pauses, or keeps being launched again, is not waited for without end. */
+	/* Limit the wait for a collector that never pauses, or that keeps being restarted. */
 	return min64(heard_ns + quiet_ns, sync->began_ns + quiet_ns + PATIENCE_PERIODS * scale_ns);
 }
 
@@ -96,7 +101,10 @@ static int64_t wait_for(struct sync *sync, struct sync_collector *collector, int
 	until_ns = give_up_ns(sync, collector, known_ns);
 	if (sync->setup.lock_timeout_ns)
 		until_ns = min64(until_ns, sync->began_ns + sync->setup.lock_timeout_ns);
-	/* Samples that come and go past a gate show that its sleep is not one that a gate sees. */
+	/*
+	 * If samples keep coming without a stop at the gate, the tool sleeps in a way that the gate
+	 * can't see.
+	 */
 	if (parks_in_sleep(collector) && collector->process.writes > 0 &&
 	    collector->rhythm.cycles > 0)
 		until_ns = min64(until_ns, collector->learning.since_ns +
@@ -184,7 +192,7 @@ static bool fit_exactly(struct sync *sync, int64_t interval_ns, int64_t period_n
 			return false;
 		}
 	}
-	/* The others would otherwise choose again, from fewer cycles. */
+	/* Fix the interval now, or it would be chosen again later, from fewer cycles. */
 	sync->setup.interval_ns = interval_ns;
 	FOR_EACH_COLLECTOR (collector, sync)
 		if (needed_ns(sync, collector) > interval_ns)
@@ -214,7 +222,9 @@ static int64_t lock_patience(const struct sync *sync)
 	FOR_EACH_COLLECTOR (collector, sync)
 		if (has_own_timer(collector))
 			periods = max64(periods, BARRIERS_TO_ALIGN * collector->setup.every);
-	/* A correction is under a period, and a collector that falls short needs a second one. */
+	/*
+	 * A correction is less than a period, and a collector that falls short needs a second one.
+	 */
 	return periods +
 	       (sync->setup.max_delay_ns ? 2 * sync->period_ns / sync->setup.max_delay_ns : 0);
 }

@@ -7,11 +7,14 @@
 
 /* The two clocks are read one after the other, so their difference wobbles by less than this. */
 #define STEP_LEAST_NS (20 * US)
-/* After Ctrl-C, samples that are under way get this long, which a user does not notice much. */
+/* After Ctrl-C, samples in progress get this long to finish, which a user hardly notices. */
 #define INTERRUPT_PATIENCE_NS (400 * MS)
-/* A smaller step of the clock is taken up like any error. A larger one starts the barriers anew. */
+/*
+ * A smaller step of the clock is corrected like any other error. A larger one restarts the
+ * barriers.
+ */
 #define JUMP_LEAST_NS(period_ns) ((period_ns) / 4)
-/* A turn this late has cost a barrier, and is more than a busy machine's ordinary delay. */
+/* If the timing loop is this late, it has lost a barrier, and more than a busy machine explains. */
 #define STALL_LEAST_NS(period_ns) max64((period_ns) / 2, 100 * MS)
 /* A stall's misses are reported one by one, unless both the barriers and the misses are many. */
 #define STALL_BARRIERS_MAX 2
@@ -19,8 +22,10 @@
 /* A boost's budget is enough for a sample, and a small part of the period even in a crowd. */
 #define BOOST_BUDGET_NS(period_ns) clamp64((period_ns) / 10, 2 * MS, 25 * MS)
 #define BOOST_BUDGET_MAX_NS(period_ns) ((period_ns) / 4)
-/* The sleep between samples is a good part of the stride, and of the rest that was seen. It is
- * clearly longer than a pause inside a sample, and not clearly longer than a cycle. */
+/*
+ * The sleep between samples is a good part of the stride, and of the rest that was seen. It is
+ * clearly longer than a pause inside a sample, and not clearly longer than a cycle.
+ */
 #define SLEEP_LEAST_NS(stride_ns, rest_ns) max64((stride_ns) / 4, (rest_ns) / 3)
 #define CLEARLY_LONGER_NS(length_ns) ((length_ns)*9 / 8)
 
@@ -98,7 +103,7 @@ static void abandon_until(struct sync *sync, int64_t time_ns)
 static void replan_all(struct sync *sync)
 {
 	FOR_EACH_COLLECTOR (collector, sync) {
-		/* One that is held stays so: to let it go now could itself make it sample. */
+		/* A held collector stays held, since releasing it now could make it sample. */
 		if (collector->step == STEP_HELD || collector->step == STEP_RELEASED ||
 		    collector->sampling.is_open)
 			continue;

@@ -9,11 +9,13 @@
 
 #define SYNC_EVERY_MAX 3600
 
-/* All that the method knows of the way in which a collector is moved. */
+/* Everything that sync/ knows about a drive, which is a way to move a collector. */
 struct drive_traits {
 	enum drive_kind kind; /* only for the events */
-	/* It samples by itself, so its rhythm is learned and a hold delays it. Any other samples
-	 * when it is released. */
+	/*
+	 * The collector samples by itself, so its rhythm is learned and a hold delays it. Without a
+	 * timer, it samples when it is released.
+	 */
 	bool has_own_timer;
 	bool must_park;       /* a release does nothing until sync_parked() */
 	bool ends_by_exiting; /* each sample is a process of its own, whose exit ends it */
@@ -24,7 +26,7 @@ struct drive_traits {
 enum order {
 	ORDER_PREPARE, /* a hold or a release is near: do now whatever would delay it */
 	ORDER_BOOST,   /* real-time priority */
-	ORDER_EASE,    /* it has written: let those that have not go first */
+	ORDER_EASE,    /* lower its priority, so that those yet to write go first */
 	ORDER_UNBOOST,
 	ORDER_HOLD,
 	ORDER_HOLD_IF_ASLEEP,
@@ -34,7 +36,9 @@ enum order {
 	ORDER_LEAVE_ALONE, /* it is passive from now on */
 	ORDER_READ,        /* take the shared reading, which is for all */
 	ORDER_SERVE,       /* write the latest shared reading to its copies */
-	/* These are for all too, and are given when the first needs one and when the last is done.
+	/*
+	 * These apply to all collectors: on when the first needs a spot check, off when the last is
+	 * done.
 	 */
 	ORDER_SPOT_CHECK,
 	ORDER_END_SPOT_CHECK,
@@ -62,7 +66,9 @@ struct sync_collector_setup {
 	const struct drive_traits *drive;
 	/* For an exact period that a hold can't fit; NULL if it has none. */
 	const struct drive_traits *fallback;
-	/* For one that turns out not to be fit for either; NULL if the user insists. */
+	/*
+	 * The traits to use if it can't be moved after all; NULL if the user insists on moving it.
+	 */
 	const struct drive_traits *passive;
 	enum align align;
 	int64_t every;
@@ -70,7 +76,7 @@ struct sync_collector_setup {
 	int64_t nominal_ns; /* the interval that it is known to have been given, or 0 */
 	int64_t timeout_ns; /* a poll's; 0 is until it is next due */
 	bool restarts;
-	bool shares_instant; /* in process: it takes the shared reading's, even with no copies */
+	bool shares_instant; /* an in-process source that uses the shared reading's instant */
 	bool is_unknown;     /* no preset says what it does */
 	/* The rest is for a tool that lockstep knows. */
 	enum timer_kind timer; /* TIMER_UNKNOWN if it has to be learned */
@@ -108,7 +114,7 @@ struct sync_read {
 	unsigned file; /* an enum counter_file */
 	bool is_copy;
 	bool by_spot_check;
-	bool is_merged; /* it only ends reads that were told of before, and may be long past */
+	bool is_merged; /* the last of several reads; it may have happened long ago */
 };
 
 enum sync_state {
@@ -128,16 +134,19 @@ void sync_free(struct sync *sync);
 void sync_wake(struct sync *sync, int64_t now_ns, int64_t wall_offset_ns);
 void sync_launched(struct sync *sync, int index);
 void sync_wrote(struct sync *sync, int index, int64_t time_ns, int64_t pid, int64_t size);
-/* It wrote at some time since the last turn, while lockstep was stopped. */
+/* Reports a write at an unknown time since the last turn, while lockstep was stopped. */
 void sync_wrote_unheard(struct sync *sync, int index);
 void sync_has_read(struct sync *sync, int index, const struct sync_read *read);
 /* One of its processes has begun a sleep. Only those of the first cycles are of use. */
 void sync_slept(struct sync *sync, int index, int64_t time_ns, int64_t until_ns);
 /* Since when the spot check that was ordered has been seeing reads, or NEVER. */
 void sync_spot_check_began(struct sync *sync, int64_t time_ns);
-/* A gated collector has begun its long sleep, or a poll is ready to be started. */
+/*
+ * A collector is *parked* when it waits for its release: a gated one has begun its long sleep, or a
+ * poll is ready to start.
+ */
 void sync_parked(struct sync *sync, int index);
-/* It has begun a second one beside the first, so the gate may have the wrong one. */
+/* A gated collector has begun a second long sleep, so the gate may have caught the wrong one. */
 void sync_slept_twice(struct sync *sync, int index);
 /* Just before the sync_exited() of a sample that was taken in process. */
 void sync_fetched(struct sync *sync, int index, int64_t began_ns, int64_t ended_ns);
@@ -157,9 +166,12 @@ enum sync_state sync_state(const struct sync *sync);
 bool sync_was_stalled(const struct sync *sync);
 /* Whether the time that sync_act() returned is a release, for which microseconds count. */
 bool sync_next_is_release(const struct sync *sync);
-/* Whether the shared reading is about to meet a collector's own, so that turns must not pause. */
+/*
+ * Whether the shared reading is waiting for a collector's first read, so that the caller must not
+ * sleep.
+ */
 bool sync_is_meeting(const struct sync *sync);
-/* Until then, hearing of a write at once would only take a CPU from the collectors. */
+/* Until this time, waking for each write would only take a CPU from the collectors. */
 int64_t sync_undisturbed_until_ns(const struct sync *sync);
 /* The first barrier after a time, or NEVER while there is no period. */
 int64_t sync_barrier_after(const struct sync *sync, int64_t time_ns);

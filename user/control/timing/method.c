@@ -12,7 +12,7 @@ static void add_tool(const struct collector *collector, struct sync_collector_se
 	setup->copies = copies_kinds(collector->copies);
 	setup->live_files = tool->live_files | (collector->copies ? 0 : tool->copies);
 	setup->arms_timer_first = tool->pacing == PACING_ALARM;
-	/* Nothing tells where in its cycle an attached tool is. */
+	/* An attached tool may be anywhere in its cycle, so its rhythm can't be presumed. */
 	if (tool->pacing != PACING_UNKNOWN && !collector->spec->pid)
 		setup->timer =
 			tool->pacing == PACING_COUNTDOWN ? TIMER_COUNTDOWN : TIMER_RESTARTING;

@@ -1,6 +1,6 @@
 /*
- * What the main thread must know of the timing thread's doings. The events tell it too, but they
- * pass through queues that may drop them.
+ * What the main thread must learn from the timing thread. The events say the same, but they pass
+ * through queues that may drop them.
  */
 #pragma once
 
@@ -15,7 +15,7 @@ struct milestones {
 	_Atomic pid_t launched[COLLECTORS_MAX]; /* 0 once the main thread has taken it */
 	atomic_bool has_barrier;
 	atomic_bool has_measured_sample;
-	atomic_bool all_have_ended; /* the collectors, and the run is over for that reason */
+	atomic_bool all_have_ended; /* all collectors have ended, and so has the run */
 };
 
 /* Takes each event of the timing thread. It neither allocates nor waits. */

@@ -22,13 +22,15 @@
 
 #define STACK_BYTES (512 << 10)
 #define MESSAGES_A_TURN 64
-/* A sleep may end this late, so none is begun that ends nearer than this to the next order. */
+/*
+ * A sleep may end this late, so don't begin one that would end closer than this to the next order.
+ */
 #define OVERSLEEP_NS (250 * US)
 #define COUNT_DROPS_NS (500 * MS)
 /* Shorter than this, a request for shallow idle states comes too late to help. */
 #define AWAKE_BEFORE_NS (50 * MS)
 #define AWAKE_AFTER_NS (10 * MS)
-/* An exit this soon after a release is put down to the hold. */
+/* An exit this soon after a release is blamed on the hold. */
 #define HOLD_AFTERMATH_NS (50 * MS)
 
 /* An epoll token is one of these, plus a collector's index for the last three. */
@@ -224,7 +226,7 @@ static void take_messages(struct timing *timing)
 	}
 }
 
-/* One that was cancelled has had its miss already. */
+/* A cancelled sample has been reported as a miss already. */
 static void take_fetched(struct timing *timing, const struct collector *collector)
 {
 	struct fetched fetched = fetcher_take_result(collector->fetcher);

@@ -1,4 +1,4 @@
-/* The real-time thread: it feeds the method with what happens, and carries out its orders. */
+/* The real-time thread: it tells sync/ what happens, and carries out its orders. */
 #pragma once
 
 #include "control/collector/capture.h"

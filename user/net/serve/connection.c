@@ -13,7 +13,7 @@
 #define IDLE_NS (10 * SECOND)
 #define REQUESTS_A_TURN 64
 #define BATCH_BYTES (32 << 10)
-/* Past a batch and the largest event, it is asking without reading the answers. */
+/* With more than a batch and the largest event unsent, the client is not reading its answers. */
 #define UNSENT_MAX (EVENT_PAYLOAD_MAX + 4 * BATCH_BYTES)
 #define SOCKET_BYTES_MAX (96 << 10)
 
@@ -60,7 +60,7 @@ bool connection_is_local(const struct connection *connection)
 	return connection->is_local;
 }
 
-/* A workload may keep its connection for a mark an hour. */
+/* Local connections never time out: a workload may keep one open to send a mark every hour. */
 static int64_t idle_deadline_ns(const struct connection *connection)
 {
 	return connection->subscriber || (connection->is_local && connection->is_greeted)

@@ -28,5 +28,7 @@ int64_t connection_wait_for(const struct connection *connection, struct pollfd *
 bool connection_serve(struct connection *connection, bool is_ready);
 /* Sends it events if the next one would not fit in its queue. */
 void connection_make_room(struct connection *connection);
-/* For one that is still behind when the server stops: tells it what it missed, and the end. */
+/*
+ * For a connection that is still behind when the server stops: sends what it missed, and the end.
+ */
 void connection_dismiss(struct connection *connection);

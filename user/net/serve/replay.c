@@ -8,7 +8,7 @@
 #include "net/serve/subscribers.h"
 #include "trace/packet.h"
 
-/* The thread that serves it also answers marks. */
+/* Bounded, because the same thread also answers marks. */
 #define TURN_BYTES (256 << 10)
 
 struct replay {
@@ -64,7 +64,7 @@ enum replay_result replay_fetch(struct replay *replay, const struct expr *filter
 			replay->turn_bytes = 0;
 			return REPLAY_PAUSE;
 		}
-		/* The writer may be taking a damaged packet back, so it is tried again. */
+		/* The writer may be replacing a damaged packet, so try again later. */
 		if (trace_reader_next(reader, &replay->event) <= 0)
 			return replay->past_size >= 0 ? tell_end_of_past(replay, out) : REPLAY_WAIT;
 		replay->turn_bytes += reader->encoded_size;

@@ -1,6 +1,6 @@
 /*
- * A subscriber's way through the run's own trace. The disk is its queue, so it loses nothing
- * however slow it is, and it never gets an event that the trace lacks.
+ * Replays the run's trace to a subscriber. The disk is its queue, so it loses nothing however slow
+ * it is, and it never gets an event that the trace lacks.
  */
 #pragma once
 

@@ -35,7 +35,8 @@ struct server {
 	struct connection *connections[2 * CONNECTIONS_MAX];
 	size_t count;
 	int listeners[LOCAL_LISTENERS + 1];
-	int64_t paused_until_ns; /* out of descriptors, a listener stays readable */
+	/* Without free descriptors, a listener would stay readable and make us spin. */
+	int64_t paused_until_ns;
 	int64_t leave_ns;
 };
 

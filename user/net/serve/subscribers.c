@@ -35,10 +35,10 @@ struct subscriber {
 	struct replay *replay; /* instead of all that follows */
 	enum replay_result replayed;
 	/* It fetches these three in turn. */
-	struct buffer preface; /* its checkpoint, and what always passes but was pushed out */
+	struct buffer preface; /* its checkpoint, and essential events that were pushed out */
 	size_t preface_used;
 	struct drops drops;
-	struct entry **slots; /* a circle */
+	struct entry **slots; /* a ring buffer */
 	size_t capacity, first, count;
 };
 

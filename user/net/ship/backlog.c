@@ -11,7 +11,7 @@
 enum fate {
 	FATE_OPEN, /* between two samples */
 	FATE_KEEP,
-	FATE_CUT, /* the rest of its output is shed; the sample stays, to own the first part */
+	FATE_CUT, /* the rest of its output is dropped; the sample is kept for the first part */
 	FATE_SHED,
 };
 
@@ -24,7 +24,7 @@ struct backlog {
 	struct summary *summary; /* likewise */
 	struct backfill backfill;
 	struct drops drops;
-	int64_t lost; /* and told in an EVENT_LOST */
+	int64_t lost; /* events dropped and reported in an EVENT_LOST */
 	bool is_shedding;
 	struct {
 		enum fate fate;
@@ -79,7 +79,7 @@ static bool keeps(struct backlog *backlog, const struct event *event)
 	bool fits = wanted <= backlog->limit_bytes;
 	bool has_collector = event->collector != NO_COLLECTOR;
 
-	/* Shedding goes on until half is free, so that a slow link has few gaps. */
+	/* Keep dropping until half is free, so that a slow link has few gaps. */
 	if (backlog->spool.bytes <= backlog->limit_bytes / 2)
 		backlog->is_shedding = false;
 	else if (wanted > backlog->limit_bytes / 4 * 3)

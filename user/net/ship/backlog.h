@@ -1,9 +1,8 @@
 /*
- * What a sender has yet to see acknowledged, bounded in bytes. The receiver stores exactly the
- * events that are kept here, so a count of them is all that the two need to agree on.
- *
- * When it fills, it keeps the old and sheds the new: whole samples, and never the headers or the
- * changes of state that give the rest its meaning. An EVENT_LOST counts each gap.
+ * The events that the receiver has not yet acknowledged, bounded in bytes. The receiver stores
+ * exactly these events, so the two sides need only agree on a count. When it is full, it keeps the
+ * old and drops new samples whole, but never the headers or changes of state that the rest depend
+ * on. An EVENT_LOST counts each gap.
  */
 #pragma once
 
@@ -19,7 +18,7 @@ void backlog_add(struct backlog *backlog, const struct event *event);
 bool backlog_is_shedding(const struct backlog *backlog);
 /* The events that are kept and not yet acknowledged. */
 int64_t backlog_count(const struct backlog *backlog);
-/* All the events that it has shed. */
+/* How many events it has dropped in all. */
 int64_t backlog_lost(const struct backlog *backlog);
 /* A new reference to the summary of what is acknowledged. */
 json_t *backlog_summary(const struct backlog *backlog);

@@ -11,7 +11,7 @@
 
 /* With no limit, a twentieth of the disk is left to the rest of the host, up to this much. */
 #define SPARED_BYTES_MOST (256 << 20)
-/* Refused senders come back, and each look walks the whole directory. */
+/* Measuring walks the whole directory, and refused senders retry, so do it at most this often. */
 #define LOOK_PAUSE_NS SECOND
 
 struct quota {

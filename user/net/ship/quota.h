@@ -11,6 +11,8 @@ struct quota *quota_new(const char *directory, int64_t limit_bytes);
 void quota_free(struct quota *quota);
 /* Takes room for what is about to be written. Returns false if there is not enough by its count. */
 bool quota_take(struct quota *quota, int64_t bytes);
-/* The same, after a new look at the disk: what was taken may not have been needed, or be removed.
+/*
+ * The same, after measuring the directory again: reserved room may be unused, and runs may have
+ * been removed.
  */
 bool quota_take_afresh(struct quota *quota, int64_t bytes);

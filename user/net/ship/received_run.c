@@ -34,7 +34,7 @@ struct received_run {
 	bool has_ended;
 	bool is_damaged;
 
-	/* While it is taken up. */
+	/* While an existing run is being reopened. */
 	bool is_foreign;
 	int64_t output_bytes;
 	bool declared[COLLECTORS_MAX];
@@ -156,7 +156,7 @@ static int take_up(struct received_run *store)
 	}
 	if (error == 0 && store->is_foreign)
 		return -EEXIST;
-	/* Nothing tells how many events it had, so none can be added to it. */
+	/* A damaged trace's count of events is unknown, so the sender can't continue it. */
 	if (error == 0 && rundir_damage(store->rundir).places > 0) {
 		store->is_damaged = store->has_ended = true;
 		store->count = 0;

@@ -8,9 +8,12 @@
 
 struct received_run;
 
-/* One path component, whatever the sender's words. The caller frees it. */
+/* A single path component, whatever text the sender gave. The caller frees it. */
 char *received_run_name(const char *host, int64_t began_ns, const char *id, int64_t part);
-/* Takes up the run if it exists; -EEXIST if another has its name. Creates it at the first event. */
+/*
+ * Reopens the run if it exists; -EEXIST if a different run has its name. Otherwise the first event
+ * creates it.
+ */
 int received_run_open(int parent, const char *name, const char *id, struct received_run **out);
 void received_run_close(struct received_run *store);
 /* -EPROTO for a first event that is no EVENT_RUN, or for one after the end. */
@@ -18,6 +21,9 @@ int received_run_write(struct received_run *store, const struct event *event);
 /* Makes the events visible to readers, and with `durably` safe from a power cut. */
 int received_run_flush(struct received_run *store, bool durably);
 int64_t received_run_count(const struct received_run *store);
-/* Such a run is left as it is. It has ended, with a count of 0, so its sender begins another. */
+/*
+ * A damaged run is left as it is, and reported as ended with 0 events, so its sender begins a new
+ * part.
+ */
 bool received_run_is_damaged(const struct received_run *store);
 bool received_run_has_ended(const struct received_run *store);

@@ -43,7 +43,7 @@ struct receiver {
 	int64_t refusals_not_shown;
 };
 
-/* At most one line a second, whatever knocks at the port. */
+/* Logs at most one line a second, however many connections are refused. */
 static void log_refusal(struct receiver *receiver, const char *peer, const char *why)
 {
 	if (clock_now_ns() < receiver->quiet_until_ns) {

@@ -188,7 +188,7 @@ static void take_answers(struct sender *sender)
 		disconnect(sender, link_explain(sender->link, got), got == -EACCES);
 }
 
-/* The answer frees room in the backlog, and shows each end that the other lives. */
+/* The answer frees room in the backlog, and shows each end that the other is alive. */
 static void ask_for_acknowledgement(struct sender *sender)
 {
 	link_send_message(sender->link, json_pack("{ss}", "op", "sync"));

@@ -15,7 +15,7 @@ struct upload {
 	bool (*claim)(void *context, const char *name);
 	void *context;
 
-	/* What came of it. */
+	/* The results. */
 	bool is_admitted;  /* it named a run; how that went has been logged */
 	bool is_complete;  /* it brought the end of its run */
 	char refusal[256]; /* if it was not admitted */

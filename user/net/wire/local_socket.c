@@ -93,7 +93,7 @@ static int connect_named(const char *run)
 
 	if (fd < 0)
 		return fd;
-	/* Anyone can take an abstract name, so a stranger's is no run of ours. */
+	/* Anyone can take an abstract name, so refuse a server that another user runs. */
 	if (local_socket_peer(fd) != 0 && local_socket_peer(fd) != geteuid() &&
 	    (*run != '@' || geteuid()))
 		return -EACCES;

@@ -83,7 +83,7 @@ static void set_option(int fd, int level, int name, int value)
 	setsockopt(fd, level, name, &value, sizeof(value));
 }
 
-/* A peer whose host is gone is found in about half a minute, though neither end has news. */
+/* Keepalives detect a vanished peer in about half a minute, even on an idle connection. */
 static int tune(int fd)
 {
 	set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);

@@ -17,7 +17,7 @@ struct endpoint {
 int tcp_check(const char *address, bool is_listener, bool has_key, struct buffer *why);
 int tcp_listen(const char *address, bool has_key, struct buffer *why);
 int tcp_connect(const char *address, bool has_key, int64_t patience_ns, struct buffer *why);
-/* Explains nothing. */
+/* Unlike the others, it gives no reason for a failure. */
 int tcp_accept(int listener);
 struct endpoint tcp_own_name(int fd);
 struct endpoint tcp_peer_name(int fd);
