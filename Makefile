@@ -19,7 +19,7 @@ WARNINGS := -Wall -Wextra -Wconversion $(WERROR) \
 DEFINES := -D_GNU_SOURCE -DLOCKSTEP_VERSION='"$(VERSION)"'
 INCLUDES := -Iuser -Ibpf -Itests -isystem $(BUILD)/generated
 COMPILE = $(CC) -std=gnu11 -pthread $(WARNINGS) $(DEFINES) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
-LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -pthread -ldl -lm
+LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -pthread -ldl -lm -lutil
 
 # What needs PCP is in a folder of that name, and tools/make/pcp.mk adds it.
 SOURCES := $(sort $(shell find user -name pcp -prune -o -name "*.c" -print))

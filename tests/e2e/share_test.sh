@@ -123,7 +123,7 @@ test_a_policy_or_a_lack_of_root_is_said_and_always_refuses() {
 	exits 125 lockstep run --share always --align write vmstat
 	printf '[collector mine]\ncommand = ticker 80\nshare = always\n' >run.ini
 	exits 125 lockstep run -c run.ini
-	has 'run.ini:1: mine: .*not a tool that lockstep knows' err
+	has 'run.ini:1: mine: .*not a preset that reads the system-wide files' err
 
 	exits 0 lockstep check
 	has '^shared reading +yes' out

@@ -109,9 +109,8 @@ static int read_key(struct ini *ini, char *line)
 	char *separator = strpbrk(line, "=:");
 
 	if (strstr(line, NO_BREAK_SPACE))
-		return ini_refuse(
-			ini,
-			"the line has a no-break space, which parts no words; type a plain one");
+		return ini_refuse(ini, "the line has a no-break space, which doesn't separate "
+				       "words; type a plain space");
 	if (strlen(line) > LINE_BYTES_MAX)
 		return ini_refuse(
 			ini, "the line is longer than %d bytes; put a long command in a script",

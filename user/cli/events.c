@@ -24,10 +24,10 @@ static const struct option_spec options[] = {
 	 .help = "only the events for which the expression is true"},
 	{"from", 0, OPTION_TEXT, "T", FIELD(from),
 	 .help = "start at a time in ISO 8601, or a duration from the first row, with the marks of "
-		 "the spans that are open then"},
+		 "the phases that are open then"},
 	{"to", 0, OPTION_TEXT, "T", FIELD(to), .help = "end at this time"},
 	{"depth", 0, OPTION_INTEGER, "N", FIELD(source.depth),
-	 .help = "skip a live run's past, and let it drop what is more than N events behind",
+	 .help = "skip a live run's past, and drop events if this reader falls more than N behind",
 	 .least = 1, .most = DEPTH_MAX},
 	{"json", 0, OPTION_SWITCH, NULL, FIELD(json), .help = "one JSON object a line"},
 	{"key", 0, OPTION_TEXT, "FILE", FIELD(source.key), .help = "the key of a tcp:// source"},

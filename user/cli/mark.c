@@ -21,9 +21,9 @@ static const struct option_spec options[] = {
 	{"run", 0, OPTION_TEXT, "RUN", offsetof(struct settings, run),
 	 .help = "the run directory (default: $LOCKSTEP_RUN, which a workload is given)"},
 	{"begin", 0, OPTION_SWITCH, NULL, offsetof(struct settings, begin),
-	 .help = "start a span, which names the phase until it ends"},
+	 .help = "begin a phase"},
 	{"end", 0, OPTION_SWITCH, NULL, offsetof(struct settings, end),
-	 .help = "end the innermost open span of this name"},
+	 .help = "end the innermost open phase of this name"},
 	{0},
 };
 
@@ -103,10 +103,10 @@ static const struct command command = {
 	.order = 80,
 	.usage = "[--run RUN] [--begin|--end] NAME [KEY=VALUE...]",
 	.summary = "note an instant or a phase in a run that is in progress",
-	.description =
-		"Records an instant, or one edge of a span. Spans nest, and fill the table's "
-		"phase column. The workload may call it as its own user, and so may root "
-		"and the run's owner from another shell.",
+	.description = "Records an instant, or the beginning or end of a phase. Phases can nest, "
+		       "and fill the table's phase column. The workload may call it as its own "
+		       "user, and so may root "
+		       "and the run's owner from another shell.",
 	.examples = "lockstep mark --begin compile jobs=8\n"
 		    "lockstep mark --end compile\n"
 		    "lockstep mark --run build1 'cache dropped'",

@@ -36,7 +36,8 @@ static const struct option_spec options[] = {
 	{"max-connections", 0, OPTION_INTEGER, "N", FIELD(setup.connections_max),
 	 .help = "refuse connections beyond N", .initial = "1024", .least = 1, .most = 16384},
 	{"idle-timeout", 0, OPTION_DURATION, "D", FIELD(setup.idle_ns),
-	 .help = "close a connection that is silent for this long; a sender speaks every second",
+	 .help = "close a connection that is silent for this long; a sender sends something every "
+		 "second",
 	 .initial = "60s", .least = 2 * SECOND},
 	{0},
 };

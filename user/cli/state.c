@@ -173,7 +173,7 @@ static const struct command command = {
 		 "SOURCE [--from T] [--to T] [--rules FILE] [PATH...]\n--show-rules",
 	.summary = "print what state everything was in at an instant",
 	.description = "Prints the attributes that rules derive from a run's events. A PATH is a "
-		       "glob, and takes in all that lies below it.",
+		       "glob, and includes everything below it.",
 	.examples = "lockstep state build1 --at 90s collectors marks/open\n"
 		    "lockstep state build1 --from 0s 'collectors/*/status'\n"
 		    "lockstep state build1 --rules io-bound.rules --follow io/bound",

@@ -40,7 +40,7 @@ static const struct option_spec specs[] = {
 	 .help = "the earliest row: a time in ISO 8601, or a duration from the first row"},
 	{"to", 0, OPTION_TEXT, "T", FIELD(to), .help = "the latest row"},
 	{"columns", 0, OPTION_LIST, "GLOB", FIELD(columns),
-	 .help = "only these columns; repeat it, or part globs with commas"},
+	 .help = "only these columns; repeat it, or separate globs with commas"},
 	SAVED_OPTIONS(FIELD(saved)),
 	{"follow", 'f', OPTION_SWITCH, NULL, FIELD(source.follow),
 	 .help = "go on with a live run's rows until it ends"},

@@ -20,7 +20,7 @@ struct settings {
 
 static const struct option_spec options[] = {
 	{"columns", 0, OPTION_LIST, "GLOB", FIELD(columns),
-	 .help = "the columns to chart; repeat it, or part globs with commas"},
+	 .help = "the columns to chart; repeat it, or separate globs with commas"},
 	{"filter", 0, OPTION_TEXT, "EXPR", FIELD(filter), .help = "the events to list"},
 	{"trigger", 0, OPTION_TEXT, "EXPR", FIELD(trigger),
 	 .help = "pin the time when the expression becomes true"},

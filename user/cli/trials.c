@@ -22,7 +22,7 @@ static const struct option_spec own_options[] = {
 	 .help = "a shell command line that runs before each trial and warm-up, and is not "
 		 "measured"},
 	{"seed", 0, OPTION_INTEGER, "N", FIELD(seed), .most = UINT32_MAX,
-	 .help = "of the order within the rounds (default: the one in DIR, or a new one)"},
+	 .help = "the seed of the order within the rounds (default: the one in DIR, or a new one)"},
 	{0},
 };
 

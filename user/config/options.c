@@ -9,7 +9,7 @@
 /* clang-format off */
 const struct option_spec timing_options[] = {
 	{"interval", 'i', OPTION_DURATION, "D", RUN(sync.interval_ns), .least = 10 * MS, .most = DAY,
-	 .help = "the least period (default: the collectors' own; 1s for presets)"},
+	 .help = "the shortest period (default: the collectors' own; 1s for presets)"},
 	{"exact", 0, OPTION_SWITCH, NULL, RUN(sync.exact),
 	 .help = "never stretch the period: kick or gate a collector that a hold can't fit"},
 	{"offset", 0, OPTION_DURATION, "D", RUN(sync.offset_ns), .least = -NEVER,
@@ -21,7 +21,7 @@ const struct option_spec timing_options[] = {
 	{"tolerance", 0, OPTION_DURATION, "D", RUN(tolerance_ns), .initial = "1ms", .least = US,
 	 .most = DAY, .help = "how near its barrier a sample must be to count toward the lock"},
 	{"lock-timeout", 0, OPTION_DURATION, "D", RUN(sync.lock_timeout_ns), .least = MS,
-	 .help = "this long after the start, name the culprit and measure without a lock "
+	 .help = "if not locked this long after the start, name the collectors at fault and measure anyway "
 		 "(default: 15 periods from the first barrier)"},
 	{"require-lock", 0, OPTION_SWITCH, NULL, RUN(sync.require_lock),
 	 .help = "fail at the lock timeout instead"},
@@ -40,11 +40,9 @@ const struct option_spec timing_options[] = {
 	{"hold", 0, OPTION_CHOICE, HOLD_METHODS, RUN(control.hold), .initial = "signal",
 	 .help = "how to pause a collector; none only watches"},
 	{"align", 0, OPTION_CHOICE, "auto|write|wake|read", RUN(align), .initial = "auto",
-	 .help = "what lands on the barrier: a collector's reading, which auto prefers, its first "
-		 "write, or its release"},
+	 .help = "what to align: a collector's first read (which auto prefers), its first write, or its release (wake)"},
 	{"share", 0, OPTION_CHOICE, SHARE_CHOICES, RUN(share), .initial = "auto",
-	 .help = "read /proc/stat and its kin once at each barrier, and give known tools copies; "
-		 "always fails where that can't be done"},
+	 .help = "read /proc/stat and similar files once at each barrier, and give presets copies; with always, it is an error if that is impossible"},
 	{"resync", 0, OPTION_TEXT, "N|drift:D", RUN(resync), .initial = "1",
 	 .help = "once locked, hold only at every Nth barrier, or when the error would pass D"},
 	{"max-delay", 0, OPTION_DURATION, "D", RUN(sync.max_delay_ns), .least = MS,
@@ -56,7 +54,7 @@ const struct option_spec timing_options[] = {
 	{"cpus", 0, OPTION_TEXT, "LIST", RUN(cpus),
 	 .help = "keep lockstep and the collectors that it launches on these CPUs, such as 0-1,6"},
 	{"stay-awake", 0, OPTION_CHOICE, "auto|always|barrier|never", RUN(stay_awake), .initial = "auto",
-	 .help = "keep the CPUs out of deep idle; auto is always, or barrier for the default set and if a collector reads power"},
+	 .help = "keep the CPUs out of deep idle; auto means barrier with the default set or a power sensor, and otherwise always"},
 	{"config", 'c', OPTION_TEXT, "FILE", RUN(file),
 	 .help = "read options and collectors from an INI file; the command line wins"},
 	{"presets", 0, OPTION_LIST, "FILE", RUN(presets), .help = "read [preset NAME] sections from a file"},
@@ -66,10 +64,10 @@ const struct option_spec timing_options[] = {
 
 static const struct option_spec collector_keys[] = {
 	{"command", 0, OPTION_TEXT, "LINE", KEY(command), .help = "a shell command line that samples periodically"},
-	{"preset", 0, OPTION_TEXT, "NAME", KEY(preset), .help = "a preset to run; or to parse a command, a poll or a pid with"},
+	{"preset", 0, OPTION_TEXT, "NAME", KEY(preset), .help = "a preset to run; beside command, poll or pid, the preset that parses the output"},
 	{"args", 0, OPTION_TEXT, "WORDS", KEY(args), .help = "added to a preset's own arguments"},
 	{"poll", 0, OPTION_TEXT, "LINE", KEY(poll), .help = "a command that samples once, started at each barrier"},
-	{"scrape", 0, OPTION_TEXT, "URL", KEY(scrape), .help = "asked for over HTTP at each barrier, and read as Prometheus's text unless preset says otherwise"},
+	{"scrape", 0, OPTION_TEXT, "URL", KEY(scrape), .help = "requested over HTTP at each barrier, and read as Prometheus's text unless preset says otherwise"},
 	{"password-file", 0, OPTION_TEXT, "FILE", KEY(http.password_file), .help = "for a scrape: holds USER:PASSWORD"},
 	{"token-file", 0, OPTION_TEXT, "FILE", KEY(http.token_file), .help = "for a scrape: holds a bearer token"},
 	{"ca-file", 0, OPTION_TEXT, "FILE", KEY(http.ca_file), .help = "for a scrape: the certificates to trust, in place of the system's"},
@@ -79,13 +77,13 @@ static const struct option_spec collector_keys[] = {
 	{"pid", 0, OPTION_INTEGER, "PID", KEY(pid), .least = 1, .most = INT32_MAX, .help = "a running process to attach to"},
 	{"watch", 0, OPTION_LIST, "PATHS", KEY(watch), .help = "the files, globs or directories that it writes"},
 	{"every", 0, OPTION_INTEGER, "N", KEY(every), .initial = "1", .least = 1, .most = SYNC_EVERY_MAX,
-	 .help = "it is due at the barriers whose number is a multiple of this"},
+	 .help = "sample only at barriers whose number is a multiple of this"},
 	{"timeout", 0, OPTION_DURATION, "D", KEY(timeout_ns), .least = MS, .most = DAY,
 	 .help = "how long a poll or a scrape may take (default: until it is next due)"},
-	{"kick", 0, OPTION_TEXT, "SIGNAL", KEY(kick), .help = "a signal on which it samples, sent at each barrier"},
+	{"kick", 0, OPTION_TEXT, "SIGNAL", KEY(kick), .help = "a signal that makes it sample, sent at each barrier"},
 	{"gate", 0, OPTION_CHOICE, "no|yes", KEY(gate), .help = "end its own sleep at each barrier (default: when --exact needs that)"},
 	{"passive", 0, OPTION_CHOICE, "no|yes", KEY(passive), .help = "only watch it, and never hold it (default: if a hold would harm it, or can't move it)"},
-	{"restart", 0, OPTION_SWITCH, NULL, KEY(restart), .help = "launch it again when it exits"},
+	{"restart", 0, OPTION_SWITCH, NULL, KEY(restart), .help = "start it again when it exits"},
 	{"align", 0, OPTION_CHOICE, "auto|write|wake|read", KEY(align), .help = "as --align, for this collector"},
 	{"share", 0, OPTION_CHOICE, SHARE_CHOICES, KEY(share), .help = "as --share, for this collector"},
 	{"tolerance", 0, OPTION_DURATION, "D", KEY(tolerance_ns), .least = US, .most = DAY, .help = "as --tolerance, for this collector"},

@@ -287,7 +287,7 @@ static int choose_drive(struct resolution *resolution)
 		return refuse(resolution, "timeout is for a poll");
 	if (asked->gate == true && spec->leader_only)
 		return refuse(resolution,
-			      "a gate can't be kept from a tool's children, so it can't go "
+			      "a gate also applies to a tool's children, so it can't go "
 			      "with a workload or scope = leader");
 	if (takes_own_kick(resolution)) {
 		spec->kick.signal = resolution->found.tool->kick_signal;

@@ -17,7 +17,7 @@ static const char *find_unfitness(const struct recognition *found,
 	if (spec->source)
 		return spec->source->uses_http ? "its data comes from a server" : NULL;
 	if (!tool || !tool->copies)
-		return "it is not a tool that lockstep knows to read the system-wide files";
+		return "it is not a preset that reads the system-wide files";
 	if (drive->is_passive)
 		return "it is passive";
 	if (spec->pid)

@@ -55,13 +55,12 @@ static void explain_passive(const struct collector_spec *spec, enum passive_caus
 		buffer_add_text(out, "listens for connections, and a hold would keep them waiting");
 	else if (cause == PASSIVE_RELAYS)
 		buffer_add_text(out, "prints what comes to it from elsewhere, and a hold would "
-				     "only make that old");
+				     "only delay the printing");
 	else
 		buffer_printf(out, "needs %s a sample, too long for --exact, and no gate fits it",
 			      units_measured(value).text);
-	buffer_add_text(
-		out,
-		"; so it is passive: only watched, and not aligned. passive = no would insist");
+	buffer_add_text(out, "; so it is passive: only watched, and not aligned. passive = no "
+			     "would insist on holding it");
 }
 
 static void explain_collector(const struct event *event, const struct config *config,
@@ -87,17 +86,17 @@ static void explain_collector(const struct event *event, const struct config *co
 			      spec->name, units_measured(b).text, units_measured(a).text);
 		break;
 	case NOTICE_UNEVEN_READING:
-		buffer_printf(out,
-			      "%s takes about %s to begin its reading, varying by %s, so the lock "
-			      "goes by its release; its errors are still those of its readings",
-			      spec->name, units_measured(b).text, units_measured(a).text);
-		break;
-	case NOTICE_SHARE_FAILED:
 		buffer_printf(
 			out,
-			"can't give %s the shared reading: %s; it misses such barriers, which "
-			"it would not with --share never",
-			spec->name, strerror((int)a));
+			"%s takes about %s to begin its reading, varying by %s, so the lock goes "
+			"by its release; the reported errors are still those of its readings",
+			spec->name, units_measured(b).text, units_measured(a).text);
+		break;
+	case NOTICE_SHARE_FAILED:
+		buffer_printf(out,
+			      "can't give %s the shared reading: %s; it misses those barriers; "
+			      "--share never avoids that",
+			      spec->name, strerror((int)a));
 		break;
 	case NOTICE_MADE_PASSIVE:
 		explain_passive(spec, (enum passive_cause)a, b, out);
@@ -143,7 +142,7 @@ static void explain_collector(const struct event *event, const struct config *co
 	case NOTICE_BOOST_OVERRUN:
 		buffer_printf(out,
 			      "%s keeps using more than %s of CPU at real-time priority, so it "
-			      "goes without for a while",
+			      "goes without that priority for a while",
 			      spec->name, units_measured(a).text);
 		break;
 	case NOTICE_DELAY_TOO_SMALL:

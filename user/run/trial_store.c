@@ -170,7 +170,7 @@ int trial_store_set_aside(const struct directory *store, const struct trial *tri
 	if (group < 0 || renameat(group, basename(place), group, basename(aside)) < 0)
 		return log_fail(-EIO, "can't move the unfinished %s/%s aside: %s; move it yourself",
 				store->name, place, strerror(group < 0 ? -group : errno));
-	log_line("%s was not finished, so it is run again; what there was is in %s/%s", place,
+	log_line("%s was not finished, so it is run again; the unfinished run is in %s/%s", place,
 		 store->name, aside);
 	return 0;
 }

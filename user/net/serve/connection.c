@@ -60,7 +60,7 @@ bool connection_is_local(const struct connection *connection)
 	return connection->is_local;
 }
 
-/* Local connections never time out: a workload may keep one open to send a mark every hour. */
+/* A local client may stay idle: a workload may keep its connection for a mark every hour. */
 static int64_t idle_deadline_ns(const struct connection *connection)
 {
 	return connection->subscriber || (connection->is_local && connection->is_greeted)

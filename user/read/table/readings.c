@@ -332,7 +332,7 @@ void readings_end(struct readings *readings, bool ends_window)
 void readings_warnings(const struct readings *readings, const char *name, struct strings *sentences)
 {
 	columns_tell_left_out(sentences, name, readings->old_cells, "value",
-			      "the tool did not read them anew, and printed them from its cache");
+			      "the tool printed them from its cache, without reading them again");
 	columns_tell_left_out(sentences, name, readings->unbased_cells, "value",
 			      "measured from a reading that was stale or is lost");
 	columns_tell_left_out(

@@ -25,7 +25,7 @@ const struct option_spec extract_options[] = {
 	 .help = "the earliest row: a time in ISO 8601, or a duration from each run's first row"},
 	{"to", 0, OPTION_TEXT, "T", FIELD(to), .help = "the latest row"},
 	{"columns", 0, OPTION_LIST, "GLOB", FIELD(columns),
-	 .help = "only these columns; repeat it, or part globs with commas"},
+	 .help = "only these columns; repeat it, or separate globs with commas"},
 	{"key", 0, OPTION_TEXT, "FILE", FIELD(key), .help = "the key of a tcp:// source"},
 	{0},
 };
