@@ -153,10 +153,7 @@ static void make_room(struct flight *flight)
 	while (flight_buffer_bytes(flight->buffer) > flight->ring_bytes) {
 		int64_t oldest_ns = flight_buffer_oldest_ns(flight->buffer);
 
-		/*
-		 * Save early once the events after the cause take as much room as those left before
-		 * it.
-		 */
+		/* Save early once the ring has no more time before the cause than after it. */
 		if (flight->due_ns != NEVER &&
 		    anchor_ns - oldest_ns <= flight->newest_ns - anchor_ns)
 			save(flight, "trigger");
