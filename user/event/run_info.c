@@ -2,7 +2,7 @@
 
 #include "event/context.h"
 
-/* A collector that is restarted for weeks must not make a reader grow. */
+/* Bounds a reader's memory when a collector keeps restarting for weeks. */
 #define OWN_PIDS_MAX (4 * COLLECTORS_MAX)
 
 struct member {

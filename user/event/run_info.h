@@ -44,8 +44,9 @@ void run_info_free(struct run_info *info);
 /* NULL if the run did not record it. */
 const char *run_info_setup(const struct run_info *info, const char *name);
 /*
- * Whether it is lockstep, its guardian, its relay or a launched collector. A poll is not known, but
- * Linux adds its figures to the guardian's, as it adds the workload's to lockstep's.
+ * Whether the pid is lockstep, its guardian, its relay or a launched collector. Polls' pids aren't
+ * recorded, but Linux adds their figures to the guardian's, as it adds the workload's to
+ * lockstep's.
  */
 bool run_info_is_own(const struct run_info *info, pid_t pid);
 

@@ -22,7 +22,7 @@ struct sink_ops {
 	int (*close)(struct sink *sink, json_t **summary);
 };
 
-/* It stands first in the struct of each kind. */
+/* This must be the first member of each sink's own struct. */
 struct sink {
 	const struct sink_ops *ops;
 	struct event_queue *queue;
@@ -36,6 +36,6 @@ struct sink {
 void *sink_new(const struct sink_ops *ops, size_t size);
 /* Copies the event, and never waits. They come in time order, from EVENT_RUN to EVENT_END. */
 void sink_write(struct sink *sink, const struct event *event);
-/* Returns false if the thread still runs. It then still uses all it has, so free nothing. */
+/* Returns false if the thread still runs. It may then still use its memory, so free nothing. */
 bool sink_join(struct sink *sink, int64_t patience_ns);
 void sink_free(struct sink *sink);

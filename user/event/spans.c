@@ -18,7 +18,7 @@ static void begin(struct spans *spans, const struct event *mark)
 {
 	const struct span *parent = spans_find_open(spans, "");
 	bool is_span = mark->mark.edge == EDGE_BEGIN;
-	/* A flood of instants leaves room for spans. */
+	/* Instants get a smaller limit, so that a flood of them leaves room for spans. */
 	bool fits = spans->all.count < (is_span ? SPANS_KEPT_MAX : SPANS_KEPT_MAX / 2);
 	AUTO_FREE char *name = xstrndup(mark->text ? mark->text : "", NAME_BYTES_MAX);
 	struct event kept = *mark;
@@ -92,7 +92,10 @@ void spans_feed(struct spans *spans, const struct event *event)
 	spans->position++;
 	if (event->type == EVENT_CHECKPOINT)
 		cross_checkpoint(spans, event);
-	/* Their ends may lie in the damage, and no name is better than a wrong one. */
+	/*
+	 * The open spans may have ended in the damaged part, and no phase is better than a wrong
+	 * one.
+	 */
 	else if (event->type == EVENT_LOST && event->lost.where == LOSS_DAMAGE)
 		end_all_at(spans, min64(event->time_ns, NEVER - 2));
 	else if (event->type != EVENT_MARK ||

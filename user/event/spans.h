@@ -19,7 +19,7 @@ struct span {
 	int64_t begin_ns; /* 0 if a checkpoint only restated it */
 	int64_t end_ns;   /* NEVER while it is open */
 	bool is_doubtful; /* a checkpoint has begun, and has not restated it yet */
-	/* The owner's own, which start zero. */
+	/* For the owner's use; they start as zero. */
 	bool is_shown;
 	int64_t true_begin_ns;
 };
@@ -27,8 +27,8 @@ struct span {
 /* A zeroed struct keeps only the spans that are open. */
 struct spans {
 	/*
-	 * If set, it is told of each edge, and what is over stays until spans_forget(). `mark` is
-	 * NULL for the end of a span that has none of its own.
+	 * If set, this is called for each edge, and ended spans are kept until spans_forget().
+	 * `mark` is NULL when a span ends without a mark of its own.
 	 */
 	void (*tell)(void *context, struct span *span, enum edge edge, const struct event *mark);
 	void *context;

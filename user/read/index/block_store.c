@@ -17,7 +17,10 @@ struct block {
 	uint32_t checksum;
 };
 
-/* Before it lie the table, the key and the note, which its checksum covers. */
+/*
+ * The file's last bytes. The table, the key and the note come before it, and its checksum covers
+ * them.
+ */
 struct trailer {
 	uint32_t blocks;
 	uint32_t key_size;

@@ -15,7 +15,9 @@
 #define DIRECTORY "index"
 #define SAMPLED_BYTES 4096
 
-/* Returns its size. Not by its inode, so that a copy of the run directory keeps its index. */
+/*
+ * Returns the file's size. The inode is left out, so that a copied run directory keeps its index.
+ */
 static int64_t describe_file(int directory, const char *name, uid_t rights, struct buffer *key)
 {
 	AUTO_CLOSE int fd = safe_open(directory, name, O_RDONLY | O_NONBLOCK, &rights);
@@ -85,7 +87,10 @@ struct block_store *index_file_load(struct index_file *file, struct buffer *note
 	return fd < 0 ? NULL : block_store_unseal(fd, &file->key, note);
 }
 
-/* Two readers may take each other's draft. That costs an index at worst: a part has no seal. */
+/*
+ * Two readers may overwrite each other's draft. At worst that loses an index, since an unfinished
+ * one has no seal.
+ */
 struct block_store *index_file_begin(struct index_file *file)
 {
 	AUTO_FREE char *draft = xasprintf(".%s.new", file->name);

@@ -1,6 +1,6 @@
 /*
- * A file under index/ in a run directory. It is believed only if the trace, this program and
- * whatever else it was computed from are as they were. Nothing here logs, since nothing needs it.
+ * A cache file under index/ in a run directory. It is used only if the trace, this program and its
+ * other inputs are unchanged. Nothing here logs, since everything works without an index.
  */
 #pragma once
 
@@ -21,7 +21,7 @@ struct index_file {
 void index_file_open(struct index_file *file, const char *where, const char *name,
 		     const char *inputs);
 void index_file_close(struct index_file *file);
-/* NULL if there is none that can be believed. */
+/* NULL if there is no valid index. */
 struct block_store *index_file_load(struct index_file *file, struct buffer *note);
 /* An empty store for index_file_save(), or NULL if the run directory takes none. */
 struct block_store *index_file_begin(struct index_file *file);

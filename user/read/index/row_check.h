@@ -1,7 +1,7 @@
 /*
- * A checkpoint keeps only some of a collector's output, and a parser may need more: a header that
- * changed, a device that iostat -z hides. This finds out, by holding the rows of a table that
- * starts at a checkpoint against those of one that has read everything.
+ * A checkpoint keeps only some of a collector's output, and a parser may need more, such as a
+ * header that changed or a device that iostat -z hides. This detects that, by comparing the rows of
+ * a table that starts at a checkpoint with those of one that has read everything.
  */
 #pragma once
 

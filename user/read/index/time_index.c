@@ -14,7 +14,10 @@
 #include "trace/packet.h"
 
 #define SPACING_BYTES (512 << 10)
-/* Times a checkpoint's size, which keeps the index a small part of the trace. */
+/*
+ * Points are at least this many checkpoint sizes apart, which keeps the index much smaller than the
+ * trace.
+ */
 #define SPACING_FACTOR 16
 /* A checkpoint may cut a barrier in two, and the next row's phase depends on marks before it. */
 #define SETTLING_PERIODS 3

@@ -84,7 +84,10 @@ int live_read(struct live *live, struct event *event)
 			return got;
 		live->is_current |= is_checkpoint && event->checkpoint.edge != EDGE_BEGIN;
 		live->has_ended = event->type == EVENT_END || (live->is_current && !live->follows);
-		/* That one only says where the stored past ends, and is not the run's. */
+		/*
+		 * An instant checkpoint only marks the end of the stored past, and is not one of
+		 * the run's events.
+		 */
 		if (!is_checkpoint || event->checkpoint.edge != EDGE_INSTANT)
 			return SOURCE_EVENT;
 	}

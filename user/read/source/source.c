@@ -133,7 +133,7 @@ int source_read(struct source *source, struct event *event)
 		source->safe_ns = got == SOURCE_NOT_YET ? source->safe_ns : NEVER;
 		return got;
 	}
-	/* A subscriber hears of its losses after the events that were spared. */
+	/* A subscriber is told of its losses only after the events that survived. */
 	event->time_ns = source->safe_ns = max64(event->time_ns, source->safe_ns);
 	return event->type == EVENT_RUN ? check_format(source, event) : got;
 }

@@ -22,7 +22,7 @@ struct source_options {
 	bool follow;
 	/* Start a live run with a checkpoint, and take its events through a queue that may drop. */
 	bool skip_past;
-	/* These two only spare a live run work: the caller must still apply the filter. */
+	/* These two only save a live run some work: the caller must still apply the filter. */
 	char *filter;
 	int64_t depth;
 	/* For a run directory: the packet to start at, and encoded events to give before it. */

@@ -18,9 +18,14 @@
 /* How long the newest events wait for an earlier one: from the same writer, and from another. */
 #define QUIET_NS (2 * MS)
 #define QUIET_SEVERAL_NS (250 * MS)
-/* The kernel tells of a close before it drops the lock, so the lock is tried again for a while. */
+/*
+ * inotify reports a close before the kernel drops the lock, so keep trying the lock for this long.
+ */
 #define DOUBT_NS SECOND
-/* Where writes may come from another host, or the user's inotify instances are used up. */
+/*
+ * The polling interval where inotify can't be used: on shared file systems, or with no instances
+ * left.
+ */
 #define BLIND_LOOK_NS (100 * MS)
 
 /* File systems that only newer headers name, or none do. */
@@ -177,7 +182,7 @@ static bool look(struct stored *stored, int64_t now_ns)
 	if (mask & (IN_CLOSE_WRITE | IN_Q_OVERFLOW))
 		stored->doubted_ns = now_ns;
 	stored->error = stream_merge_scan(stored->merge);
-	/* Asked before the last read, so that nothing it wrote as it died is missed. */
+	/* Check before the last read, so that nothing the writer wrote as it died is missed. */
 	stored->has_writer = stream_merge_has_writer(stored->merge);
 	stored->look_ns = stored->is_blind ? now_ns + BLIND_LOOK_NS : NEVER;
 	if (now_ns - stored->doubted_ns < DOUBT_NS)

@@ -72,7 +72,7 @@ bool grid_before(const struct grid *grid, struct bound bound, struct when *when)
 
 int bound_compare(const struct bound *bound, int64_t elapsed_ns, int64_t wall_ns)
 {
-	/* As it is shown, so that a time copied from the table finds its row. */
+	/* Round as the table does, so that a time copied from it finds its row. */
 	int64_t time_ns = bound->kind == BOUND_WALL ? wall_ns - wall_ns % US : elapsed_ns;
 
 	return bound->kind == BOUND_NONE ? 0 : (time_ns > bound->ns) - (time_ns < bound->ns);

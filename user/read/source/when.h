@@ -49,8 +49,9 @@ int bound_read_range(const char *from, const char *to, struct bound *earliest,
 /* Below zero for a moment before the bound, and above zero for one after it. */
 int bound_compare(const struct bound *bound, int64_t elapsed_ns, int64_t wall_ns);
 /*
- * The last instant that the bound stands for: times are shown to the microsecond, so that is all of
- * one. No bound is WHEN_END. Returns false for a duration while there is no first row.
+ * The last instant that the bound covers. Times are shown to the microsecond, so a bound covers a
+ * whole microsecond. No bound gives WHEN_END. Returns false for a duration while there is no first
+ * row.
  */
 bool grid_last_of(const struct grid *grid, struct bound bound, struct when *when);
 /* The instant just before the bound. No bound is WHEN_START. */

@@ -28,7 +28,7 @@ static size_t text_size(struct value value)
 	return value.kind == VALUE_TEXT ? value.size : 0;
 }
 
-/* The new text may be lent by the old. */
+/* The new text may point into the old. */
 static void assign(struct attributes *attributes, struct attribute *attribute, struct value value,
 		   struct moment moment)
 {

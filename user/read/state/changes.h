@@ -1,6 +1,7 @@
 /*
- * Changes of attributes as bytes. A path is spelt once and then goes by its label, and a time is
- * given only when it moves. It is no stored format: only the build that wrote it reads it.
+ * Encodes changes of attributes. A path is written once and then referred to by its label, and a
+ * time is written only when it changes. This is not a stored format: only the build that wrote it
+ * reads it.
  */
 #pragma once
 

@@ -6,7 +6,10 @@
 #include "read/state/changes.h"
 
 #define BLOCK_BYTES (32 << 10)
-/* Times the restated attributes: blocks grow with them, so that restating stays a small part. */
+/*
+ * A block is this many times the size of its restated attributes, so that restating stays a small
+ * part.
+ */
 #define BLOCK_FACTOR 4
 
 struct history {

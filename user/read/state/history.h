@@ -1,6 +1,6 @@
 /*
- * Every attribute's past, as intervals. It lies in blocks that each restate all the attributes
- * and go on with changes, so one block answers for an instant, and old ones can be dropped.
+ * Every attribute's past, as intervals. Each block begins with all the attributes and continues
+ * with changes, so one block can answer for an instant, and old blocks can be dropped.
  */
 #pragma once
 

@@ -83,7 +83,7 @@ static bool read_source(struct source_history *loaded, struct source *source,
 		if (!to_the_end && has_passed(loaded, &model_context(model)->grid, request))
 			break;
 	}
-	/* In a run that goes on, a barrier that is open now will yet change what followed it. */
+	/* In a live run, a barrier that is still open will change the state after it. */
 	if (got != SOURCE_EVENT && !loaded->extent.is_growing)
 		model_finish(model);
 	loaded->error = got < 0 ? got : 0;
@@ -111,7 +111,7 @@ int source_history_open(struct source_history *loaded, const struct source_histo
 		return error;
 	index = source_status(source).is_live ? NULL : index_file_begin(&file);
 	loaded->history = history_new(index ? index : block_store_new(file_create_temporary()));
-	/* The next reader of a trace that lacks something must be told so too. */
+	/* A damaged or unfinished trace gets no index, so that the next reader is warned too. */
 	if (read_source(loaded, source, request, index) && index && loaded->error == 0)
 		save(loaded, &file);
 	source_close(source);

@@ -1,4 +1,4 @@
-/* The history of a whole source: from its index if that can be believed, or else by reading it. */
+/* The history of a whole source: from its index if that is valid, or else by reading it. */
 #pragma once
 
 #include "read/state/history.h"

@@ -7,7 +7,7 @@
 #include "base/buffer.h"
 #include "event/sorter.h"
 
-/* The wait begins this much before a barrier, for the end of a sample that is early. */
+/* Steps begin to wait this long before a barrier, in case a sample is early. */
 #define EARLY_NS (25 * MS)
 
 /* The sorter holds only events. A row waits as one, with its texts and cells packed in its data. */
@@ -208,7 +208,10 @@ static void give_until(struct step_queue *queue, int64_t until_ns)
 	}
 }
 
-/* The sample's own event comes a quiet gap later. Even a single write takes a moment. */
+/*
+ * Marks a sample's last write. The sample's own event comes only after the quiet gap. Even a single
+ * write gets a short length.
+ */
 static void add_quiet(struct step_queue *queue, const struct event *event)
 {
 	int64_t write_ns = queue->collectors[event->collector].write_ns;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* Past either, what waits is folded into one piece. */
+/* Beyond either limit, the waiting pieces are merged into one. */
 #define PIECES_MAX 4096
 #define CELLS_MAX (1 << 20)
 
@@ -27,7 +27,7 @@ static void add_cell(struct table_cell *total, struct sum *sum, const struct tab
 
 	sum->pieces++;
 	sum->has_own_window |= cell->window_ns != 0;
-	/* The tool did not read this one's file, and a later window will cover the time. */
+	/* The tool did not read this column's file, so a later window will cover the time. */
 	if (cell->window_ns < 0)
 		return;
 	sum->is_lacking |= isnan(cell->value);

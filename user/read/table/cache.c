@@ -5,7 +5,7 @@
 #include "event/context.h"
 
 #define CACHED (TRAIT_CACHED_A_SECOND | TRAIT_CACHED_LONGER)
-/* top's, the longest. */
+/* The longest caching time, which is top's. */
 #define LONGER_NS (3 * SECOND)
 /* time() moves on at a tick of the kernel, so its second changes up to this much late... */
 #define TICK_MAX_NS (10 * MS)
@@ -22,7 +22,7 @@ unsigned cache_file(const struct record *record)
 	return 0;
 }
 
-/* From a cache, a rate is zero and a gauge is as it was. */
+/* Whether the values show a fresh read. Cached values give a rate of zero and unchanged gauges. */
 static bool shows_read(struct cache *cache, const struct record *record, unsigned *traits)
 {
 	unsigned long checksum = 0;

@@ -1,6 +1,6 @@
 /*
- * Where reads can't be seen: whether a tool that is known to cache a file has read it anew, judged
- * by the clock and by what it printed. For the table's own use.
+ * Where reads can't be observed, decides from the clock and the output whether a tool that caches a
+ * file has read it again. Internal to the table.
  */
 #pragma once
 

@@ -86,7 +86,7 @@ static void take_sampled_record(struct collector_rows *rows, const struct record
 	parse->is_tail |= fit == SHAPE_TAIL && !parse->has_record;
 	parse->has_record = true;
 	parse->since_boot |= record->since_boot;
-	/* The first is the one that the sample's instant and window describe. */
+	/* Keep the first record, which is the one that the sample's instant and window describe. */
 	if ((!record->since_boot && parse->records++ > 0) || parse->is_damaged || parse->is_tail)
 		return;
 	readings_look(&rows->readings, record);
@@ -286,7 +286,7 @@ static enum table_outcome judge(const struct collector_rows *rows,
 		return TABLE_SAMPLED;
 	if (parse->since_boot && (!rows->is_poll || parse->most_records == 0))
 		return TABLE_SINCE_BOOT;
-	/* More records than writes: they sat in a buffer, and the first is old. */
+	/* More records than writes means that they sat in a buffer, so the first is old. */
 	if (parse->is_tail || parse->most_records == 0 ||
 	    (!rows->is_poll && parse->most_records > max64(sample->writes, 1)))
 		return TABLE_UNREAD;
@@ -322,7 +322,10 @@ static bool start_next_window(struct collector_rows *rows, const struct event_sa
 			      bool understood, bool in_checkpoint)
 {
 	const struct parse *parse = &rows->parse;
-	/* A header or a blank line on its own does not start it anew, and nor does a tail. */
+	/*
+	 * A lone header or blank line doesn't start a new window, nor does the tail of a split
+	 * sample.
+	 */
 	bool goes_on = rows->has_sampled && !rows->is_poll && !parse->is_damaged &&
 		       (parse->is_tail || (!parse->has_record && understood && !in_checkpoint));
 
@@ -413,7 +416,7 @@ static void read_sample(struct collector_rows *rows, const struct event *event, 
 			     (sample->role == ROLE_BARRIER ||
 			      (sample->role == ROLE_EXTRA && !rows->setup.raw)),
 		.is_damaged = is_cut || sample->damage != DAMAGE_NONE,
-		/* The timing thread gives no window to what it knows to be a tail. */
+		/* sync/ marks the tail of a split sample by giving it no window. */
 		.is_tail = sample->role == ROLE_EXTRA && sample->window_ns < 0 &&
 			   rows->has_sampled && !rows->readings.follows_stale,
 		.is_whole = true,

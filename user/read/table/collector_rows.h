@@ -1,4 +1,4 @@
-/* One collector's samples, from its events to its part of each row. For the table's own use. */
+/* One collector's samples, from its events to its part of each row. Internal to the table. */
 #pragma once
 
 #include "read/table/readings.h"
@@ -22,7 +22,7 @@ void collector_rows_feed(struct collector_rows *rows, const struct event *event,
 			 bool in_checkpoint);
 /* Whether a measured row that ends at `end_ns` need not wait for it. */
 bool collector_rows_is_ready(struct collector_rows *rows, int64_t end_ns, int64_t now_ns);
-/* So many of its samples wait that no row should. */
+/* Whether so many of its samples are queued that rows should stop waiting. */
 bool collector_rows_is_filling(const struct collector_rows *rows);
 /* When its sample for a barrier says that was, on CLOCK_MONOTONIC; or NO_TIME. */
 int64_t collector_rows_barrier_time(const struct collector_rows *rows,

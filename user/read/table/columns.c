@@ -8,7 +8,7 @@
 #include "base/number.h"
 
 #define SWEEP_FROM 4096
-/* Records for which a column that is no longer used is kept; fewer where there are many. */
+/* For how many records an unused column is kept; fewer when there are many columns. */
 #define RECORDS_REMEMBERED(fields) ((fields) > 65536 ? 2 : 16)
 #define UNANNOUNCED SIZE_MAX
 

@@ -1,4 +1,4 @@
-/* One collector's columns, and the cells that its records become. For the table's own use. */
+/* One collector's columns, and the cells that its records become. Internal to the table. */
 #pragma once
 
 #include "base/array.h"

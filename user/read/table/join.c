@@ -210,7 +210,7 @@ static void gather_names(struct join *join)
 	}
 }
 
-/* The earliest of the rows in hand goes out, with those that have the same barrier. */
+/* Emits the earliest of the runs' current rows, joined with those that have the same barrier. */
 static int put_out(struct join *join)
 {
 	const struct run *lead = NULL;

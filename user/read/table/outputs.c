@@ -18,7 +18,10 @@ struct outputs {
 	const struct parser_setup *setup;
 	struct output_file all[OUTPUT_FILES_MAX];
 	size_t count;
-	/* Until it writes two files at once, or goes back to one, a new name is only a rotation. */
+	/*
+	 * A new file name counts as a rotation, until the collector writes two files at once or
+	 * returns to one.
+	 */
 	bool are_several;
 	char *previous_file;
 	int64_t added;
@@ -68,7 +71,7 @@ static struct output_file *open_file(struct outputs *outputs, const char *name)
 	} else {
 		for (size_t i = 1; i < OUTPUT_FILES_MAX; i++)
 			file = outputs->all[i].used < file->used ? &outputs->all[i] : file;
-		/* Bytes that go with it are then missed, and the sample counts as damaged. */
+		/* The dropped bytes are then missing from the sample, which counts as damaged. */
 		outputs->size -= (int64_t)file->bytes.size;
 		close_file(file);
 	}

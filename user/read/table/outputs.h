@@ -1,6 +1,6 @@
 /*
  * A collector's output since its last sample, and the parsers that read it: one, or one for each
- * file if it writes several. For the table's own use.
+ * file if it writes several. Internal to the table.
  */
 #pragma once
 

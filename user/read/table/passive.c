@@ -13,7 +13,7 @@ void passive_feed(struct passive *passive, const struct event *event)
 	} else if (event->type == EVENT_WRITE) {
 		passive->open_ns = sane_time_ns(event->time_ns);
 	} else if (event->type == EVENT_SAMPLE) {
-		/* It may yet be made passive. */
+		/* Track every collector, since any may be made passive later. */
 		passive->last_ns = passive->burst_ns = sane_time_ns(event->sample.instant_ns);
 		passive->open_ns = 0;
 	} else if (event->type == EVENT_EXIT) {
@@ -48,7 +48,7 @@ static int64_t likely_interval_ns(const struct passive *passive)
 	return passive->nominal_ns ?: passive->interval_ns;
 }
 
-/* The time of a record without a stamp that can be used. The burst's last is as it was written. */
+/* The time of a record with no usable stamp. The burst's last record gets the time of its write. */
 static int64_t time_by_writes(const struct passive *passive, size_t index,
 			      const struct event_sample *sample)
 {
@@ -125,7 +125,7 @@ static void place(struct passive *passive, const struct passive_record *record, 
 		passive->has_windows |= kind_has_window(cell->column->kind);
 }
 
-/* A pause in the middle of a record makes two of it. */
+/* Whether this continues the last record, which a pause in the output split in two. */
 static bool joins_last(struct passive *passive, const struct event_sample *sample)
 {
 	int64_t gap_ns = likely_interval_ns(passive) / 4 ?: PART_GAP_NS;
@@ -180,7 +180,7 @@ bool passive_is_ready(struct passive *passive, int64_t end_ns, int64_t now_ns)
 		return true;
 	if (passive->open_ns && passive->open_ns <= end_ns)
 		return false;
-	/* One that stays silent holds up only the first rows. */
+	/* A source that has never given values delays only the first rows. */
 	lacks_end = passive->has_values ? passive->has_windows && (passive->last_ns < end_ns ||
 								   passive->first_is_open)
 					: now_ns - passive->first_row_ns <= limit_ns;

@@ -1,6 +1,6 @@
 /*
- * A passive source's records, which come when they like, get a time and a window, and are shared
- * among the rows. For the table's own use. Times are on CLOCK_MONOTONIC.
+ * Gives each record of a passive source a time and a window, and divides the records among the
+ * rows. Internal to the table. Times are on CLOCK_MONOTONIC.
  */
 #pragma once
 

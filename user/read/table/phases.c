@@ -25,7 +25,10 @@ void phases_name(struct spans *spans, struct table_row *row, struct buffer *phas
 			span->is_shown = true;
 		} else if (span->end_ns <= row->time_ns && !span->is_shown) {
 			add_name(marks, ";", span->begin->text);
-			/* One that belongs to rows that are missing is listed, but is no phase. */
+			/*
+			 * A span that lies in missing rows is listed under marks, but is not this
+			 * row's phase.
+			 */
 			if (span->end_ns >= from_ns &&
 			    span->begin_ns >= from_ns - row->period_ns / 2 &&
 			    (!longest ||

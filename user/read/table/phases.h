@@ -1,4 +1,4 @@
-/* The phase that spans and instants give each row. For the table's own use. */
+/* The phase that spans and instants give each row. Internal to the table. */
 #pragma once
 
 #include "base/buffer.h"

@@ -7,7 +7,7 @@ struct rates;
 
 /* `is_saved` is for a log, whose rows have only their elapsed time. The handlers are copied. */
 struct rates *rates_new(const struct join_handlers *next, bool is_saved);
-/* The columns that the next handlers were given last until then. */
+/* The columns that were passed to the next handlers stay valid until this call. */
 void rates_free(struct rates *rates);
 struct join_handlers rates_handlers(struct rates *rates);
 void rates_warnings(const struct rates *rates, struct strings *sentences);

@@ -119,7 +119,7 @@ void readings_begin(struct readings *readings, const struct event *event, int64_
 	readings->is_stale = has_reading ? now->stale
 					 : readings->copies || (sample->align == ALIGN_READ &&
 								!readings->has_any);
-	/* The first reading was lost, and that one is stale. */
+	/* The first reading was lost, so treat it as stale. */
 	if (readings_follow_gap(readings, sample) ||
 	    (sample->window_ns >= 0 && readings->copies && !was_shared))
 		cross_gap(readings);
@@ -135,7 +135,7 @@ void readings_begin(struct readings *readings, const struct event *event, int64_
 	readings->doubtful = 0;
 }
 
-/* A stand-in, or a tool on another host. */
+/* True of a script with the tool's name, or of a tool on another host. */
 static bool never_reads(const struct readings *readings, unsigned files)
 {
 	return files & readings->ever_visible && !(files & readings->seen);
@@ -151,7 +151,10 @@ static void judge_cache(struct readings *readings, const struct record *record, 
 	enum cache_verdict verdict =
 		cache_judge(&readings->cache, record, readings->wall_ns, readings->window_ns);
 
-	/* One that reads other counters is the real tool, whose first read may have gone unseen. */
+	/*
+	 * A collector that reads other counters is the real tool, and its first read may just have
+	 * gone unseen.
+	 */
 	if (readings->now.visible & file ? readings->seen & file || !readings->seen
 					 : never_reads(readings, file) && !readings->seen)
 		return;
@@ -165,7 +168,7 @@ void readings_look(struct readings *readings, const struct record *record)
 
 	if (cached)
 		judge_cache(readings, record, cached);
-	/* From a cache these would be zero, so a read may have gone unseen. */
+	/* Cached values would be zero here, so the tool must have made a read that wasn't seen. */
 	for (size_t i = 0; i < record->count && readings->unread; i++) {
 		const struct field *field = record->values[i].field;
 
@@ -279,7 +282,10 @@ void readings_correct(struct readings *readings, const struct record *record,
 		} else if (field->traits & TRAIT_RUN_QUEUE) {
 			cells[i].value = correct_run_queue(readings, field, cells[i].value);
 		} else if (kind_has_window(field->kind) && !readings->is_poll) {
-			/* A poll's interval, if it has one, passes unheld inside each run of it. */
+			/*
+			 * A poll is never held, so its own interval, if it has one, is the true
+			 * window.
+			 */
 			correct_windowed(readings, record, field, &cells[i], &uptime_ns);
 		}
 	}

@@ -1,7 +1,7 @@
 /*
- * What one collector read, and when, and what follows for the values that it printed: which are
- * old, over what window a rate was measured, and whom the run queue counts. For the table's own
- * use.
+ * Tracks what one collector read and when, and corrects its values accordingly: which are old, over
+ * what window a rate was measured, and which collectors the run queue counts. Internal to the
+ * table.
  */
 #pragma once
 

@@ -33,7 +33,7 @@ enum shape_fit shape_judge(struct shape *shape, const struct record *record)
 
 	shape->stopped_at = 0;
 	shape->is_interrupted = false;
-	/* A tail may stop short in its turn, or run into the next head. */
+	/* A tail may itself be cut short, or run into the next record's head. */
 	if (alike > 0 && (alike == record->count || start + alike == usual)) {
 		shape->stopped_at = (start + record->count) % usual;
 		return SHAPE_TAIL;
@@ -43,7 +43,7 @@ enum shape_fit shape_judge(struct shape *shape, const struct record *record)
 		shape->repeats += shape->repeats < STEADY_REPEATS;
 		return SHAPE_WHOLE;
 	}
-	/* Two heads in a row are the new shape. */
+	/* Two short records in a row mean that the shape has changed. */
 	if (alike == record->count && alike > 0 && shape->repeats == STEADY_REPEATS && !start) {
 		shape->stopped_at = alike;
 		return SHAPE_HEAD;

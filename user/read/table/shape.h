@@ -1,6 +1,6 @@
 /*
  * The order of the values in a collector's records. Once that is steady, it shows where a pause
- * has cut one record in two. For the table's own use.
+ * has cut one record in two. Internal to the table.
  */
 #pragma once
 

@@ -49,8 +49,10 @@ struct table_column {
 	enum own_column own;
 	/* It is zero in the whole samples from before it was announced: iostat -z hid it. */
 	bool was_zero;
-	/* Its last value before the first row, from which a total's first increase is measured, and
-	 * when that was read, on the host's CLOCK_MONOTONIC. The time is 0 if there is none. */
+	/*
+	 * Its last value before the first row, from which a total's first increase is measured, and
+	 * when that was read, on the host's CLOCK_MONOTONIC. The time is 0 if there is none.
+	 */
 	double before;
 	int64_t before_ns;
 	void *user; /* the handlers' own; starts NULL */
@@ -168,7 +170,10 @@ bool table_forget_unused(void *context, struct table_column *column);
 /* `raw` keeps values as the tools printed them: none is rescaled, or left out as stale. */
 struct table *table_new(const struct table_handlers *handlers, bool raw);
 void table_free(struct table *table);
-/* From now on a row is only given by table_give_row(), and lasts until the table is next used. */
+/*
+ * From now on, rows come only from table_give_row(), and each is valid until the table is next
+ * used.
+ */
 void table_give_on_request(struct table *table);
 /* Gives the handler the next row. Returns false if none is ready. */
 bool table_give_row(struct table *table);

@@ -7,7 +7,7 @@
 #define STEP_NS (10 * MS)
 /* How far the time between the two reads may be from the window. */
 #define SLACK_NS MS
-/* A step is at most 2% of an interval of this many, so the likeliest will do. */
+/* In an interval of this many steps, one step is at most 2%, so the likeliest count will do. */
 #define MANY_STEPS 50
 
 /* Events are counted in whole numbers, so their rates times the right interval are whole too. */
@@ -58,7 +58,7 @@ int64_t uptime_interval_ns(const struct record *record, int64_t window_ns,
 		if (candidates & 1U << (steps - least) &&
 		    (!best_ns || abs64(steps * STEP_NS - window_ns) < abs64(best_ns - window_ns)))
 			best_ns = steps * STEP_NS;
-	/* A window of nearly whole steps all but always has just that many. */
+	/* A window that is nearly a whole number of steps almost always has exactly that many. */
 	if (__builtin_popcount(candidates) == 1 || abs64(best_ns - window_ns) <= SLACK_NS ||
 	    most >= MANY_STEPS)
 		return best_ns;

@@ -1,6 +1,6 @@
 /*
  * Finds the interval by which a tool divided, if it took that from /proc/uptime. The file moves in
- * steps of 10 ms, so a window of 25 ms is 20 or 30 there. For the table's own use.
+ * steps of 10 ms, so a window of 25 ms is 20 or 30 there. Internal to the table.
  */
 #pragma once
 

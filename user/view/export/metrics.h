@@ -8,7 +8,7 @@
 #include "base/map.h"
 #include "read/table/table.h"
 
-/* One that PCP leaves to sites. */
+/* A domain number that PCP leaves for sites to use. */
 #define METRICS_DOMAIN 460
 /* A metric's number is its PMID's cluster and item. Those below this are left to the agent. */
 #define METRICS_FIRST_NUMBER 1024

@@ -1,5 +1,7 @@
-/* The tools' names and units in the forms that PCP and Prometheus take. Each result is the caller's
- * to free. */
+/*
+ * The tools' names and units in the forms that PCP and Prometheus take. Each result is the caller's
+ * to free.
+ */
 #pragma once
 
 /* A letter, then letters, digits and underscores: r/s is r_per_s, and %usr is pct_usr. */

@@ -170,7 +170,7 @@ static void add_counter(struct process *process, const char *text, int64_t wall_
 	buffer_add_text(&process->text, "}}");
 }
 
-/* One that was not seen has no length. */
+/* A reading whose span was not seen has no length. */
 static void add_reading(struct process *process, const struct table_sample *sample, int64_t barrier,
 			int64_t at_ns)
 {

@@ -11,7 +11,7 @@
 #define LINE_WIDTH 80
 #define TEXT_BYTES_MAX 4096
 
-/* In characters: a byte that goes on from another takes no room. */
+/* In characters: UTF-8 continuation bytes don't count. */
 static int width_of(const char *text)
 {
 	int width = 0;

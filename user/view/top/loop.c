@@ -14,7 +14,9 @@
 
 #define FRAME_NS (100 * MS)
 #define READ_NS (50 * MS)
-/* Times what a frame took to draw, which bounds the load on the machine that is being measured. */
+/*
+ * Rest this many times as long as a frame took to draw, to bound the load on the measured machine.
+ */
 #define REST_FACTOR 4
 #define KEYS_A_TURN 256
 
@@ -80,7 +82,7 @@ static bool take_keys(struct session *session)
 	return count > 0;
 }
 
-/* Signals are let in only here, so that none comes between the last look and the wait. */
+/* Signals are unblocked only here, so that none slips in between the last check and the wait. */
 static void await(struct session *session, int64_t deadline_ns, const sigset_t *usual)
 {
 	const struct monitor *monitor = &session->monitor;

@@ -22,7 +22,7 @@ static void watch_trigger(void *context, const struct facts *facts)
 	if (!monitor->trigger || !(monitor->trigger_types & STEP_BIT(facts->step->type)))
 		return;
 	monitor->trigger_held = value_is_true(formula_value(monitor->trigger, facts));
-	/* A live run's past is not news. */
+	/* In a live run, the trigger ignores the past. */
 	if (held || !monitor->trigger_held || time_ns <= monitor->trigger_after_ns ||
 	    monitor->pinned_ns != NEVER ||
 	    (source_status(monitor->source).is_live && !source_status(monitor->source).is_current))
@@ -142,7 +142,9 @@ bool monitor_go_to(struct monitor *monitor, struct when when)
 {
 	int64_t time_ns = when.ns;
 
-	/* The clocks may have parted since, so the last barrier before it says how they stood. */
+	/*
+	 * The two clocks may have diverged since, so convert by the last barrier before that time.
+	 */
 	if (when.is_wall) {
 		struct attributes *then = history_attributes_at(monitor->history, when);
 		const struct attribute *known =

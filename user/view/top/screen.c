@@ -109,7 +109,7 @@ int screen_text(int y, int x, int width, enum style style, const char *text)
 	for (at = buffer_text(&safe); *at && x >= 0 && y < clip_row;) {
 		wchar_t wide = 0;
 		size_t size = mbrtowc(&wide, at, strnlen(at, 4), &(mbstate_t){0});
-		/* One with no width could join, hide or reverse its neighbours. */
+		/* A zero-width character could join, hide or reverse its neighbours. */
 		int columns = size <= 4 ? wcwidth(wide) : 0;
 
 		if (x + (columns > 0 ? columns : 1) > end)

@@ -13,7 +13,7 @@
 /* The barriers, the spans, the instants, the cursor and the legend. */
 #define OTHER_ROWS (SPAN_ROWS + 5)
 
-/* A later one hides an earlier in a cell, or a sample of 200 us would never be seen. */
+/* Within a cell, a later entry hides an earlier one; otherwise a 200 us sample would never show. */
 static const struct {
 	const char *name;
 	enum glyph glyph;
@@ -201,7 +201,7 @@ void top_draw_timeline(const struct drawing *drawing, struct area area)
 	};
 	AUTO_FREE unsigned char *activity = timeline.activity =
 		xcalloc((size_t)timeline.rows + 1, (size_t)timeline.cells);
-	/* A pinned instant is in the middle, with what came of it. */
+	/* A pinned instant goes in the middle, so that what followed it shows too. */
 	int cursor = drawing->monitor->pinned_ns == NEVER ? timeline.cells - 1 : timeline.cells / 2;
 
 	timeline.first_collector = top_scroll(drawing, count, timeline.rows);

@@ -14,7 +14,7 @@ static inline pmDesc describe_metric(const struct metric *metric, unsigned domai
 							 : PM_TYPE_DOUBLE,
 		.indom = metric->instances ? pmInDom_build(domain, metric->instances->serial)
 					   : PM_INDOM_NULL,
-		/* PCP's tools would turn anything else that counts into a rate a second time. */
+		/* Only totals are counters, or PCP's tools would turn a rate into a rate again. */
 		.sem = metric->type == METRIC_COUNTER ? PM_SEM_COUNTER : PM_SEM_INSTANT,
 	};
 	char *why = NULL;
