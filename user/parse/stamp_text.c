@@ -127,15 +127,14 @@ static const char *read_east_asian_date(const char *at, struct stamp_text *stamp
 	return next ? skip_name(next) ?: next : NULL;
 }
 
-/* Copies the digits for each # of a shape. Its question mark is for a T, a dash or an underscore.
- */
+/* Copies the digits for each # of a shape. A ? stands for a T, a dash or an underscore. */
 static const char *read_shape(const char *at, const char *shape, char *digits)
 {
 	for (; *shape; shape++, at++) {
-		if (!*at || !strchr(*shape == '#'   ? DIGITS
-				    : *shape == '?' ? "T-_"
-						    : (char[]){*shape, 0},
-				    *at))
+		const char itself[] = {*shape, '\0'};
+		const char *allowed = *shape == '#' ? DIGITS : *shape == '?' ? "T-_" : itself;
+
+		if (!*at || !strchr(allowed, *at))
 			return NULL;
 		if (*shape == '#')
 			*digits++ = *at;
