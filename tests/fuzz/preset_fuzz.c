@@ -1,4 +1,5 @@
-/* A preset's section, as a run may have stored it, and after a form feed some output to read by it.
+/*
+ * A preset's section, as a run may have stored it, and after a form feed some output to read by it.
  */
 #include <assert.h>
 #include <math.h>

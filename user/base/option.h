@@ -14,7 +14,7 @@ enum option_kind {
 	OPTION_SWITCH,   /* bool */
 	OPTION_TEXT,     /* char *, NULL until set */
 	OPTION_LIST,     /* struct strings: one more item each time it is given */
-	OPTION_CHOICE,   /* int: an index into the words of `argument`, which are parted by | */
+	OPTION_CHOICE,   /* int: an index into the words of `argument`, which are separated by | */
 	OPTION_INTEGER,  /* int64_t, within the bounds */
 	OPTION_DURATION, /* int64_t nanoseconds, within the bounds */
 	OPTION_SIZE,     /* int64_t bytes, within the bounds */

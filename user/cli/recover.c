@@ -191,11 +191,9 @@ static const struct command command = {
 	.usage = "RUN",
 	.summary = "release what a killed run left held, and mend its trace",
 	.description = "Resumes, thaws and ends whatever a run left behind when both lockstep and "
-		       "its guardian "
-		       "were killed. Then cuts a torn tail off the trace, steps over any other "
-		       "damage, and writes "
-		       "run.json from what is left. "
-		       "It succeeds when there is nothing to do.",
+		       "its guardian were killed. Then cuts a torn tail off the trace, steps over "
+		       "any other damage, and writes run.json from what is left. It succeeds when "
+		       "there is nothing to do.",
 	.examples = "sudo lockstep recover build1",
 	.operands_least = 1,
 	.operands_most = 1,

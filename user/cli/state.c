@@ -23,8 +23,7 @@ struct settings {
 static const struct option_spec options[] = {
 	{"at", 0, OPTION_TEXT, "T", FIELD(at),
 	 .help = "the instant, instead of the end: a time in ISO 8601, or a duration from the "
-		 "first "
-		 "row"},
+		 "first row"},
 	{"from", 0, OPTION_TEXT, "T", FIELD(from),
 	 .help = "list every value from this time on, with its interval"},
 	{"to", 0, OPTION_TEXT, "T", FIELD(to), .help = "the same, up to this time"},

@@ -12,8 +12,7 @@
 static const struct option_spec own_options[] = {
 	{"case", 0, OPTION_LIST, "NAME=LINE", FIELD(case_options),
 	 .help = "a shell command line to measure, and the name of its directory; give one for "
-		 "each "
-		 "case"},
+		 "each case"},
 	{"repeat", 0, OPTION_INTEGER, "N", FIELD(repeat), .initial = "5", .least = 1,
 	 .most = 100000, .help = "the number of rounds, each with one trial of every case"},
 	{"warmup", 0, OPTION_INTEGER, "N", FIELD(warmup), .initial = "0", .most = 100000,

@@ -40,12 +40,15 @@ void argv_find_interval(const struct strings *argv, const char *valued,
 /* For the same: COUNT, 1 if there is no INTERVAL, and 0 if it runs on. */
 int64_t argv_find_count(const struct strings *argv, const char *valued);
 
-/* Adds words that are parted by spaces. */
+/* Adds words that are separated by spaces. */
 void argv_add(struct strings *argv, const char *words);
 /* A little less than the interval, and less again by the tool's own work for a sample. */
 int64_t argv_faster_ns(int64_t interval_ns, int64_t work_ns);
 void argv_add_seconds(struct strings *argv, int64_t interval_ns);
-/* For a tool that divides by the interval that it was given. */
+/* For a tool that divides its rates by the interval that it was given. */
 void argv_add_whole_seconds(struct strings *argv, int64_t interval_ns);
-/* For a tool that divides by real time, and so can be held for up to a second at no cost. */
+/*
+ * For a tool that divides its rates by the real time, so that holding it for up to a second does no
+ * harm.
+ */
 void argv_add_fewer_seconds(struct strings *argv, int64_t interval_ns);

@@ -32,7 +32,7 @@ static int put_bucket(struct parser *parser, const struct bpf_output *state, con
 	struct field *field;
 
 	buffer_printf(&instance, "%s%s%s", state->key, *state->key ? "/" : "", range);
-	/* The bar follows the count, so the count is not cut. */
+	/* A bar follows the count, so the count can't have been cut short. */
 	parser->line_is_open = false;
 	field = parser_field(parser, format_fit(&instance), state->name, &bucket);
 	if (field && field->kind == KIND_COUNT && *state->name == '@')

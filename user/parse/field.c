@@ -27,7 +27,7 @@ static uint64_t add_to_hash(uint64_t hash, const char *text)
 	return hash;
 }
 
-/* The table's address is the seed, so that no server can know which names collide. */
+/* The table's address seeds the hash, so that a server can't choose names that collide. */
 static uint32_t hash_of(const struct fields *fields, const char *instance, const char *name)
 {
 	uint64_t hash = add_to_hash(add_to_hash((uintptr_t)fields, instance), name);

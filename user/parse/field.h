@@ -33,17 +33,19 @@ enum trait {
 	TRAIT_DECLARED_UNIT = 1024, /* the user gave its unit, so none is guessed */
 };
 
-/* What names stand for. A table ends with an entry that has no names, and is the default. */
+/*
+ * The units and kinds of a tool's columns. A table ends with a default entry, which has no names.
+ */
 struct meaning {
-	const char *names; /* globs, parted by | */
+	const char *names; /* globs, separated by | */
 	const char *unit;
 	enum kind kind;
 	unsigned traits;
 };
 
-/* Where a tool gets a value. A table ends as one of meanings does. */
+/* The file from which a tool gets a value. A table ends with a default entry, as for meanings. */
 struct origin {
-	const char *names; /* globs for "INSTANCE NAME", parted by | */
+	const char *names; /* globs for "INSTANCE NAME", separated by | */
 	unsigned files;    /* a set of enum counter_file, of which it reads one; 0 if not known */
 	unsigned traits;
 };
@@ -62,7 +64,10 @@ struct field {
 	int64_t before_ns;
 
 	int64_t record; /* the serial number of the last record that held it */
-	/* How its last value was written, to tell whether a file's last one is cut. */
+	/*
+	 * How its last value was written, which helps to tell whether a log's last value was cut
+	 * short.
+	 */
 	size_t end_column;
 	int decimals;
 	bool had_suffix;
@@ -92,7 +97,7 @@ void fields_sweep(struct fields *fields, bool (*is_done)(void *context, struct f
 void fields_free(struct fields *fields);
 
 const struct meaning *meaning_find(const struct meaning *table, const char *name);
-/* Whether one of the globs, which are parted by |, matches NAME or INSTANCE.NAME. */
+/* Whether one of the globs, which are separated by |, matches NAME or INSTANCE.NAME. */
 bool field_is_among(const char *globs, const char *instance, const char *name);
 void field_describe(struct field *field, const struct meaning *meaning);
 /* After field_describe(). */

@@ -222,7 +222,10 @@ bool parser_put_word(struct parser *parser, struct field *field, const char *wor
 	scale = *numeral.rest ? scale_of(field, numeral.rest) : 1;
 	if (scale == 0)
 		return false;
-	/* Meaningless, and so never the line's end, for a word that is not from parser->words. */
+	/*
+	 * For a word that is not from parser->words, this is meaningless, and never equals the
+	 * line's end.
+	 */
 	end_column = (uintptr_t)numeral.rest - (uintptr_t)line->data;
 	if (may_be_cut(parser, field, &numeral, end_column))
 		return parser_put_value(parser, field, parser_cut_value(parser));

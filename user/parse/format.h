@@ -20,13 +20,17 @@ struct format {
 	bool marks_records;   /* it ends each record itself; or else a repeated field does */
 	bool needs_headings;  /* its header may change, so one in lost output is shown to it */
 	void (*start)(struct parser *parser);
-	/* Not called for a blank line. Returns false if it is not understood: its values go. */
+	/*
+	 * Not called for a blank line. Returns false for a line that it doesn't understand, whose
+	 * values are then dropped.
+	 */
 	bool (*line)(struct parser *parser, const char *line);
-	/* Has the last word on a new field. May be NULL. */
+	/* Can adjust a new field's meaning. May be NULL. */
 	void (*describe)(const struct parser *parser, struct field *field, const char *name);
-	/* Has the last word on the open record, as it ends. May be NULL. */
+	/* Can adjust the open record as it ends. May be NULL. */
 	void (*end)(struct parser *parser);
-	/* At a date line: puts the values that it has held back, and ends its sample. May be NULL.
+	/*
+	 * At a date line: puts the values that it has held back, and ends its sample. May be NULL.
 	 */
 	void (*flush)(struct parser *parser);
 	/* After each sample; `is_last` when no more will come. */
@@ -92,10 +96,10 @@ bool parser_has(struct parser *parser, const char *instance, const char *name);
 /* Whether a field has been described, so that its meaning need not be worked out again. */
 bool parser_knows(struct parser *parser, const char *instance, const char *name);
 /*
- * The field for the next value. One that the record already has starts a new record, if it is the
- * first of its line and the format does not mark records; or else it is numbered: `name#2`.
- * `meaning` describes a new field; if NULL, the format's table does. Returns NULL past a limit,
- * which the next two take for a failure.
+ * The field for the next value. If the record already has that field, a new record starts, provided
+ * that it is the line's first field and the format doesn't mark records. Otherwise it is numbered:
+ * `name#2`. `meaning` describes a new field; if NULL, the format's table does. Returns NULL past a
+ * limit, which the next two functions treat as a failure.
  */
 struct field *parser_field(struct parser *parser, const char *instance, const char *name,
 			   const struct meaning *meaning);

@@ -169,8 +169,10 @@ static const char *find_named(struct words *words)
 	return instance;
 }
 
-/* What ends the name of a group in its first key: Redis's `get:calls=1,usec=2`, Python's
- * `mem(free=1)`. */
+/*
+ * What ends the name of a group in its first key: Redis's `get:calls=1,usec=2`, Python's
+ * `mem(free=1)`.
+ */
 static char *find_group_end(char *key, const char *value, bool leads_list)
 {
 	char *bracket = strchr(key, '(');
@@ -272,8 +274,8 @@ static void set_header(struct parser *parser, const char *line, char delimiter)
 }
 
 /*
- * For a line of words that is as wide as the header. In doubt it is a new header: odd names show
- * that something is wrong, and old names over other numbers would not.
+ * Whether a line of words as wide as the header is a message. In doubt it is taken for a new
+ * header: odd names show that something is wrong, while old names over other numbers would hide it.
  */
 static bool reads_as_message(const struct parser *parser)
 {
@@ -499,7 +501,7 @@ static bool read_plain(struct parser *parser, const char *line)
 	return !parser->line_is_ambiguous && read_bare_row(parser, delimiter);
 }
 
-/* Formats that a line gives away are read as such, wherever they come from. */
+/* A line that clearly belongs to a known format is read in that format, whatever the collector. */
 static bool read_line(struct parser *parser, const char *line)
 {
 	struct generic *generic = parser->state;

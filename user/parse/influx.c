@@ -96,7 +96,7 @@ static const char *read_fields(struct parser *parser, const char *series, const 
 	}
 }
 
-/* The protocol leaves the unit to the reader: it is the one that gives a date of this age. */
+/* The protocol doesn't state the stamp's unit, so take the unit that gives a recent date. */
 static bool read_stamp(const char *at, struct stamp *stamp)
 {
 	int64_t number;

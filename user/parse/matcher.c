@@ -134,7 +134,8 @@ static bool is_column(const struct regex *pattern, const char *name)
 	       (strcmp(name, "column") != 0 || !regex_has_group(pattern, "value"));
 }
 
-/* The next value of a match, into the state's `text`. Returns its column, or NULL after the last.
+/*
+ * The next value of a match, into the state's `text`. Returns its column, or NULL after the last.
  */
 static const char *next_value(struct matching *state, const struct regex *pattern, size_t *group)
 {
@@ -294,7 +295,10 @@ static int read_results(struct parser *parser, const char *line)
 	return found;
 }
 
-/* Of several, the first that the output has begins a record: a tool may leave sections out. */
+/*
+ * With several `begin` patterns, the first that occurs in the output is used, since a tool may omit
+ * sections.
+ */
 static bool read_beginning(struct parser *parser, const char *line)
 {
 	const struct matcher *matcher = matcher_of(parser);
@@ -370,8 +374,10 @@ static void skip(struct parser *parser)
 	const struct format *base = matcher_of(parser)->base;
 	struct strings *instances = &state_of(parser)->instances;
 
-	/* The lines that follow may belong to a heading that is lost. A row of headings is printed
-	 * once. */
+	/*
+	 * The lines that follow may belong to a heading that is lost. A row of headings is printed
+	 * once.
+	 */
 	if (instances->count == 1 && matcher_of(parser)->patterns[LINE_BEGIN].count > 0)
 		strings_free(instances);
 	if (base && base->skip)

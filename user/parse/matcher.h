@@ -1,5 +1,4 @@
-/* A format that is made of patterns for its lines, over a built-in one for those that none takes.
- */
+/* A format made of patterns for lines. Lines that no pattern matches go to a built-in format. */
 #pragma once
 
 #include "parse/format.h"

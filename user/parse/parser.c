@@ -63,8 +63,8 @@ static const char *skip_escape(const char *at, const char *end)
 }
 
 /*
- * Without colours and NULs, and with a space for a no-break space that is not within a number.
- * Where the cursor is put back, what is drawn last is what counts.
+ * Removes colours and NULs, and replaces a no-break space outside a number with a space. If the
+ * cursor moves back, the text drawn last wins.
  */
 static const char *clean_line(struct parser *parser)
 {

@@ -58,8 +58,10 @@ struct parser_setup {
 	struct warnings *warnings;
 	/* The record is lent. Its fields stay until they are swept, between samples. */
 	void (*record)(void *context, const struct record *record);
-	/* A figure that is printed once, such as a final throughput. May be NULL. The field is
-	 * lent. */
+	/*
+	 * A figure that is printed once, such as a final throughput. May be NULL. The field is
+	 * lent.
+	 */
 	void (*result)(void *context, const struct field *field, double value);
 	void *context;
 };

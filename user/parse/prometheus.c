@@ -173,7 +173,8 @@ static bool read_comment(struct parser *parser, struct prometheus *state, const 
 	return false;
 }
 
-/* Nearly every value is a few digits, for which strtod() is slow. One division rounds as it does.
+/*
+ * Nearly every value is a few digits, for which strtod() is slow. One division rounds as it does.
  */
 static bool read_short_number(const char *at, double *value)
 {

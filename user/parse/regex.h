@@ -1,4 +1,5 @@
-/* A PCRE2 pattern, with limits on the work and the memory of a match. One thread uses it at a time.
+/*
+ * A PCRE2 pattern, with limits on the work and the memory of a match. One thread uses it at a time.
  */
 #pragma once
 
@@ -22,5 +23,5 @@ bool regex_has_group(const struct regex *pattern, const char *name);
 int regex_find(struct regex *pattern, const char *line, size_t length, size_t *offset);
 /* Adds what a group took in the last match, while its line lasts. False if it took no part. */
 bool regex_add_group(const struct regex *pattern, size_t group, struct buffer *out);
-/* The same for all the groups of a name, parted by slashes. */
+/* The same for all the groups of a name, separated by slashes. */
 bool regex_add_named(const struct regex *pattern, const char *name, struct buffer *out);

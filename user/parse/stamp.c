@@ -72,7 +72,7 @@ enum date_order date_order_in_locale(const char *locale)
 			return DATE_ORDER_MONTH_FIRST;
 	if (!*locale || strcmp(locale, "C") == 0 || strcmp(locale, "POSIX") == 0)
 		return DATE_ORDER_MONTH_FIRST;
-	/* These have had both, from one version of the C library to another. */
+	/* These locales have had both orders, depending on the version of the C library. */
 	return !strchr(locale, '_') || strstr(locale, "_CA") || strstr(locale, "_PH") ||
 			       strstr(locale, "_PR") || strstr(locale, "_US")
 		       ? DATE_ORDER_UNKNOWN
@@ -104,7 +104,7 @@ static int set_date(struct calendar *calendar, int year, int month, int day)
 	return set_days(calendar, count_days(year, month, day));
 }
 
-/* A date that could be either way round is the same day as the last, or the next, if it can be. */
+/* An ambiguous date is read as the same day as the last one, or the day after, if either fits. */
 static int set_doubtful(struct calendar *calendar, const int64_t readings[2])
 {
 	int64_t step = -1;

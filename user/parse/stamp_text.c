@@ -162,7 +162,9 @@ static const char *read_compact(const char *at, struct stamp_text *stamp)
 		       : NULL;
 }
 
-/* Seconds may be missing after a date. A comma parts CSV's cells more often than it is a point. */
+/*
+ * Seconds may be missing after a date. A comma is more often CSV's separator than a decimal mark.
+ */
 static const char *read_clock(const char *at, struct stamp_text *stamp)
 {
 	size_t length = strspn(at, DIGITS ":"), fraction = 0;

@@ -9,7 +9,7 @@
 #include "preset/preset.h"
 
 struct about {
-	char *columns; /* globs for NAME or INSTANCE.NAME, parted by | */
+	char *columns; /* globs for NAME or INSTANCE.NAME, separated by | */
 	char *text;
 };
 

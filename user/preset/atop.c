@@ -49,9 +49,8 @@ static const struct label {
 	{"CPL", "CPL", "cpus load1 load5 load15 csw intr"},
 	{"MEM", "MEM",
 	 "page_size total free cache buffers slab dirty slab_reclaimable balloon shared "
-	 "shared_resident "
-	 "shared_swapped huge_page_size huge_total huge_free zfs_arc ksm_sharing ksm_shared "
-	 "tcp_memory udp_memory page_tables"},
+	 "shared_resident shared_swapped huge_page_size huge_total huge_free zfs_arc ksm_sharing "
+	 "ksm_shared tcp_memory udp_memory page_tables"},
 	{"SWP", "SWP",
 	 "page_size total free cache committed commit_limit - zswap_stored zswap_pool"},
 	{"PAG", "PAG",
@@ -59,25 +58,21 @@ static const struct label {
 	 "numa_migrated pageins pageouts"},
 	{"PSI", "PSI",
 	 "! cpu_some10 cpu_some60 cpu_some300 cpu_some_us memory_some10 memory_some60 "
-	 "memory_some300 memory_some_us "
-	 "memory_full10 memory_full60 memory_full300 memory_full_us io_some10 io_some60 io_some300 "
-	 "io_some_us "
-	 "io_full10 io_full60 io_full300 io_full_us"},
+	 "memory_some300 memory_some_us memory_full10 memory_full60 memory_full300 memory_full_us "
+	 "io_some10 io_some60 io_some300 io_some_us io_full10 io_full60 io_full300 io_full_us"},
 	{"DSK", "", DISK_FIELDS},
 	{"LVM", "", DISK_FIELDS},
 	{"MDD", "", DISK_FIELDS},
 	{"NET", "", "@ rx_packets rx_bytes tx_packets tx_bytes speed"},
 	{"upper", "NET",
 	 "- tcp_in tcp_out udp_in udp_out ip_in ip_out ip_delivered ip_forwarded udp_errors "
-	 "udp_no_port "
-	 "tcp_active_opens tcp_passive_opens tcp_established tcp_retransmits tcp_errors "
-	 "tcp_resets"},
+	 "udp_no_port tcp_active_opens tcp_passive_opens tcp_established tcp_retransmits "
+	 "tcp_errors tcp_resets"},
 	{"IFB", "", "@ @ lanes speed rx_bytes tx_bytes rx_packets tx_packets"},
 	{"NFC", "NFC", "rpcs reads writes retransmits refreshes"},
 	{"NFS", "NFS",
 	 "rpcs reads writes read_bytes written_bytes bad_format bad_auth bad_client requests "
-	 "tcp_requests "
-	 "udp_requests tcp_connections cache_hits cache_misses uncached"},
+	 "tcp_requests udp_requests tcp_connections cache_hits cache_misses uncached"},
 	{"NFM", "",
 	 "@ read_bytes written_bytes normal_read_bytes normal_written_bytes direct_read_bytes "
 	 "direct_written_bytes mapped_reads mapped_writes"},
@@ -92,8 +87,7 @@ static const struct label {
 	 "- - user sys niceness priority rt_priority policy processor - - ? run_delay_ns"},
 	{"PRM", NULL,
 	 "- - virtual_kib resident_kib text_kib virtual_growth resident_growth minor_faults "
-	 "major_faults "
-	 "library_kib data_kib stack_kib swap_kib - ?"},
+	 "major_faults library_kib data_kib stack_kib swap_kib - ?"},
 	{"PRD", NULL, "- - ! - read_sectors - written_sectors cancelled_sectors - - ?"},
 	{"PRN", NULL,
 	 "- ! tcp_out tcp_out_bytes tcp_in tcp_in_bytes udp_out udp_out_bytes udp_in udp_in_bytes "

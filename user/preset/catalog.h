@@ -1,6 +1,7 @@
 /*
- * The presets that come from files. Once they are loaded, before any thread starts, preset_find()
- * and its kin know them. A command that only reads runs loads none, since a run has its own.
+ * The presets that come from files. Load them before any thread starts; preset_find() and the
+ * related functions then know them. A command that only reads runs loads none, since a run stores
+ * its own.
  */
 #pragma once
 

@@ -92,7 +92,10 @@ static double memory_limit(const struct source_io *io, const char *directory)
 	return least < 0x1p62 ? least : INFINITY;
 }
 
-/* To the tightest. Of equal ones the outermost is reached first, since it holds the most. */
+/*
+ * Climbs to the cgroup with the tightest limit. Of equal limits the outermost is hit first, since
+ * that cgroup holds the most.
+ */
 static bool climb_to_memory_limit(const struct source_io *io, char *directory)
 {
 	AUTO_FREE char *above = xstrdup(directory);

@@ -167,7 +167,7 @@ static int declare_column(struct reader *reader, const struct key *key, char *it
 	return 0;
 }
 
-/* Items are parted by spaces or commas, and quotes keep those in one. */
+/* Items are separated by spaces or commas, and quotes keep those in one. */
 static int declare_columns(struct reader *reader, const struct key *key, const char *at)
 {
 	AUTO_BUFFER struct buffer item = {0};

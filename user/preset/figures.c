@@ -19,7 +19,7 @@ enum cell {
 	CELLS
 };
 
-/* A device's text may hold a tab or a newline, or begin as a note does. */
+/* A device's text may contain a tab or a newline, or begin like a note. */
 static void add_cell(struct buffer *out, const char *text)
 {
 	AUTO_BUFFER struct buffer cell = {0};

@@ -50,8 +50,8 @@ struct sensor {
 };
 
 /*
- * Nothing parts the polls in a saved log, and two sensors may have one name. A poll starts where
- * the first two names come again, so each sensor waits for the next line.
+ * A saved log has nothing between polls, and two sensors may share a name. A new poll starts where
+ * the first two names come again, so each sensor is held back until the next line.
  */
 struct ipmi {
 	struct sensor first[2];

@@ -185,8 +185,8 @@ static bool name_row(const struct parser *parser, const char *line, int label,
 }
 
 /*
- * Nothing parts pmon's samples, and a process that is new may lead one. A sample has one time, and
- * for each GPU either a line for each process or a single line of dashes.
+ * pmon prints nothing between samples, and a new process may come first in one. A sample has one
+ * time, and for each GPU either a line for each process or a single line of dashes.
  */
 static void part_samples(struct parser *parser, int label)
 {

@@ -1,4 +1,4 @@
-/* One line of perf stat -I: plain, parted by -x, or JSON. */
+/* One line of perf stat -I: plain, separated by -x, or JSON. */
 #include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>

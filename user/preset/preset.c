@@ -8,7 +8,7 @@
 #include "preset/catalog.h"
 #include "preset/definition.h"
 
-/* They run a command on this host, in step with themselves, and leave its output alone. */
+/* These programs run a command on this host, and leave its timing and its output alone. */
 #define WRAPPERS                                                                            \
 	" chrt env exec ionice nice nohup numactl python3 setsid stdbuf sudo taskset time " \
 	"timeout unbuffer "

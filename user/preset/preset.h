@@ -42,7 +42,8 @@ struct preset {
 	bool reads_power;
 	bool has_sections; /* a saved log may list its tables one after another */
 	enum pacing pacing;
-	/* Sets of enum counter_file: what it takes from a shared reading, and what it reads live.
+	/*
+	 * Sets of enum counter_file: what it takes from a shared reading, and what it reads live.
 	 */
 	unsigned copies;
 	unsigned live_files;

@@ -11,7 +11,7 @@
 
 /* More than any processor draws. */
 #define WATTS_MAX 2000.0
-/* The smallest range that processors have, 65 kJ, lasts this long even at that power. */
+/* At that power, even the smallest counter range (65 kJ) takes this long to wrap. */
 #define SHORTEST_WRAP_S 30.0
 /* A burst may go this far above a zone's stated maximum, or the most that it has drawn. */
 #define BURST_FACTOR 2.0

@@ -69,7 +69,7 @@ static const char *link_of(json_t *object)
 
 static void follow_links(struct redfish *redfish, json_t *resource)
 {
-	/* Those two give in two requests what Sensors gives in one for each sensor. */
+	/* Power and Thermal need two requests, while Sensors needs one for each sensor. */
 	bool has_old = link_of(json_object_get(resource, "Power")) &&
 		       link_of(json_object_get(resource, "Thermal"));
 	const char *key;

@@ -14,7 +14,8 @@ struct source_io {
 	void *context;
 	/* A file that is part of the shared reading gives the bytes of that. */
 	int (*read)(void *context, const char *path, struct buffer *out, struct buffer *why);
-	/* An HTTP request, with the collector's credentials, over a connection that is kept open.
+	/*
+	 * An HTTP request, with the collector's credentials, over a connection that is kept open.
 	 */
 	int (*get)(void *context, const char *url, struct buffer *out, struct buffer *why);
 };
@@ -24,8 +25,10 @@ struct own_source {
 	size_t state_size;          /* which starts zeroed */
 	bool uses_http;             /* or else it only reads files */
 	bool wants_workload_cgroup; /* when it has no args */
-	/* Before the run begins. `argv` is the preset's command. Nothing can cancel it, so it asks
-	 * no server. May be NULL, as may `close`. */
+	/*
+	 * Before the run begins. `argv` is the preset's command. Nothing can cancel it, so it asks
+	 * no server. May be NULL, as may `close`.
+	 */
 	int (*open)(void *state, const struct strings *argv, const struct source_io *io,
 		    struct buffer *why);
 	/* At each barrier: writes what the preset's format parses. */

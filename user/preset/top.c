@@ -192,8 +192,9 @@ static bool put_figure(struct parser *parser, const char *instance, const char *
 }
 
 /*
- * A number and its name. Nothing parts `us,100.0`, and a number that was too wide ends in a plus
- * sign. Before procps 3.3 they were `1.0%us` and `8000k total`. Returns what follows, or NULL.
+ * Reads a number and its name. There may be no space in `us,100.0`, and a number that was too wide
+ * ends in a plus sign. Before procps 3.3 they were `1.0%us` and `8000k total`. Returns what
+ * follows, or NULL.
  */
 static const char *read_figure(struct parser *parser, const char *at, const char *instance,
 			       const char *unit)

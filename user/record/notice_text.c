@@ -162,11 +162,11 @@ static void explain_collector(const struct event *event, const struct config *co
 			      spec->name, units_measured(a).text);
 		break;
 	case NOTICE_TWO_SLEEPS:
-		buffer_printf(out,
-			      "%s has more than one long sleep for each sample, so a gate can't "
-			      "tell which to end; "
-			      "run it without --exact and without a gate, or as a poll",
-			      spec->name);
+		buffer_printf(
+			out,
+			"%s has more than one long sleep for each sample, so a gate can't tell "
+			"which to end; run it without --exact and without a gate, or as a poll",
+			spec->name);
 		break;
 	case NOTICE_REDRIVEN:
 		buffer_printf(

@@ -27,8 +27,7 @@ static const char *find_fault(const struct trials *trials, const char *name, con
 
 	if (!is_name(name))
 		return "a name is up to 64 letters, digits, _, +, - and dots, and starts with no "
-		       "dot "
-		       "or dash, since it names a directory";
+		       "dot or dash, since it names a directory";
 	if (strcmp(name, TRIAL_PLAN_FILE) == 0)
 		return "lockstep keeps a file of that name; choose another";
 	ARRAY_EACH (other, trials->cases)

@@ -13,8 +13,10 @@ struct parsed {
 	struct parser *parser;
 };
 
-/* `as` is a preset, a command line, or NULL for the generic parser. Records since boot are left
- * out. */
+/*
+ * `as` is a preset, a command line, or NULL for the generic parser. Records since boot are left
+ * out.
+ */
 void parsed_begin(struct parsed *parsed, const char *as, const char *locale, bool is_saved);
 /* The same, and then the whole of a saved log. */
 void parsed_log(struct parsed *parsed, const char *as, const char *data, size_t size);

@@ -1,5 +1,7 @@
-/* What must hold for every sample, however it is cut up or saved. SEED chooses other cuts, and
- * EVERY_CUT all. */
+/*
+ * What must hold for every sample, however it is cut up or saved. SEED chooses other cuts, and
+ * EVERY_CUT all.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>

@@ -118,8 +118,7 @@ static void warn_of_systemd(const struct collectors *collectors)
 
 	if (own && version == 2 && cgroup_is_systemds(own))
 		log_line("systemd has not delegated this cgroup, and may disturb the freezer; "
-			 "start lockstep "
-			 "with systemd-run --scope -p Delegate=yes");
+			 "start lockstep with systemd-run --scope -p Delegate=yes");
 }
 
 int collectors_open(struct collectors *collectors, const struct control_options *options,

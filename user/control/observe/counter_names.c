@@ -11,7 +11,7 @@
 static const struct {
 	enum lockstep_place place;
 	enum counter_file file;
-	const char *names; /* parted by spaces */
+	const char *names; /* separated by spaces */
 } counters[] = {
 	{LOCKSTEP_PROC, COUNTER_STAT, "stat"},
 	{LOCKSTEP_PROC, COUNTER_UPTIME, "uptime"},

@@ -1,4 +1,4 @@
-/* The path of an attribute: names parted by slashes, such as metrics/iostat/vda/w%2Fs. */
+/* The path of an attribute: names separated by slashes, such as metrics/iostat/vda/w%2Fs. */
 #pragma once
 
 #include "expr/expr.h"

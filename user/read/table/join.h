@@ -9,7 +9,7 @@ struct join_row {
 	int64_t at_ns;
 	int64_t elapsed_ns; /* since the first row of any run */
 	int64_t skew_ns;    /* across the runs that have the barrier, each by its own clock */
-	const char *phase;  /* those of the runs, each once, parted by ; */
+	const char *phase;  /* those of the runs, each once, separated by ; */
 	const char *marks;
 	const struct table_row *const *rows; /* one for each run; NULL where it lacks the barrier */
 	/* For each run, what leads its columns' paths in the wide table: "HOST." or "". */

@@ -10,7 +10,7 @@ struct selection {
 	bool *matched; /* for each */
 };
 
-/* Parts each list at its commas. */
+/* Splits each list at its commas. */
 void selection_init(struct selection *selection, const struct strings *lists);
 void selection_free(struct selection *selection);
 /* By a column's name with the host, or its path without. With no globs, all are chosen. */

@@ -129,7 +129,7 @@ static void take_cell(struct analysis *analysis, const struct table_cell *cell, 
 
 	if (!isfinite(value))
 		return;
-	/* Nobody reads a counter that only climbs. One that falls has wrapped or restarted. */
+	/* A running total is charted as a rate. If it falls, it has wrapped or restarted. */
 	if (series->was_total) {
 		window_s = seconds_of(instant_ns - series->last_ns);
 		value = value >= series->last && window_s > 0 ? (value - series->last) / window_s
@@ -168,8 +168,7 @@ static void take_sample(const struct load *load, const struct table_sample *samp
 		table_sample_instant_ns(sample, load->run->origin_ns + row->elapsed_ns);
 	bool was_ever_cut = sample->collector->tails > 0;
 
-	/* A short sample is taken for whole until the rest of one turns up, which is a row later.
-	 */
+	/* A short sample looks whole until its remainder turns up, one row later. */
 	if (was_ever_cut && collector->samples.count > 0)
 		collector->samples.at[collector->samples.count - 1].is_whole =
 			collector->last_was_whole;
@@ -292,7 +291,10 @@ int analysis_load(struct analysis *analysis, const char *where, struct extract_s
 	run->summary = summary_json(load.summary);
 	run->host = xstrdup(json_string_value(json_object_get(run->summary, "host")) ?: "");
 	run->is_saved = json_is_true(json_object_get(run->summary, "saved"));
-	/* The event of its end waits for lockstep's main thread. */
+	/*
+	 * The event of the workload's end is sent late, by the main thread, so use the measured
+	 * time.
+	 */
 	if (run->info.has_cost && run_has_workload(run))
 		run->workload.end_ns = run->workload.begin_ns + max64(run->info.cost.wall_ns, 1);
 	summary_free(load.summary);

@@ -65,8 +65,10 @@ struct series {
 	enum series_role role;
 	char *about;    /* what a tool's column means; NULL if not known, or not for the page */
 	bool was_total; /* a running total, which is held as its increase per second */
-	/* For a program: its first sample is of a process that had just begun, or its last one is
-	 * of a process that had just ended. */
+	/*
+	 * For a program: its first sample is of a process that had just begun, or its last one is
+	 * of a process that had just ended.
+	 */
 	bool begins_late, ends_early;
 	size_t first; /* the index of the sample that has its first value */
 	struct values values;

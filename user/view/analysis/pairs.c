@@ -164,7 +164,10 @@ static bool are_the_same(const struct column *one, const struct column *other, d
 	       fabs(one->mean - other->mean) <= MEANS_SAME * fabs(one->mean);
 }
 
-/* Columns of one subject are one topic, and any other is a topic of its own on every host. */
+/*
+ * Columns that count the same thing share a topic. Any other column is its own topic, across all
+ * hosts.
+ */
 static char *topic_of(const struct column *column)
 {
 	return column->subject != NO_SUBJECT ? xasprintf("%d", column->subject)

@@ -7,17 +7,26 @@
 #define LAUNCHERS                                                                                  \
 	" sh bash dash zsh ksh fish csh tcsh sudo su runuser timeout time xargs make gmake ninja " \
 	"flock chrt perf "
-/* Less than this stays with a process, unless it matches a child of one that does no I/O. */
+/*
+ * A smaller jump stays with the process, unless the process does no I/O itself and the jump matches
+ * a child.
+ */
 #define JUMP_BYTES_LEAST (64.0 * 1024)
 /* No process moves this much in less than a tick of CPU time. */
 #define BYTES_WITHOUT_CPU (32.0 * 1024 * 1024)
 /* The amounts have two decimals, and are rescaled. */
 #define ROUNDING 0.005
-/* A child that ends just before a sample did this many times more than in the sample before. */
+/*
+ * In its last, unsampled stretch, a child can have done up to this many times its previous sample's
+ * I/O.
+ */
 #define LAST_STRETCH_MOST 100
 /* Of the processes that ended, only the latest are tried. */
 #define ENDED_TRIED 256
-/* Of a jump. A stranger seldom does this much and ends at just that time. */
+/*
+ * A child is large if it explains this share of a jump. An unrelated process seldom does that much
+ * and ends just then.
+ */
 #define LARGE_CHILD_SHARE 0.1
 
 /* A sample in which a process's I/O may not be its own. */
@@ -151,7 +160,10 @@ static void explain(struct reaping *reaping, const struct jump *jump, size_t end
 	struct match match = {before, NULL};
 	const struct life *busiest;
 
-	/* The large ones go first, or small strangers that ended later would leave them no room. */
+	/*
+	 * Match large children first, or small unrelated processes that ended later would use up
+	 * the jump.
+	 */
 	match_children(reaping, jump, ended, before * LARGE_CHILD_SHARE, &match);
 	match_children(reaping, jump, ended, 0, &match);
 	left = match.left;
@@ -163,7 +175,8 @@ static void explain(struct reaping *reaping, const struct jump *jump, size_t end
 	credit(reaping, jump->process, jump->sample, -before, false);
 	if (left < before * ROUNDING && !busiest)
 		return;
-	/* The rest was done since the last sample: by a child that was busy then, or by new ones.
+	/*
+	 * The rest was done since the last sample: by a child that was busy then, or by new ones.
 	 */
 	if (busiest && left <= busiest->last_bytes * LAST_STRETCH_MOST)
 		credit(reaping, busiest->process, jump->sample, left, false);

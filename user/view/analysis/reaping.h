@@ -1,7 +1,7 @@
 /*
- * When a process reaps a child, Linux adds all the child's I/O to the parent's. The tools don't say
- * who is whose parent, so this tells it from the amounts: a jump in one process's I/O that is as
- * large as all that another did before it was last seen.
+ * When a process reaps a child, Linux adds all the child's I/O to the parent's. The tools don't
+ * report parents, so this infers them from the amounts: it looks for a jump in one process's I/O
+ * that equals the total of another that has just ended.
  */
 #pragma once
 

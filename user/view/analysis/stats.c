@@ -134,7 +134,10 @@ static struct piece piece_at(const struct opened *opened, size_t index)
 	return piece;
 }
 
-/* A program was there at one end of such a window, so the phase at that end gets it all. */
+/*
+ * In its first or last sample, a program existed at only one end of the window, so the phase at
+ * that end gets all of it.
+ */
 static struct piece placed_piece_at(const struct opened *opened, size_t index)
 {
 	const struct series *series = opened->series;
@@ -194,8 +197,10 @@ static void add_stretch(struct tally *tally, const struct opened *opened, struct
 	}
 }
 
-/* A program is known only while it is seen, a process only while it lives, and a total has no rate
- * in its first row. */
+/*
+ * A program is known only while it is seen, a process only while it lives, and a total has no rate
+ * in its first row.
+ */
 static double seconds_expected(const struct opened *opened, const struct extent *extent)
 {
 	const struct series *series = opened->series;

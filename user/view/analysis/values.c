@@ -17,7 +17,7 @@ struct values_block {
 	double first;
 };
 
-/* This is memory by another name, and running out of that ends the program too. */
+/* The file stands in for memory, so a failure ends the program, as running out of memory does. */
 static void give_up(int error)
 {
 	log_line("can't keep a long run's values in a temporary file in %s: %s; set TMPDIR to a "

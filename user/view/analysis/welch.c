@@ -5,7 +5,7 @@
 
 #define POWER 0.8
 #define COUNT_NEEDED_MOST 1000000
-/* Fewer equal numbers on each side are too often equal by rounding alone. */
+/* With fewer numbers on each side, all may be equal through rounding alone. */
 #define CONSTANT_COUNT_LEAST 3
 
 /* The continued fraction of the incomplete beta function (DLMF 8.17.22), by Lentz's method. */
@@ -41,7 +41,10 @@ double student_tails(double t, double freedom)
 	return beta_share(freedom / 2, 0.5, freedom / (freedom + t * t), t * t / (freedom + t * t));
 }
 
-/* The t that has so much in its tails, by halving. With one degree of freedom, 5% is at 12.7. */
+/*
+ * Finds by bisection the t whose two tails have this probability. With one degree of freedom, 5% is
+ * at 12.7.
+ */
 static double student_bound(double tails, double freedom)
 {
 	double low = 0, high = 16;

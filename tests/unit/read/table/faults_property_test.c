@@ -239,8 +239,10 @@ static double check_run(const struct transcript *run, const struct truth *truth,
 		table_feed(table, run->events[i]);
 	table_warnings(table, &sentences);
 	for (int collector = 0; collector < COLLECTORS; collector++) {
-		/* Each thing that is counted may have cost both cells of a row, and a tail its head
-		 * one. */
+		/*
+		 * Each thing that is counted may have cost both cells of a row, and a tail its head
+		 * one.
+		 */
 		int64_t counted = table_context(table)->lost_events;
 
 		for (size_t i = 0; i < sentences.count; i++)

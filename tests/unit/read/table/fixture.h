@@ -21,7 +21,7 @@
 #define BANNER "Linux 6.1.0 (vm) \t12/25/26 \t_x86_64_\t(2 CPU)\n\n"
 #define DISKS "Device   r/s   w/s\n"
 
-/* Each row becomes the chosen paths' values, parted by commas, and then a space. */
+/* Each row becomes the chosen paths' values, separated by commas, and then a space. */
 struct fixture {
 	struct fake_run fake;
 	struct table *table;

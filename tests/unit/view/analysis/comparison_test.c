@@ -1,4 +1,5 @@
-/* How often a comparison is right, on seeded noise. tests/e2e/compare_test.sh checks it by SciPy.
+/*
+ * How often a comparison is right, on seeded noise. tests/e2e/compare_test.sh checks it by SciPy.
  */
 #include "view/analysis/answer/comparison.h"
 

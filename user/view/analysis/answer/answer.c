@@ -17,7 +17,7 @@
 #include "view/analysis/stats.h"
 
 #define CHART_POINTS 20
-/* The rows of a phase that is shorter than this share of a period are mostly of other time. */
+/* In a phase shorter than this share of a period, the rows mostly describe time outside it. */
 #define BRIEF_SHARE 0.5
 
 struct answer {
@@ -34,7 +34,7 @@ static int phase_at(const struct answer *answer, size_t index)
 	return index < answer->analysis->shown.count ? (int)index : PHASE_WORKING;
 }
 
-/* The host that spent the longest in it speaks for a phase. */
+/* Over several hosts, the one that spent longest in the phase represents it. */
 static json_t *phase_json(const struct answer *answer, int phase, json_t *programs)
 {
 	const struct analysis_run *run = answer->first;

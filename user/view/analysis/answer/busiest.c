@@ -7,7 +7,7 @@
 
 #define LEADERS_EACH 8
 
-/* What weighs the same, in the order of programs: a CPU second, and so many bytes. */
+/* For ranking programs, these amounts weigh the same: one CPU second, and so many bytes. */
 static const double weights[RESOURCES] = {1, 1e9, 1e8, 1e8};
 
 struct use {

@@ -102,7 +102,7 @@ void comparison_leave_out(struct comparison *comparison, enum group group, const
 			      json_pack("{so so}", "run", text_json(run), "why", text_json(why)));
 }
 
-/* One with no workload is ended by Ctrl-C as a rule. */
+/* A run with no workload normally ends by Ctrl-C, so that is no failure. */
 char *run_why_it_failed(const struct analysis_run *run)
 {
 	const char *ending = member_text(run->summary, "ending");
@@ -215,7 +215,7 @@ static void test_entries(struct comparison *comparison, const struct entry *goal
 	free(ps.at);
 }
 
-/* From 0 to 1. A difference that is near the least that matters counts for little. */
+/* The size of a change, from 0 to 1. A difference near the measure's `least` counts for little. */
 static double size_of(const struct entry *entry)
 {
 	const struct welch *welch = &entry->welch;
@@ -244,8 +244,10 @@ static int by_interest(const void *a, const void *b, void *is_tested)
 	for (int i = 0; i < 2; i++) {
 		const struct figure *figure = &both[i]->figure;
 
-		/* What is notable comes first, the tools' own columns last, and the cost counts
-		 * double. */
+		/*
+		 * What is notable comes first, the tools' own columns last, and the cost counts
+		 * double.
+		 */
 		weights[i] = !is_in_both(both[i])
 				     ? -1
 				     : 8 * is_notable(both[i], *(bool *)is_tested) +

@@ -24,6 +24,8 @@ void comparison_leave_out(struct comparison *comparison, enum group group, const
 			  const char *why);
 /* Logs why, and fails, unless both groups have a trial with the goal. */
 int comparison_check(const struct comparison *comparison);
-/* A new reference; docs/summary.md has the keys. `goal` is null where that check fails. No trial
- * may be added afterwards. */
+/*
+ * A new reference; docs/summary.md has the keys. `goal` is null where that check fails. No trial
+ * may be added afterwards.
+ */
 json_t *comparison_json(struct comparison *comparison);

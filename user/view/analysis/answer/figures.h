@@ -1,4 +1,4 @@
-/* A side brought down to one value for each thing, in each phase: what runs are compared by. */
+/* Reduces a side to one value for each figure in each phase. Runs are compared by these. */
 #pragma once
 
 #include "view/analysis/model.h"

@@ -31,7 +31,7 @@ json_t *setup_of_run(const struct analysis_run *run)
 	return setup;
 }
 
-/* A run of the first release has only a few of the names, and says nothing of the others. */
+/* A run of format 1 may record only a few settings; the others are unknown, not different. */
 static void list_values(const json_t *setups, const char *name, struct strings *values)
 {
 	const json_t *setup;

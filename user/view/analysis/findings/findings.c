@@ -135,8 +135,7 @@ static void add_evidence(const struct trial *trial, const char *name, json_t *fi
 		evidence.label = series ? series->path : "it took";
 	if (measured && !is_of_peers)
 		evidence.instance = leader_of(trial->names->run, measured, &trial->held);
-	/* A built-in rule lists every sign of its bottleneck, and one that is absent shows nothing.
-	 */
+	/* A built-in rule lists every sign of its bottleneck, so leave out those that are zero. */
 	if (evidence.value != 0 || trial->rule->origin)
 		finding_add_evidence(finding, evidence);
 }

@@ -20,7 +20,7 @@ struct measure {
 	char *name;
 	char *about, *unit;
 	char *chart;      /* its label among a phase's small charts, or NULL */
-	char *instances;  /* globs, parted by spaces; one with a ! before it leaves out */
+	char *instances;  /* globs, separated by spaces; one with a ! before it leaves out */
 	int combine;      /* enum combine */
 	bool is_level;    /* and not a mean over the row's window */
 	bool is_hidden;   /* it repeats others, so it is not compared */
@@ -59,7 +59,8 @@ struct rulebook {
 	ARRAY(struct finding_rule) findings;
 };
 
-/* The built-in rules and then the files', which replace those of the same name. Logs why it fails.
+/*
+ * The built-in rules and then the files', which replace those of the same name. Logs why it fails.
  */
 int rulebook_load(struct rulebook *book, const struct strings *paths);
 void rulebook_free(struct rulebook *book);
