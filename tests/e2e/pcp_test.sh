@@ -46,7 +46,8 @@ archive_cells() {
 	pmrep -a "$1" -u -o csv -l '	' -P 12 -r -f '%Y-%m-%dT%H:%M:%S.%fZ' -Z UTC lockstep >cells.tsv
 	pminfo -a "$1" -t lockstep | awk -F '\t' '
 		NR == FNR { split($0, word, /[][ :]+/); source[word[1]] = word[2]; next }
-		FNR == 1 { gsub(/"/, ""); split($0, heading); next }
+		# An instance is METRIC-NAME in PCP 6, and METRIC[NAME] in 7.
+		FNR == 1 { gsub(/"|\]/, ""); gsub(/\[/, "-"); split($0, heading); next }
 		{
 			gsub(/"/, "")
 			for (i = 2; i <= NF; i++) {
