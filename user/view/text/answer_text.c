@@ -195,9 +195,10 @@ static void print_phases(const json_t *answer, struct buffer *out)
 				count - PHASES_SHOWN);
 }
 
-static void print_processes(const json_t *programs, struct buffer *out)
+static void print_processes(const json_t *answer, struct buffer *out)
 {
 	static const char *const headings[] = {"CPU time", "peak memory", "read", "written"};
+	const json_t *programs = json_object_get(answer, "processes");
 	struct text_table table = {.alignments = "lrrrrr"};
 
 	if (json_array_size(programs) == 0)
@@ -219,6 +220,8 @@ static void print_processes(const json_t *programs, struct buffer *out)
 					       .text);
 	}
 	text_table_print(&table, out);
+	if (*member_text(answer, "processes_note"))
+		paragraph_print(out, 2, "%s", member_text(answer, "processes_note"));
 }
 
 static void print_findings(const json_t *answer, struct buffer *out)
@@ -257,7 +260,7 @@ void answer_print(const json_t *answer, struct buffer *out)
 	    (!is_brief(first) && json_array_size(json_object_get(first, "charts")) > 0))
 		print_phases(answer, out);
 	if (!is_workload || !is_brief(first))
-		print_processes(json_object_get(answer, "processes"), out);
+		print_processes(answer, out);
 	print_findings(answer, out);
 	buffer_add_text(out, "\n");
 	paragraph_print(out, 0, "%s", member_text(json_object_get(answer, "trust"), "text"));

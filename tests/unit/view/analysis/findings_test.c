@@ -129,10 +129,37 @@ static void a_workload_that_fills_no_row_gets_no_finding(void **state)
 	assert_says(play->answer, "no_findings", "too short");
 }
 
+/* All four CPUs are busy, and pidstat sees one process. */
+static const char *saturation_by(struct play *play, int cpu_percent)
+{
+	AUTO_FREE char *line =
+		xasprintf("\n# Time UID PID %%CPU Command\n10:00:00 0 8 %d.00 cc1\n", cpu_percent);
+
+	start_vmstat(play, 0, "v");
+	fake_run_collector(&play->fake, 1, "p", "pidstat -h 2", DRIVE_HOLD, NULL);
+	for (int i = 0; i < 4; i++) {
+		fake_run_sample(&play->fake, 1, 0, line);
+		add_rows(play, 1, (struct load){.user = 100});
+	}
+	assert_findings(play, "cpu-saturated@all ");
+	return member_text(first_finding(play), "text");
+}
+
+static void the_process_that_did_the_work_is_named(void **state)
+{
+	assert_non_null(strstr(saturation_by(*state, 380), "cc1 used 3.8 CPUs"));
+}
+
+static void a_process_that_did_little_of_it_is_not(void **state)
+{
+	assert_null(strstr(saturation_by(*state, 22), "cc1"));
+}
+
 static void play_half_niced(struct play *play, const char *rules)
 {
 	play_rules(play, rules);
-	fake_run_collector(&play->fake, 0, "procfs", "tail -v -n +1 -- /proc/stat", DRIVE_POLL, NULL);
+	fake_run_collector(&play->fake, 0, "procfs", "tail -v -n +1 -- /proc/stat", DRIVE_POLL,
+			   NULL);
 	for (int i = 0; i < 5; i++)
 		play_row(play, "==> /proc/stat <==\ncpu %d %d 0 0 0 0 0 0 0 0\n", i * 400, i * 400);
 }
@@ -284,6 +311,8 @@ int main(void)
 		PLAYED(a_machine_that_is_by_turns_full_and_idle_is_not_bound_by_one_thread),
 		PLAYED(a_long_episode_counts_in_a_longer_run),
 		PLAYED(a_workload_that_fills_no_row_gets_no_finding),
+		PLAYED(the_process_that_did_the_work_is_named),
+		PLAYED(a_process_that_did_little_of_it_is_not),
 		PLAYED(niced_work_that_gives_way_does_not_saturate),
 		PLAYED(niced_work_saturates_if_the_workload_waits),
 		PLAYED(a_full_link_is_named),

@@ -12,10 +12,9 @@ struct line {
 };
 
 #define ROW(...) add_row(play, (struct line[]){{1, "init", 0, 1, 0}, __VA_ARGS__, {0}})
-#define NOBODY    \
-	{         \
-		0 \
-	}
+/* clang-format off */
+#define NOBODY {0}
+/* clang-format on */
 
 static void add_row(struct play *play, const struct line *lines)
 {
@@ -109,6 +108,36 @@ static void processes_are_summed_by_name(void **state)
 	assert_string_equal(
 		member_text(json_array_get(json_object_get(play->answer, "processes"), 0), "name"),
 		"cc1");
+}
+
+/* The workload's processes are seen to use 4 s. */
+static const char *note_on_workload(struct play *play, int64_t cpu_s)
+{
+	json_auto_t *cost = workload_cost_json(
+		&(struct workload_cost){.wall_ns = 4 * SECOND, .user_ns = cpu_s * SECOND}, 7);
+	AUTO_FREE char *text = json_dumps(cost, 0);
+
+	ROW(NOBODY);
+	play_workload(play, 0, EDGE_BEGIN, 0);
+	ROW({8, "cc1", 100, 30, 0});
+	ROW({8, "cc1", 100, 30, 0});
+	play_workload(play, 0, EDGE_END, 0);
+	fake_run_event(&play->fake, (struct event){.type = EVENT_COST,
+						   .collector = NO_COLLECTOR,
+						   .data = text,
+						   .size = strlen(text)});
+	play_analyse(play, false);
+	return member_text(play->answer, "processes_note");
+}
+
+static void cpu_time_that_no_process_shows_is_told_of(void **state)
+{
+	assert_non_null(strstr(note_on_workload(*state, 14), "misses at least 10 s of"));
+}
+
+static void cpu_time_that_is_seen_needs_no_note(void **state)
+{
+	assert_string_equal(note_on_workload(*state, 4), "");
 }
 
 static void a_child_keeps_its_io_through_every_parent(void **state)
@@ -217,6 +246,8 @@ int main(void)
 		PLAYED(a_short_sample_means_an_idle_process),
 		PLAYED(a_sample_that_a_pause_has_cut_leaves_a_gap),
 		PLAYED(processes_are_summed_by_name),
+		PLAYED(cpu_time_that_no_process_shows_is_told_of),
+		PLAYED(cpu_time_that_is_seen_needs_no_note),
 		PLAYED(a_child_keeps_its_io_through_every_parent),
 		PLAYED(a_stranger_that_ends_does_not_make_io_count_twice),
 		PLAYED(a_phase_gets_the_first_and_last_io_of_its_writer),

@@ -241,6 +241,11 @@ json_t *answer_of_side(struct analysis *analysis, size_t side, struct goal goal)
 		json_object_set_new(json, "goal",
 				    json_pack("{so ss}", "column", text_json(answer.goal.column),
 					      "better", answer.goal.is_max ? "max" : "min"));
+	json_object_set_new(
+		json, "processes_note",
+		busiest_note_unseen(analysis, side,
+				    member_number(json_object_get(json, "workload"), "cpu_s"))
+			?: json_null());
 	add_runs(&answer, json);
 	json_decref(answer.phases);
 	return json;

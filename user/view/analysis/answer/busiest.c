@@ -6,6 +6,8 @@
 #include "view/analysis/quantity.h"
 
 #define LEADERS_EACH 8
+/* Every process loses its last moments, so a smaller share is not worth a note. */
+#define UNSEEN_SHARE_LEAST 0.2
 
 /* For ranking programs, these amounts weigh the same: one CPU second, and so many bytes. */
 static const double weights[RESOURCES] = {1, 1e9, 1e8, 1e8};
@@ -126,4 +128,25 @@ json_t *busiest_programs(const struct analysis *analysis, size_t side)
 	}
 	map_free(&places);
 	return json;
+}
+
+json_t *busiest_note_unseen(const struct analysis *analysis, size_t side, double cpu_s)
+{
+	AUTO_FREE char *note = NULL;
+	double unseen_s = cpu_s;
+
+	SIDE_EACH (run, analysis, side) {
+		if (!run->has_resource[RESOURCE_CPU] || analysis->is_part)
+			return NULL;
+		ARRAY_EACH (program, run->programs)
+			unseen_s -= program_use(run, program, RESOURCE_CPU,
+						phase_extent(run, PHASE_WORKING));
+	}
+	if (!(unseen_s > UNSEEN_SHARE_LEAST * cpu_s))
+		return NULL;
+	note = xasprintf(
+		"This list misses at least %s of the workload's CPU time, since a process is seen "
+		"only if it is alive at a sample. A shorter --interval shows more.",
+		quantity(unseen_s, "s").text);
+	return text_json(note);
 }

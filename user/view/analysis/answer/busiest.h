@@ -9,5 +9,10 @@
  * lead in any of these, the busiest first.
  */
 json_t *busiest_programs(const struct analysis *analysis, size_t side);
+/*
+ * A new reference: a sentence that says how much of the workload's CPU time, `cpu_s`, no program
+ * accounts for. NULL if that is little, or is not known.
+ */
+json_t *busiest_note_unseen(const struct analysis *analysis, size_t side, double cpu_s);
 /* The key of a resource in those objects. */
 const char *resource_key(enum resource resource);

@@ -179,6 +179,10 @@ static void add_culprit(const struct trial *trial, json_t *finding)
 			most = fmax(most, use);
 		}
 	}
+	/* Short-lived processes are not seen, and may have done most of the work. */
+	if (range[0] == RESOURCE_CPU)
+		all = fmax(all, mean_of(trial->names, "cpus_used", trial->phase, &trial->held) *
+					extent_seconds(&trial->held));
 	if (busiest && most >= CULPRIT_SHARE * all) {
 		AUTO_FREE char *label = xasprintf("%s %s", busiest->instance,
 						  range[0] != RESOURCE_READ            ? "used"

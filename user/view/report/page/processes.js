@@ -44,6 +44,8 @@ function showProcesses() {
 	if (hasPhases)
 		section.append(leadersTable(), element('h3', 'The busiest'));
 	controlled(section, [phase], () => [programsTable(phase.value), middleHint(),
+		...report.sides.map(side => side.answer.processes_note &&
+			hint(lettered(side, side.answer.processes_note))),
 		hint('These are of the whole machine. A process that starts and ends between two samples is not ' +
 			'seen: its CPU time is missing, and its I/O is under “children of” its parent.')]);
 }
