@@ -37,9 +37,10 @@ include $(sort $(wildcard tools/make/*.mk))
 $(BUILD)/lockstep: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
+# These also go into the PCP agent, a shared object that must not export our names into pmcd.
 $(BUILD)/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
-	$(COMPILE) -c -o $@ $<
+	$(COMPILE) -fPIC -fvisibility=hidden -c -o $@ $<
 
 # The instruction set is named because a newer clang picks atomics that need Linux 5.12.
 BPF_FLAGS = -target bpf -mcpu=v1 -O2 -g -Ibpf -Ivmlinux \

@@ -30,7 +30,7 @@ test_what_a_tool_prints_from_its_cache_is_left_out() {
 		json "$observer.json" 'map(.["free.Mem.free"] // empty) | length >= 2 and length <= 5'
 		json "$observer.json" 'map(.["top.Mem.free"] // empty) | length >= 1 and length <= 2'
 		for tool in vmstat top free; do
-			has " $tool(, [a-z]+)*: [0-9]+ values left out: the tool did not read them anew" "$observer.err"
+			has " $tool(, [a-z]+)*: [0-9]+ values left out: the tool printed them from its cache" "$observer.err"
 		done
 		has ' vmstat(, [a-z]+)*: [0-9]+ run-queue values? left out.*root' "$observer.err"
 	done

@@ -3,7 +3,11 @@
 C_FILES := $(shell find bpf vmlinux user tests tools -name '*.[ch]')
 SHELL_FILES = .ci/run $(shell grep -rlE '^.!/bin/(ba)?sh|^. shellcheck shell=' tests tools)
 PYTHON_FILES = $(shell find tests tools -name '*.py')
-TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+# How many states the static analyzer explores in a function. Its own default, 225000, takes ten
+# minutes, so that is left to tests/long/lint_test.sh.
+ANALYZER_NODES ?= 10000
+TIDY := $(BUILD)/tidy/$(ANALYZER_NODES)
+TIDY_STAMPS := $(patsubst %.c,$(TIDY)/%.ok,$(filter %.c,$(C_FILES)))
 TIDY_FLAGS = -std=gnu11 $(DEFINES) $(INCLUDES)
 
 .PHONY: lint lint-format lint-tidy lint-python lint-shell lint-layers format
@@ -14,11 +18,12 @@ lint-format:
 
 lint-tidy: $(TIDY_STAMPS)
 
-$(BUILD)/tidy/bpf/%.ok: TIDY_FLAGS = $(BPF_FLAGS)
-$(BUILD)/tidy/tools/bench/witness.bpf.ok: TIDY_FLAGS = $(WITNESS_FLAGS)
-$(BUILD)/tidy/%.ok: %.c .clang-tidy | $(GENERATED)
+$(TIDY)/bpf/%.ok: TIDY_FLAGS = $(BPF_FLAGS)
+$(TIDY)/tools/bench/witness.bpf.ok: TIDY_FLAGS = $(WITNESS_FLAGS)
+$(TIDY)/%.ok: %.c .clang-tidy | $(GENERATED)
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@clang-tidy --quiet $< -- $(TIDY_FLAGS) -Xclang -analyzer-config \
+		-Xclang max-nodes=$(ANALYZER_NODES) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@$(CLANG) $(TIDY_FLAGS) -MM -MP -MT $@ -MF $@.d $<
 	@touch $@
 

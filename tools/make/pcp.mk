@@ -30,28 +30,23 @@ install-pcp-agent: $(AGENT)
 	install -D -m 755 -t "$(DESTDIR)$(PMDADIR)" $(PCP_BUILD)/pmdalockstep
 	install -m 644 -t "$(DESTDIR)$(PMDADIR)" $(filter-out %/pmdalockstep,$^)
 
-# A shared object needs position-independent code, and must not export our names into pmcd.
-$(PCP_BUILD)/%.o: %.c
-	@mkdir -p $(@D)
-	$(COMPILE) -fPIC -fvisibility=hidden -c -o $@ $<
-
 AGENT_SOURCES := $(filter-out %/main.c,$(wildcard tools/pcp/*.c))
 AGENT_LAYERS := base event expr parse preset trace net read/source read/table
 
-$(PCP_BUILD)/layers.a: $(patsubst %.c,$(PCP_BUILD)/%.o,user/view/export/metrics.c \
+$(PCP_BUILD)/layers.a: $(patsubst %.c,$(BUILD)/%.o,user/view/export/metrics.c \
 		user/view/export/names.c $(filter $(AGENT_LAYERS:%=user/%/%),$(SOURCES)))
-	@rm -f $@
+	@mkdir -p $(@D) && rm -f $@
 	@$(AR) rcs $@ $^
 
 AGENT_LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(LDLIBS) \
 	$(shell $(PKG_CONFIG) --libs libpcp_pmda)
 
-$(PCP_BUILD)/pmdalockstep: $(PCP_BUILD)/tools/pcp/main.o \
-		$(AGENT_SOURCES:%.c=$(PCP_BUILD)/%.o) $(PCP_BUILD)/layers.a
+$(PCP_BUILD)/pmdalockstep: $(BUILD)/tools/pcp/main.o \
+		$(AGENT_SOURCES:%.c=$(BUILD)/%.o) $(PCP_BUILD)/layers.a
 	$(AGENT_LINK)
 
 # It has a thread, so it must outlive a dlclose().
-$(PCP_BUILD)/pmda_lockstep.so: $(AGENT_SOURCES:%.c=$(PCP_BUILD)/%.o) $(PCP_BUILD)/layers.a
+$(PCP_BUILD)/pmda_lockstep.so: $(AGENT_SOURCES:%.c=$(BUILD)/%.o) $(PCP_BUILD)/layers.a
 	$(AGENT_LINK) -shared -Wl,-z,nodelete,-z,defs
 
 $(PCP_BUILD)/pmns: tools/pcp/pmns

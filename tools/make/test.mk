@@ -42,8 +42,11 @@ $(HELPERS): $(BUILD)/%: %.c
 helpers: $(HELPERS)
 test-programs: $(BUILD)/lockstep $(BUILD)/threads/lockstep $(UNIT_TESTS) $(HELPERS)
 
+# The slowest start first, and the unit tests fill the end, so that no CPU is left waiting.
+SLOWEST := $(patsubst %,tests/e2e/%_test.sh,vm kinds recipes)
 test: test-programs
-	@BUILD=$(BUILD) tests/run $(UNIT_TESTS) $(sort $(wildcard tests/e2e/*_test.sh))
+	@BUILD=$(BUILD) tests/run $(SLOWEST) \
+		$(filter-out $(SLOWEST),$(sort $(wildcard tests/e2e/*_test.sh))) $(UNIT_TESTS)
 
 test-unit: $(UNIT_TESTS)
 	@BUILD=$(BUILD) tests/run $^

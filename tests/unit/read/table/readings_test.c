@@ -112,7 +112,7 @@ TEST(a_file_that_was_not_read_gives_no_values_and_a_longer_window)
 		row_with(fake, PAGING(1, 300, 10), seen);
 		row_with(fake, PAGING(1, 0, 10), seen);
 		end(&fixture, raw ? "0,10 300,10 0,10 " : ",40 600,40 0,40 ",
-		    raw ? NULL : "x: 4 values left out: the tool did not read them anew");
+		    raw ? NULL : "x: 4 values left out: the tool printed them from its cache");
 	}
 }
 
@@ -141,7 +141,7 @@ TEST(where_reads_are_not_seen_the_preset_knows_what_is_cached)
 	/* The second changes at the third, but the tool's clock follows only at the next tick. */
 	for (int i = 1; i <= 12; i++)
 		row_with(fake, i == 4 || i == 12 ? PAGING(1, 300, 10) : PAGING(1, 0, 10), blind);
-	end(&paging, "   300    0    300 ", "the tool did not read them anew");
+	end(&paging, "   300    0    300 ", "the tool printed them from its cache");
 	fake = start(&memory, SECOND, "top -b -d 1", TOP(1, 5.0), blind);
 	row_with(fake, TOP(1, 5.0), blind);
 	row_with(fake, TOP(1, 6.0), blind);
@@ -170,7 +170,7 @@ TEST(a_change_that_came_in_an_unread_record_shows_no_read)
 
 	for (int i = 0; i < 4; i++)
 		row_with(fake, FREE(6), blind);
-	end(&fixture, "    ", "the tool did not read them anew");
+	end(&fixture, "    ", "the tool printed them from its cache");
 }
 
 TEST(a_tool_that_turns_out_not_to_cache_is_believed)

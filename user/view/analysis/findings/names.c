@@ -33,7 +33,7 @@ static const char *after_collector(const struct names *names,
 				   const struct analysis_collector *collector, const char *name,
 				   bool by_preset)
 {
-	const char *lead = !collector ? NULL : by_preset ? collector->preset : collector->name;
+	const char *lead = by_preset ? collector->preset : collector->name;
 
 	if (!lead || (names->collector && collector != names->collector))
 		return NULL;
@@ -53,7 +53,8 @@ static const struct series *find_column(const struct names *names, const char *n
 	for (int i = -1; i < COLLECTORS_MAX; i++) {
 		const struct analysis_collector *collector =
 			i < 0 ? names->preferred : names->run->collectors[i];
-		const char *rest = after_collector(names, collector, name, by_preset);
+		const char *rest =
+			collector ? after_collector(names, collector, name, by_preset) : NULL;
 
 		for (size_t j = 0; rest && j < collector->series.count; j++)
 			if (strcmp(own_part(collector->series.at[j]), rest) == 0)
