@@ -30,6 +30,9 @@ test_compare_two_settings() {
 	start_postgres on
 	export PGHOST="$PWD" PGUSER=postgres
 	cook 'Compare two settings'
+	# The recipe's output begins with pgbench's own.
+	tail -n 1 recipe >last
+	exits 0 sh last
 	head -n 1 out >first
 	has '^\*\*off is better than on: workload.tps is [0-9.]+% higher' first
 	has '^\| disk_flushes \|.*\| -[89][0-9.]+% \|' out

@@ -33,8 +33,12 @@ test_many_spinners() {
 
 test_direct_writes() {
 	[ "$(stat -f -c %T .)" != tmpfs ] || skip 'the test directory is not on a disk'
-	finds '["disk-bound"]' 'timeout 5 sh -c "while :; do dd if=/dev/zero of=f bs=1M count=256 oflag=direct status=none; done"; rm f'
+	# Each dd is waited for, so that the workload's own figure has all that was written.
+	# shellcheck disable=SC2016 # the workload's shell
+	finds '["disk-bound"]' 'end=$(($(date +%s) + 5)); while [ "$(date +%s)" -lt $end ]; do
+		dd if=/dev/zero of=f bs=1M count=256 oflag=direct status=none; done; rm f'
 	written=$(jq '.processes | map(select(.name | test("^(children of |dd$)")).write_bytes) | add' answer)
+	measured "the processes wrote $written bytes, and the workload $(jq .workload.write_bytes answer)"
 	json answer "$written / .workload.write_bytes | . > 0.8 and . < 1.02"
 }
 

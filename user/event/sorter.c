@@ -5,6 +5,7 @@
 
 struct entry {
 	struct event *event;
+	int64_t time_ns; /* the event's, kept here so that comparing needn't fetch the event */
 	uint64_t arrival;
 };
 
@@ -32,14 +33,12 @@ void event_sorter_free(struct event_sorter *sorter)
 
 static bool precedes(const struct entry *a, const struct entry *b)
 {
-	if (a->event->time_ns != b->event->time_ns)
-		return a->event->time_ns < b->event->time_ns;
-	return a->arrival < b->arrival;
+	return a->time_ns != b->time_ns ? a->time_ns < b->time_ns : a->arrival < b->arrival;
 }
 
 void event_sorter_add(struct event_sorter *sorter, struct event *event)
 {
-	struct entry added = {event, sorter->arrivals++};
+	struct entry added = {event, event->time_ns, sorter->arrivals++};
 	size_t at = sorter->entries.count;
 
 	ARRAY_ADD(sorter->entries, added);

@@ -82,7 +82,8 @@ static bool find_offset(const char *word, int64_t *offset_ns)
 
 bool zone_is(const char *word)
 {
-	return find_offset(word, &(int64_t){0}) || word_in(word, AMBIGUOUS);
+	return find_offset(word, &(int64_t){0}) ||
+	       (isupper((unsigned char)*word) && word_in(word, AMBIGUOUS));
 }
 
 struct time_zone zone_find(const char *word)

@@ -83,6 +83,10 @@ void sysstat_stop(struct parser *parser)
 {
 	struct sysstat *sysstat = parser->state;
 
+	for (size_t i = 0; i < SYSSTAT_KNOWN_TABLES; i++) {
+		buffer_free(&sysstat->known[i].header);
+		buffer_free(&sysstat->known[i].roles);
+	}
 	buffer_free(&sysstat->roles);
 	buffer_free(&sysstat->json.pairs);
 }
@@ -186,20 +190,39 @@ static char role_of(const struct sysstat *sysstat, const struct words *header, s
 									    : COLUMN_VALUE;
 }
 
-void sysstat_set_table(struct parser *parser)
+/* Finds a header's roles and checksum. Tools repeat their headers for each sample. */
+static const struct known_table *know_table(struct sysstat *sysstat, const struct words *header)
 {
-	struct sysstat *sysstat = parser->state;
-	const struct words *header = &parser->header;
+	struct known_table *known = sysstat->known;
 
-	buffer_resize(&sysstat->roles, 0);
-	sysstat->table = 0;
+	for (; known < sysstat->known + SYSSTAT_KNOWN_TABLES; known++)
+		if (known->is_sadf == sysstat->is_sadf && known->header.size == header->text.size &&
+		    memcmp(buffer_text(&known->header), header->text.data, header->text.size) == 0)
+			return known;
+	known = &sysstat->known[sysstat->known_count++ % SYSSTAT_KNOWN_TABLES];
+	buffer_resize(&known->header, 0);
+	buffer_add(&known->header, header->text.data, header->text.size);
+	known->is_sadf = sysstat->is_sadf;
+	buffer_resize(&known->roles, 0);
+	known->table = 0;
 	for (size_t i = 0; i < header->count; i++) {
 		char role = role_of(sysstat, header, i);
 
-		buffer_add(&sysstat->roles, &role, 1);
-		sysstat->table = crc32_z(sysstat->table, (const Bytef *)header->at[i],
-					 strlen(header->at[i]) + 1);
+		buffer_add(&known->roles, &role, 1);
+		known->table = crc32_z(known->table, (const Bytef *)header->at[i],
+				       strlen(header->at[i]) + 1);
 	}
+	return known;
+}
+
+void sysstat_set_table(struct parser *parser)
+{
+	struct sysstat *sysstat = parser->state;
+	const struct known_table *known = know_table(sysstat, &parser->header);
+
+	buffer_resize(&sysstat->roles, 0);
+	buffer_add(&sysstat->roles, buffer_text(&known->roles), known->roles.size);
+	sysstat->table = known->table;
 }
 
 bool sysstat_line(struct parser *parser, const char *line)

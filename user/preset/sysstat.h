@@ -26,6 +26,14 @@ struct sysstat_json {
 	struct buffer pairs; /* of the innermost object: names and values, each with a NUL */
 };
 
+#define SYSSTAT_KNOWN_TABLES 8
+
+struct known_table {
+	struct buffer header, roles;
+	bool is_sadf;
+	unsigned long table;
+};
+
 struct sysstat {
 	/* The tool's start() sets these. */
 	bool is_timed;    /* each line starts with the time */
@@ -43,7 +51,9 @@ struct sysstat {
 	size_t table_count;
 	unsigned long table;
 	int64_t tables_record;
-	struct buffer roles;         /* a letter for each word of the header */
+	struct buffer roles;                            /* a letter for each word of the header */
+	struct known_table known[SYSSTAT_KNOWN_TABLES]; /* the latest */
+	size_t known_count;
 	unsigned long retrans_table; /* the first that had a column of that name */
 	struct sections sections;
 	struct rerun rerun; /* for a log of iostat that has no banner */

@@ -107,9 +107,11 @@ static bool name_row(struct parser *parser, const char *line, size_t at, char *i
 			text_trim(instance);
 			return true;
 		}
-		if (*role == COLUMN_NAME || *role == COLUMN_NODE)
-			snprintf(instance, FIELD_NAME_MAX, "%s%s",
-				 *role == COLUMN_NODE ? "node-" : "", words->at[at]);
+		if (*role == COLUMN_NODE)
+			snprintf(instance, FIELD_NAME_MAX, "node-%s", words->at[at]);
+		else if (*role == COLUMN_NAME)
+			*stpncpy(instance, words->at[at],
+				 strnlen(words->at[at], FIELD_NAME_MAX - 1)) = '\0';
 		at++;
 	}
 	return at == words->count;
@@ -242,7 +244,9 @@ static bool read_date_line(struct parser *parser, const char *line)
 {
 	struct stamp_text text;
 
-	if (!stamp_text_read_line(line, &text))
+	/* Most lines are rows, and trying each form of date on them is slow. */
+	if ((parser->words.count > 2 && !strchr(line, ':')) || text_starts_with(line, "avg-cpu:") ||
+	    !stamp_text_read_line(line, &text))
 		return false;
 	parser_end_record(parser);
 	parser_stamp(parser, parser_read_stamp(parser, &parser->calendar, &text));

@@ -158,7 +158,7 @@ static void add_credits(struct summing *summing, const struct credits *credits)
 {
 	ARRAY_EACH (credit, *credits) {
 		AUTO_FREE char *name =
-			xasprintf("%s%s", credit->is_to_children ? "children of " : "",
+			xasprintf("%s%s", credit->is_to_children ? UNSEEN_CHILDREN : "",
 				  name_in(credit->process->instance));
 
 		ARRAY_ADD(summing->parts, {program_named(summing, name), .credit = credit});

@@ -3,6 +3,9 @@
 
 #include "view/analysis/stats.h"
 
+/* Leads the name under which the I/O of a program's unseen children is listed. */
+#define UNSEEN_CHILDREN "children of "
+
 /* Whether a column is of one process. It needs its collector, instance and name. */
 bool programs_is_of_process(const struct series *series);
 /* Whether the sums are made from such a column. */

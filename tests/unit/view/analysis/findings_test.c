@@ -155,6 +155,23 @@ static void a_process_that_did_little_of_it_is_not(void **state)
 	assert_null(strstr(saturation_by(*state, 22), "cc1"));
 }
 
+/* A shell takes in 40 MB a second from writers that end unseen, beside a dd that is seen. */
+static void a_writer_may_have_written_more_than_was_seen(void **state)
+{
+	struct play *play = *state;
+
+	start_vmstat(play, 0, "v");
+	fake_run_collector(&play->fake, 1, "p", "pidstat -h 2", DRIVE_HOLD, NULL);
+	for (int i = 0; i < 4; i++) {
+		fake_run_sample(&play->fake, 1, 0,
+				"\n# Time UID PID %CPU kB_rd/s kB_wr/s Command\n10:00:00 0 8 0.00 "
+				"0.00 40000.00 sh\n10:00:00 0 9 9.00 0.00 60000.00 dd\n");
+		add_rows(play, 1, (struct load){.user = 2, .wait = 25, .written_kib = 100000});
+	}
+	assert_findings(play, "disk-bound@all ");
+	assert_says(first_finding(play), "text", "dd wrote at least 469 MiB");
+}
+
 static void play_half_niced(struct play *play, const char *rules)
 {
 	play_rules(play, rules);
@@ -313,6 +330,7 @@ int main(void)
 		PLAYED(a_workload_that_fills_no_row_gets_no_finding),
 		PLAYED(the_process_that_did_the_work_is_named),
 		PLAYED(a_process_that_did_little_of_it_is_not),
+		PLAYED(a_writer_may_have_written_more_than_was_seen),
 		PLAYED(niced_work_that_gives_way_does_not_saturate),
 		PLAYED(niced_work_saturates_if_the_workload_waits),
 		PLAYED(a_full_link_is_named),

@@ -14,6 +14,8 @@
 #define EVIDENCE_MOST 6
 /* A process is named as the busiest only if it has this share of what all used. */
 #define CULPRIT_SHARE 0.3
+/* If unseen children did this share of the I/O, the busiest may have done more than it shows. */
+#define UNSEEN_SHARE 0.1
 
 /* One rule, tried on one phase. */
 struct trial {
@@ -167,7 +169,7 @@ static void add_culprit(const struct trial *trial, json_t *finding)
 	};
 	const enum resource *range = resources[trial->rule->culprit];
 	const struct series *busiest = NULL;
-	double most = 0, all = 0;
+	double most = 0, all = 0, unseen = 0;
 
 	ARRAY_EACH (program, trial->names->run->programs) {
 		for (enum resource resource = range[0]; resource <= range[1]; resource++) {
@@ -175,6 +177,7 @@ static void add_culprit(const struct trial *trial, json_t *finding)
 				program_use(trial->names->run, program, resource, &trial->held);
 
 			all += use;
+			unseen += text_starts_with(program->name, UNSEEN_CHILDREN) ? use : 0;
 			busiest = use > most ? program->used[resource] : busiest;
 			most = fmax(most, use);
 		}
@@ -184,10 +187,11 @@ static void add_culprit(const struct trial *trial, json_t *finding)
 		all = fmax(all, mean_of(trial->names, "cpus_used", trial->phase, &trial->held) *
 					extent_seconds(&trial->held));
 	if (busiest && most >= CULPRIT_SHARE * all) {
-		AUTO_FREE char *label = xasprintf("%s %s", busiest->instance,
+		AUTO_FREE char *label = xasprintf("%s %s%s", busiest->instance,
 						  range[0] != RESOURCE_READ            ? "used"
 						  : strcmp(busiest->name, "read") == 0 ? "read"
-										       : "wrote");
+										       : "wrote",
+						  unseen > UNSEEN_SHARE * all ? " at least" : "");
 
 		finding_add_evidence(
 			finding,
