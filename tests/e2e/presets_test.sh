@@ -1,6 +1,6 @@
 #!/bin/sh
 # The presets with the real tools, from `run` to `table`.
-# alone
+# idle
 # shellcheck disable=SC2016 # the programs are jq's
 # shellcheck source=tests/e2e/lib.sh
 . "$(dirname "$0")/../e2e/lib.sh"

@@ -2,7 +2,7 @@
 # UBSan. The other C files there are shared by those programs. Each tests/helpers/*.c is a program
 # of its own that links nothing of lockstep's.
 
-SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 TEST_FILES := $(sort $(shell find tests/unit tests/sim -name '*.c'))
 TEST_SOURCES := $(filter %_test.c,$(TEST_FILES))
 TESTED_SOURCES := $(filter-out user/cli/% %_test.c,$(SOURCES) $(TEST_FILES))

@@ -130,7 +130,7 @@ static struct piece piece_at(const struct opened *opened, size_t index)
 	else
 		periods = fmax(1, floor(piece.window_s / period_s + 0.5));
 	piece.begin_ns = piece.end_ns - (int64_t)fmin(periods * (double)opened->run->period_ns,
-						      (double)(NEVER / 2));
+						      (double)INT64_MAX / 4);
 	return piece;
 }
 
