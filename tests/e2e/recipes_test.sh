@@ -73,6 +73,7 @@ test_a_bmc_that_stops_and_starts_again_leaves_gaps_for_itself_alone() {
 test_the_tutorial() {
 	{
 		echo 'sudo() { "$@"; }'
+		# shellcheck disable=SC2016 # Markdown's backquotes
 		sed -n '/^```sh$/,/^```$/{/^```/!p}' "$ROOT/docs/tutorial.md"
 	} >tutorial
 	exits 0 sh -e tutorial

@@ -3,7 +3,8 @@
        webdriver.py BROWSER keys TEXT
 
 Sends one WebDriver request, and prints the answer's value: a text as it is, anything else as JSON.
-BROWSER is chromedriver's PORT/session[/ID], or Firefox's Marionette PORT: Debian has no geckodriver.
+BROWSER is chromedriver's PORT/session[/ID], or Firefox's Marionette PORT, since Debian has no
+geckodriver.
 The tests send hundreds of requests, and curl with jq takes three times as long for each.
 """
 import json
@@ -73,7 +74,8 @@ def main(browser, *arguments):
     stream = socket.create_connection(("127.0.0.1", int(port)), timeout=100).makefile("rwb")
     value = (ask_chromedriver(stream, method, f"/{session}{path}", body) if session else
              ask_marionette(stream, path, body))
-    print(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=",:"))
+    print(value if isinstance(value, str)
+          else json.dumps(value, ensure_ascii=False, separators=",:"))
 
 
 main(*sys.argv[1:])

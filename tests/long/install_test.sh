@@ -111,7 +111,7 @@ test_the_rpm_from_a_clone() {
 	mkdir -p root/bin root/proc root/sys root/dev root/var/tmp root/work
 	cp "$(command -v busybox)" root/bin/
 	for applet in sh sleep; do
-		ln -s busybox root/bin/$applet
+		ln -s busybox "root/bin/$applet"
 	done
 	rpm --root "$PWD/root" --nodeps -i lockstep-[0-9]*.rpm
 	rpm --root "$PWD/root" --nodeps -V lockstep

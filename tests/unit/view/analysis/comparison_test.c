@@ -196,11 +196,10 @@ static void noise_asks_for_more_runs(void **state)
 	static const int rows[] = {10, 14, 12, 12, 16, 14};
 	struct play *play = *state;
 	AUTO_BUFFER struct buffer markdown = {0};
-	json_auto_t *json = NULL;
 
 	for (size_t i = 0; i < COUNT_OF(rows); i++)
 		add_trial(play, NULL, rows[i], 1, 0);
-	json = compare(play, 3, &markdown);
+	json_decref(compare(play, 3, &markdown));
 	assert_has(markdown, "No clear difference");
 	/* The textbook's count for a difference of one standard deviation. */
 	assert_has(markdown, "a change of 16.7% would need about 17 runs of each");
