@@ -50,7 +50,7 @@ does_its_job() {
 # agent_starts ROOT
 agent_starts() {
 	home=$1/var/lib/pcp/pmdas/lockstep
-	LOCKSTEP_RUN=none "$PCP_PROGRAMS/pminfo" -L -n "$home/pmns" -K clear \
+	PCP_BINADM_DIR=$PCP_PROGRAMS LOCKSTEP_RUN=none "$PCP_PROGRAMS/pminfo" -L -n "$home/pmns" -K clear \
 		-K "add,460,$home/pmda_lockstep.so,lockstep_init" -f lockstep.agent.connected >out
 	has 'value 0' out
 }
@@ -116,7 +116,8 @@ test_the_rpm_from_a_clone() {
 	rpm --root "$PWD/root" --nodeps -i lockstep-[0-9]*.rpm
 	rpm --root "$PWD/root" --nodeps -V lockstep
 	same "$(find root -name '*.so*')" ''
-	ls root/usr/share/man/man1/lockstep-trials.1.gz root/usr/share/bash-completion/completions/lockstep
+	ls root/usr/share/man/man1/lockstep.1.gz root/usr/share/man/man1/lockstep-trials.1.gz \
+		root/usr/share/bash-completion/completions/lockstep
 	has '^ExecStart=/usr/bin/lockstep run --config /etc/lockstep/recorder.ini' root/usr/lib/systemd/system/lockstep-recorder.service
 	top=$PWD
 	lockstep() {
