@@ -21,28 +21,30 @@ trace() {
 
 # table COLUMN: a level's values, as a counter should have them.
 table() {
-	jq -c "map(select(.[\"$1\"] != null) | [.barrier * 100000, .[\"$1\"]])" run.json
+	jq -c "map(select(.[\"$1\"] != null) | [.barrier * $PERIOD_US, .[\"$1\"]])" run.json
 }
 
 test_a_real_run() {
 	record_phased run
 	read_back run
+	# On a busy machine, perf may have stretched the period.
+	PERIOD_US=$(jq '.period_ns / 1000' run/run.json)
 	for gauge in meter.board twin.tick flaky.up skew_us; do
 		same "$(trace ".counters[\"$gauge\"]")" "$(table "$gauge")"
 	done
 	same "$(trace '.counters["perf.page-faults"]')" "$(jq -c 'map(select(.["perf.page-faults"] != null) |
-		[(.barrier - (.["perf.window_ms"] / 100 | round)) * 100000, .["perf.page-faults"]])' run.json)"
+		[(.barrier - (.["perf.window_ms"] * 1000 / '"$PERIOD_US"' | round)) * '"$PERIOD_US"', .["perf.page-faults"]])' run.json)"
 	same "$(trace '.threads["flaky gaps"] | map(.begin + .length)')" \
-		"$(jq -c 'map(select(.["flaky.up"] == null) | .barrier * 100000)' run.json)"
+		"$(jq -c 'map(select(.["flaky.up"] == null) | .barrier * '"$PERIOD_US"')' run.json)"
 	same "$(trace '.threads["flaky gaps"][0].args.reason')" failed
 
 	same "$(trace '.threads["perf holds"] | length')" \
 		"$(lockstep events run --filter 'type == "hold" && collector == "perf"' | wc -l)"
 	same "$(trace '.threads["perf samples"] | map(select(.args.barrier) |
-		.begin - .args.barrier * 100000 - .args.error_us | fabs) | length > 20 and max < 3')" true
+		.begin - .args.barrier * '"$PERIOD_US"' - .args.error_us | fabs) | length > 20 and max < 3')" true
 	same "$(trace '.threads["perf readings"] | map([.begin, .args.basis, .args.span_us, .name != "reading"])')" \
 		"$(lockstep table --readings --json run | jq -sc 'map(select(.collector == "perf") |
-			[.barrier * 100000 + (.error_us | floor), .basis, .span_us, .estimated or .span_estimated])')"
+			[.barrier * '"$PERIOD_US"' + (.error_us | floor), .basis, .span_us, .estimated or .span_estimated])')"
 	same "$(trace '.counters.span_us | length > 20')" true
 	same "$(trace '.threads.phases | map([.name, .args])')" \
 		'[["fetch",{}],["build",{"jobs":8}],["test",{"never_ended":true}]]'

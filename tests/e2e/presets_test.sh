@@ -49,15 +49,16 @@ test_every_preset_gives_numbers_that_agree() {
 	# shellcheck disable=SC2086 # a list of words
 	background lockstep run -o absolute -n 4 $LOOSE dstat collectl procfs
 	# shellcheck disable=SC2086
-	exits 0 lockstep run -o held -n 4 $LOOSE -c config vmstat free top iostat mpstat pidstat sar \
+	exits 0 lockstep run -o held -n 5 $LOOSE -c config vmstat free top iostat mpstat pidstat sar \
 		perf atop procfs 'json=iostat -x -o JSON 1' 'plain=perf stat -a -A -e cs -I 900'
 	wait "$PID"
 	for run in held absolute; do
 		rows "$run"
 		jq 'map(select(.skew_us))' "$run.json" >complete
 		json complete 'length >= 2'
-		# Each row against the kernel's own counter, so from the second on.
-		jq '[range(1; length) as $i | .[$i] + {switches: ((.[$i]["procfs.stat.ctxt"] -
+		# Each row against the kernel's own counter, so from the second on. A tool that
+		# missed a barrier may have read old copies, and then gives no rates in the next row.
+		jq '[range(1; length) as $i | select(.[$i - 1].skew_us) | .[$i] + {switches: ((.[$i]["procfs.stat.ctxt"] -
 			.[$i - 1]["procfs.stat.ctxt"])? * 1000 / .[$i]["procfs.window_ms"])}
 			| select(.skew_us)]' "$run.json" >"$run.rows"
 	done
