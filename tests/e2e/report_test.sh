@@ -22,7 +22,7 @@ pieces() {
 	jq --arg column "$1" --argjson span "$(page "firstSpan(report.sides[0], report.phases.indexOf('$2'))")" '
 		. as $rows | [range(1; length) | $rows[.] as $row |
 		{value: $rows[if $row.elapsed_s > $span.end then . - 1 else . end][$column],
-		 seconds: (([$row.elapsed_s, $span.end] | min) - ([$row.elapsed_s - 0.1, $span.begin] | max))} |
+		 seconds: (([$row.elapsed_s, $span.end] | min) - ([$rows[. - 1].elapsed_s, $span.begin] | max))} |
 		select(.seconds > 0)]' "$RUNS/real.json"
 }
 
