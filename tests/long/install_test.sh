@@ -12,6 +12,14 @@ clone() {
 	git -c safe.directory='*' clone -q "file://$ROOT" "$1"
 }
 
+# package_a_clone deb|rpm: leaves the packages here, and removes the clone.
+package_a_clone() {
+	clone checkout
+	make -s -C checkout -j"$(nproc)" "$1"
+	mv checkout/build/lockstep*."$1" .
+	rm -rf checkout
+}
+
 # What every kind of installation can do.
 answers() {
 	lockstep run -o first -- sleep 1 2>err
@@ -67,10 +75,7 @@ test_make_install_from_a_clone() {
 # dpkg installs it for real, over a layer that vanishes with the mount namespace.
 test_the_deb_from_a_clone() {
 	[ "$(id -u)" -eq 0 ] || skip "dpkg needs root"
-	clone checkout
-	make -s -C checkout -j"$(nproc)" deb
-	mv checkout/build/lockstep*.deb .
-	rm -rf checkout
+	package_a_clone deb
 	lintian --fail-on error,warning lockstep*.deb >out 2>err || fail "$(cat out err)"
 	lacks . out
 	PACKAGES=$PWD unshare --mount "$SCRIPT" use_the_deb >out 2>&1 ||
@@ -102,10 +107,7 @@ use_the_deb() {
 # The root has the package's files and a static shell, and no library.
 test_the_rpm_from_a_clone() {
 	[ "$(id -u)" -eq 0 ] || skip "chroot needs root"
-	clone checkout
-	make -s -C checkout -j"$(nproc)" rpm
-	mv checkout/build/lockstep*.rpm .
-	rm -rf checkout
+	package_a_clone rpm
 	rpmlint --strict -c "$ROOT/tools/packaging/rpmlint.toml" lockstep*.rpm >out || fail "$(cat out)"
 	same "$(rpm -qp --requires lockstep-[0-9]*.rpm | grep -Ev '^(rpmlib|config)\(' | sort -u)" /bin/sh
 	mkdir -p root/bin root/proc root/sys root/dev root/var/tmp root/work

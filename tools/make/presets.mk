@@ -9,7 +9,7 @@ $(SHIPPED_PRESETS): $(SHIPPED_FILES) user/preset/shipped
 	@mkdir -p $(@D)
 	cat $(SHIPPED_FILES) >$@
 
-$(foreach kind,/ /sanitized/ /threads/ /fuzz/ /pcp/,$(BUILD)$(kind)user/preset/catalog.o): $(SHIPPED_PRESETS)
+$(foreach kind,/ /sanitized/ /threads/ /fuzz/,$(BUILD)$(kind)user/preset/catalog.o): $(SHIPPED_PRESETS)
 
 # So do the lines that say what the built-in presets' columns mean.
 ABOUT_FILES := $(sort $(wildcard user/preset/about/*.ini))
@@ -20,4 +20,4 @@ $(ABOUT_COLUMNS): $(ABOUT_FILES) user/preset/about/.
 	@mkdir -p $(@D)
 	cat $(ABOUT_FILES) >$@
 
-$(foreach kind,/ /sanitized/ /threads/ /fuzz/ /pcp/,$(BUILD)$(kind)user/preset/about.o): $(ABOUT_COLUMNS)
+$(foreach kind,/ /sanitized/ /threads/ /fuzz/,$(BUILD)$(kind)user/preset/about.o): $(ABOUT_COLUMNS)
