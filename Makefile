@@ -40,7 +40,7 @@ $(BUILD)/lockstep: $(OBJECTS)
 # These also go into the PCP agent, a shared object that must not export our names into pmcd.
 $(BUILD)/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
-	$(COMPILE) -fPIC -fvisibility=hidden -c -o $@ $<
+	$(COMPILE) -fPIC -fno-plt -fvisibility=hidden -c -o $@ $<
 
 # The instruction set is named because a newer clang picks atomics that need Linux 5.12.
 BPF_FLAGS = -target bpf -mcpu=v1 -O2 -g -Ibpf -Ivmlinux \

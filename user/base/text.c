@@ -8,11 +8,6 @@
 #define WORD_MAX 64
 #define UTF8_BYTES_MAX 4
 
-bool text_starts_with(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 char *text_trim(char *text)
 {
 	size_t length;

@@ -3,12 +3,16 @@
 
 #include <jansson.h>
 #include <stdbool.h>
-#include <stddef.h>
+#include <string.h>
 
 #include "base/buffer.h"
 #include "base/strings.h"
 
-bool text_starts_with(const char *text, const char *prefix);
+static inline bool text_starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 /* Cuts white space from both ends, in place. */
 char *text_trim(char *text);
 /* Adds text that is safe on a terminal: control characters and broken UTF-8 become \xNN. */

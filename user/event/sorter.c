@@ -9,9 +9,14 @@ struct entry {
 	uint64_t arrival;
 };
 
-/* A binary heap. */
+struct entries {
+	ARRAY_MEMBERS(struct entry);
+};
+
+/* Most events arrive in order, and wait in a queue. Only the others pay for a binary heap. */
 struct event_sorter {
-	ARRAY(struct entry) entries;
+	struct entries queue, heap;
+	size_t taken; /* from the front of the queue */
 	size_t bytes;
 	uint64_t arrivals;
 };
@@ -25,9 +30,10 @@ void event_sorter_free(struct event_sorter *sorter)
 {
 	if (!sorter)
 		return;
-	for (size_t i = 0; i < sorter->entries.count; i++)
-		free(sorter->entries.at[i].event);
-	free(sorter->entries.at);
+	for (struct event *event; (event = event_sorter_pop(sorter));)
+		free(event);
+	free(sorter->queue.at);
+	free(sorter->heap.at);
 	free(sorter);
 }
 
@@ -36,21 +42,71 @@ static bool precedes(const struct entry *a, const struct entry *b)
 	return a->time_ns != b->time_ns ? a->time_ns < b->time_ns : a->arrival < b->arrival;
 }
 
+static void heap_add(struct entries *heap, struct entry added)
+{
+	size_t at = heap->count;
+
+	ARRAY_ADD(*heap, added);
+	for (; at > 0 && precedes(&added, &heap->at[(at - 1) / 2]); at = (at - 1) / 2)
+		heap->at[at] = heap->at[(at - 1) / 2];
+	heap->at[at] = added;
+}
+
+static void heap_drop_first(struct entries *heap)
+{
+	struct entry *entries = heap->at, last = entries[--heap->count];
+	size_t at = 0;
+
+	for (size_t child; (child = 2 * at + 1) < heap->count; at = child) {
+		if (child + 1 < heap->count && precedes(&entries[child + 1], &entries[child]))
+			child++;
+		if (!precedes(&entries[child], &last))
+			break;
+		entries[at] = entries[child];
+	}
+	entries[at] = last;
+}
+
+static void queue_drop_first(struct event_sorter *sorter)
+{
+	struct entries *queue = &sorter->queue;
+
+	if (2 * ++sorter->taken < queue->count)
+		return;
+	queue->count -= sorter->taken;
+	memmove(queue->at, queue->at + sorter->taken, queue->count * sizeof(*queue->at));
+	sorter->taken = 0;
+}
+
 void event_sorter_add(struct event_sorter *sorter, struct event *event)
 {
 	struct entry added = {event, event->time_ns, sorter->arrivals++};
-	size_t at = sorter->entries.count;
+	struct entries *queue = &sorter->queue;
 
-	ARRAY_ADD(sorter->entries, added);
-	for (; at > 0 && precedes(&added, &sorter->entries.at[(at - 1) / 2]); at = (at - 1) / 2)
-		sorter->entries.at[at] = sorter->entries.at[(at - 1) / 2];
-	sorter->entries.at[at] = added;
+	if (queue->count > 0 && precedes(&added, &queue->at[queue->count - 1]))
+		heap_add(&sorter->heap, added);
+	else
+		ARRAY_ADD(*queue, added);
 	sorter->bytes += event_footprint(event);
+}
+
+/* All that is in the heap precedes the queue's last, so the queue is the last to be emptied. */
+static const struct entry *find_earliest(const struct event_sorter *sorter)
+{
+	const struct entry *queued;
+
+	if (sorter->queue.count == 0)
+		return NULL;
+	queued = &sorter->queue.at[sorter->taken];
+	return sorter->heap.count > 0 && precedes(sorter->heap.at, queued) ? sorter->heap.at
+									   : queued;
 }
 
 int64_t event_sorter_earliest_ns(const struct event_sorter *sorter)
 {
-	return sorter->entries.count > 0 ? sorter->entries.at[0].event->time_ns : NEVER;
+	const struct entry *earliest = find_earliest(sorter);
+
+	return earliest ? earliest->time_ns : NEVER;
 }
 
 size_t event_sorter_bytes(const struct event_sorter *sorter)
@@ -60,24 +116,16 @@ size_t event_sorter_bytes(const struct event_sorter *sorter)
 
 struct event *event_sorter_pop(struct event_sorter *sorter)
 {
-	struct entry *entries = sorter->entries.at;
-	struct event *earliest;
-	struct entry last;
-	size_t at = 0;
+	const struct entry *earliest = find_earliest(sorter);
+	struct event *event;
 
-	if (sorter->entries.count == 0)
+	if (!earliest)
 		return NULL;
-	earliest = entries[0].event;
-	last = entries[--sorter->entries.count];
-	for (size_t child; (child = 2 * at + 1) < sorter->entries.count; at = child) {
-		if (child + 1 < sorter->entries.count &&
-		    precedes(&entries[child + 1], &entries[child]))
-			child++;
-		if (!precedes(&entries[child], &last))
-			break;
-		entries[at] = entries[child];
-	}
-	entries[at] = last;
-	sorter->bytes -= event_footprint(earliest);
-	return earliest;
+	event = earliest->event;
+	if (earliest == sorter->heap.at)
+		heap_drop_first(&sorter->heap);
+	else
+		queue_drop_first(sorter);
+	sorter->bytes -= event_footprint(event);
+	return event;
 }

@@ -15,7 +15,8 @@ struct field_slot {
 
 static bool is_named(const struct field *field, const char *instance, const char *name)
 {
-	return strcmp(field->name, name) == 0 && strcmp(field->instance, instance) == 0;
+	return strcmp(field->name, name) == 0 &&
+	       (*instance ? strcmp(field->instance, instance) == 0 : !*field->instance);
 }
 
 /* FNV-1a, over the text with its NUL. */

@@ -137,25 +137,28 @@ static long read_exponent(const char **at)
 	return clamp64(exponent, -9999, 9999);
 }
 
+/* Returns where the digits end. */
+static const char *add_digits(const char *at, uint64_t *number)
+{
+	for (; is_digit(*at); at++)
+		*number = 10 * *number + (uint64_t)(*at - '0');
+	return at;
+}
+
 /* Nearly every number is a word like 1234 or 12.34, and a table's time goes into reading them. */
 static bool read_common(struct numerals *numerals, const char *text, struct numeral *out)
 {
 	static const double tens[] = {1, 10, 100};
-	const char *at = text, *point = NULL;
 	uint64_t digits = 0;
+	const char *point = add_digits(text, &digits);
+	const char *at = *point == '.' ? add_digits(point + 1, &digits) : point;
 
-	for (; is_digit(*at) || (*at == '.' && !point); at++) {
-		if (*at == '.')
-			point = at;
-		else
-			digits = 10 * digits + (uint64_t)(*at - '0');
-	}
 	if (*at || at == text || at - text > EXACT_DIGITS)
 		return false;
-	out->decimals = point ? (int)(at - point - 1) : 0;
-	if (point && (out->decimals < 1 || out->decimals > 2 || numerals->style == NUMERALS_WHOLE))
+	out->decimals = *point ? (int)(at - point - 1) : 0;
+	if (*point && (out->decimals < 1 || out->decimals > 2 || numerals->style == NUMERALS_WHOLE))
 		return false;
-	if (point)
+	if (*point)
 		numerals->mark = '.';
 	out->digits = (double)(int64_t)digits;
 	out->divisor = tens[out->decimals];
@@ -163,7 +166,9 @@ static bool read_common(struct numerals *numerals, const char *text, struct nume
 	return true;
 }
 
-static int read_any(struct numerals *numerals, const char *text, struct numeral *out)
+/* Not inlined, so that the common case does not pay for its stack frame. */
+__attribute__((noinline)) static int read_any(struct numerals *numerals, const char *text,
+					      struct numeral *out)
 {
 	struct shape shape = {0};
 	const char *digits_end;

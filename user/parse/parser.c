@@ -76,7 +76,7 @@ static const char *clean_line(struct parser *parser)
 	parser->line_was_redrawn = false;
 	if (text_starts_with(at, BYTE_ORDER_MARK))
 		at += strlen(BYTE_ORDER_MARK);
-	if (at + strcspn(at, "\033\xc2") == end)
+	if (at + strlen(at) == end && !strchr(at, '\033') && !strchr(at, '\xc2'))
 		return at;
 	buffer_resize(clean, 0);
 	for (out = buffer_reserve(clean, line->size); at < end; at++) {

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "event/codec.h"
@@ -105,6 +106,33 @@ TEST(the_sorter_keeps_the_order_of_equal_times)
 	event_sorter_free(sorter);
 }
 
+TEST(the_sorter_gives_the_earliest_whenever_it_is_asked)
+{
+	struct event_sorter *sorter = event_sorter_new();
+	ARRAY(int64_t) waiting = {0};
+	uint64_t seed = 4;
+
+	for (int64_t i = 0; i < 5000; i++) {
+		int64_t late_ns = random_between(&seed, 0, 3) ? 0 : random_between(&seed, 1, 40);
+
+		event_sorter_add(sorter, event_clone(&(struct event){.time_ns = 40 + i - late_ns}));
+		ARRAY_ADD(waiting, 40 + i - late_ns);
+		while (waiting.count > (size_t)random_between(&seed, 0, 100)) {
+			int64_t earliest_ns = event_sorter_earliest_ns(sorter);
+			AUTO_FREE struct event *event = event_sorter_pop(sorter);
+			size_t least = 0;
+
+			for (size_t j = 1; j < waiting.count; j++)
+				least = waiting.at[j] < waiting.at[least] ? j : least;
+			assert_int_equal(earliest_ns, waiting.at[least]);
+			assert_int_equal(event->time_ns, earliest_ns);
+			ARRAY_REMOVE(waiting, least);
+		}
+	}
+	free(waiting.at);
+	event_sorter_free(sorter);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -113,6 +141,7 @@ int main(void)
 		cmocka_unit_test(the_ring_keeps_order_and_counts_what_it_drops),
 		cmocka_unit_test(a_full_queue_drops_output_first_and_accounts_for_it),
 		cmocka_unit_test(the_sorter_keeps_the_order_of_equal_times),
+		cmocka_unit_test(the_sorter_gives_the_earliest_whenever_it_is_asked),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,23 +6,23 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-static size_t write_decimal(char *out, bool is_negative, uint64_t digits, int decimals)
+/* The digits come last first, so they are written backwards and then moved into place. */
+static size_t write_decimal(char out[static CELL_NUMBER_MAX], bool is_negative, uint64_t digits,
+			    int decimals)
 {
-	size_t length = (size_t)is_negative + (decimals > 0);
-	int places = 1;
+	char room[2 * CELL_NUMBER_MAX] = "", *end = room + CELL_NUMBER_MAX, *at = end;
 
-	for (uint64_t bound = 10; places < 19 && (digits >= bound || places <= decimals);
-	     bound *= 10)
-		places++;
-	length += (size_t)places;
-	*out = '-';
-	out += length;
-	for (int place = 0; place < places; place++, digits /= 10) {
-		if (place == decimals && place > 0)
-			*--out = '.';
-		*--out = (char)('0' + digits % 10);
-	}
-	return length;
+	for (int place = 0; place < decimals; place++, digits /= 10)
+		*--at = (char)('0' + digits % 10);
+	if (decimals > 0)
+		*--at = '.';
+	do
+		*--at = (char)('0' + digits % 10);
+	while (digits /= 10);
+	if (is_negative)
+		*--at = '-';
+	memcpy(out, at, CELL_NUMBER_MAX);
+	return (size_t)(end - at);
 }
 
 size_t cell_write_number(char text[static CELL_NUMBER_MAX], double value)
@@ -32,6 +32,8 @@ size_t cell_write_number(char text[static CELL_NUMBER_MAX], double value)
 	if (!isfinite(value))
 		return 0;
 	/* printf would take most of the time that a table takes. */
+	if (magnitude < 1e15 && magnitude == (double)(int64_t)magnitude)
+		return write_decimal(text, value < 0, (uint64_t)(int64_t)magnitude, 0);
 	for (int decimals = 2; decimals <= 9 && magnitude * scale < 1e15; decimals++, scale *= 10) {
 		int64_t digits = (int64_t)(magnitude * scale + 0.5);
 

@@ -232,8 +232,7 @@ static void format_row(const struct wide *wide, const struct waiting *waiting, c
 		*out++ = ',';
 		if (column->key)
 			out = stpcpy(out, column->key);
-		for (char left = *number++; left > 0; left--)
-			*out++ = *number++;
+		out = mempcpy(out, number + 1, (size_t)*number);
 	}
 	buffer_resize(line, (size_t)(out - line->data));
 	if (wide->has_workload) {

@@ -47,19 +47,22 @@ static bool are_all_the_same(const double *block)
 	return true;
 }
 
-void values_add(struct values *values, double value)
+static void close_block(struct values *values)
 {
-	const double *block;
+	const double *block = values->tail.at;
 
-	ARRAY_ADD(values->tail, value);
-	values->count++;
-	if (values->tail.count < BLOCK_VALUES)
-		return;
-	block = values->tail.at;
 	ARRAY_ADD(values->blocks,
 		  {are_all_the_same(block) ? ALL_THE_SAME : spill_block(values->spill, block),
 		   block[0]});
 	values->tail.count = 0;
+}
+
+void values_add(struct values *values, double value)
+{
+	ARRAY_ADD(values->tail, value);
+	values->count++;
+	if (values->tail.count == BLOCK_VALUES)
+		close_block(values);
 }
 
 void values_put(struct values *values, size_t index, double value)
