@@ -32,12 +32,30 @@ struct generic {
 /* The generic parser, for output that is only JSON. */
 extern const struct format format_json;
 
+/* word_in() that ignores the case of `name`. */
+bool generic_is_among(const char *name, const char *lower_words);
 /* Whether a column or a key says what a row is about, such as cpu or device. */
 bool generic_is_label(const char *name);
+/* What follows the number in a word, if that is nothing or could be a unit; or else NULL. */
+const char *generic_unit_of(const char *word);
+/* Whether a word is such a number, or says that one is missing. */
+bool generic_is_value(const char *word);
+/* Stamps the line, if the column's name and the word both look like a time. */
+void generic_take_time(struct parser *parser, const char *name, const char *word);
 /* Puts a number that may have a unit after it. */
 bool generic_put(struct parser *parser, const char *instance, const char *name, const char *word);
+
+/* Each of these returns whether it understood the line. */
+bool generic_pairs_line(struct parser *parser, const char *line);
+bool generic_labelled_line(struct parser *parser, const char *line);
+/* A header or a row. One that fits no header is tried as `name: value`. */
+bool generic_table_line(struct parser *parser, const char *line);
 /* A line of a JSON document, which may take several. */
 bool generic_json_line(struct parser *parser, const char *line);
+
+bool generic_is_empty_row(const struct parser *parser, const char *line);
+void generic_drop_header(struct parser *parser);
+
 /* For a line of words. Returns whether they are the header's units. */
 bool generic_units_take(struct parser *parser, const char *line);
 /* Gives the row's column at `index` its unit, if it is new. */

@@ -16,15 +16,25 @@ static char *restart(struct words *words, const char *line)
 	return words->text.data;
 }
 
+/* The first test settles nearly every letter. */
+static bool ends_word(char letter)
+{
+	return (unsigned char)letter <= ' ' && (letter == ' ' || letter == '\t' || !letter);
+}
+
 void words_split(struct words *words, const char *line)
 {
 	for (char *at = restart(words, line);;) {
-		while (*at == ' ' || *at == '\t')
+		while (*at == ' ')
 			at++;
 		if (!*at)
 			return;
+		if (*at == '\t') {
+			at++;
+			continue;
+		}
 		ARRAY_ADD(*words, at);
-		while (*at && *at != ' ' && *at != '\t')
+		while (!ends_word(*at))
 			at++;
 		if (*at)
 			*at++ = '\0';
@@ -45,13 +55,21 @@ static char *unquote(char *cell)
 void words_split_cells(struct words *words, const char *line, char delimiter)
 {
 	for (char *at = restart(words, line); at;) {
-		char *cell = at + strspn(at, " ");
+		char *cell = at;
 
+		while (*cell == ' ')
+			cell++;
 		at = strchr(*cell == '"' ? unquote(cell) : cell, delimiter);
 		if (at)
 			*at++ = '\0';
 		ARRAY_ADD(*words, text_trim(cell));
 	}
+}
+
+void words_drop_empty_tail(struct words *cells, size_t least)
+{
+	while (cells->count > least && !*cells->at[cells->count - 1])
+		cells->count--;
 }
 
 size_t words_offset(const struct words *words, size_t index)
@@ -77,10 +95,9 @@ bool words_have_number(const struct words *words, size_t from)
 
 bool word_in(const char *word, const char *list)
 {
-	size_t length = strlen(word);
-
-	for (const char *at = list; length > 0 && (at = strstr(at, word)); at++)
-		if (at > list && at[-1] == ' ' && at[length] == ' ')
+	for (const char *at = list; *word && (at = strchr(at, *word)); at++)
+		if (at > list && at[-1] == ' ' && text_starts_with(at, word) &&
+		    at[strlen(word)] == ' ')
 			return true;
 	return false;
 }

@@ -16,6 +16,8 @@ struct words {
 void words_split(struct words *words, const char *line);
 /* At each `delimiter` outside double quotes. Cells are trimmed, and may be empty. */
 void words_split_cells(struct words *words, const char *line, char delimiter);
+/* Drops the empty cells that a spreadsheet pads a row with, but keeps `least` cells. */
+void words_drop_empty_tail(struct words *cells, size_t least);
 /* The byte offset of a word in its line. */
 size_t words_offset(const struct words *words, size_t index);
 /* The index of the first equal word, or -1. */

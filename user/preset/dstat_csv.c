@@ -61,8 +61,7 @@ static bool read_names(struct parser *parser, const char *line)
 
 	rerun_header(parser, &dstat->rerun);
 	words_split_cells(names, line, dstat->delimiter);
-	while (names->count > 0 && !*names->at[names->count - 1])
-		names->count--;
+	words_drop_empty_tail(names, 0);
 	if (names->count > 0 && words_find(names, "") < 0)
 		return true;
 	parser_note(parser, "its line of names has gaps, so the columns can't be told apart");
@@ -99,8 +98,7 @@ static bool read_row(struct parser *parser)
 	struct words *cells = &parser->words;
 	const char *title = "";
 
-	while (cells->count > names->count && !*cells->at[cells->count - 1])
-		cells->count--;
+	words_drop_empty_tail(cells, names->count);
 	/* PCP has no rates for its first row, and may leave their cells out. */
 	if (cells->count < names->count && dstat->is_pcp && parser->next_is_since_boot &&
 	    !parser->line_is_open) {

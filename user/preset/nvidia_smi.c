@@ -153,8 +153,7 @@ static bool fits_header(struct parser *parser)
 	if (nvidia->is_dmon)
 		return words->count == header->count ||
 		       (words->count > header->count && words_find(header, "command") >= 0);
-	while (words->count > header->count && !*words->at[words->count - 1])
-		words->count--;
+	words_drop_empty_tail(words, header->count);
 	for (size_t i = words->count; i < header->count; i++)
 		if (is_query_field(header->at[i]))
 			return false;

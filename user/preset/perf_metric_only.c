@@ -57,11 +57,12 @@ bool perf_read_metric_header(struct parser *parser, const char *line)
 		first++;
 	perf->lead_columns = first - 1;
 	strings_free(&perf->metrics);
-	if (*after == ' ')
+	if (*after == ' ') {
 		split_names(words, first, &perf->metrics);
-	while (*after != ' ' && words->count > first && !*words->at[words->count - 1])
-		words->count--;
-	for (size_t i = first; *after != ' ' && i < words->count; i++)
+		return true;
+	}
+	words_drop_empty_tail(words, first);
+	for (size_t i = first; i < words->count; i++)
 		strings_add(&perf->metrics, words->at[i]);
 	return true;
 }

@@ -41,8 +41,7 @@ bool sysstat_is_other_sadf(const char *line)
 static void split(struct words *cells, const char *line, char delimiter)
 {
 	words_split_cells(cells, line, (char)(delimiter ?: ';'));
-	while (cells->count > 0 && !*cells->at[cells->count - 1])
-		cells->count--;
+	words_drop_empty_tail(cells, 0);
 }
 
 static bool read_header(struct parser *parser, const char *line)

@@ -164,8 +164,7 @@ static void split_at_tabs(struct parser *parser, struct words *words, const char
 	line += turbostat->has_leading_tab && *line == '\t';
 	parser->line_length = strlen(line);
 	words_split_cells(words, line, '\t');
-	while (words->count > 1 && !*words->at[words->count - 1])
-		words->count--;
+	words_drop_empty_tail(words, 1);
 }
 
 static bool read_line(struct parser *parser, const char *line)
