@@ -16,7 +16,7 @@ stats() {
 		.stats['$2' === 'all' ? 'all' : report.phases.indexOf('$2')]"
 }
 
-# pieces COLUMN PHASE: each row's level, and its seconds in the phase. One that is read after the
+# pieces COLUMN PHASE: each row's level, and its seconds in the phase. A level that is read after the
 # phase's end is replaced by the one before.
 pieces() {
 	jq --arg column "$1" --argjson span "$(page "firstSpan(report.sides[0], report.phases.indexOf('$2'))")" '
@@ -251,7 +251,7 @@ test_bad_input_is_refused_and_nothing_is_lost() {
 	exits 1 lockstep report a -o page.html --columns nothing
 	has "no column matches 'nothing'" err
 	exits 1 lockstep report a b -o page.html
-	has 'period 1s.*period 1.01s.*use --compare' err
+	has 'period 1s.*period 1.01s.*report --compare' err
 	same "$(cat page.html*)" precious
 	exits 1 lockstep report a -o /dev/full
 	has 'No space left' err

@@ -21,14 +21,15 @@ static int check_barriers(const struct analysis_run *one, const struct analysis_
 {
 	if (one->period_ns == other->period_ns && one->offset_ns == other->offset_ns)
 		return 0;
-	return log_fail(-EINVAL,
-			"%s (period %s, offset %s) and %s (period %s, offset %s) ran at the same "
-			"time but share no barriers, so they can't be joined; use --compare, or "
-			"record them with the same --interval, --offset and --exact",
-			one->name, units_duration(one->period_ns).text,
-			units_duration(one->offset_ns).text, other->name,
-			units_duration(other->period_ns).text,
-			units_duration(other->offset_ns).text);
+	return log_fail(
+		-EINVAL,
+		"%s (period %s, offset %s) and %s (period %s, offset %s) ran at the same "
+		"time but share no barriers, so they can't be joined; use lockstep compare or "
+		"report --compare, or record them with the same --interval, --offset and "
+		"--exact",
+		one->name, units_duration(one->period_ns).text, units_duration(one->offset_ns).text,
+		other->name, units_duration(other->period_ns).text,
+		units_duration(other->offset_ns).text);
 }
 
 /* `members` has the side's first run; this adds all that are tied to it. Returns how many. */

@@ -27,6 +27,7 @@ struct answer {
 	const struct analysis_run *first;
 	/* One for each phase that is shown, and then the workload's time. */
 	json_t *phases;
+	double seen_cpu_s;
 };
 
 static int phase_at(const struct answer *answer, size_t index)
@@ -144,7 +145,8 @@ static void add_charts(const struct answer *answer, const char *label, const cha
 
 static void find_phases(struct answer *answer)
 {
-	json_auto_t *programs = busiest_programs(answer->analysis, answer->side);
+	json_auto_t *programs =
+		busiest_programs(answer->analysis, answer->side, &answer->seen_cpu_s);
 
 	answer->phases = json_array();
 	for (size_t i = 0; i <= answer->analysis->shown.count; i++)
@@ -243,8 +245,8 @@ json_t *answer_of_side(struct analysis *analysis, size_t side, struct goal goal)
 					      "better", answer.goal.is_max ? "max" : "min"));
 	json_object_set_new(
 		json, "processes_note",
-		busiest_note_unseen(analysis, side,
-				    member_number(json_object_get(json, "workload"), "cpu_s"))
+		busiest_note_unseen(member_number(json_object_get(json, "workload"), "cpu_s"),
+				    answer.seen_cpu_s)
 			?: json_null());
 	add_runs(&answer, json);
 	json_decref(answer.phases);

@@ -105,14 +105,17 @@ static json_t *leaders_json(struct uses *uses, const bool *is_known)
 	return json;
 }
 
-json_t *busiest_programs(const struct analysis *analysis, size_t side)
+json_t *busiest_programs(const struct analysis *analysis, size_t side, double *seen_cpu_s)
 {
 	AUTO_FREE struct uses *phases = xcalloc(analysis->shown.count + 1, sizeof(*phases));
 	bool is_known[RESOURCES] = {0};
 	json_t *json = json_array();
 	struct map places = {0};
 
+	*seen_cpu_s = analysis->is_part ? NAN : 0;
 	SIDE_EACH (run, analysis, side) {
+		if (!run->has_resource[RESOURCE_CPU])
+			*seen_cpu_s = NAN;
 		for (enum resource resource = 0; resource < RESOURCES; resource++)
 			is_known[resource] |= run->has_resource[resource];
 		ARRAY_EACH (program, run->programs) {
@@ -122,6 +125,8 @@ json_t *busiest_programs(const struct analysis *analysis, size_t side)
 				    phases);
 		}
 	}
+	ARRAY_EACH (use, phases[analysis->shown.count])
+		*seen_cpu_s += use->amounts[RESOURCE_CPU];
 	for (size_t phase = 0; phase <= analysis->shown.count; phase++) {
 		json_array_append_new(json, leaders_json(&phases[phase], is_known));
 		free(phases[phase].at);
@@ -130,18 +135,11 @@ json_t *busiest_programs(const struct analysis *analysis, size_t side)
 	return json;
 }
 
-json_t *busiest_note_unseen(const struct analysis *analysis, size_t side, double cpu_s)
+json_t *busiest_note_unseen(double cpu_s, double seen_cpu_s)
 {
 	AUTO_FREE char *note = NULL;
-	double unseen_s = cpu_s;
+	double unseen_s = cpu_s - seen_cpu_s;
 
-	SIDE_EACH (run, analysis, side) {
-		if (!run->has_resource[RESOURCE_CPU] || analysis->is_part)
-			return NULL;
-		ARRAY_EACH (program, run->programs)
-			unseen_s -= program_use(run, program, RESOURCE_CPU,
-						phase_extent(run, PHASE_WORKING));
-	}
 	if (!(unseen_s > UNSEEN_SHARE_LEAST * cpu_s))
 		return NULL;
 	note = xasprintf(
