@@ -123,7 +123,7 @@ test_network_tools() {
 	gives eth0 in KiB/s rate 'NR > 2 { print $7 }'
 	load ifstat-t ifstat
 	gives Total in KiB/s rate 'NR > 2 { print $4 }'
-	# Kilobits are not given out as kilobytes.
+	# Kilobits must not be labelled as kilobytes.
 	exits 1 lockstep table --as ifstat "$SAMPLES/ifstat-b.txt"
 	load nicstat nicstat
 	gives eth0 rKB/s KiB/s rate '$2 == "eth0" && rows++ { print $3 }'

@@ -1,5 +1,5 @@
 #!/bin/sh
-# The benchmark and the demo still run. Neither is held to a figure here.
+# The benchmark and the demo still run. Their figures are not checked here.
 # shellcheck source=tests/e2e/lib.sh
 . "$(dirname "$0")/../e2e/lib.sh"
 # shellcheck source=tests/e2e/run.sh

@@ -6,7 +6,7 @@
 
 REMOTE=tcp://127.0.0.1:7411
 
-# read_as FORM SOURCE [OPTION...]: replaces its shell.
+# read_as FORM SOURCE [OPTION...]: execs, so call it in a subshell.
 read_as() {
 	form=$1
 	shift
@@ -17,7 +17,7 @@ read_as() {
 	esac
 }
 
-# Starts a follower of each form on the directory and on the port, once the run has a past.
+# Starts a follower of each form on the directory and on the port, once the run has stored some rows.
 follow_in_every_form() {
 	within 20 has_rows run 2
 	lockstep mark --run run --begin before

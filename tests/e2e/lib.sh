@@ -102,7 +102,7 @@ run_one() (
 	"$1"
 )
 
-# Everything that a test has started has this in its environment, even if it has left its session.
+# Every process that a test starts has this in its environment, even after setsid().
 started_by_test() {
 	grep -lszxF "TEST_WORK=$WORK" /proc/[0-9]*/environ | cut -d/ -f3
 }

@@ -6,7 +6,7 @@
 # shellcheck source=tests/e2e/run.sh
 . "$ROOT/tests/e2e/run.sh"
 
-# home is the user's. The user can look into roots, but not read its file or write there.
+# The user owns the directory home, and can list the directory roots, but not read its file or write there.
 prepare() {
 	mkdir -p home roots/empty roots/.saving
 	chown 65534 home

@@ -13,7 +13,7 @@ table() {
 	exits "${STATUS:-0}" lockstep table --long --json --as "$1" log
 }
 
-# field COLUMN FILTER: that of each of the column's values, on one line.
+# field COLUMN FILTER: the filter applied to each of the column's values, on one line.
 field() {
 	jq -rs --arg path "$1" "map(select(([.instance, .column] | map(select(. != \"\")) | join(\" \")) == \$path)
 		| $2 | tostring) | join(\" \")" out
@@ -65,7 +65,7 @@ test_a_table_that_begins_at_a_restart() {
 	times_of pswpin/s 'NR == 1 { day = $4 } on { print day, $1 } /pswpin/ { on = 1 }'
 }
 
-# Both are of one binary file, which has restarts, a comment, and two tables with a retrans/s.
+# Both logs come from one binary file, which has restarts, a comment, and two tables with a retrans/s.
 test_sar_and_sadf_give_one_table() {
 	table sar sar-restarts
 	[ ! -s err ]
@@ -119,7 +119,7 @@ test_a_new_page_is_not_a_new_run() {
 		table vmstat
 		values cs '$12 >= 1000 && $1 != "r" { print $12 }'
 	done
-	# After a reboot, the averages are others. Only the count tells then.
+	# After a reboot the averages differ, so only the count of rows shows where a run starts.
 	{ pages 9 && pages 9 | sed 's/ 7  2  3 95/ 99 50 3 47/'; } >log
 	table vmstat
 	has 'taken for a new page.*command line with its count' err

@@ -17,7 +17,7 @@ fi
 ip link set lo up
 
 # quick ARGUMENT...: a run that starts at once, with a row every 50 ms whose t.ns is new each time.
-# It replaces its shell, for `background`; elsewhere, use it in parentheses.
+# It execs, as `background` needs; elsewhere, call it in parentheses.
 quick() {
 	exec lockstep run -i 50ms --hold none --observe inotify --stay-awake never 't=poll:date +ns=%N' "$@"
 }
@@ -42,7 +42,7 @@ count() {
 	lockstep events "$1" --filter "$2" 2>/dev/null | wc -l
 }
 
-# has_rows RUN N: at least so many.
+# has_rows RUN N: the run has at least N rows.
 has_rows() {
 	[ "$(count "$1" 'type == "barrier" && measured')" -ge "$2" ]
 }
@@ -54,7 +54,7 @@ cells() {
 		column { print $column }' "$1"
 }
 
-# same_run RUN RUN: all but where the trace's packets begin.
+# same_run RUN RUN: they are equal, except for where the trace's packets begin.
 same_run() {
 	lockstep events "$1" --json >first.events
 	lockstep events "$2" --json | cmp - first.events
@@ -70,7 +70,7 @@ receiver() {
 	within 10 grep -q 'listening on' receiver.log
 }
 
-# stop PID: with SIGTERM. It must end well.
+# stop PID: with SIGTERM. It must exit with 0.
 stop() {
 	kill "$1"
 	wait "$1" || fail "process $1 exited $?"

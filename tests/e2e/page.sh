@@ -20,7 +20,7 @@ show() {
 	visit page.html
 }
 
-# says SELECTOR PATTERN...: it is in sight, and leaves its text in the file `text`.
+# says SELECTOR PATTERN...: the element is visible and has the patterns. Leaves its text in the file `text`.
 says() {
 	page "{ const box = document.querySelector('$1'); return box.checkVisibility() ? box.innerText : ''; }" >text
 	shift
@@ -74,7 +74,7 @@ mouse() {
 	if [ $# -eq 2 ]; then pointer "$x" "$y"; else pointer "$x" "$y" down "$((x + $3 - $1)) $y" up; fi
 }
 
-# keys TEXT: it may have the codes above.
+# keys TEXT: types it. It may include the key codes above.
 keys() {
 	browser_ask keys "$1" >/dev/null
 }
@@ -94,7 +94,7 @@ fill() {
 		>/dev/null
 }
 
-# add_chart WORDS: the first that the search finds.
+# add_chart WORDS: adds the first column that the search finds.
 add_chart() {
 	fill search "$1"
 	keys "$ENTER"

@@ -196,7 +196,7 @@ test_the_keyboard_keeps_its_place() {
 	fill search app.
 	keys "$DOWN$DOWN$ENTER"
 	comes_to "$focus" app.tps,solid
-	# Back from the chart, the list of phases is two stops away.
+	# The list of phases is two tab stops before the chart.
 	browser_input '{"type": "key", "id": "keys", "actions": [{"type": "keyDown", "value": "\ue008"}]}'
 	keys "$TAB$TAB"
 	browser_input '{"type": "key", "id": "keys", "actions": [{"type": "keyUp", "value": "\ue008"}]}'

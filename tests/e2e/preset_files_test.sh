@@ -130,7 +130,7 @@ test_endless_backtracking_is_stopped() {
 	has 'backtracks too much' err
 	has '50000 lines left out' err
 	has ',1$' out
-	# Each start fails soon enough by itself, but there are many.
+	# The match fails quickly from each starting position, but there are 900,000 of them.
 	printf '[preset slow]\nmatch = (?<n>\\d+)[xy]\n' >slow.ini
 	head -c 900000 /dev/zero | tr '\0' 1 >log
 	echo >>log
@@ -154,7 +154,7 @@ test_root_runs_nothing_from_a_file_that_nobody_named() {
 	chown 65534 $file
 	exits 125 lockstep run --dry-run queue
 	exits 0 as_nobody lockstep run --dry-run queue
-	# Nor does root read for the user what the user may not.
+	# Root must not read a file for a user who may not read it.
 	printf '[secret]\n' >secret
 	chmod 600 secret
 	ln -sf "$PWD/secret" $file

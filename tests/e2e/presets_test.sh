@@ -56,7 +56,7 @@ test_every_preset_gives_numbers_that_agree() {
 		rows "$run"
 		jq 'map(select(.skew_us))' "$run.json" >complete
 		json complete 'length >= 2'
-		# Each row against the kernel's own counter, so from the second on. A tool that
+		# Compares each row after the first with the kernel's own counter. A tool that
 		# missed a barrier may have read old copies, and then gives no rates in the next row.
 		jq '[range(1; length) as $i | select(.[$i - 1].skew_us) | .[$i] + {switches: ((.[$i]["procfs.stat.ctxt"] -
 			.[$i - 1]["procfs.stat.ctxt"])? * 1000 / .[$i]["procfs.window_ms"])}

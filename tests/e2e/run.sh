@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # What the tests of `lockstep run` share, beyond lib.sh.
 
-# A tolerance that a noisy machine can't keep a run from locking at, for tests that are not of timing.
+# A tolerance so wide that a run locks even on a noisy machine, for tests that are not about timing.
 # shellcheck disable=SC2034 # used by the scripts that source this
 QUICK='-i 100ms --tolerance 20ms --stay-awake never'
 
@@ -73,7 +73,7 @@ nothing_left() {
 	[ -z "$(launched_by "$1")$(forks_of "$1")$(cgroups_of "$2")" ]
 }
 
-# The trace must read with no word of complaint. Leaves its text in RUN.text.
+# babeltrace2 must read the trace without a warning. Leaves its text in RUN.text.
 reads_cleanly() {
 	babeltrace2 "$1/trace" >"$1.text" 2>"$1.complaints" || fail "babeltrace2: $(cat "$1.complaints")"
 	[ ! -s "$1.complaints" ] || fail "babeltrace2: $(cat "$1.complaints")"

@@ -86,7 +86,7 @@ test_the_run_ends_cleanly_when_the_guardian_dies() {
 	nothing_left r "$PID"
 }
 
-# strace keeps each child from asking for its parent's death signal until that has happened.
+# strace delays each child's PR_SET_PDEATHSIG until its parent has died.
 test_a_guardian_that_dies_as_it_forks_leaves_no_poll() {
 	start_run r $QUICK poll:date
 	run=$PID

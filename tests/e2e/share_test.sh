@@ -56,7 +56,7 @@ test_old_copies_give_no_value_after_ctrl_z_a_stall_or_a_restart() {
 	json rows 'map(.["vmstat.cs"] // empty) | length >= 2 and length <= 8 and all(. > 5)'
 	json rows 'map(select(.["top.id"]) | .["top.id"] + .["top.us"] + .["top.sy"] + .["top.ni"] + .["top.wa"] +
 		.["top.hi"] + .["top.si"] + .["top.st"]) | length >= 2 and all(. > 99 and . < 101)'
-	# The first after an old one has levels, but no rates.
+	# The first sample after a stale one has levels, but no rates.
 	json rows 'any(.["vmstat.r"] != null and .["vmstat.cs"] == null)'
 }
 

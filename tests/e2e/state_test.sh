@@ -65,7 +65,7 @@ test_the_index_changes_no_answer_and_a_read_only_run_needs_none() {
 	stat -c '%i %y' run/index/* | cmp - made
 	same "$(babeltrace2 run/trace | wc -l)" "$(lockstep events run | wc -l)"
 
-	# Only a reader that goes by the index can get past this.
+	# Only a reader that uses the index can get past this damage.
 	touch -r run/trace/stream_0 stamp
 	printf damage | dd of=run/trace/stream_0 bs=1 seek=100000 conv=notrunc 2>/dev/null
 	touch -r stamp run/trace/stream_0

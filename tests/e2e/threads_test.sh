@@ -4,7 +4,7 @@
 # shellcheck source=tests/e2e/outlets.sh
 . "$(dirname "$0")/outlets.sh"
 
-# checked ARGUMENT...: for `background`. The sanitizer's memory map can't bear much randomization.
+# checked ARGUMENT...: for `background`. The sanitizer's memory map fails with much address randomization.
 checked() {
 	TSAN_OPTIONS="log_path=$WORK/race" exec setarch -R "$BUILD/threads/lockstep" "$@"
 }

@@ -1,6 +1,6 @@
 /*
- * Every parser. The first line is a preset or a command line, with a + in front for a collector
- * that is live; form feeds then part its samples.
+ * Every parser. The first line is a preset or a command line. A + before it means a live collector,
+ * whose samples are separated by form feeds.
  */
 #include <assert.h>
 #include <math.h>
@@ -18,7 +18,7 @@ static void check_record(void *context, const struct record *record)
 		struct field *field = record->values[i].field;
 
 		assert(!isinf(record->values[i].value) && *field->name && field->described);
-		/* No field comes twice. */
+		/* A record must not have the same field twice. */
 		assert(field->owner == NULL);
 		field->owner = field;
 	}

@@ -51,7 +51,7 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
 	if (!definition)
 		return 0;
 	free(definition_line(definition, SECOND, "-x", &(int64_t){0}));
-	/* What a run stores of a good preset is a good preset. */
+	/* A valid preset must still be valid in the form in which a run stores it. */
 	stored = definition_from_text(definition->reading.data, &why);
 	assert(stored);
 	read_output(stored, output, (size_t)(data + size - output));

@@ -1,4 +1,6 @@
-/* Any text as rules: parsed, and run over a short stream into a history that is then asked. */
+/*
+ * Any text as rules: it is parsed, run over a short stream, and the resulting history is queried.
+ */
 #include <string.h>
 
 #include "base/clock.h"

@@ -1,6 +1,7 @@
 /*
- * The trace reader, and the summary and the table that its events feed. An input that starts as a
- * packet does is a trace file. Any other is events after a packet's header, and gets a checksum.
+ * The trace reader, with the summary and the table. An input that starts like a packet is read as a
+ * trace file. Any other is taken for the events of one packet, and is given a header and a
+ * checksum.
  */
 #include <assert.h>
 #include <fcntl.h>

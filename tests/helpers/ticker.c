@@ -74,7 +74,10 @@ static void put(const struct options *options, char *text, size_t size)
 		close(fd);
 }
 
-/* As iostat does. Returns the time of the read, or 0 if there is nothing to read. */
+/*
+ * Reads a counter file, as iostat does. Returns the time of the read, or 0 if there is nothing to
+ * read.
+ */
 static int64_t take_reading(const struct options *options, char *text)
 {
 	int fd = options->source ? open(options->source, O_RDONLY) : -1;

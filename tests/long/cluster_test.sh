@@ -4,7 +4,7 @@ PACKAGES='openmpi-bin python3-mpi4py slurmctld slurmd slurm-client munge chromiu
 # shellcheck source=tests/long/hosts.sh
 . "$(dirname "$0")/hosts.sh"
 
-# The ranks meet, so the job works only if each still reaches its launcher through lockstep.
+# The ranks exchange a message, so the job works only if each still reaches its launcher through lockstep.
 write_job() {
 	cat >job.py <<-'EOF'
 		import subprocess, time
@@ -140,7 +140,7 @@ test_slurm_as_root_and_as_a_plain_user() {
 	same "$(sort ids | xargs)" '0 1 2 3 4 5'
 	same "$(echo ranks/*)" 'ranks/node1 ranks/node2 ranks/node3'
 
-	# Of two ranks that want one directory, one gets it whole.
+	# When two ranks name the same directory, one records a whole run and the other fails.
 	exits 125 timeout 100 srun --nodes 1 --ntasks 2 \
 		lockstep run -i 100ms -n 10 --hold none -o 'twice/%h' 't=poll:date +ns=%N'
 	has 'one run a host' err

@@ -5,7 +5,7 @@
 . "$(dirname "$0")/../e2e/lib.sh"
 . "$ROOT/tests/long/debian_root.sh"
 
-# The other libraries are this machine's. Only their headers are shown, so that none of its kernel's is found.
+# The other libraries are this machine's. Only their headers are copied, so that its newer kernel headers are not found.
 test_it_builds_against_glibc_2_28() {
 	command -v micromamba >/dev/null || skip "the sysroot is conda-forge's, and needs micromamba"
 	micromamba create -q -y -p "$PWD/conda" -c conda-forge "sysroot_linux-$(uname -m | sed s/x86_//)=2.28"

@@ -7,7 +7,7 @@
 SPIN='perl -e "1 while (times)[0] < 4"'
 
 # finds IDS COMMAND: as root and as nobody. A hypervisor's steal is not the workload's doing, so it
-# may be found too, if /proc/stat bears it out.
+# may be found too, if /proc/stat confirms it.
 finds() {
 	chmod 777 .
 	cp "$BUILD/lockstep" .

@@ -382,7 +382,10 @@ static struct model random_model(uint64_t *seed)
 	return model;
 }
 
-/* The world's own checks are the test: every barrier is settled once, and the run ends unheld. */
+/*
+ * The simulator's own checks are the test: every barrier ends exactly once, and no tool is held at
+ * the end.
+ */
 TEST(nothing_breaks_the_books)
 {
 	int64_t finished = 0;

@@ -300,7 +300,7 @@ TEST(tools_that_outnumber_the_cpus_wait_for_each_other)
 	}
 }
 
-/* Their work before the write is 256 times 700 us, of which two CPUs need 90 ms. */
+/* 256 tools each work for 700 us before they write, which takes two CPUs 90 ms. */
 TEST(a_crowd_on_two_cpus_has_the_skew_of_its_work)
 {
 	struct scenario scenario = {{.interval_ns = SECOND, .measure_count = 5},
@@ -334,7 +334,7 @@ TEST(two_hundred_and_fifty_six_tools_lock)
 	EXPECT(run->skews.max, <, 500 * US);
 }
 
-/* Once a minute, unless SIM_YEAR_PERIOD_S says otherwise: once a second takes minutes. */
+/* The period is a minute, since a year of seconds takes minutes. SIM_YEAR_PERIOD_S sets another. */
 TEST(a_year_shows_no_trend)
 {
 	const char *given = getenv("SIM_YEAR_PERIOD_S");

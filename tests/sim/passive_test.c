@@ -1,7 +1,7 @@
 /* Sources that are only watched, and finding the collectors that a hold would harm. */
 #include "world.h"
 
-/* The first is of no known tool, and the user has not insisted on holding it. */
+/* The first collector is an unknown tool, and the user has not insisted on holding it. */
 static struct scenario beside_vmstat(struct model model)
 {
 	model.setup.is_unknown = true;

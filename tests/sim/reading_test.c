@@ -234,7 +234,7 @@ TEST(a_known_tool_whose_work_is_long_still_stretches_the_period)
 	}
 }
 
-/* The world itself checks that no row is of old copies. */
+/* The simulator itself checks that no row comes from old copies. */
 TEST(samples_of_old_copies_give_no_rows)
 {
 	struct scenario scenario = four_tools(40);

@@ -18,9 +18,7 @@ struct model {
 	enum kind kind;
 	int64_t sleep_ns;
 	int64_t start_ns;
-	/*
-	 * On a CPU, from its wake, or its first read, to its first write: the least and the most.
-	 */
+	/* The least and the most CPU time from its wake, or its first read, to its first write. */
 	int64_t work_ns[2];
 	/* From its wake to its first read; zero for one that reads nothing. */
 	int64_t prelude_ns[2];
@@ -30,12 +28,12 @@ struct model {
 	int busy_percent; /* of a CPU, between its samples too */
 	struct activity holds_open;
 	bool banner;
-	bool sleep_is_hidden; /* from a gate */
+	bool sleep_is_hidden; /* a gate can't see it */
 	int late_one_in;      /* samples come `late_ns` late */
 	int64_t late_ns;
 	int64_t silent_ns[2]; /* from, until */
 	int64_t dies_ns;
-	int64_t changes_ns; /* from then on, these two apply */
+	int64_t changes_ns; /* from this time on, the next two apply */
 	int64_t later_sleep_ns;
 	int64_t later_pause_ns;
 	struct sync_collector_setup setup;
@@ -67,8 +65,8 @@ struct tool {
 	int writes_left;
 	bool stopped, boosted, eased, gated;
 	bool is_blocked; /* inside a sample, but in no need of a CPU */
-	bool is_starved; /* the world has given the CPUs to others */
-	/* Of a sleep that it has just begun or resumed; the world clears it. */
+	bool is_starved; /* the simulator has given the CPUs to others */
+	/* The end of a sleep that it has just begun or resumed. The simulator clears it. */
 	int64_t sleeps_until_ns;
 	int64_t copies_ns; /* when the content of its copies was read */
 	bool copies_are_new;
@@ -95,5 +93,5 @@ enum deed {
 enum deed tool_step(struct tool *tool, int64_t now_ns, uint64_t *seed);
 bool tool_obey(struct tool *tool, enum order order, int64_t now_ns, uint64_t *seed);
 int64_t tool_due_ns(const struct tool *tool);
-/* Its claim to a CPU, of which a higher one goes first; 0 if it needs none. */
+/* Its priority for a CPU, where the higher goes first; 0 if it needs none. */
 int tool_priority(const struct tool *tool);

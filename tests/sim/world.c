@@ -15,12 +15,12 @@
 #define SHARED_READING_NS (150 * US)
 #define ATTACH_NS (300 * US)
 
-/* What has been reported for a barrier that has not itself been. */
+/* What has been reported for a barrier that has not ended yet. */
 struct pending {
 	int64_t samples, misses, least_ns, most_ns;
 };
 
-/* What a tool has done, on its way to the method. */
+/* An action of a tool's that the method has not been told of yet. */
 struct news {
 	int index;
 	enum deed deed;
@@ -42,7 +42,7 @@ static struct world {
 	int64_t deaf_until_ns; /* while lockstep is stopped; or 0 */
 	bool is_suspended;
 	size_t unheard_count;
-	struct truth telling; /* of the news that the method is being told */
+	struct truth telling; /* behind the action that the method is being told of */
 	struct tool tools[TOOLS_MAX];
 	struct outcome outcome;
 	struct pending pending[PENDING];
@@ -149,9 +149,7 @@ static void take_sample(const struct event *event, struct account *account)
 	account->stale += reading->stale && sample->measured;
 	if (sample->role != ROLE_BARRIER)
 		return;
-	/*
-	 * Whatever has happened, a row is never of old copies, or of another reading than it says.
-	 */
+	/* A row must never come from old copies, or from another reading than the one reported. */
 	if (sample->damage == DAMAGE_NONE && last->data_ns) {
 		EXPECT(last->is_old, ==, false);
 		if (model->setup.copies)
@@ -162,7 +160,7 @@ static void take_sample(const struct event *event, struct account *account)
 	pending->most_ns = pending->samples++ ? max64(pending->most_ns, error_ns) : error_ns;
 	if (!sample->measured)
 		return;
-	/* What was seen is verified: what is reported must be the truth. */
+	/* A reading that is not marked as estimated must match the truth. */
 	if (sample->align != ALIGN_WAKE && !reading->estimated &&
 	    !world.scenario->mishaps[0].what && !model->changes_ns)
 		EXPECT(sample->error_ns, ==, error_ns);

@@ -19,7 +19,7 @@ enum mishap {
 	NO_MISHAP,
 	CLOCK_STEP,
 	MACHINE_PAUSE,
-	CTRL_Z, /* so long that the tools' doings meanwhile are left out */
+	CTRL_Z, /* so long that what the tools do meanwhile is not reported */
 	CTRL_C,
 	STALL,      /* of lockstep alone, with whatever it holds */
 	SUSPENSION, /* Ctrl-Z, with the tools running on */
@@ -36,7 +36,7 @@ struct scenario {
 	} mishaps[4];
 };
 
-/* Of the measured part. */
+/* One collector's results in the measured part. */
 struct account {
 	struct tool tool;
 	int64_t samples, missed, extra, holds, damaged, stale, estimated, passive;

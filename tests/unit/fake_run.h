@@ -6,7 +6,7 @@
 /* The second, on the wall clock, at which each begins. */
 #define FAKE_RUN_WALL 1800000000
 
-/* So its first barrier is this far into a step of /proc/uptime. */
+/* With this offset, the first barrier is this far into a 10 ms step of /proc/uptime. */
 #define FAKE_RUN_BOOT_OFFSET_NS 2000000
 
 #define FAKE_VMSTATS 2
@@ -37,10 +37,12 @@ void fake_run_collector(struct fake_run *fake, int index, const char *name, cons
 			enum drive_kind drive, const char *version);
 void fake_run_launch(struct fake_run *fake, int index);
 void fake_run_output(struct fake_run *fake, int index, const char *file, const char *text);
-/* A sound sample for the next barrier, `error_ns` from it, to be changed and sent. */
+/*
+ * An undamaged sample for the next barrier, `error_ns` from it, for the caller to change and send.
+ */
 struct event fake_run_sample_event(struct fake_run *fake, int index, int64_t error_ns,
 				   size_t bytes);
-/* Output, and the sample that owns it. */
+/* Sends output, and then its sample. */
 void fake_run_sample(struct fake_run *fake, int index, int64_t error_ns, const char *text);
 /* The same, with a reading before the sample. Its basis sets the sample's alignment. */
 void fake_run_read_sample(struct fake_run *fake, int index, int64_t error_ns, const char *text,

@@ -15,7 +15,7 @@ void transcript_read(struct transcript *transcript, const char *run);
 size_t transcript_count(const struct transcript *transcript, enum event_type type);
 /* What its EVENT_LOSTs add up to. */
 int64_t transcript_lost(const struct transcript *transcript);
-/* Asserts that time never goes back, and that each undamaged sample has the bytes that it owns. */
+/* Asserts that time never goes back, and that each undamaged sample's size matches its output. */
 void transcript_check(const struct transcript *transcript);
 void transcript_assert_equal(const struct transcript *a, const struct transcript *b);
 void transcript_free(struct transcript *transcript);

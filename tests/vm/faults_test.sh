@@ -153,7 +153,7 @@ reuses_pid() {
 	background lockstep run $OPTIONS --observe inotify --hold "$1" -c run.ini "$VECTOR"
 	lockstep=$PID
 	await has_events 3 'type == "barrier" && measured'
-	# lockstep is kept from hearing of the death until the pid has its new owner.
+	# lockstep must not learn of the death until another process has the pid.
 	kill -STOP $lockstep
 	kill -KILL $victim
 	wait $victim || true

@@ -45,7 +45,7 @@ has_events() {
 	[ "$(lockstep events run --filter "$2" | wc -l)" -ge "$1" ]
 }
 
-# await COMMAND...: like `within`, but blind to the wall clock, and sparing of instructions.
+# await COMMAND...: like `within`, but it ignores the wall clock, and takes few instructions.
 await() {
 	for _ in $(seq 60); do
 		! "$@" >/dev/null 2>&1 || return 0

@@ -45,7 +45,7 @@ static double waited_ns(void)
 	return strtod(rest, NULL);
 }
 
-/* Returns the time, at which the next turn begins. */
+/* Returns the current time, which is when the next turn begins. */
 static double end_turn(struct tally *tally, double began_ns)
 {
 	double ended_ns = now_ns(), took_ns = ended_ns - began_ns;

@@ -142,7 +142,7 @@ time_to_start() {
 	chosen "$case" default || return 0
 	for _ in $(seq "$times"); do
 		rm -rf r
-		# A run ends just after a barrier, which is no fair time to start the next.
+		# A run ends just after a barrier, so starting the next at once would always meet the same phase.
 		sleep "0.$(shuf -i 100-999 -n 1)"
 		began=$(date +%s%N)
 		echo "$(($(lockstep run -o r "$@" -- date +%s%N 2>log) - began))e-9"

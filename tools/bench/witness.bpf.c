@@ -112,7 +112,7 @@ static __always_inline int starts(const char *text, const char *start, int size)
 	return 1;
 }
 
-/* Returns -1 for a read that is of no counter. */
+/* Returns -1 for a read of anything but a counter. */
 static __always_inline int classify(struct pt_regs *regs, long number, const char *program)
 {
 	struct file *file = file_of((unsigned int)BPF_CORE_READ(regs, DESCRIPTOR));
@@ -130,7 +130,7 @@ static __always_inline int classify(struct pt_regs *regs, long number, const cha
 		return -1;
 	if (!starts(program, "timing", 7))
 		return CALL_READ;
-	/* A process's own stat, which shows whether it sleeps, lies deeper. */
+	/* Leave out /proc/PID/stat, which is read to see whether a process sleeps. */
 	if (magic == PROC_SUPER_MAGIC &&
 	    BPF_CORE_READ(dentry, d_parent) == BPF_CORE_READ(dentry, d_sb, s_root) &&
 	    starts(name, "stat", 5) &&
@@ -166,7 +166,7 @@ int on_call(struct bpf_raw_tracepoint_args *context)
 	else
 		kind = (unsigned int)BPF_CORE_READ(regs, DESCRIPTOR) <= 3 ? CALL_WRITE : -1;
 	call.kind = (unsigned)kind;
-	/* The loader looks now and then, so that no call pays for waking it. */
+	/* The loader polls, so that no system call pays for waking it. */
 	if (kind >= 0 && bpf_ringbuf_output(&calls, &call, sizeof(call), BPF_RB_NO_WAKEUP) < 0)
 		__sync_fetch_and_add(&shared->dropped, 1);
 	return 0;
@@ -179,7 +179,7 @@ int on_fork(struct bpf_raw_tracepoint_args *context)
 	struct task_struct *child = (struct task_struct *)context->args[1];
 	int from = BPF_CORE_READ(parent, tgid), to = BPF_CORE_READ(child, tgid), zero = 0;
 
-	/* The number may have been a watched process's before. */
+	/* The pid may have belonged to a watched process before. */
 	if (bpf_map_lookup_elem(&watched, &from))
 		bpf_map_update_elem(&watched, &to, &zero, BPF_ANY);
 	else

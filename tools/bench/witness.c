@@ -20,7 +20,7 @@
 #define PROGRAMS_MAX 256
 /* A longer pause ends a sample. */
 #define GAP_NS 40000000
-/* No multiple of a usual period, so that it does not meet the barriers again and again. */
+/* Not a multiple of any usual period, so that polling does not keep falling on the barriers. */
 #define LOOK_EVERY_US 373000
 
 struct burst {
@@ -49,7 +49,7 @@ static int64_t now_ns(clockid_t clock)
 	return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-/* From the tightest of several tries. */
+/* Takes the quickest of several pairs of clock readings. */
 static int64_t find_wall_offset_ns(void)
 {
 	int64_t least_ns = INT64_MAX, offset_ns = 0;

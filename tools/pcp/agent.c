@@ -79,7 +79,7 @@ static void show_metrics(pmdaExt *pmda)
 	pmdaRehash(pmda, shown.metrics, (int)shown.count);
 }
 
-/* Takes the lock, and brings the library's tables up to date. One fetch so sees one row. */
+/* Takes the lock, and brings the library's tables up to date, so that one fetch sees one row. */
 static void enter(pmdaExt *pmda)
 {
 	pthread_mutex_lock(&follow.lock);
@@ -250,7 +250,7 @@ void lockstep_init(pmdaInterface *interface)
 		interface->status = log_fail(
 			-EINVAL, "set LOCKSTEP_RUN to the run that the agent is to follow");
 	agent_start(interface, &settings);
-	/* A client such as pminfo asks once, and at once. */
+	/* A client such as pminfo asks only once, right after the start. */
 	if (interface->status == 0)
 		follow_await_row(&follow);
 }

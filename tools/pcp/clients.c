@@ -19,7 +19,7 @@ struct client {
 	int context;
 	struct subscriber *subscriber;
 	struct event_view *view;
-	struct expr *filter; /* the subscriber has a copy, and lets a few events past it */
+	struct expr *filter; /* the subscriber has a copy, but lets a few other events through */
 	int records;
 	int64_t missed;
 };
@@ -114,7 +114,9 @@ static size_t add_event(const struct clients *clients, struct client *client,
 		pmdaEventAddMissedRecord(client->records, &when, missed);
 		return 16;
 	}
-	/* They only restate what the view needs for the collectors' names. */
+	/*
+	 * A checkpoint's events are not news: the view needs them only for the collectors' names.
+	 */
 	if (event_view_context(client->view)->grid.in_checkpoint || event->type == EVENT_RUN ||
 	    !event_filter_matches(client->filter, client->view))
 		return 0;

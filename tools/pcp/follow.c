@@ -67,7 +67,7 @@ static void read_run(struct follow *follow, struct source *source)
 	table_free(table);
 }
 
-/* A finished run's last row is not the present, and no run at all is not worth a message. */
+/* A finished run's last row must not be served as current, and a missing run needs no message. */
 static bool may_be_live(const char *source)
 {
 	AUTO_CLOSE int fd = -1;
@@ -108,7 +108,7 @@ int follow_start(struct follow *follow)
 	pthread_t thread;
 	int error;
 
-	/* The process may be pmcd or a client, whose signals are its own. */
+	/* The process may be pmcd or a client, so this thread must not take its signals. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	error = pthread_create(&thread, NULL, keep_following, follow);

@@ -9,7 +9,7 @@
 struct follow {
 	char *source;
 	char *key;
-	pthread_mutex_t lock; /* over all that is below */
+	pthread_mutex_t lock; /* guards everything below */
 	pthread_cond_t news;
 	struct values values;
 	struct clients *clients;

@@ -42,7 +42,7 @@ void values_take_row(struct values *values, const struct table_row *row)
 {
 	int64_t now_ns = clock_now_ns(), every = 1;
 
-	/* What is left from an earlier run, or from before a stall, must not come back. */
+	/* Values from an earlier run, or from before a stall, must not be served again. */
 	for (size_t i = 0; now_ns > values->expires_ns && i < values->metrics->families.count; i++)
 		values->metrics->families.at[i]->samples++;
 	/* The next row may wait for a poll until that is due again. */

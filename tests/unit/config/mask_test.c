@@ -49,7 +49,7 @@ TEST(passwords_are_masked_and_nothing_else_is)
 	}
 }
 
-/* Each is given with a password in the place of each mask, and must come back as it is here. */
+/* The test puts a password in place of each mask. Masking must give back the line as it is here. */
 TEST(a_password_is_found_by_the_shells_words)
 {
 	static const char *const lines[] = {

@@ -6,7 +6,7 @@
 #include "unit/transcript.h"
 #include "unit/unit.h"
 
-/* The stream as a reader gets it who joins after `cut` events. */
+/* The stream that a reader gets if it joins after `cut` events. */
 static void join_at(const struct transcript *whole, size_t cut, struct transcript *joined)
 {
 	struct checkpoint *past = checkpoint_new();

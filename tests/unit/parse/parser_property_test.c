@@ -1,6 +1,6 @@
 /*
  * What must hold for every sample, however it is cut up or saved. SEED chooses other cuts, and
- * EVERY_CUT all.
+ * EVERY_CUT tries them all.
  */
 #include <errno.h>
 #include <fcntl.h>

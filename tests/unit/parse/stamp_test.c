@@ -87,7 +87,7 @@ TEST(days_are_counted_where_the_date_is_not_known)
 {
 	static const struct {
 		const char *from, *to;
-		int64_t days; /* -1 if nothing tells */
+		int64_t days; /* -1 if it can't be known */
 	} steps[] = {
 		{"Dec 31 10:00:00", "Jan  2 10:00:00", 2},
 		{"Feb 28 10:00:00", "Mar  1 10:00:00", 1},

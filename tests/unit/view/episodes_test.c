@@ -56,7 +56,7 @@ TEST(each_state_is_told_from_its_start_to_its_end)
 	struct told told = {0};
 
 	begin(&told);
-	/* One name starts the other. */
+	/* One name is a prefix of the other. */
 	fake_run_collector(&told.fake, 0, "a", "tool", DRIVE_HOLD, NULL);
 	fake_run_collector(&told.fake, 1, "a-2", "tool", DRIVE_HOLD, NULL);
 	at(&told, 10, 0, (struct event){.type = EVENT_STATUS, .status = {STATUS_LIVE}});

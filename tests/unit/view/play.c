@@ -32,7 +32,7 @@ void play_next_run(struct play *play, const char *host, const char *setup)
 	char *path = xasprintf("%s/%d", play->path, play->begun++);
 	struct rundir *rundir;
 
-	/* One that is still empty makes way. */
+	/* A run that is still empty is replaced. */
 	if (play->fake.events <= 2 && play->runs.count == 1)
 		strings_free(&play->runs);
 	end_run(play);

@@ -1,4 +1,4 @@
-/* Made-up runs, stored and then analysed, for tests whose right answers are plain. */
+/* Made-up runs, stored and then analysed, for tests whose right answers are easy to work out. */
 #pragma once
 
 #include "unit/fake_run.h"

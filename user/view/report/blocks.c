@@ -6,7 +6,7 @@
 #include "read/table/cell.h"
 
 #define GZIP_WINDOW_BITS (15 + 16)
-/* The default of 6 takes four times as long for a tenth less. */
+/* The default of 6 takes four times as long, and saves only a tenth. */
 #define GZIP_LEVEL 4
 
 static void write_block(struct blocks *blocks, const char *id)

@@ -27,7 +27,7 @@ static double seconds(const struct analysis_run *run, double monotonic_ns)
 	return (monotonic_ns - (double)run->origin_ns + (double)run->shift_ns) / SECOND;
 }
 
-/* Times are in microseconds, each from the one before, since such steps pack well. */
+/* Each time is in microseconds since the one before, since such differences compress well. */
 static json_t *collector_json(struct page *page, const struct analysis_run *run,
 			      const struct analysis_collector *collector)
 {
@@ -70,7 +70,7 @@ static json_t *collector_json(struct page *page, const struct analysis_run *run,
 			 blocks_end_numbers(&page->blocks));
 }
 
-/* Six digits of what lockstep computed are enough, and pack much better than seventeen. */
+/* Six digits of a computed value are enough, and compress much better than seventeen. */
 static double shortened(double value)
 {
 	double scale = value > 0 ? pow(10, fmax(5 - floor(log10(value)), 0)) : 1;
@@ -212,7 +212,9 @@ static json_t *run_json(struct page *page, const struct analysis_run *run)
 			 "empty", empty_columns_json(run));
 }
 
-/* The page has the rows of a group's middle trial, and of the others only their band. */
+/*
+ * The page has the rows of a group's median trial. The other trials give only a band around them.
+ */
 static json_t *group_json(struct page *page, const struct groups *groups, size_t index)
 {
 	json_t *json = digest_of_group(page->analysis, groups, index), *runs = json_array();

@@ -19,7 +19,7 @@
 
 #define MARCH_17 1773705600
 
-/* A line for each row, in each. */
+/* Each buffer has a line for each row. */
 struct table_text {
 	struct buffer values; /* " PATH=VALUE", sorted */
 	struct buffer times;  /* seconds since 1970, or "-" */
@@ -109,7 +109,7 @@ static const char *preset_of(const char *path)
 			length = strlen(name);
 		}
 	}
-	/* It ends in a blank line, as if another frame were to follow. */
+	/* This log ends in a blank line, as if another frame were to follow. */
 	if (strstr(path, "top-once"))
 		return "top -b -n 1";
 	return text_starts_with(basename(path), "redis-info") ? "redis-cli" : best;
@@ -240,7 +240,7 @@ TEST(a_stamp_before_each_line_changes_no_value)
 	for_each_sample(check_stamps);
 }
 
-/* A made-up day of sar's, or several. Each value says which section and sample it is of. */
+/* One or more made-up days of sar's history. Each value encodes its section and its sample. */
 struct history {
 	time_t start, interval;
 	int samples, restart; /* the sample that a restart takes the place of, or 0 */

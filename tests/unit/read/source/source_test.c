@@ -1,4 +1,4 @@
-/* The reader of a run directory, against a writer that the test plays. */
+/* The reader of a run directory, with the test as the writer. */
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -105,7 +105,7 @@ static void expect(struct bench *bench, int type, int64_t time_ns)
 	assert_int_equal(source_safe_ns(bench->source), time_ns);
 }
 
-/* It has nothing to give, and sleeps with no timer. */
+/* The source must have no event ready, and must wait without a timer. */
 static void expect_quiet(struct bench *bench)
 {
 	assert_int_equal(source_read(bench->source, &bench->event), SOURCE_NOT_YET);
@@ -234,7 +234,7 @@ TEST(a_table_seeks_only_where_a_checkpoint_gives_the_same_rows)
 	assert_int_equal(seek_in_run(true, SEEK_ROWS), 0);
 }
 
-/* It is the last, since a process that has been stopped stays so. */
+/* This test runs last, since every source in the process stays stopped afterwards. */
 TEST(what_is_held_back_is_given_when_the_user_stops)
 {
 	AUTO_BENCH struct bench bench;

@@ -1,7 +1,7 @@
 /*
- * Runs with known truth, and with pauses, restarts, new headers, stale copies, drops and damage.
- * Through the disk, a snapshot and the network alike, each cell is right or empty, and each empty
- * one is accounted for. SEEDS=N tries more.
+ * Runs whose true values are known, with pauses, restarts, new headers, stale copies, drops and
+ * damage. Read from disk, from a snapshot or over the network, each cell must be right or empty,
+ * and each empty one must be counted. SEEDS=N tries more.
  */
 #include <fcntl.h>
 #include <inttypes.h>
@@ -240,8 +240,8 @@ static double check_run(const struct transcript *run, const struct truth *truth,
 	table_warnings(table, &sentences);
 	for (int collector = 0; collector < COLLECTORS; collector++) {
 		/*
-		 * Each thing that is counted may have cost both cells of a row, and a tail its head
-		 * one.
+		 * Each counted loss may have cost both cells of a row. A late tail may also have
+		 * cost a cell of the row before.
 		 */
 		int64_t counted = table_context(table)->lost_events;
 
@@ -275,7 +275,7 @@ static void for_each_seed(void (*pass)(uint64_t seed, const struct transcript *r
 		pass(seed, &run, &out);
 		shares += check_run(&out, &truth, keeps_context);
 	}
-	/* Leaving all empty would be right too. */
+	/* Without this, a table of empty cells would pass. */
 	assert_true(shares / (double)seeds > 0.6);
 }
 
@@ -292,7 +292,7 @@ static void read_back(const char *scratch, const char *name, struct transcript *
 	remove_tree(AT_FDCWD, scratch);
 }
 
-/* Past the start, which nothing can stand in for, a fault comes and goes. */
+/* Faults come and go, but only after the start of the run, without which nothing can be read. */
 static bool is_faulty(uint64_t *seed, bool was, size_t index, size_t count)
 {
 	return index > count / 20 && index + 1 < count &&
@@ -411,7 +411,7 @@ TEST(through_a_disk_that_fills)
 	for_each_seed(pass_full_disk, true);
 }
 
-/* A header or the end of a span that lay in the damage is gone for good, and the table says so. */
+/* A header or a span's end inside the damage can't be recovered, and the table says so. */
 TEST(through_a_disk_that_flips_bits)
 {
 	for_each_seed(pass_damaged_disk, false);

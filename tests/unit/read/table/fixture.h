@@ -89,7 +89,7 @@ static inline void row_of(struct fake_run *fake, const char *text)
 	fake_run_barrier(fake, 0);
 }
 
-/* `trouble` is part of what the user must be told; NULL if that is nothing. */
+/* The warnings must contain `trouble`. With NULL, there must be none. */
 static inline void end(struct fixture *fixture, const char *rows, const char *trouble)
 {
 	AUTO_STRINGS struct strings sentences = {0};

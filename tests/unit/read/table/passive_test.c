@@ -173,7 +173,7 @@ static void a_row_waits_only_so_long(void **state)
 	assert_string_equal(buffer_text(&scene.fixture.rows), "5 ");
 	go_to(&scene, 13000);
 	assert_string_equal(buffer_text(&scene.fixture.rows), "5  ");
-	/* The row that is gone would have had a twelfth. */
+	/* The row that was already given would have had a twelfth of this. */
 	burst(&scene, 13000, "done 120 rate 1 level 1\n");
 	end(&scene.fixture, "5   10 10 10 10 10 10 10 10 10 10 ", "1 late sample left out");
 }

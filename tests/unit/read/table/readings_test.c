@@ -86,7 +86,9 @@ TEST(a_shared_sample_is_not_trusted_without_its_reading_or_after_a_lost_one)
 	row_of(fake, VMSTAT(10));
 	assert_int_equal(fixture.outcome, TABLE_STALE);
 	row_with(fake, VMSTAT(20), shared(false));
-	/* Of this sample only the reading is left, and of the next all but that. */
+	/*
+	 * This sample has lost everything but its reading, and the next has lost only its reading.
+	 */
 	fake_run_sample_event(fake, 0, 0, 0);
 	fake_run_event(fake, (struct event){.type = EVENT_READING, .reading = shared(false)});
 	fake->barrier++;
@@ -138,7 +140,10 @@ TEST(where_reads_are_not_seen_the_preset_knows_what_is_cached)
 	struct fake_run *fake =
 		start(&paging, 250 * MS, "vmstat 1", VMSTAT_HEADER VMSTAT(7), blind);
 
-	/* The second changes at the third, but the tool's clock follows only at the next tick. */
+	/*
+	 * The wall clock's second changes at the third row, but the tool sees that only at the
+	 * kernel's next tick.
+	 */
 	for (int i = 1; i <= 12; i++)
 		row_with(fake, i == 4 || i == 12 ? PAGING(1, 300, 10) : PAGING(1, 0, 10), blind);
 	end(&paging, "   300    0    300 ", "the tool printed them from its cache");
@@ -190,10 +195,15 @@ TEST(amounts_are_rescaled_from_the_steps_of_uptime_and_ratios_are_not)
 	struct fixture fixture = {.paths = {"x.cswch/s", "x.%idle"}};
 	struct fake_run *fake = start(&fixture, 25 * MS, "sar -w 1", BANNER, seen);
 
-	/* 30 switches each time. Either interval gives whole counts, so the clock tells. */
+	/*
+	 * 30 switches each time. Both candidate intervals give whole counts, so the clock decides.
+	 */
 	row_with(fake, SAR(1000.00, 0), seen);
 	row_with(fake, SAR(1500.00, 0), seen);
-	/* After what may be a suspend, only the output can: 25 switches, 31, and 20 or 30. */
+	/*
+	 * After a possible suspend, only the output can decide: 25 switches, then 31, then 20 or
+	 * 30.
+	 */
 	fake_run_event(
 		fake,
 		(struct event){.type = EVENT_CLOCK, .collector = NO_COLLECTOR, .clock.step_ns = 1});

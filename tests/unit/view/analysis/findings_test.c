@@ -92,7 +92,7 @@ static void each_phase_gets_its_own_finding(void **state)
 		     6);
 }
 
-/* Its mean is that of one busy thread. */
+/* Its mean CPU use equals that of one busy thread. */
 static void a_machine_that_is_by_turns_full_and_idle_is_not_bound_by_one_thread(void **state)
 {
 	struct play *play = *state;
@@ -155,7 +155,9 @@ static void a_process_that_did_little_of_it_is_not(void **state)
 	assert_null(strstr(saturation_by(*state, 22), "cc1"));
 }
 
-/* A shell takes in 40 MB a second from writers that end unseen, beside a dd that is seen. */
+/*
+ * A shell is credited with 40 MB a second from short-lived writers, beside a dd that pidstat sees.
+ */
 static void a_writer_may_have_written_more_than_was_seen(void **state)
 {
 	struct play *play = *state;
