@@ -13,9 +13,8 @@ CFLAGS ?= -O2 -g
 LDFLAGS ?= -Wl,-z,relro,-z,now
 WERROR ?= -Werror
 # clang counts enums as unsigned, and minds a short initializer and a variable kept for its cleanup.
-WARNINGS := -Wall -Wextra -Wconversion $(WERROR) \
-	$(if $(findstring clang,$(CC)),-Wno-sign-conversion -Wno-missing-field-initializers \
-	-Wno-unused-variable)
+CLANG_QUIET := -Wno-sign-conversion -Wno-missing-field-initializers -Wno-unused-variable
+WARNINGS := -Wall -Wextra -Wconversion $(WERROR) $(if $(findstring clang,$(CC)),$(CLANG_QUIET))
 DEFINES := -D_GNU_SOURCE -DLOCKSTEP_VERSION='"$(VERSION)"'
 INCLUDES := -Iuser -Ibpf -Itests -isystem $(BUILD)/generated
 COMPILE = $(CC) -std=gnu11 -pthread $(WARNINGS) $(DEFINES) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP

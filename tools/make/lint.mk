@@ -8,7 +8,8 @@ PYTHON_FILES = $(shell find tests tools -name '*.py')
 ANALYZER_NODES ?= 10000
 TIDY := $(BUILD)/tidy/$(ANALYZER_NODES)
 TIDY_STAMPS := $(patsubst %.c,$(TIDY)/%.ok,$(filter %.c,$(C_FILES)))
-TIDY_FLAGS = -std=gnu11 $(DEFINES) $(INCLUDES)
+# With clang's own warnings, which would otherwise show only in the cross build.
+TIDY_FLAGS = -std=gnu11 -Wall -Wextra -Wconversion $(CLANG_QUIET) $(DEFINES) $(INCLUDES)
 
 .PHONY: lint lint-format lint-tidy lint-python lint-shell lint-layers format
 lint: lint-format lint-tidy lint-python lint-shell lint-layers

@@ -4,7 +4,6 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "parse/words.h"
 #include "view/analysis/phases.h"
 #include "view/analysis/reaping.h"
 
@@ -88,7 +87,9 @@ bool programs_needs(const struct series *series)
 
 static double factor_of(const struct series *series)
 {
-	return origin_of(series)->factor ?: unit_in_bytes(series->unit);
+	double factor = origin_of(series)->factor;
+
+	return factor != 0 ? factor : unit_in_bytes(series->unit);
 }
 
 static struct analysis_collector *choose_collector(const struct analysis_run *run,

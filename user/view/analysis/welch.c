@@ -8,6 +8,11 @@
 /* With fewer numbers on each side, all may be equal through rounding alone. */
 #define CONSTANT_COUNT_LEAST 3
 
+static double away_from_zero(double divisor)
+{
+	return divisor == 0 ? 1e-300 : divisor;
+}
+
 /* The continued fraction of the incomplete beta function (DLMF 8.17.22), by Lentz's method. */
 static double beta_fraction(double a, double b, double x)
 {
@@ -18,8 +23,8 @@ static double beta_fraction(double a, double b, double x)
 		double term = (step % 2 ? -(a + m) * (a + b + m) : m * (b - m)) * x /
 			      ((a + step - 1) * (a + step));
 
-		upper = 1 + term / upper ?: 1e-300;
-		lower = 1 / (1 + term * lower ?: 1e-300);
+		upper = away_from_zero(1 + term / upper);
+		lower = 1 / away_from_zero(1 + term * lower);
 		fraction *= upper * lower;
 	}
 	return 1 / fraction;

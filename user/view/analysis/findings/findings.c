@@ -36,9 +36,12 @@ static double mean_of(const struct names *names, const char *name, int phase,
 
 		return stats_over(&opened, extent, NULL).level;
 	}
-	return strcmp(name, "duration_s") == 0
-		       ? extent_seconds(phase_extent(names->run, phase)) ?: NAN
-		       : names_constant(names, name);
+	if (strcmp(name, "duration_s") == 0) {
+		double seconds = extent_seconds(phase_extent(names->run, phase));
+
+		return seconds != 0 ? seconds : NAN;
+	}
+	return names_constant(names, name);
 }
 
 static double median_of_peers(const struct names *names, const char *name, int phase)

@@ -153,11 +153,13 @@ void names_list_instances(const struct names *names, const char *name, struct st
 /* Sectors and pages are left for the rule to convert. A size with no unit is not guessed at. */
 static double bytes_factor(const struct series *series)
 {
+	double bytes = unit_in_bytes(series->unit);
+
 	if (!*series->unit && series->kind != KIND_COUNT)
 		return NAN;
-	return unit_in_bytes(series->unit)
-		       ?: strstr(series->unit, "0 B") ? strtod(series->unit, NULL)
-						      : 1;
+	if (bytes > 0)
+		return bytes;
+	return strstr(series->unit, "0 B") ? strtod(series->unit, NULL) : 1;
 }
 
 static double *rows_of(const struct names *names, const struct series *series)
