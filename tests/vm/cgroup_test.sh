@@ -99,7 +99,11 @@ test_preset_cgroup_on_version_1() {
 	at_exit 'mount -t cgroup2 cgroup /sys/fs/cgroup'
 	for controller in cpu cpuacct memory blkio; do
 		mkdir $controller
-		(await mount -t cgroup -o $controller cgroup $controller) || skip "no $controller in version 1"
+		if ! mount -t cgroup -o $controller cgroup $controller 2>err; then
+			# A controller that is only in use would be busy.
+			has 'memory failed: Invalid argument' err
+			skip "this kernel is built without CONFIG_MEMCG_V1"
+		fi
 		[ $controller != memory ] || echo 1 >memory/memory.use_hierarchy
 		mkdir $controller/job
 		at_exit "rmdir $controller/job; umount $controller"
