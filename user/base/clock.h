@@ -9,6 +9,8 @@
 #define SECOND INT64_C(1000000000)
 /* A deadline that never comes, with room to add a duration to it. */
 #define NEVER (INT64_MAX / 2)
+/* For a duration that is not known or not defined. */
+#define NO_DURATION (-1)
 
 /* Returns -1 for a clock that can't be read, such as the CPU clock of a process that ended. */
 int64_t clock_read_ns(clockid_t clock);

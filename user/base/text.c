@@ -8,6 +8,15 @@
 #define WORD_MAX 64
 #define UTF8_BYTES_MAX 4
 
+bool word_in(const char *word, const char *list)
+{
+	for (const char *at = list; *word && (at = strchr(at, *word)); at++)
+		if (at > list && at[-1] == ' ' && text_starts_with(at, word) &&
+		    at[strlen(word)] == ' ')
+			return true;
+	return false;
+}
+
 char *text_trim(char *text)
 {
 	size_t length;

@@ -13,6 +13,8 @@ static inline bool text_starts_with(const char *text, const char *prefix)
 	return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* Whether a word is in a list that has a space on each side of every item. */
+bool word_in(const char *word, const char *list);
 /* Cuts white space from both ends, in place. */
 char *text_trim(char *text);
 /* Adds text that is safe on a terminal: control characters and broken UTF-8 become \xNN. */

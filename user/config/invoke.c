@@ -7,9 +7,9 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/shell.h"
+#include "base/text.h"
 #include "config/mask.h"
 #include "control/collector/attach.h"
-#include "parse/words.h"
 #include "preset/definition.h"
 
 #define LINE_BYTES_MAX 16384

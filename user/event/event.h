@@ -9,6 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/clock.h"
 #include "event/counter_file.h"
 
 #define COLLECTORS_MAX 1024
@@ -22,8 +23,6 @@
 #define NO_BARRIER (-1)
 /* For the exit of a process that is not our child. */
 #define NO_STATUS (-1)
-/* For a duration that is not known or not defined. */
-#define NO_DURATION (-1)
 /* For a count that is not known. */
 #define NO_COUNT (-1)
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "parse/stamp.h"
+#include "date/stamp.h"
 
 struct parser;
 

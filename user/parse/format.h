@@ -2,10 +2,10 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "date/stamp_text.h"
 #include "parse/added_stamps.h"
 #include "parse/numeral.h"
 #include "parse/parser.h"
-#include "parse/stamp_text.h"
 #include "parse/words.h"
 
 struct format {

@@ -46,7 +46,6 @@ void generic_take_time(struct parser *parser, const char *name, const char *word
 bool generic_put(struct parser *parser, const char *instance, const char *name, const char *word);
 
 /* Each of these returns whether it understood the line. */
-bool generic_pairs_line(struct parser *parser, const char *line);
 bool generic_labelled_line(struct parser *parser, const char *line);
 /* A header or a row. One that fits no header is tried as `name: value`. */
 bool generic_table_line(struct parser *parser, const char *line);

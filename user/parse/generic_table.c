@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "parse/generic.h"
 
 /* Words that make a line a message, and that hardly name a column. */

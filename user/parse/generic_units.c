@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "parse/generic.h"
 
 #define UNITS                                                                                 \

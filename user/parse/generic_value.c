@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "base/text.h"
 #include "parse/generic.h"
 
 #define UNIT_MAX 16

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 
 /* 2001-09-09. A smaller stamp is in a coarser unit than nanoseconds. */
 #define EARLIEST_NS INT64_C(1000000000000000000)

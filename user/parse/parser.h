@@ -4,7 +4,7 @@
 #include "base/strings.h"
 #include "parse/field.h"
 
-#include "parse/stamp.h"
+#include "date/stamp.h"
 
 #define PARSER_LINE_MAX (1 << 20)
 

@@ -93,15 +93,6 @@ bool words_have_number(const struct words *words, size_t from)
 	return false;
 }
 
-bool word_in(const char *word, const char *list)
-{
-	for (const char *at = list; *word && (at = strchr(at, *word)); at++)
-		if (at > list && at[-1] == ' ' && text_starts_with(at, word) &&
-		    at[strlen(word)] == ' ')
-			return true;
-	return false;
-}
-
 const char *words_qualify(const struct words *header, size_t index, const char *titles, char *name,
 			  size_t size)
 {

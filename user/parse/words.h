@@ -23,8 +23,6 @@ size_t words_offset(const struct words *words, size_t index);
 /* The index of the first equal word, or -1. */
 int words_find(const struct words *words, const char *word);
 bool words_have_number(const struct words *words, size_t from);
-/* Whether a word is in a list that has a space on each side of every item. */
-bool word_in(const char *word, const char *list);
 /*
  * For a header that repeats a name under titles such as "---reads--- <--writes-->": the name, led
  * by its title if it is one of those. The result is `name`, or the word itself.

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/safe_open.h"
+#include "base/text.h"
 #include "base/user.h"
 #include "preset/definition.h"
 

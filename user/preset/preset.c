@@ -4,6 +4,7 @@
 
 #include "base/number.h"
 #include "base/shell.h"
+#include "base/text.h"
 #include "parse/words.h"
 #include "preset/catalog.h"
 #include "preset/definition.h"

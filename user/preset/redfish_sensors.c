@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "base/number.h"
+#include "base/text.h"
 
 /* The properties of the members of Power's and Thermal's arrays, and of a Sensor. */
 #define PLAIN_READINGS                                                               \

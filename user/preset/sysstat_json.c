@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "parse/token.h"
 #include "preset/sysstat.h"
 

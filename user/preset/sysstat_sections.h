@@ -6,7 +6,7 @@
 
 #include <stddef.h>
 
-#include "parse/stamp.h"
+#include "date/stamp.h"
 
 #define SYSSTAT_TABLES_MAX 64
 

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "preset/catalog.h"
 #include "read/saved/as.h"
 #include "read/saved/guess.h"

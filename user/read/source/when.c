@@ -5,7 +5,7 @@
 
 #include "base/log.h"
 #include "base/units.h"
-#include "parse/stamp.h"
+#include "date/stamp.h"
 
 int bound_parse(const char *text, struct bound *bound)
 {

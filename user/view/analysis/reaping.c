@@ -1,6 +1,6 @@
 #include "view/analysis/reaping.h"
 
-#include "parse/words.h"
+#include "base/text.h"
 #include "view/analysis/phases.h"
 
 /* Programs whose work is to start others, and which write next to nothing themselves. */

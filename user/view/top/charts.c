@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
-#include "parse/words.h"
+#include "base/text.h"
 #include "read/state/path.h"
 #include "view/top/views.h"
 

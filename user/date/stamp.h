@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "parse/zone.h"
+#include "date/zone.h"
 
 /* When a record was taken. A zeroed struct does not say. */
 struct stamp {

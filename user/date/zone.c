@@ -1,4 +1,4 @@
-#include "parse/zone.h"
+#include "date/zone.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
-#include "parse/words.h"
+#include "base/text.h"
 
 /* Such as China's and Chicago's CST, and India's, Ireland's and Israel's IST. */
 #define AMBIGUOUS " CDT CST IST PST "

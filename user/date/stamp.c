@@ -1,4 +1,4 @@
-#include "parse/stamp.h"
+#include "date/stamp.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -8,7 +8,6 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "event/event.h"
 
 #define HOUR (3600 * SECOND)
 #define DAY (24 * HOUR)

@@ -1,4 +1,4 @@
-#include "parse/stamp_text.h"
+#include "date/stamp_text.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -9,7 +9,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
-#include "parse/stamp.h"
+#include "date/stamp.h"
 
 #define DIGITS "0123456789"
 #define ORNAMENTS " \t#=*-_<>[]"
