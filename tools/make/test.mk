@@ -51,5 +51,8 @@ test: test-programs
 test-unit: $(UNIT_TESTS)
 	@BUILD=$(BUILD) tests/run $^
 
+# These run one at a time, so the longest go last, and a failure in the others shows early.
+LONGEST := $(patsubst %,tests/long/%_test.sh,install distributions vm lint readme fuzz)
 test-long: test-programs
-	@BUILD=$(BUILD) tests/run $(sort $(wildcard tests/long/*_test.sh))
+	@BUILD=$(BUILD) tests/run $(filter-out $(LONGEST),$(sort $(wildcard tests/long/*_test.sh))) \
+		$(LONGEST)
