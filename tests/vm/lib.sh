@@ -80,9 +80,10 @@ use_hook() {
 	[ "$1" != fentry ] || has_fentry || skip "this kernel has no fentry"
 }
 
+# The kernel lists a module whose file is xor-neon.ko as xor_neon.
 load_modules() {
 	while read -r module; do
-		[ -d "/sys/module/$module" ] || insmod "/modules/$module.ko"
+		[ -d "/sys/module/$(echo "$module" | tr - _)" ] || insmod "/modules/$module.ko"
 	done <"/modules/$1.order"
 }
 
