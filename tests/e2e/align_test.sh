@@ -124,4 +124,14 @@ test_a_terminal_gets_a_status_line_and_a_file_plain_lines() {
 	same "$(cat out)" ''
 }
 
+# Output may arrive after the workload's exit, from its children, a pipe or the relay of --capture.
+test_the_status_line_leaves_a_workloads_output_alone() {
+	echo 'printf "no newline, "; (sleep 0.2; echo late) &' >workload
+	TERM=xterm script -qec "lockstep run -o r $QUICK --after 500ms 'ticker 90' -- sh workload" screen >/dev/null
+	has 'learning: 0 of 1 collectors' screen
+	sed -n '/no newline, /,$ { s/.*no newline, //; p; }' screen >after
+	has late after
+	lacks "$(printf '\033')" after
+}
+
 run_tests "$@"

@@ -103,9 +103,9 @@ static void draw(struct progress *progress)
 	log_status(buffer_text(&line));
 }
 
-void progress_allow_status(struct progress *progress, bool allowed)
+void progress_end_status(struct progress *progress)
 {
-	progress->status_allowed = allowed && !progress->config->is_trial;
+	progress->status_allowed = false;
 	draw(progress);
 }
 

@@ -9,5 +9,8 @@ struct progress *progress_new(const struct config *config, const struct collecto
 void progress_free(struct progress *progress);
 /* Returns true if the event shows that the run can't work, which it has then said. */
 bool progress_show(struct progress *progress, const struct event *event);
-/* The status line gives way while a workload has the terminal, and at the end. */
-void progress_allow_status(struct progress *progress, bool allowed);
+/*
+ * Removes the status line for good. It must not return after a workload, whose last line may be
+ * unfinished or still on its way.
+ */
+void progress_end_status(struct progress *progress);

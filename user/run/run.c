@@ -295,7 +295,7 @@ static void end(struct run *run)
 {
 	struct supervisor *supervisor = &run->supervisor;
 
-	progress_allow_status(supervisor->progress, false);
+	progress_end_status(supervisor->progress);
 	collectors_end(&run->collectors);
 	close_fd(&run->awake_fd);
 	if (!run->workload.pid)

@@ -42,7 +42,7 @@ static void send_workload(const struct supervisor *supervisor, enum edge edge, p
 static void start_workload(struct supervisor *supervisor)
 {
 	supervisor->workload_due_ns = NEVER;
-	progress_allow_status(supervisor->progress, false);
+	progress_end_status(supervisor->progress);
 	send_workload(supervisor, EDGE_BEGIN, supervisor->workload->pid);
 	workload_start(supervisor->workload, supervisor->collectors->held.guardian.pid);
 }
@@ -152,7 +152,6 @@ static void take_signal(struct supervisor *supervisor)
 static void follow_workload_end(struct supervisor *supervisor)
 {
 	reap_workload(supervisor);
-	progress_allow_status(supervisor->progress, true);
 	if (supervisor->ended_by && supervisor->workload->status > 128)
 		timing_interrupt(supervisor->timing);
 	else
