@@ -44,7 +44,7 @@ test_the_guardian_moves_the_workload_back() {
 
 test_recover_moves_the_workload_back() {
 	start_sleeper
-	kill -STOP $PID
+	suspend_process $PID
 	kill -KILL "$(guardian_of r)" $PID
 	[ -n "$(cgroups_of $PID)" ]
 	exits 0 lockstep recover r

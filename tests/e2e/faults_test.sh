@@ -109,7 +109,7 @@ test_a_ring_buffer_overflow_is_counted() {
 	printf '[collector flood]\nwatch = own\ncommand = %s\n' \
 		'exec >own; until [ -e go ]; do echo; sleep 0.08; done; dd if=/dev/zero bs=1 count=50000; touch done; sleep 100' >c.ini
 	start_run r $QUICK --observe ebpf 'ticker 90' -c c.ini
-	kill -STOP "$PID"
+	suspend_process "$PID"
 	touch go
 	within 10 test -e 'done'
 	kill -CONT "$PID"

@@ -36,7 +36,7 @@ test_nothing_left_sees_a_guardian_and_a_poll_that_has_not_started() {
 	start_run r $QUICK poll:date
 	guardian=$(guardian_of r)
 	at_exit "kill -CONT $guardian"
-	kill -STOP "$PID"
+	suspend_process "$PID"
 	sleep 0.1
 	kill -STOP "$guardian"
 	kill -KILL "$PID"

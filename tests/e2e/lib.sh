@@ -90,6 +90,16 @@ within() {
 	done
 }
 
+is_suspended() {
+	! grep -h '^State' "/proc/$1"/task/*/status | grep -qv stopped
+}
+
+# suspend_process PID: a real-time thread runs on after SIGSTOP, until the main thread gets a CPU.
+suspend_process() {
+	kill -STOP "$1"
+	within 10 is_suspended "$1"
+}
+
 run_one() (
 	set -e
 	CLEANUP=:

@@ -32,7 +32,7 @@ test_a_mark_has_the_time_of_its_call_though_the_run_answers_late() {
 	background quick -o run
 	run=$PID
 	within 10 has_rows run 1
-	kill -STOP "$run"
+	suspend_process "$run"
 	before=$(date +%s%6N)
 	background lockstep mark --run run late
 	sleep 1

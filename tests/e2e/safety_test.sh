@@ -103,7 +103,7 @@ test_a_collectors_pid_is_kept_until_lockstep_knows_of_its_exit() {
 	start_run r $QUICK 'ticker 90' 'ticker 80' poll:date
 	# shellcheck disable=SC2046 # two pids
 	set -- $(jq '.collectors[0, 1].process[0]' r/held.json)
-	kill -STOP "$PID"
+	suspend_process "$PID"
 	kill -KILL "$1" "$2"
 	sleep 0.6
 	same "$(state_of "$1") $(state_of "$2")" 'Z Z'

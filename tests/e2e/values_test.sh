@@ -67,7 +67,7 @@ test_a_pause_gives_no_value_from_a_stale_copy() {
 	background lockstep run -o run --exact -i 100ms -n 25 $LOOSE 'sar -w 1' 'perf stat -a -x, -e cs -I 95' 2>log
 	within 30 grep -q 'locked after' log
 	sleep 0.5
-	kill -STOP "$PID"
+	suspend_process "$PID"
 	sleep 0.6
 	kill -CONT "$PID"
 	wait "$PID"

@@ -154,7 +154,7 @@ reuses_pid() {
 	lockstep=$PID
 	await has_events 3 'type == "barrier" && measured'
 	# lockstep must not learn of the death until another process has the pid.
-	kill -STOP $lockstep
+	suspend_process $lockstep
 	kill -KILL $victim
 	wait $victim || true
 	echo $((victim - 1)) >/proc/sys/kernel/ns_last_pid
