@@ -23,10 +23,11 @@ make_root() {
 		>>root/etc/apt/sources.list
 	apt-config dump | grep -E '^Acquire::(https?|Check-)' >root/etc/apt/apt.conf.d/mirror || true
 	cp /etc/hosts root/etc/
+	cp -rL /usr/local/share/ca-certificates root/usr/local/share/
 	# A package must start no service from here.
 	printf '#!/bin/sh\nexit 101\n' | install -m 755 /dev/stdin root/usr/sbin/policy-rc.d
 	echo 'reader ALL=(ALL:ALL) NOPASSWD: ALL' >root/etc/sudoers.d/reader
-	in_root 'useradd -m reader'
+	in_root 'update-ca-certificates; useradd -m reader'
 	git -c safe.directory='*' clone -q "file://$ROOT" root/home/reader/lockstep
 	in_root 'chown -R reader: /home/reader'
 }
