@@ -39,7 +39,7 @@ test_the_guardian_moves_the_workload_back() {
 	start_sleeper
 	kill -KILL $PID
 	within 5 has_left_its_cgroups
-	same "$(state_of "$(cat workload)")" S
+	within 1 is_asleep "$(cat workload)"
 }
 
 test_recover_moves_the_workload_back() {
@@ -49,7 +49,7 @@ test_recover_moves_the_workload_back() {
 	[ -n "$(cgroups_of $PID)" ]
 	exits 0 lockstep recover r
 	has_left_its_cgroups
-	same "$(state_of "$(cat workload)")" S
+	within 1 is_asleep "$(cat workload)"
 }
 
 test_without_root_the_columns_say_that_they_count_others_too() {

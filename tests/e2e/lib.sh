@@ -90,6 +90,11 @@ within() {
 	done
 }
 
+# is_asleep PID: wait for it with within, since a free process may be runnable at any one instant.
+is_asleep() {
+	grep -q '^State:.S' "/proc/$1/status"
+}
+
 is_suspended() {
 	! grep -h '^State' "/proc/$1"/task/*/status | grep -qv stopped
 }

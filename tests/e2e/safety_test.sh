@@ -75,7 +75,7 @@ test_recover_spares_a_process_that_has_a_recorded_pid() {
 	jq -c ".collectors[0].process[0] = $PID | .guardian[0] = $PID" r/held.json >reused
 	cat reused >r/held.json
 	exits 0 lockstep recover r
-	same "$(state_of "$PID")" S
+	within 1 is_asleep "$PID"
 }
 
 test_the_run_ends_cleanly_when_the_guardian_dies() {

@@ -165,7 +165,8 @@ reuses_pid() {
 	same "$(cat /proc/$PID/cgroup)" "$(cat /proc/self/cgroup)"
 	kill -TERM $lockstep
 	wait $lockstep || true
-	same "$(ps -o class= -o state= -p $PID | xargs)" "TS S"
+	same "$(ps -o class= -p $PID | xargs)" TS
+	within 1 is_asleep $PID
 	lockstep events run >events.txt
 	has " exit collector=attached pid=$victim" events.txt
 	sed '1,/ exit collector=attached/d' events.txt >later
