@@ -90,8 +90,9 @@ test_real_tools_agree_with_a_witness() {
 	json r/run.json "(.skew_ns.p50 / 1000 - $(jq .skew.p50 r.witness) | fabs) < 500"
 	json r/run.json '.format == 1 and .complete_barriers == 8 and .lost_events == 0 and
 		[.collectors[].name] == ["vmstat", "iostat", "mpstat", "perf"] and
-		all(.collectors[]; .samples == 8 and .missed == 0 and .extra == 0 and .holds >= 7 and
+		all(.collectors[]; .samples == 8 and .missed == 0 and .extra == 0 and
 			.error_ns.max >= .error_ns.p50 and .version != null)'
+	was_held r 7
 	has 'task-clock' r/raw/perf.log
 	has '^ +vmstat +8 +0 +0 ' err
 	reads_cleanly r

@@ -70,7 +70,8 @@ test_a_full_disk() {
 		status=$?; cp -r small/r r; exit $status' - "$QUICK"
 	has "can't write to the run directory: No space left" err
 	json r/run.json '.barriers == 25 and .lost_events > 0 and .lost.disk > 0'
-	json r/run.json '.collectors[0] | .holds >= 24 and .error_ns.p50 < 3000000'
+	json r/run.json '.collectors[0].error_ns.p50 < 3000000'
+	was_held r 24 0
 	says_what_is_stored err '."ticker.t" and ."big.t"'
 	babeltrace2 r/trace >/dev/null 2>&1
 }

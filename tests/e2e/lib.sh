@@ -72,7 +72,7 @@ holds() {
 
 # json FILE FILTER: the jq filter is true.
 json() {
-	jq -e "$2" "$1" >/dev/null || fail "not true of $1: $2: $(jq -c 'del(.config?)' "$1" | head -c 3000)"
+	jq -e "$2" "$1" >/dev/null || fail "not true of $1: $2: $(jq -c 'del(.config?, .setup?)' "$1" | head -c 3000)"
 }
 
 # report_data FILE.html: prints the JSON that is packed into a report.

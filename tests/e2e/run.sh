@@ -22,6 +22,13 @@ grid() {
 	jq -r '"\(.period_ns) \(.first_measured_barrier) \(.measured_barriers)"' "$1/run.json"
 }
 
+# was_held RUN COUNT [INDEX]: every collector, or that one, was held at so many barriers. After a
+# late sample it must not be held until it has caught up, by the period less its cycle each time.
+was_held() {
+	json "$1/run.json" ".period_ns as \$period | all(.collectors[${3:-}]; .holds > 0 and
+		.holds + (.error_ns.max / (\$period - .cycle_ns) | floor) >= $2)"
+}
+
 # start_run RUN ARGUMENT...: starts a run, sets $PID, and returns once it is measuring.
 start_run() {
 	run=$1
