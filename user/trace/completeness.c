@@ -101,6 +101,16 @@ static struct absent_barriers find_absent(struct completeness *completeness,
 	return absent;
 }
 
+/* If every earlier barrier was lost, the absent ones are counted from here. */
+static void begin_measuring(struct completeness *completeness, const struct grid *grid,
+			    int64_t first)
+{
+	completeness->first_measured = first;
+	if (!completeness->has_previous)
+		find_absent(completeness, grid,
+			    (struct event_barrier){first - 1, grid->epoch, .measured = false});
+}
+
 static struct barrier_finding judge_barrier(struct completeness *completeness,
 					    const struct grid *grid,
 					    const struct event_barrier *barrier)
@@ -133,7 +143,7 @@ struct barrier_finding completeness_feed(struct completeness *completeness, cons
 	} else if (event->type == EVENT_BARRIER) {
 		finding = judge_barrier(completeness, grid, &event->barrier);
 	} else if (event->type == EVENT_MEASURE && event->measure.edge == EDGE_BEGIN) {
-		completeness->first_measured = sane_time_ns(event->measure.barrier);
+		begin_measuring(completeness, grid, sane_time_ns(event->measure.barrier));
 	} else if (event->type == EVENT_MEASURE) {
 		finding.absent =
 			find_absent(completeness, grid,

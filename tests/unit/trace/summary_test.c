@@ -87,6 +87,18 @@ TEST(absent_barriers_count_in_the_middle_and_at_the_end)
 	expect(&stage, 2, 59, 57, 0);
 }
 
+TEST(absent_barriers_count_before_the_first_that_is_stored)
+{
+	struct stage stage = {.fake = {.tell = tell, .context = &stage},
+			      .summary = summary_new(),
+			      .dropped = EVENT_TYPES};
+
+	fake_vmstats_begin(&stage.fake);
+	stage.fake.barrier += 24;
+	fake_vmstats_barrier(&stage.fake);
+	expect(&stage, 1, 25, 24, 0);
+}
+
 TEST(a_step_of_the_clock_skips_no_barrier)
 {
 	struct stage stage;
@@ -108,6 +120,7 @@ int main(void)
 		cmocka_unit_test(a_barrier_needs_every_sample_whole),
 		cmocka_unit_test(output_from_before_a_loss_is_not_the_next_samples),
 		cmocka_unit_test(absent_barriers_count_in_the_middle_and_at_the_end),
+		cmocka_unit_test(absent_barriers_count_before_the_first_that_is_stored),
 		cmocka_unit_test(a_step_of_the_clock_skips_no_barrier),
 	};
 
