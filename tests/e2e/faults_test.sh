@@ -66,12 +66,16 @@ test_a_full_disk() {
 	mkdir small
 	# shellcheck disable=SC2016 # for the inner shell
 	exits 125 unshare --mount sh -c 'mount -t tmpfs -o size=600k tmpfs small
-		lockstep run -o small/r $1 -n 25 "ticker 90" "big=ticker -z 10000 90"
+		lockstep run -o small/r $1 -n 25 "ticker=ticker 90 | tee own.log" "big=ticker -z 10000 90"
 		status=$?; cp -r small/r r; exit $status' - "$QUICK"
 	has "can't write to the run directory: No space left" err
 	json r/run.json '.barriers == 25 and .lost_events > 0 and .lost.disk > 0'
 	json r/run.json '.collectors[0].error_ns.p50 < 3000000'
-	was_held r 24 0
+	# Most samples are lost, so only the ticker's own log can show that it kept time.
+	period=$(jq .period_ns r/run.json)
+	first=$(tail -n 25 own.log | awk -F'[= ]' -v period="$period" 'NR == 1 { printf "%.0f", $2 / period }')
+	skew "$period" "$first" 24 own.log >r.witness
+	json r.witness '.complete >= 23 and .error.p50 < 3000'
 	says_what_is_stored err '."ticker.t" and ."big.t"'
 	babeltrace2 r/trace >/dev/null 2>&1
 }

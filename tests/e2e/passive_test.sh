@@ -78,7 +78,7 @@ test_what_a_hold_would_harm_or_only_delay_is_made_passive() {
 
 test_passive_no_insists() {
 	insisting bench '(while :; do :; done) & ticker 90'
-	exits 0 lockstep run -o r $QUICK --no-realtime --lock-timeout 3s -n 3 -c bench.ini
+	exits 0 lockstep run -o r $QUICK --no-realtime --lock-timeout 3s -n 20 -c bench.ini
 	json r/run.json '.collectors[0] | .drive == "hold" and .holds > 0'
 }
 

@@ -15,10 +15,13 @@ tabled() {
 	lockstep table --json "$run" 2>"$run.err" | jq -s . >"$run.json"
 }
 
-# Changes the free memory all the time.
+# Changes the shared memory all the time. The free memory need not follow: it leaves out the pages
+# that each CPU keeps at hand.
 churn_memory() {
-	# shellcheck disable=SC2016 # Perl's
-	background perl -e 'while (1) { my $x = "x" x rand(5e7); select undef, undef, undef, 0.01; undef $x }'
+	background python3 -c 'import mmap, random, time
+while True:
+    with mmap.mmap(-1, random.randint(1, 50) << 20, mmap.MAP_SHARED | mmap.MAP_POPULATE):
+        time.sleep(0.01)'
 }
 
 test_what_a_tool_prints_from_its_cache_is_left_out() {
@@ -44,7 +47,7 @@ test_the_preset_free_is_fresh_in_every_row() {
 		kicked 'kick = USR1' mebi 'args = -m' >config
 	tabled run -i 100ms -n 10 -c config free
 	for name in free again gated kicked; do
-		json run.json "map(.[\"$name.Mem.free\"] // empty) | unique | length > 3"
+		json run.json "map(select(.[\"$name.Mem.free\"]) | .[\"$name.Mem.shared\"]) | unique | length > 3"
 	done
 	json run.json 'map(select(.skew_us)) | length > 0 and all(.["mebi.Mem.total"] == (.["free.Mem.total"] / 1024 | floor))'
 }
