@@ -22,10 +22,10 @@ grid() {
 	jq -r '"\(.period_ns) \(.first_measured_barrier) \(.measured_barriers)"' "$1/run.json"
 }
 
-# was_held RUN COUNT [INDEX]: every collector, or that one, was held at so many barriers. After a
-# late sample it must not be held until it has caught up, by the period less its cycle each time.
+# was_held RUN COUNT: every collector was held at so many barriers. After a late sample it gets no
+# hold until it has caught up, by the period less its cycle at each barrier.
 was_held() {
-	json "$1/run.json" ".period_ns as \$period | all(.collectors[${3:-}]; .holds > 0 and
+	json "$1/run.json" ".period_ns as \$period | all(.collectors[]; .holds > 0 and
 		.holds + (.error_ns.max / (\$period - .cycle_ns) | floor) >= $2)"
 }
 

@@ -84,8 +84,7 @@ test_it_is_left_to_finish_when_the_collectors_end_early() {
 
 wraps() {
 	exits 0 lockstep run -o r $QUICK -n 10 --hold "$1" "$2 perf stat -I 70 -x, -e task-clock -- ticker -P -o own.log 10"
-	json r/run.json '.collectors[0] | .samples >= 9 and .status == "live"'
-	was_held r 9 0
+	json r/run.json '.collectors[0] | .samples >= 9 and .status == "live" and .holds >= 9'
 	lacks 'policy=1' own.log
 	reads_cleanly r
 	# perf is held for 30 ms at each barrier. Its command, held too, would show such pauses.

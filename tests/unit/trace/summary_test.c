@@ -23,12 +23,17 @@ static void tell(void *context, const struct event *event)
 		summary_add(stage->summary, &told);
 }
 
-static void begin(struct stage *stage)
+static void begin_without_barrier(struct stage *stage)
 {
 	*stage = (struct stage){.fake = {.tell = tell, .context = stage},
 				.summary = summary_new(),
 				.dropped = EVENT_TYPES};
 	fake_vmstats_begin(&stage->fake);
+}
+
+static void begin(struct stage *stage)
+{
+	begin_without_barrier(stage);
 	fake_vmstats_barrier(&stage->fake);
 }
 
@@ -89,11 +94,9 @@ TEST(absent_barriers_count_in_the_middle_and_at_the_end)
 
 TEST(absent_barriers_count_before_the_first_that_is_stored)
 {
-	struct stage stage = {.fake = {.tell = tell, .context = &stage},
-			      .summary = summary_new(),
-			      .dropped = EVENT_TYPES};
+	struct stage stage;
 
-	fake_vmstats_begin(&stage.fake);
+	begin_without_barrier(&stage);
 	stage.fake.barrier += 24;
 	fake_vmstats_barrier(&stage.fake);
 	expect(&stage, 1, 25, 24, 0);
