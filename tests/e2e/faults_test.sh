@@ -95,11 +95,14 @@ test_a_stalled_disk() {
 	json r.witness '.complete >= .barriers - 2 and .skew.p50 < 3000'
 }
 
+# The flood begins once the run has locked, and lasts ten barriers or more.
 floods() {
-	exits 0 lockstep run -o r $QUICK -n 10 --observe "$1" 'ticker 90' \
-		'flood=ticker -n 10 90; exec dd if=/dev/zero bs=1 status=none'
+	start_run r $QUICK -n 12 --observe "$1" 'ticker 90' \
+		"flood=sh -c 'echo \$\$ >pid; exec ticker 90'; exec dd if=/dev/zero bs=1 status=none"
+	kill -KILL "$(cat pid)"
+	ends_with 0
 	steady_kept_time
-	json r/run.json '.collectors[1] | .missed >= 4'
+	json r/run.json '.collectors[1] | .missed >= 4 and .missed + .damaged >= 9'
 }
 
 test_a_flood_under_ebpf() {

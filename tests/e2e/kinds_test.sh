@@ -149,6 +149,11 @@ test_inotify_follows_files_that_are_rotated_truncated_and_late() {
 	follows_files inotify
 }
 
+# cycles LOG: in nanoseconds by a ticker's own clock, the longest last.
+cycles() {
+	cut -c9-21 "$1" | awk 'NR > 1 { printf "%.0f\n", $1 - last } { last = $1 }' | sort -n
+}
+
 test_policies_show_in_the_number_of_holds() {
 	exits 0 lockstep run -o every $QUICK -n 12 --resync 4 'ticker 95'
 	json every/run.json '.collectors[0] | .holds >= 3 and .holds <= 6 and .samples == 12'
@@ -156,8 +161,7 @@ test_policies_show_in_the_number_of_holds() {
 	json drift/run.json '.collectors[0] | .holds >= 3 and .holds <= 6 and .samples == 12'
 	exits 0 lockstep run -o spread $QUICK -n 3 --max-delay 25ms 'ticker 95'
 	json spread/run.json '.locked'
-	longest=$(cut -c9-21 spread/raw/ticker.log | awk 'NR > 1 && $1 - last > most { most = $1 - last } { last = $1 } END { print most }')
-	holds "$longest < 145e6"
+	holds "$(cycles spread/raw/ticker.log | tail -n 1) < 145e6"
 }
 
 test_exact_keeps_whole_seconds_for_real_tools_and_loops() {
@@ -174,10 +178,17 @@ while True: print(f\"t={time.time_ns()}\"); time.sleep(1)'"
 }
 
 test_exact_says_what_would_fit_where_nothing_can() {
-	insisting ticker 'ticker -k hidden 100'
+	insisting ticker 'ticker -k hidden -o own.log 100'
+	echo 'watch = own.log' >>ticker.ini
 	exits 125 lockstep run -o r $QUICK --exact -c ticker.ini
-	has "ticker needs 10[0-9.]+ ms a sample and a gate can't shorten its wait, so it can't keep --exact 100ms; use --interval 1[0-9]+ms" err
+	has "ticker needs [0-9.]+ ms a sample and a gate can't shorten its wait, so it can't keep --exact 100ms; use --interval [0-9]+ms" err
 	[ ! -e r ]
+	needs=$(sed -n 's/.*ticker needs \([0-9.]*\) ms.*use --interval.*/\1/p' err)
+	advised=$(sed -n 's/.*use --interval \([0-9]*\)ms.*/\1/p' err)
+	# The longest cycle is the one that was held. A late one may count with its lateness doubled.
+	unheld=$(cycles own.log | tail -n 2 | head -n 1)
+	holds "$needs >= 100 && $needs <= 101 + 2 * ($unheld / 1e6 - 100)"
+	holds "$advised > $needs && $advised < $needs * 1.5"
 }
 
 test_a_gate_ends_the_right_sleep_or_fails() {

@@ -293,8 +293,13 @@ TEST(exact_fails_for_what_nothing_can_fit)
 	for (int has_gate = false; has_gate <= true; has_gate++) {
 		scenario.models[0].setup.fallback = has_gate ? &drive_gate.traits : NULL;
 		FOR_EACH_SEED (run, &scenario) {
+			const struct event *told = &run->accounts[0].last_notice;
+
 			EXPECT(run->state, ==, SYNC_FAILED);
-			EXPECT(NOTICED(run->accounts[0].notices, NOTICE_CANT_BE_EXACT), ==, true);
+			EXPECT(told->notice.code, ==, NOTICE_CANT_BE_EXACT);
+			EXPECT(told->notice.a, >, SECOND);
+			EXPECT(told->notice.a, <, SECOND + MS);
+			EXPECT(told->notice.b, ==, 1010 * MS);
 			EXPECT(run->ended_ns, <, 10 * SECOND);
 		}
 	}

@@ -259,6 +259,8 @@ static void take_event(void *context, const struct event *event)
 	case EVENT_NOTICE:
 		*(event->collector == NO_COLLECTOR ? &outcome->notices : &account->notices) |=
 			1U << event->notice.code;
+		if (event->collector != NO_COLLECTOR)
+			account->last_notice = *event;
 		break;
 	default:
 		break;

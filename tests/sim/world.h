@@ -49,6 +49,7 @@ struct account {
 	int64_t misjudged_ns;         /* the most that a reported error was off */
 	int64_t latest_write_ns;      /* the most that a first write came after its barrier */
 	uint32_t notices;
+	struct event last_notice;
 	int64_t worst_ns; /* the largest true error */
 	/* Sums of the true errors in the first and the last tenth of the measured part. */
 	int64_t early_sum_ns, late_sum_ns;
