@@ -95,8 +95,7 @@ void context_feed(struct stream_context *context, const struct event *event)
 	} else if (event->type == EVENT_CLOCK) {
 		context->clock_error_ns = event->clock.error_ns;
 	} else if (event->type == EVENT_LOST) {
-		context->lost_events =
-			sane_ns(context->lost_events + sane_time_ns(event->lost.events));
+		sane_add(&context->lost_events, event->lost.events);
 	}
 }
 

@@ -48,6 +48,12 @@ static inline int64_t sane_time_ns(int64_t time_ns)
 	return max64(sane_ns(time_ns), 0);
 }
 
+/* Adds a count from such a stream to a total, which never falls and never overflows. */
+static inline void sane_add(int64_t *total, int64_t count)
+{
+	*total = sane_ns(*total + sane_time_ns(count));
+}
+
 static inline struct moment moment_of(const struct event *event)
 {
 	return (struct moment){event->time_ns, event->wall_ns};

@@ -33,8 +33,8 @@ static inline bool loss_may_join_samples(const struct event *event)
 static inline void drops_add(struct drops *drops, const struct event *dropped, bool unfolds)
 {
 	unfolds &= dropped->type == EVENT_LOST;
-	drops->events += unfolds ? dropped->lost.events : 1;
-	drops->bytes += unfolds ? dropped->lost.bytes : (int64_t)dropped->size;
+	sane_add(&drops->events, unfolds ? dropped->lost.events : 1);
+	sane_add(&drops->bytes, unfolds ? dropped->lost.bytes : (int64_t)dropped->size);
 	drops->latest = moment_of(dropped);
 }
 

@@ -134,7 +134,7 @@ static void take_up_event(struct rundir *rundir, const struct event *event, even
 {
 	if (event->type == EVENT_LOST && event->lost.where == LOSS_DAMAGE) {
 		rundir->damage.places++;
-		rundir->damage.bytes = sane_ns(rundir->damage.bytes + sane_ns(event->lost.bytes));
+		sane_add(&rundir->damage.bytes, event->lost.bytes);
 	}
 	remember(rundir, event);
 	summary_add(rundir->summary, event);

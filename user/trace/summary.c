@@ -79,12 +79,6 @@ void summary_free(struct summary *summary)
 	free(summary);
 }
 
-/* Wraps rather than overflows, since the events may come from anywhere. */
-static int64_t plus(int64_t a, int64_t b)
-{
-	return (int64_t)((uint64_t)a + (uint64_t)b);
-}
-
 static void replace_about(json_t **about, const struct event *event)
 {
 	json_decref(*about);
@@ -132,7 +126,7 @@ static void add_to_tally(struct tally *tally, const struct event *event, bool is
 			 const struct event_reading *reading)
 {
 	if (event->type == EVENT_MISS)
-		tally->missed = plus(tally->missed, 1);
+		sane_add(&tally->missed, 1);
 	if (event->type == EVENT_HOLD)
 		tally->holds++;
 	if (event->type != EVENT_SAMPLE)
@@ -212,15 +206,14 @@ static void add_barrier(struct summary *summary, const struct event_barrier *bar
 /* Each collector has missed those of them at which it was due. */
 static void add_absent(struct summary *summary, enum scope scope, int64_t end, int64_t count)
 {
-	summary->absent[scope] = plus(summary->absent[scope], count);
+	sane_add(&summary->absent[scope], count);
 	for (int i = 0; count > 0 && i < summary->context.collector_count; i++) {
 		struct collector_summary *collector = summary->collectors[i];
 		int64_t every = collector ? max64(sane_ns(collector->every), 1) : 0;
 
 		if (collector)
-			collector->tallies[scope].missed =
-				plus(collector->tallies[scope].missed,
-				     ceil_div(end, every) - ceil_div(end - count, every));
+			sane_add(&collector->tallies[scope].missed,
+				 ceil_div(end, every) - ceil_div(end - count, every));
 	}
 }
 
@@ -272,13 +265,11 @@ void summary_add(struct summary *summary, const struct event *event)
 	case EVENT_COST:
 		replace_about(&summary->cost, event);
 		break;
-	case EVENT_LOST: {
-		int64_t *lost = &summary->lost[clamp64(event->lost.where, 0, LOSSES - 1)];
-
-		*lost = plus(*lost, event->lost.events);
-		summary->lost_bytes = plus(summary->lost_bytes, event->lost.bytes);
+	case EVENT_LOST:
+		sane_add(&summary->lost[clamp64(event->lost.where, 0, LOSSES - 1)],
+			 event->lost.events);
+		sane_add(&summary->lost_bytes, event->lost.bytes);
 		break;
-	}
 	case EVENT_END:
 		summary->ending = event->end.reason;
 		break;
@@ -355,7 +346,7 @@ static void set_losses(const struct summary *summary, json_t *json)
 	for (int where = 0; where < LOSSES; where++) {
 		if (summary->lost[where] != 0)
 			set_integer(places, loss_labels[where], summary->lost[where]);
-		total = plus(total, summary->lost[where]);
+		sane_add(&total, summary->lost[where]);
 	}
 	set_integer(json, "lost_events", total);
 	set_integer(json, "lost_bytes", summary->lost_bytes);
@@ -393,7 +384,7 @@ json_t *summary_json(const struct summary *summary)
 		json_object_set(json, "stretched_by", json_object_get(cause->about, "name"));
 	json_object_set_new(json, "locked", json_boolean(locked));
 	set_if(json, "time_to_lock_ns", locked, summary->lock_ns);
-	set_integer(json, "barriers", plus(summary->barriers[scope], summary->absent[scope]));
+	set_integer(json, "barriers", summary->barriers[scope] + summary->absent[scope]);
 	set_integer(json, "absent_barriers", summary->absent[scope]);
 	set_integer(json, "complete_barriers", summary->skews[scope].count);
 	set_integer(json, "measured_barriers", summary->barriers[SCOPE_MEASURED]);

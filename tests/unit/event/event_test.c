@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "event/codec.h"
+#include "event/drops.h"
 #include "event/queue.h"
 #include "event/ring.h"
 #include "event/schema.h"
@@ -85,6 +86,26 @@ TEST(a_full_queue_drops_output_first_and_accounts_for_it)
 	event_queue_free(queue);
 }
 
+TEST(a_loss_of_any_size_never_hides_another)
+{
+	static const int64_t counts[] = {INT64_MIN, -7, 0, 1, NEVER, INT64_MAX};
+
+	for (size_t i = 0; i < COUNT_OF(counts); i++) {
+		struct event known = event_lost(LOSS_DISK, 5, 500), lost;
+		struct event foreign = event_lost(LOSS_DISK, counts[i], counts[i]);
+		struct drops drops = {.where = LOSS_NETWORK};
+
+		drops_add(&drops, &known, true);
+		for (int times = 0; times < 3; times++)
+			drops_add(&drops, &foreign, true);
+		assert_true(drops_take(&drops, NULL, &lost));
+		assert_int_equal(lost.lost.events, counts[i] > 1    ? NEVER - 2
+						   : counts[i] == 1 ? 8
+								    : 5);
+		assert_true(lost.lost.bytes >= 500);
+	}
+}
+
 TEST(the_sorter_keeps_the_order_of_equal_times)
 {
 	struct event_sorter *sorter = event_sorter_new();
@@ -140,6 +161,7 @@ int main(void)
 		cmocka_unit_test(a_type_from_a_later_release_is_stepped_over),
 		cmocka_unit_test(the_ring_keeps_order_and_counts_what_it_drops),
 		cmocka_unit_test(a_full_queue_drops_output_first_and_accounts_for_it),
+		cmocka_unit_test(a_loss_of_any_size_never_hides_another),
 		cmocka_unit_test(the_sorter_keeps_the_order_of_equal_times),
 		cmocka_unit_test(the_sorter_gives_the_earliest_whenever_it_is_asked),
 	};

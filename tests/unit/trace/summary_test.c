@@ -117,6 +117,21 @@ TEST(a_step_of_the_clock_skips_no_barrier)
 	expect(&stage, 2, 2, 0, 0);
 }
 
+TEST(losses_too_large_to_add_are_still_reported)
+{
+	struct event huge = event_lost(LOSS_DISK, INT64_MAX, INT64_MAX);
+	json_auto_t *json = NULL;
+	struct stage stage;
+
+	begin(&stage);
+	summary_add(stage.summary, &huge);
+	summary_add(stage.summary, &huge);
+	json = summary_json(stage.summary);
+	assert_int_equal(json_integer_value(json_object_get(json, "lost_events")), NEVER - 2);
+	assert_int_equal(json_integer_value(json_object_get(json, "lost_bytes")), NEVER - 2);
+	summary_free(stage.summary);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -125,6 +140,7 @@ int main(void)
 		cmocka_unit_test(absent_barriers_count_in_the_middle_and_at_the_end),
 		cmocka_unit_test(absent_barriers_count_before_the_first_that_is_stored),
 		cmocka_unit_test(a_step_of_the_clock_skips_no_barrier),
+		cmocka_unit_test(losses_too_large_to_add_are_still_reported),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

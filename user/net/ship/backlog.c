@@ -123,8 +123,8 @@ void backlog_add(struct backlog *backlog, const struct event *event)
 		backfill_drop(&backlog->backfill, &backlog->drops, event);
 		return;
 	}
-	backlog->lost += backfill_give(&backlog->backfill, &backlog->drops, event, add_to_spool,
-				       &backlog->spool);
+	sane_add(&backlog->lost, backfill_give(&backlog->backfill, &backlog->drops, event,
+					       add_to_spool, &backlog->spool));
 	spool_add(&backlog->spool, event);
 }
 

@@ -274,9 +274,8 @@ int stored_read(struct stored *stored, bool is_stopped, struct event *event)
 	}
 	if (event->type == EVENT_LOST && event->lost.where == LOSS_DAMAGE) {
 		stored->damage.places++;
-		stored->damage.events =
-			sane_ns(stored->damage.events + sane_ns(event->lost.events));
-		stored->damage.bytes = sane_ns(stored->damage.bytes + sane_ns(event->lost.bytes));
+		sane_add(&stored->damage.events, event->lost.events);
+		sane_add(&stored->damage.bytes, event->lost.bytes);
 	}
 	return SOURCE_EVENT;
 }
