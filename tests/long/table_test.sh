@@ -8,9 +8,10 @@ test_a_day_and_ten_days() {
 	jq -s . lines >figures
 	measured "$(jq -c . figures)"
 	json figures 'length == 2 and all(.table.first_seconds <= 5 * .days and .table.peak_kib <= 65536)'
-	json figures '.[0].summary | .first_seconds <= 5 and .peak_kib <= 65536'
+	json figures '.[0].summary.peak_kib <= 65536'
 	json figures '.[0] | .column.first_seconds <= 1 and .column.later_seconds <= 0.05 and
-		.summary.later_seconds <= 0.3 and .report.first_seconds <= 3.5 and .report.later_seconds <= 2.5'
+		.summary.first_seconds <= 1.3 and .summary.later_seconds <= 0.3 and
+		.report.first_seconds <= 3.5 and .report.later_seconds <= 2.5'
 	json figures 'all(.[][] | objects; .peak_kib <= 131072)'
 }
 

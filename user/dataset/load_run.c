@@ -163,6 +163,8 @@ static int read_lanes(struct load *load)
 		struct scan *lane = &load->lanes[count];
 
 		source.is_reread = count > 0;
+		source.is_wanted = scan_needs;
+		source.context = lane;
 		lane->raw = load->options->raw;
 		lane->wants_new = is_wanted;
 		lane->context = load->options;

@@ -124,8 +124,24 @@ static bool is_for_table(struct scan *scan, const struct event *event)
 		event->type == EVENT_COLLECTOR
 			? event_declares_passive(event)
 			: event->type == EVENT_SAMPLE && event->sample.role == ROLE_PASSIVE;
-	return fill || scan->is_passive[event->collector] ||
-	       (event->type != EVENT_OUTPUT && event->type != EVENT_HEADINGS);
+	scan->has_passive |= scan->is_passive[event->collector];
+	if (event->type == EVENT_OUTPUT || event->type == EVENT_HEADINGS)
+		return fill || scan->is_passive[event->collector];
+	if (scan->has_passive)
+		return true;
+	/* A row takes its time from its samples, whoever reads their values. */
+	if (!fill)
+		return event->type == EVENT_COLLECTOR || event->type == EVENT_LOST ||
+		       (event->type == EVENT_SAMPLE && scan->reads_rows);
+	return event->type != EVENT_HOLD && event->type != EVENT_RELEASE &&
+	       event->type != EVENT_WRITE;
+}
+
+bool scan_needs(void *context, const struct event *event)
+{
+	struct scan *scan = context;
+
+	return scan->reads_rows || scan->reads_states || is_for_table(scan, event);
 }
 
 static void finish_rows(struct scan *scan)

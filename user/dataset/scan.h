@@ -16,7 +16,7 @@ struct scan {
 	int error;
 	bool is_whole; /* the run has ended, and its trace is undamaged */
 	struct collector_fill *fills[COLLECTORS_MAX];
-	bool is_passive[COLLECTORS_MAX];
+	bool is_passive[COLLECTORS_MAX], has_passive;
 	struct table *table;
 	struct manifest *manifest;
 	struct episodes *episodes;
@@ -26,5 +26,7 @@ struct scan {
 
 void scan_add_collector(struct scan *scan, struct host_collector *collector);
 void scan_run(struct scan *scan);
+/* For its source's `is_wanted`. */
+bool scan_needs(void *scan, const struct event *event);
 /* Adds a collector to the host when it is declared, and returns it. Counts its output. */
 struct host_collector *scan_note_collector(struct host *host, const struct event *event);

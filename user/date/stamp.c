@@ -38,7 +38,8 @@ static bool skip_separator(const char **at, const char *plain)
 
 int stamp_read_time(const char *word, const char *half, int64_t *time_of_day_ns)
 {
-	bool has_half = half && (strcasecmp(half, "AM") == 0 || strcasecmp(half, "PM") == 0);
+	bool has_half = half && *half && (half[1] == 'M' || half[1] == 'm') &&
+			(strcasecmp(half, "AM") == 0 || strcasecmp(half, "PM") == 0);
 	int hour, minute, second, fraction = 0;
 
 	if (read_digits(&word, 2, &hour) == 0 || !skip_separator(&word, ":.") ||

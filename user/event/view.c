@@ -126,8 +126,9 @@ static struct value own_field(struct event_view *view, const char *name)
 	if (*rest)
 		return *rest == '.' && has_object(view) ? value_at(object_of(view), rest + 1)
 							: missing;
-	return (struct value){
-		.kind = VALUE_TEXT, .text = event->size ? event->data : "", .size = event->size};
+	return (struct value){.kind = VALUE_TEXT,
+			      .text = event->size ? event->data : "",
+			      .size = (uint32_t)event->size};
 }
 
 struct value event_view_get(struct event_view *view, const char *name)

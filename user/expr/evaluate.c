@@ -7,24 +7,11 @@
 
 static const struct value missing;
 
-struct value value_boolean(bool truth)
-{
-	return (struct value){.kind = VALUE_BOOLEAN, .integer = truth};
-}
-
-struct value value_integer(int64_t integer)
-{
-	return (struct value){.kind = VALUE_INTEGER, .integer = integer};
-}
-
-struct value value_real(double real)
-{
-	return isfinite(real) ? (struct value){.kind = VALUE_REAL, .real = real} : missing;
-}
-
 struct value value_text(const char *text)
 {
-	return text ? (struct value){.kind = VALUE_TEXT, .text = text, .size = strlen(text)}
+	return text ? (struct value){.kind = VALUE_TEXT,
+				     .text = text,
+				     .size = (uint32_t)strlen(text)}
 		    : missing;
 }
 
@@ -46,12 +33,14 @@ static long double number_of(struct value value)
 
 double value_number(struct value value)
 {
-	return is_number(value) ? (double)number_of(value) : NAN;
+	return value.kind == VALUE_REAL ? value.real
+	       : is_whole(value)        ? (double)value.integer
+					: NAN;
 }
 
 bool value_is_true(struct value value)
 {
-	return is_number(value) ? number_of(value) != 0 : value.kind == VALUE_TEXT && value.size;
+	return is_number(value) ? value_number(value) != 0 : value.kind == VALUE_TEXT && value.size;
 }
 
 static bool calculate_whole(enum operation operation, int64_t a, int64_t b, int64_t *result)
@@ -70,8 +59,8 @@ static bool calculate_whole(enum operation operation, int64_t a, int64_t b, int6
 
 static struct value calculate(enum operation operation, struct value left, struct value right)
 {
-	double a = (double)number_of(left);
-	double b = (double)number_of(right);
+	double a = value_number(left);
+	double b = value_number(right);
 	int64_t whole;
 
 	if (!is_number(left) || !is_number(right))
@@ -98,6 +87,8 @@ static int order_of(struct value a, struct value b)
 {
 	int order;
 
+	if (a.kind == VALUE_REAL && b.kind == VALUE_REAL)
+		return (a.real > b.real) - (a.real < b.real);
 	if (is_number(a))
 		return (number_of(a) > number_of(b)) - (number_of(a) < number_of(b));
 	order = memcmp(a.text, b.text, a.size < b.size ? a.size : b.size);
@@ -213,7 +204,7 @@ static struct value evaluate(const struct node *node, const struct expr_scope *s
 		return calculate(OP_SUBTRACT, value_integer(0), evaluate(node->left, scope));
 	case OP_ABS:
 		left = evaluate(node->left, scope);
-		return calculate(number_of(left) < 0 ? OP_SUBTRACT : OP_ADD, value_integer(0),
+		return calculate(value_number(left) < 0 ? OP_SUBTRACT : OP_ADD, value_integer(0),
 				 left);
 	default:
 		return aggregate(node, scope);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -20,19 +21,34 @@ enum value_kind {
 	VALUE_TEXT, /* lent by the expression or the scope, and not NUL-terminated */
 };
 
-/* A zeroed struct is missing. */
+/* A zeroed struct is missing. It is small enough to be passed in registers. */
 struct value {
 	enum value_kind kind;
-	int64_t integer;
-	double real;
-	const char *text;
-	size_t size;
+	uint32_t size; /* of a text */
+	union {
+		int64_t integer;
+		double real;
+		const char *text;
+	};
 };
 
-struct value value_boolean(bool truth);
-struct value value_integer(int64_t integer);
+static inline struct value value_boolean(bool truth)
+{
+	return (struct value){.kind = VALUE_BOOLEAN, .integer = truth};
+}
+
+static inline struct value value_integer(int64_t integer)
+{
+	return (struct value){.kind = VALUE_INTEGER, .integer = integer};
+}
+
 /* Missing unless it is finite. */
-struct value value_real(double real);
+static inline struct value value_real(double real)
+{
+	return isfinite(real) ? (struct value){.kind = VALUE_REAL, .real = real}
+			      : (struct value){0};
+}
+
 /* Missing for NULL. */
 struct value value_text(const char *text);
 /* NAN unless it is a number or a truth. */

@@ -85,6 +85,7 @@ struct parser {
 	struct buffer clean;
 	bool partial_is_stale; /* it began in an earlier sample */
 	bool partial_is_lost;  /* its start is */
+	bool partial_needs_cleaning;
 	bool after_return;
 };
 

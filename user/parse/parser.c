@@ -74,10 +74,10 @@ static const char *clean_line(struct parser *parser)
 	char *out;
 
 	parser->line_was_redrawn = false;
+	if (!parser->partial_needs_cleaning)
+		return at;
 	if (text_starts_with(at, BYTE_ORDER_MARK))
 		at += strlen(BYTE_ORDER_MARK);
-	if (at + strlen(at) == end && !strchr(at, '\033') && !strchr(at, '\xc2'))
-		return at;
 	buffer_resize(clean, 0);
 	for (out = buffer_reserve(clean, line->size); at < end; at++) {
 		if (*at == '\033') {
@@ -111,7 +111,7 @@ static void refuse_line(struct parser *parser, const char *line, bool is_cut)
 
 static bool try_line(struct parser *parser, const char *line)
 {
-	parser->line_length = strlen(line);
+	parser->line_length = line == parser->partial.data ? parser->partial.size : strlen(line);
 	parser->line_stamp = (struct stamp){0};
 	return parser->format->line(parser, line);
 }
@@ -183,6 +183,10 @@ void parser_feed(struct parser *parser, const char *data, size_t size)
 {
 	const char *end = data + size;
 	const char *feed = NULL;
+	/* Searching all the output at once is much quicker than searching each line. */
+	bool has_return = memchr(data, '\r', size);
+	bool needs_cleaning = memchr(data, '\0', size) || memchr(data, '\033', size) ||
+			      memchr(data, '\xc2', size) || memchr(data, *BYTE_ORDER_MARK, size);
 
 	while (data < end) {
 		size_t room = PARSER_LINE_MAX - parser->partial.size;
@@ -195,9 +199,12 @@ void parser_feed(struct parser *parser, const char *data, size_t size)
 		}
 		if (!feed || feed < data)
 			feed = memchr(data, '\n', (size_t)(end - data)) ?: end;
-		stop = memchr(data, '\r', (size_t)(feed - data)) ?: feed;
+		stop = has_return ? memchr(data, '\r', (size_t)(feed - data)) ?: feed : feed;
 		length = (size_t)(stop - data);
 		parser->partial_is_lost |= length > room;
+		parser->partial_needs_cleaning =
+			needs_cleaning ||
+			(parser->partial_needs_cleaning && parser->partial.size > 0);
 		buffer_add(&parser->partial, data, length > room ? room : length);
 		parser->after_return = stop < end && *stop == '\r';
 		if (stop == end)

@@ -1,5 +1,7 @@
 #include "parse/words.h"
 
+#include <endian.h>
+#include <stdint.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -8,34 +10,60 @@
 /* A header that is wider is not searched for repeats, which takes quadratic time. */
 #define QUALIFIED_MAX 256
 
+/* The copy ends in eight NULs, so that it can be read eight letters at a time. */
 static char *restart(struct words *words, const char *line)
 {
-	words->count = 0;
-	buffer_resize(&words->text, 0);
-	buffer_add_text(&words->text, line);
+	size_t length = strlen(line);
+
+	words->count = words->text.size = 0;
+	memset(mempcpy(buffer_reserve(&words->text, length + 8), line, length), 0, 8);
+	words->text.size = length;
 	return words->text.data;
 }
 
-/* The first test settles nearly every letter. */
-static bool ends_word(char letter)
+/*
+ * A loop over single letters would mispredict a branch at each end of each word, which is most of
+ * the cost of splitting.
+ */
+#define EIGHT(letter) (0x0101010101010101U * (uint64_t)(letter))
+
+static uint64_t eight_at(const char *at)
 {
-	return (unsigned char)letter <= ' ' && (letter == ' ' || letter == '\t' || !letter);
+	uint64_t letters;
+
+	memcpy(&letters, at, sizeof(letters));
+	return le64toh(letters);
+}
+
+static char *skip_spaces(char *at)
+{
+	uint64_t others;
+
+	while (!(others = eight_at(at) ^ EIGHT(' ')))
+		at += 8;
+	return at + __builtin_ctzll(others) / 8;
+}
+
+/* The first space, control character or NUL. */
+static char *find_blank(char *at)
+{
+	uint64_t blanks;
+
+	while (!(blanks = (eight_at(at) - EIGHT(' ' + 1)) & ~eight_at(at) & EIGHT(0x80)))
+		at += 8;
+	return at + __builtin_ctzll(blanks) / 8;
 }
 
 void words_split(struct words *words, const char *line)
 {
-	for (char *at = restart(words, line);;) {
-		while (*at == ' ')
-			at++;
-		if (!*at)
-			return;
+	for (char *at = restart(words, line); *(at = skip_spaces(at));) {
 		if (*at == '\t') {
 			at++;
 			continue;
 		}
 		ARRAY_ADD(*words, at);
-		while (!ends_word(*at))
-			at++;
+		for (at = find_blank(at); *at != ' ' && *at != '\t' && *at;)
+			at = find_blank(at + 1);
 		if (*at)
 			*at++ = '\0';
 	}

@@ -12,11 +12,13 @@
 
 static void append(char text[static PERF_TEXT_MAX], const char *separator, const char *more)
 {
-	size_t length = strlen(text);
+	size_t length = *text ? strlen(text) : 0;
 
 	if (length > 0 && *separator && length + 1 < PERF_TEXT_MAX)
 		text[length++] = *separator;
-	*(char *)mempcpy(text + length, more, strnlen(more, PERF_TEXT_MAX - 1 - length)) = '\0';
+	while (*more && length < PERF_TEXT_MAX - 1)
+		text[length++] = *more++;
+	text[length] = '\0';
 }
 
 static bool is_count(const char *word)

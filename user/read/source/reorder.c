@@ -1,24 +1,38 @@
 #include "read/source/reorder.h"
 
+#include "base/buffer.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "event/drops.h"
-#include "event/sorter.h"
+
+/* A power of two, with room for those that are held, one too many, and the one that was given. */
+#define SLOTS (2 * REORDER_EVENTS)
+#define KEPT_BYTES (REORDER_BYTES / SLOTS)
+
+/* Every event of every reader passes through here, so a slot keeps its memory for the next. */
+struct slot {
+	struct event event;
+	struct buffer payload;
+};
 
 struct reorder {
-	struct event_sorter *sorter;
-	size_t count;
-	int64_t newest_ns;
+	struct slot slots[SLOTS]; /* a ring, in the order of time */
+	size_t first;
 	int64_t committed_ns;
-	struct event *given;
+	size_t count;
 	struct drops drops;
+	size_t bytes;
 };
+
+static struct slot *slot_at(struct reorder *reorder, size_t index)
+{
+	return &reorder->slots[index % SLOTS];
+}
 
 struct reorder *reorder_new(void)
 {
 	struct reorder *reorder = xcalloc(1, sizeof(*reorder));
 
-	reorder->sorter = event_sorter_new();
 	reorder->committed_ns = -1;
 	reorder->drops.where = LOSS_READER;
 	return reorder;
@@ -26,20 +40,46 @@ struct reorder *reorder_new(void)
 
 void reorder_free(struct reorder *reorder)
 {
-	event_sorter_free(reorder->sorter);
-	free(reorder->given);
+	for (size_t i = 0; i < SLOTS; i++)
+		buffer_free(&reorder->slots[i].payload);
 	free(reorder);
+}
+
+static void fill_slot(struct slot *slot, const struct event *event)
+{
+	size_t text_size;
+
+	slot->event = *event;
+	slot->event.text = slot->event.data = "";
+	slot->payload.size = 0;
+	if (event->text && *event->text)
+		buffer_add_string(&slot->payload, event->text);
+	text_size = slot->payload.size;
+	if (event->size > 0) {
+		buffer_add(&slot->payload, event->data, event->size);
+		slot->event.data = slot->payload.data + text_size;
+	}
+	if (text_size > 0)
+		slot->event.text = slot->payload.data;
 }
 
 void reorder_add(struct reorder *reorder, const struct event *event)
 {
-	if (reorder->given && event->time_ns < reorder->given->time_ns) {
+	size_t at = reorder->first + reorder->count;
+
+	if (event->time_ns < slot_at(reorder, reorder->first - 1)->event.time_ns) {
 		drops_add(&reorder->drops, event, false);
 		return;
 	}
-	event_sorter_add(reorder->sorter, event_clone(event));
+	fill_slot(slot_at(reorder, at), event);
+	reorder->bytes += slot_at(reorder, at)->payload.size;
 	reorder->count++;
-	reorder->newest_ns = max64(reorder->newest_ns, event->time_ns);
+	for (; event->time_ns < slot_at(reorder, at - 1)->event.time_ns; at--) {
+		struct slot later = *slot_at(reorder, at - 1);
+
+		*slot_at(reorder, at - 1) = *slot_at(reorder, at);
+		*slot_at(reorder, at) = later;
+	}
 }
 
 void reorder_commit(struct reorder *reorder, int64_t time_ns)
@@ -49,22 +89,26 @@ void reorder_commit(struct reorder *reorder, int64_t time_ns)
 
 bool reorder_take(struct reorder *reorder, struct event *event)
 {
-	bool is_full = reorder->count > REORDER_EVENTS ||
-		       event_sorter_bytes(reorder->sorter) > REORDER_BYTES;
+	struct slot *given = slot_at(reorder, reorder->first - 1);
+	const struct slot *next = slot_at(reorder, reorder->first);
+	bool is_full = reorder->count > REORDER_EVENTS || reorder->bytes > REORDER_BYTES;
 
 	if (reorder->drops.events > 0)
-		return drops_take(&reorder->drops, reorder->given, event);
-	if (reorder->count == 0 ||
-	    (!is_full && event_sorter_earliest_ns(reorder->sorter) > reorder->committed_ns))
+		return drops_take(&reorder->drops, &given->event, event);
+	if (reorder->count == 0 || (!is_full && next->event.time_ns > reorder->committed_ns))
 		return false;
-	free(reorder->given);
-	reorder->given = event_sorter_pop(reorder->sorter);
+	if (given->payload.capacity > KEPT_BYTES)
+		buffer_free(&given->payload);
+	reorder->first++;
 	reorder->count--;
-	*event = *reorder->given;
+	reorder->bytes -= next->payload.size;
+	*event = next->event;
 	return true;
 }
 
 int64_t reorder_newest_ns(const struct reorder *reorder)
 {
-	return reorder->count > 0 ? reorder->newest_ns : -1;
+	return reorder->count > 0
+		       ? reorder->slots[(reorder->first + reorder->count - 1) % SLOTS].event.time_ns
+		       : -1;
 }

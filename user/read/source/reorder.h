@@ -13,6 +13,7 @@ struct reorder;
 
 struct reorder *reorder_new(void);
 void reorder_free(struct reorder *reorder);
+/* Only once reorder_take() has nothing more to give. */
 void reorder_add(struct reorder *reorder, const struct event *event);
 /* Gives up waiting for anything earlier than `time_ns`. */
 void reorder_commit(struct reorder *reorder, int64_t time_ns);

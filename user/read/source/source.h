@@ -30,6 +30,9 @@ struct source_options {
 	const struct buffer *preface;
 	off_t end_offset; /* of the packet to stop before; 0 for none */
 	bool is_reread;   /* the user has been told what the trace lacks */
+	/* For a run directory: NULL, or whether an event is worth putting in order and giving. */
+	bool (*is_wanted)(void *context, const struct event *event);
+	void *context;
 };
 
 /* No event before `offset` in the trace is after `time_ns`, and no later one is before it. */

@@ -42,8 +42,7 @@ struct stored {
 	struct stream_merge *merge;
 	struct reorder *reorder;
 	int watch;
-	bool follows;
-	bool is_reread;
+	struct source_options options;
 	bool is_blind;
 	bool was_growing;
 	bool has_writer;
@@ -120,13 +119,12 @@ int stored_open(const char *where, const struct source_options *options, struct 
 		.merge = merge,
 		.reorder = reorder_new(),
 		.watch = -1,
-		.follows = options->follow,
-		.is_reread = options->is_reread,
+		.options = *options,
 		.was_growing = stream_merge_has_writer(merge),
 		.quiet_until_ns = NEVER,
 		.look_ns = NEVER,
 	};
-	stored->has_writer = stored->follows && stored->was_growing;
+	stored->has_writer = stored->options.follow && stored->was_growing;
 	if (stored->has_writer)
 		start_watch(stored);
 	return 0;
@@ -134,7 +132,7 @@ int stored_open(const char *where, const struct source_options *options, struct 
 
 static void tell_damage(struct stored *stored)
 {
-	if (stored->damage.places > 0 && !stored->has_told && !stored->is_reread)
+	if (stored->damage.places > 0 && !stored->has_told && !stored->options.is_reread)
 		log_line("the trace in %s is damaged in %" PRId64 " place%s; skipped %" PRId64
 			 " bytes, with at least %" PRId64 " event%s, and read the rest",
 			 stored->where, stored->damage.places,
@@ -221,7 +219,9 @@ static bool advance(struct stored *stored)
 	int got = stored->error < 0 ? stored->error : stream_merge_read(stored->merge, &event);
 
 	if (got > 0) {
-		reorder_add(stored->reorder, &event);
+		if (!stored->options.is_wanted ||
+		    stored->options.is_wanted(stored->options.context, &event))
+			reorder_add(stored->reorder, &event);
 		stored->has_end |= event.type == EVENT_END;
 		return true;
 	}
@@ -238,7 +238,7 @@ static bool advance(struct stored *stored)
 
 static int conclude(struct stored *stored, bool is_stopped)
 {
-	if (stored->is_reread)
+	if (stored->options.is_reread)
 		return SOURCE_END;
 	tell_damage(stored);
 	if (stored->error == -EBADMSG)
@@ -250,7 +250,7 @@ static int conclude(struct stored *stored, bool is_stopped)
 	if (stored->error < 0)
 		return log_fail(stored->error, "can't read %s: %s", stored->where,
 				strerror(-stored->error));
-	if (stored->follows && !stored->has_end && !is_stopped)
+	if (stored->options.follow && !stored->has_end && !is_stopped)
 		return log_fail(-EPIPE,
 				"the run %s has no end, and nothing is writing to it; if it was "
 				"killed, use lockstep recover",

@@ -28,6 +28,12 @@ static size_t text_size(struct value value)
 	return value.kind == VALUE_TEXT ? value.size : 0;
 }
 
+static void free_text(struct value value)
+{
+	if (value.kind == VALUE_TEXT)
+		free((char *)value.text);
+}
+
 /* The new text may point into the old. */
 static void assign(struct attributes *attributes, struct attribute *attribute, struct value value,
 		   struct moment moment)
@@ -37,9 +43,10 @@ static void assign(struct attributes *attributes, struct attribute *attribute, s
 	if (text && value.size > 0)
 		memcpy(text, value.text, value.size);
 	attributes->bytes += text_size(value) - text_size(attribute->value);
-	free((char *)attribute->value.text);
+	free_text(attribute->value);
 	attribute->value = value;
-	attribute->value.text = text;
+	if (text)
+		attribute->value.text = text;
 	attribute->since = moment;
 }
 
@@ -48,7 +55,7 @@ void attributes_free(struct attributes *attributes)
 	if (!attributes)
 		return;
 	for (size_t i = 0; i < attributes->count; i++) {
-		free((char *)attributes->at[i]->value.text);
+		free_text(attributes->at[i]->value);
 		free(attributes->at[i]);
 	}
 	free(attributes->at);

@@ -114,7 +114,7 @@ static bool read_value(struct change_reader *reader, int tag, struct value *valu
 	if (tag != VALUE_MISSING && !read_number(reader, &number))
 		return false;
 	if (tag == VALUE_TEXT) {
-		value->size = number;
+		value->size = (uint32_t)number;
 		value->text = take(reader, number);
 		return value->text;
 	}

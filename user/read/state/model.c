@@ -28,7 +28,7 @@ static bool is_number(struct value value)
 
 static double real_of(struct value value)
 {
-	return value.kind == VALUE_REAL ? value.real : (double)value.integer;
+	return value.kind == VALUE_MISSING ? 0 : value_number(value);
 }
 
 static int add(struct model *model, struct value more)
@@ -82,7 +82,8 @@ static int restack(struct model *model, const struct action *action, struct valu
 	else
 		pop(stack, action->value ? &model->item : NULL);
 	if (stack->size > 0)
-		next = (struct value){VALUE_TEXT, .text = stack->data + 1, .size = stack->size - 1};
+		next = (struct value){VALUE_TEXT, .text = stack->data + 1,
+				      .size = (uint32_t)stack->size - 1};
 	return attributes_set(model->attributes, model->path.data, next, model->now);
 }
 

@@ -136,8 +136,7 @@ void collector_rows_free(struct collector_rows *rows)
 {
 	if (!rows)
 		return;
-	while (rows->waiting.first)
-		waiting_drop_first(&rows->waiting);
+	waiting_free(&rows->waiting);
 	outputs_free(rows->outputs);
 	declared_free(&rows->declared);
 	blend_free(&rows->blend);

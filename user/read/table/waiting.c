@@ -3,27 +3,41 @@
 #define SAMPLES_MAX 4096
 #define CELLS_MAX (4 << 20)
 
-struct waiting *waiting_new(const struct waiting_list *list, int64_t barrier, int64_t epoch)
+struct waiting *waiting_new(struct waiting_list *list, int64_t barrier, int64_t epoch)
 {
-	struct waiting *waiting = xcalloc(1, sizeof(*waiting));
+	struct waiting *waiting = list->spare ?: xcalloc(1, sizeof(*waiting));
 
-	waiting->barrier = barrier;
-	waiting->epoch = epoch;
-	waiting->time_ns = NO_TIME;
-	waiting->sample.window_ns = waiting->sample.reading.span_ns = NO_DURATION;
-	ARRAY_RESERVE(waiting->cells, list->last_cell_count + 1);
+	list->spare = NULL;
+	*waiting = (struct waiting){
+		.barrier = barrier,
+		.epoch = epoch,
+		.time_ns = NO_TIME,
+		.sample = {.window_ns = NO_DURATION, .reading.span_ns = NO_DURATION},
+		.cells = {waiting->cells.at, 0, waiting->cells.capacity},
+	};
 	return waiting;
+}
+
+static void free_spare(struct waiting_list *list)
+{
+	if (list->spare)
+		FREE_ALL(list->spare->cells.at, list->spare);
 }
 
 void waiting_drop_first(struct waiting_list *list)
 {
-	struct waiting *first = list->first;
-
-	list->first = first->next;
+	free_spare(list);
+	list->spare = list->first;
+	list->first = list->spare->next;
 	list->count--;
-	list->cell_count -= first->cells.count;
-	free(first->cells.at);
-	free(first);
+	list->cell_count -= list->spare->cells.count;
+}
+
+void waiting_free(struct waiting_list *list)
+{
+	while (list->first)
+		waiting_drop_first(list);
+	free_spare(list);
 }
 
 void waiting_add(struct waiting_list *list, struct waiting *waiting)
@@ -32,7 +46,6 @@ void waiting_add(struct waiting_list *list, struct waiting *waiting)
 	list->last = waiting;
 	list->count++;
 	list->cell_count += waiting->cells.count;
-	list->last_cell_count = waiting->cells.count;
 	while (list->first && (list->count > SAMPLES_MAX || list->cell_count > CELLS_MAX)) {
 		waiting_drop_first(list);
 		list->overflowed++;

@@ -65,7 +65,7 @@ static void note_activity(struct timeline *timeline, const struct interval *inte
 	int row =
 		strings_find(&timeline->drawing->collectors, collector) - timeline->first_collector;
 
-	if (row < 0 || row >= timeline->rows)
+	if (row < 0 || row >= timeline->rows || interval->value.kind != VALUE_TEXT)
 		return;
 	for (size_t rank = 1; rank <= COUNT_OF(activities); rank++) {
 		unsigned char *cells = timeline->activity + row * timeline->cells;

@@ -49,7 +49,7 @@ static struct value random_value(uint64_t *seed)
 		return value_real((double)random_between(seed, -NEVER / 2, NEVER / 2) / 7);
 	default:
 		return (struct value){VALUE_TEXT, .text = text,
-				      .size = (size_t)random_between(seed, 0, sizeof(text) - 1)};
+				      .size = (uint32_t)random_between(seed, 0, sizeof(text) - 1)};
 	}
 }
 
@@ -88,13 +88,13 @@ static void make_past(struct past *past, struct attributes *attributes, uint64_t
 
 static void describe(struct buffer *out, struct value value)
 {
-	buffer_printf(out, "%d:%a:", value.kind, value.real);
+	buffer_printf(out, "%d:%a:", value.kind, value.kind == VALUE_REAL ? value.real : 0);
 	path_add_name(out, value);
 }
 
 static bool is_same(struct value one, struct value other)
 {
-	return one.kind == other.kind && one.integer == other.integer && one.real == other.real &&
+	return one.kind == other.kind && (one.kind == VALUE_TEXT || one.integer == other.integer) &&
 	       one.size == other.size;
 }
 
