@@ -66,6 +66,16 @@ test_each_phase_has_its_path_and_a_finding_is_given_once() {
 	tr -s ' \n' '  ' <err | grep -Eq 'Also in (one|two)\.'
 }
 
+test_parallel_phases_have_paths_of_their_own() {
+	cp /bin/sleep nap
+	around -- sh -c "phase() { lockstep mark --begin \$1; (shift; \"\$@\"); lockstep mark --end \$1; }
+		phase long ./nap 2 & phase work $SPIN & phase job sleep 0.2 & phase job sleep 0.4 & wait"
+	json answer '.phases | map({(.name): (.path | map(select(.state != "cpu"))[0] | [.program, .state])}) | add ==
+		{long: ["nap", "sleep"], work: ["perl", "running"], job: ["sleep", "sleep"]}'
+	json answer '.phases[] | (([.path[].s] | add) - .duration_s | fabs) < 0.005'
+	holds "$(on_path '.program == "nap"') > 1.99 && $(on_path '.program == "perl"') == 0"
+}
+
 test_every_short_process_is_counted_with_its_cost() {
 	around -- sh -c 'for i in $(seq 1000); do /bin/true; done; (exit 3); dd if=/dev/zero of=f bs=8M count=1 2>/dev/null'
 	lockstep table r --processes --json | jq -s 'map(select(.owner == "workload"))' >own
@@ -101,6 +111,15 @@ test_a_neighbour_is_named_and_only_if_it_took_time() {
 	found disturbed
 	around -- taskset -c 0 sleep 2
 	json answer '[.findings[] | select(.about == "workload").id] == ["sleeping"] and .disturbance.s < 0.1'
+}
+
+test_a_neighbour_of_work_that_runs_to_a_deadline_is_named() {
+	cp /bin/dash neighbour
+	background taskset -c 0 ./neighbour -c 'while :; do :; done'
+	around -- sh -c 'taskset -c 0 timeout 1 perl -e "1 while 1"; true'
+	json answer '(.disturbance.hindered.s + .disturbance.s + .workload.cpu_s) as $all | $all > 0.8 and $all < 1.1 * .workload.wall_s'
+	json answer '(.disturbance.hindered.by | any(.name == "neighbour")) and (.trust.ok | not) and .workload.quiet_s > 0.99'
+	found disturbed
 }
 
 test_threads_that_contend_for_a_lock() {

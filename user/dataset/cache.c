@@ -162,12 +162,23 @@ static void walk_marks(struct walk *walk, struct host *host)
 		WALK(mark->depth);
 		WALK(mark->begin_ns);
 		WALK(mark->end_ns);
+		WALK(mark->span);
 		WALK_CHOICE(mark->never_ended, true);
 	}
 	WALK_ITEMS(notice, host->notices)
 	{
 		WALK(notice->time_ns);
 		walk_text(walk, &notice->text);
+	}
+}
+
+static void walk_steps(struct walk *walk, struct path_steps *steps)
+{
+	WALK_ITEMS(step, *steps)
+	{
+		walk_bytes(walk, step, offsetof(struct path_step, state));
+		WALK_CHOICE(step->state, THREAD_OTHER);
+		walk_bytes(walk, step->call, sizeof(step->call) - 1);
 	}
 }
 
@@ -182,12 +193,8 @@ static void walk_accounts(struct walk *walk, struct accounts *accounts)
 	WALK(accounts->begin_ns);
 	WALK(accounts->end_ns);
 	WALK(accounts->cost_ns);
-	WALK_ITEMS(step, accounts->path)
-	{
-		walk_bytes(walk, step, offsetof(struct path_step, state));
-		WALK_CHOICE(step->state, THREAD_OTHER);
-		walk_bytes(walk, step->call, sizeof(step->call) - 1);
-	}
+	walk_steps(walk, &accounts->path);
+	walk_steps(walk, &accounts->branches);
 	walk_values(walk, &accounts->keys);
 	walk_values(walk, &accounts->amounts);
 	walk_values(walk, &accounts->processes);

@@ -68,7 +68,7 @@ void fill_mark(struct host *host, const struct table_mark *mark)
 		  {xstrdup(mark->name), mark->edge == EDGE_END ? xstrdup(mark->path) : NULL,
 		   json_object_size(fields) ? json_dumps(fields, JSON_COMPACT) : NULL, mark->depth,
 		   min64(mark->begin_time_ns, mark->end_time_ns), mark->end_time_ns,
-		   mark->never_ended, 0});
+		   mark->never_ended, 0, mark->number});
 }
 
 static uintptr_t find_figure(struct collector_fill *fill, const struct column *like)

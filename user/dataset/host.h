@@ -119,7 +119,8 @@ struct mark {
 	int depth;
 	int64_t begin_ns, end_ns; /* CLOCK_MONOTONIC */
 	bool never_ended;
-	int phase; /* among the dataset's, or NO_PHASE */
+	int phase;    /* among the dataset's, or NO_PHASE */
+	int64_t span; /* as its events number it, or 0 */
 };
 
 struct notice {

@@ -150,8 +150,7 @@ static int by_begin(const void *a, const void *b)
 	return (one->begin_ns > other->begin_ns) - (one->begin_ns < other->begin_ns);
 }
 
-/* Spans of one name may overlap, when several threads mark them. That time counts once. */
-static void merge_stretches(struct extent *extent)
+void extent_merge(struct extent *extent)
 {
 	size_t last = 0;
 
@@ -188,7 +187,7 @@ static void find_extents(struct dataset *dataset, struct host *host)
 			add_stretch(dataset, host, &host->phases[mark->phase], mark,
 				    marker->origin_ns - marker->shift_ns + host->shift_ns);
 	for (size_t i = 0; i < dataset->phases.count; i++) {
-		merge_stretches(&host->phases[i]);
+		extent_merge(&host->phases[i]);
 		dataset_keep(dataset, host->phases[i].at);
 	}
 }

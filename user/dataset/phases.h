@@ -18,6 +18,8 @@ void phases_find(struct dataset *dataset);
 /* Empty if the host never was in that phase. */
 const struct extent *phase_extent(const struct host *host, int phase);
 const char *phase_name(const struct dataset *dataset, const struct host *host, int phase);
+/* Puts stretches in order. Spans of one name may overlap, and that time counts once. */
+void extent_merge(struct extent *extent);
 double extent_seconds(const struct extent *extent);
 /* How much of that elapsed time lies in it. */
 int64_t extent_overlap_ns(const struct extent *extent, int64_t begin_ns, int64_t end_ns);

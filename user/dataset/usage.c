@@ -50,7 +50,7 @@ static double seconds_inside(const struct path_step *step, const struct account_
 static void find_work_in_sleeps(struct finding_usage *own, const struct account_slice *slice)
 {
 	struct accounts *accounts = &own->host->accounts;
-	double slept_s = 0, worked_s = 0;
+	double slept_s = 0, worked_s = 0, taken_s = 0;
 	size_t end;
 
 	while (own->step < accounts->path.count &&
@@ -62,16 +62,25 @@ static void find_work_in_sleeps(struct finding_usage *own, const struct account_
 
 		slept_s += step->state == THREAD_SLEEP ? seconds_inside(step, slice) : 0;
 		worked_s -= step->state <= THREAD_DISK ? seconds_inside(step, slice) : 0;
+		taken_s -= step_is_disturbed(accounts, step) ? seconds_inside(step, slice) : 0;
 	}
-	ARRAY_EACH (amount, slice->amounts)
-		if (amount->what <= THREAD_DISK &&
-		    owner_is_followed(accounts->at[amount->account].owner))
-			worked_s += amount->amount;
-	for (size_t i = own->step; i < end && slept_s > 0 && worked_s > 0; i++)
-		if (accounts->path.at[i].state == THREAD_SLEEP)
-			accounts->path.at[i].worked_s +=
-				seconds_inside(&accounts->path.at[i], slice) *
-				fmin(worked_s / slept_s, 1);
+	ARRAY_EACH (amount, slice->amounts) {
+		enum owner owner = accounts->at[amount->account].owner;
+
+		worked_s += amount->what <= THREAD_DISK && owner_is_followed(owner) ? amount->amount
+										    : 0;
+		taken_s +=
+			amount->what == AMOUNT_TAKEN && owner == OWNER_OTHER ? amount->amount : 0;
+	}
+	for (size_t i = own->step; i < end && slept_s > 0 && worked_s > 0; i++) {
+		struct path_step *step = &accounts->path.at[i];
+		double own_s = step->state == THREAD_SLEEP
+				       ? seconds_inside(step, slice) * fmin(worked_s / slept_s, 1)
+				       : 0;
+
+		step->worked_s += own_s;
+		step->hindered_s += own_s * fmin(fmax(taken_s / worked_s, 0), 1);
+	}
 }
 
 static void take_slice(void *context, const struct account_slice *slice)
@@ -87,8 +96,7 @@ static void take_slice(void *context, const struct account_slice *slice)
 			continue;
 		usage_at(own->host, phase)->seconds += seconds_of(inside_ns);
 		ARRAY_EACH (amount, slice->amounts)
-			if (amount->what < AMOUNT_READ_BYTES ||
-			    !usage_at(own->host, phase)->is_whole)
+			if (!amount_is_bytes(amount->what) || !usage_at(own->host, phase)->is_whole)
 				reach(own, phase, amount->account)->amounts[amount->what] +=
 					share * amount->amount;
 	}

@@ -283,7 +283,11 @@ struct event {
 			int64_t edge, pid;
 			/* From 1: its span's number, and that of the span it lies in, or 0. */
 			int64_t span, parent;
+			int64_t sender; /* its pid as the kernel gave it, which is not stored */
 		} mark;
+		struct {
+			int64_t span; /* as its marks number it; 0 for the workload's own path */
+		} path;
 		struct {
 			int64_t code, a, b; /* see event/notice.h */
 		} notice;

@@ -74,7 +74,7 @@ static const struct event_schema schemas[EVENT_TYPES] = {
 		 NUMBER(status), NUMBER(user_ns), NUMBER(system_ns), NUMBER(read_bytes),
 		 NUMBER(write_bytes), NUMBER(max_rss_bytes)}},
 	[EVENT_THREADS] = {"threads", NULL, "programs", {NUMBER(begin_ns), NUMBER(end_ns), NUMBER(lost), NUMBER(cost_ns)}},
-	[EVENT_PATH] = {"path", .data_name = "steps"},
+	[EVENT_PATH] = {"path", NULL, "steps", {TRAILING(span)}},
 };
 /* clang-format on */
 

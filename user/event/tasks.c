@@ -26,7 +26,7 @@ const char *const thread_state_words[] = {"running",
 /* Times are stored in microseconds. */
 static int64_t unit_of(int amount)
 {
-	return amount < AMOUNT_READ_BYTES ? US : 1;
+	return amount_is_bytes(amount) ? 1 : US;
 }
 
 void threads_line_write(const struct threads_line *line, struct buffer *out)

@@ -36,8 +36,14 @@ enum {
 	AMOUNT_CONTENDED = THREAD_STATES, /* of THREAD_LOCK, where another thread wanted it too */
 	AMOUNT_READ_BYTES,
 	AMOUNT_WRITE_BYTES,
+	AMOUNT_TAKEN, /* by an `other` program: it had the CPU that a followed thread waited for */
 	AMOUNTS
 };
+
+static inline bool amount_is_bytes(int what)
+{
+	return what == AMOUNT_READ_BYTES || what == AMOUNT_WRITE_BYTES;
+}
 
 /* Both end in NULL. */
 extern const char *const owner_labels[], *const thread_state_labels[];

@@ -32,7 +32,7 @@ struct tasks {
 
 	pthread_mutex_t lock; /* for the rest */
 	int64_t period_ns, offset_ns;
-	ARRAY(int64_t) marks_ns;
+	ARRAY(struct task_mark) marks;
 };
 
 static enum owner owner_of(void *tasks, pid_t pid)
@@ -77,8 +77,9 @@ void tasks_watch(struct tasks *tasks, const struct event *event)
 	if (event->type == EVENT_PERIOD) {
 		tasks->period_ns = event->period.period_ns;
 		tasks->offset_ns = event->period.offset_ns;
-	} else if (tasks->marks_ns.count < MARKS_MAX) {
-		ARRAY_ADD(tasks->marks_ns, event->wall_ns - clock_wall_offset_ns());
+	} else if (tasks->marks.count < MARKS_MAX) {
+		ARRAY_ADD(tasks->marks, {event->wall_ns - clock_wall_offset_ns(), event->mark.span,
+					 (pid_t)event->mark.sender, event->mark.edge == EDGE_END});
 	}
 	pthread_mutex_unlock(&tasks->lock);
 }
@@ -93,9 +94,9 @@ static int64_t cut_slices(struct tasks *tasks)
 	next_ns = tasks->cut_ns + MS + period_ns -
 		  floor_mod(tasks->cut_ns + MS + clock_wall_offset_ns() - tasks->offset_ns,
 			    period_ns);
-	ARRAY_EACH (mark_ns, tasks->marks_ns)
-		tracker_cut(tasks->tracker, *mark_ns);
-	tasks->marks_ns.count = 0;
+	ARRAY_EACH (mark, tasks->marks)
+		tracker_mark(tasks->tracker, mark);
+	tasks->marks.count = 0;
 	pthread_mutex_unlock(&tasks->lock);
 	for (; next_ns <= now_ns; next_ns += period_ns)
 		tracker_cut(tasks->tracker, tasks->cut_ns = next_ns);
@@ -171,5 +172,5 @@ void tasks_free(struct tasks *tasks)
 		return;
 	probe_free(tasks->probe);
 	close_fd(&tasks->stop);
-	FREE_ALL(tasks->marks_ns.at, tasks);
+	FREE_ALL(tasks->marks.at, tasks);
 }

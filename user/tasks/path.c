@@ -15,6 +15,7 @@ struct step {
 	int64_t begin_ns, end_ns;
 	uint32_t holders; /* the steps after it count too */
 	path_label label;
+	bool is_critical;
 	ARRAY(struct share) shares; /* in place of the label, once it is folded */
 };
 
@@ -23,6 +24,17 @@ struct step *path_hold(struct step *step)
 	if (step)
 		step->holders++;
 	return step;
+}
+
+void path_set_critical(struct step *last)
+{
+	for (; last; last = last->before)
+		last->is_critical = true;
+}
+
+bool path_is_critical(const struct step *step)
+{
+	return step->is_critical;
 }
 
 static void free_step(struct paths *paths, struct step *step)

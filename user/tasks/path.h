@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/array.h"
@@ -36,6 +37,9 @@ struct step *path_splice(struct paths *paths, struct step *before, const struct 
 /* Both take NULL. */
 struct step *path_hold(struct step *step);
 void path_release(struct paths *paths, struct step *step);
+/* Marks a path as the critical one, so that a step can be asked whether it is part of that. */
+void path_set_critical(struct step *last);
+bool path_is_critical(const struct step *step);
 /* Folds, if there are too many steps. Those that are held stay valid. */
 void paths_bound(struct paths *paths);
 

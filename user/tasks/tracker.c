@@ -3,11 +3,12 @@
 #include <sys/wait.h>
 
 #include "base/number.h"
-#include "tasks/walk.h"
+#include "tasks/branches.h"
 
 /* For so long after a thread got a lock that it had waited for, its short timeouts are waits for
  * it. */
 #define RETRIES_NS (500 * MS)
+#define PATH_LINES_MAX 20000
 
 struct thread {
 	struct numbered entry;
@@ -34,6 +35,7 @@ struct tracker {
 	struct task_list settled; /* those that will count as waiting from the next flush on */
 	struct slices slices;
 	struct walk walk;
+	struct branches branches;
 	/* The workload's end. */
 	struct path_end *end;
 	bool is_end_chosen;
@@ -47,7 +49,7 @@ struct tracker *tracker_new(const struct tracker_setup *setup)
 	tracker->setup = *setup;
 	tracker->processes.view = &tracker->setup.view;
 	tracker->slices.begin_ns = tracker->slices.flushed_ns = setup->begin_ns;
-	tracker->walk.paths.most = setup->steps_most;
+	tracker->walk = (struct walk){.paths.most = setup->steps_most, .slices = &tracker->slices};
 	return tracker;
 }
 
@@ -214,7 +216,7 @@ static void take_ended(struct tracker *tracker, struct thread *thread,
 		thread->last_state = state;
 	}
 	walk_let_go(&tracker->walk, thread->end);
-	thread->end = walk_add(&tracker->walk, stretch, state, thread->process->program,
+	thread->end = walk_add(&tracker->walk, stretch, state, thread->process,
 			       waker ? waker->process->program : NULL);
 	if (stretch->kind == TASKS_DEAD)
 		take_death(tracker, thread, stretch);
@@ -253,6 +255,13 @@ void tracker_take(struct tracker *tracker, const void *record)
 void tracker_cut(struct tracker *tracker, int64_t time_ns)
 {
 	slices_cut(&tracker->slices, time_ns);
+}
+
+void tracker_mark(struct tracker *tracker, const struct task_mark *mark)
+{
+	slices_cut(&tracker->slices, mark->time_ns);
+	if (tracker->setup.workload)
+		branches_mark(&tracker->branches, mark);
 }
 
 void tracker_list_active(struct tracker *tracker, struct task_list *tasks)
@@ -303,6 +312,7 @@ void tracker_flush(struct tracker *tracker, int64_t now_ns, struct probe_totals 
 	}
 	tracker->settled.count = 0;
 	send_slices(tracker, totals);
+	branches_flush(&tracker->branches, &tracker->walk, now_ns, &tracker->setup.view);
 	walk_flush(&tracker->walk);
 }
 
@@ -316,8 +326,12 @@ void tracker_finish(struct tracker *tracker, int64_t wall_ns)
 	int64_t end_ns = tracker->end_ns ?: tracker->slices.flushed_ns;
 
 	if (wall_ns > 0)
-		walk_send(&tracker->walk, tracker->end, max64(end_ns - wall_ns, 0), end_ns,
-			  &tracker->setup.view);
+		walk_send(
+			&tracker->walk, walk_last_step(tracker->end),
+			(struct path_order){max64(end_ns - wall_ns, 0), end_ns, PATH_LINES_MAX, 0},
+			&tracker->setup.view);
+	branches_finish(&tracker->branches, &tracker->walk, wall_ns > 0 ? tracker->end : NULL,
+			&tracker->setup.view);
 	NUMBER_TABLE_EACH(struct thread, thread, tracker->threads)
 	forget_thread(tracker, thread);
 	processes_finish(&tracker->processes);

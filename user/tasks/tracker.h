@@ -13,6 +13,13 @@ struct tracker_setup {
 	size_t steps_most;
 };
 
+/* An edge of a span. */
+struct task_mark {
+	int64_t time_ns, span;
+	pid_t sender;
+	bool is_end;
+};
+
 struct task_list {
 	ARRAY_MEMBERS(uint64_t);
 };
@@ -29,6 +36,8 @@ struct tracker *tracker_new(const struct tracker_setup *setup);
 void tracker_take(struct tracker *tracker, const void *record);
 /* Ends a slice then. */
 void tracker_cut(struct tracker *tracker, int64_t time_ns);
+/* The same at an edge of a span, which may get a path of its own. */
+void tracker_mark(struct tracker *tracker, const struct task_mark *mark);
 /*
  * Lists the threads that have run since they were last asked about. The caller asks the kernel for
  * the stretch that each is in, takes those records, and then flushes.

@@ -6,13 +6,16 @@
 #define BLAME_POINTS 8
 #define BLAME_LEAST_NS (64 * US)
 #define CPU_TURNS_MAX 4096
-/* The path that is stored is folded to about so many lines. */
-#define LINES_MAX 20000
+/* A mark's time is taken a little before its sender wakes lockstep. */
+#define SENDING_NS (50 * MS)
 
 struct path_end {
 	struct numbered entry;
 	struct step *step;
 	size_t holders;
+	pid_t pid;
+	bool woke_lockstep;
+	int64_t end_ns;
 };
 
 struct label {
@@ -90,23 +93,31 @@ static struct step *add_wait_for_cpu(struct walk *walk, struct step *before,
 	for (int64_t first = 0, next = 1; first < points; first = next++) {
 		const struct task_program *by =
 			who_ran(past, begin_ns + length_ns * (2 * first + 1) / (2 * points));
+		int64_t from_ns, until_ns;
 
 		while (next < points &&
 		       who_ran(past, begin_ns + length_ns * (2 * next + 1) / (2 * points)) == by)
 			next++;
+		from_ns = begin_ns + length_ns * first / points;
+		until_ns = begin_ns + length_ns * next / points;
+		if (by && by->line.owner == OWNER_OTHER && owner_is_followed(program->line.owner))
+			slices_add(walk->slices, by, AMOUNT_TAKEN, until_ns - from_ns, from_ns,
+				   until_ns);
 		before = path_extend(&walk->paths, before,
 				     label_of(walk, program, THREAD_CPU, TASKS_NO_CALL, by),
-				     begin_ns + length_ns * first / points,
-				     begin_ns + length_ns * next / points);
+				     from_ns, until_ns);
 	}
 	return before;
 }
 
+struct step *walk_last_step(const struct path_end *end)
+{
+	return end ? end->step : NULL;
+}
+
 static struct step *step_of(const struct walk *walk, uint64_t id)
 {
-	const struct path_end *end = number_table_find(&walk->ends, id);
-
-	return end ? end->step : NULL;
+	return walk_last_step(number_table_find(&walk->ends, id));
 }
 
 static struct step *add_stretch(struct walk *walk, const struct tasks_stretch *stretch,
@@ -138,9 +149,10 @@ static struct step *add_stretch(struct walk *walk, const struct tasks_stretch *s
 }
 
 struct path_end *walk_add(struct walk *walk, const struct tasks_stretch *stretch,
-			  enum thread_state state, const struct task_program *program,
+			  enum thread_state state, const struct task_process *process,
 			  const struct task_program *waker)
 {
+	const struct task_program *program = process->program;
 	struct step *step =
 		program->line.owner == OWNER_KERNEL || program->line.owner == OWNER_LOCKSTEP
 			? NULL
@@ -149,12 +161,37 @@ struct path_end *walk_add(struct walk *walk, const struct tasks_stretch *stretch
 
 	if (state == THREAD_RUNNING && stretch->kind == TASKS_STRETCH)
 		note_turn(walk, stretch, program);
+	if (waker && program->line.owner == OWNER_LOCKSTEP &&
+	    (end = number_table_find(&walk->ends, stretch->waker)))
+		end->woke_lockstep = true;
 	if (!step)
 		return NULL;
 	end = number_table_add(&walk->ends, stretch->id, sizeof(*end));
 	end->step = step;
 	end->holders = 1;
+	end->pid = (pid_t)process->told.pid;
+	end->end_ns = (int64_t)stretch->end_ns;
 	return end;
+}
+
+/* Of several threads, it is the one that woke lockstep, if that was seen. */
+struct step *walk_find(const struct walk *walk, pid_t pid, int64_t time_ns)
+{
+	int64_t least_ns = INT64_MAX;
+	struct step *found = NULL;
+
+	NUMBER_TABLE_EACH(struct path_end, end, walk->ends)
+	{
+		int64_t off_ns = end->end_ns >= time_ns ? end->end_ns - time_ns
+							: 2 * (time_ns - end->end_ns);
+
+		off_ns += end->woke_lockstep ? 0 : SENDING_NS;
+		if (pid > 0 && end->pid == pid && off_ns < least_ns) {
+			least_ns = off_ns;
+			found = end->step;
+		}
+	}
+	return found;
 }
 
 struct path_end *walk_hold(struct walk *walk, uint64_t id)
@@ -208,17 +245,17 @@ static struct path_line line_of(const struct walk *walk, const struct path_part 
 	return line;
 }
 
-void walk_send(struct walk *walk, const struct path_end *end, int64_t begin_ns, int64_t end_ns,
+void walk_send(struct walk *walk, const struct step *last, struct path_order order,
 	       const struct machine_view *view)
 {
-	struct paths own = {.most = LINES_MAX};
-	struct step *last =
-		path_splice(&own, NULL, end ? end->step : NULL, PATH_UNKNOWN, begin_ns, end_ns);
+	struct paths own = {.most = order.lines};
+	struct step *copy =
+		path_splice(&own, NULL, last, PATH_UNKNOWN, order.begin_ns, order.end_ns);
 	AUTO_BUFFER struct buffer data = {0};
 	struct path_parts parts;
 
 	paths_bound(&own);
-	parts = path_list(last, begin_ns, end_ns);
+	parts = path_list(copy, order.begin_ns, order.end_ns);
 	ARRAY_EACH (part, parts) {
 		struct path_line line = line_of(walk, part);
 
@@ -227,11 +264,12 @@ void walk_send(struct walk *walk, const struct path_end *end, int64_t begin_ns, 
 			continue;
 		view->send(view->context, &(struct event){.type = EVENT_PATH,
 							  .collector = NO_COLLECTOR,
+							  .path.span = order.span,
 							  .data = data.data,
 							  .size = data.size});
 		buffer_resize(&data, 0);
 	}
-	path_release(&own, last);
+	path_release(&own, copy);
 	free(parts.at);
 }
 

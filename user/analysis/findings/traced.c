@@ -58,7 +58,7 @@ double traced_value(const struct traced *traced, const char *name)
 		       traced->path.seconds;
 	if (own.is_path)
 		return 100 *
-		       (own.what == DISTURBED ? traced->path.disturbed_s
+		       (own.what == DISTURBED ? path_lost_s(&traced->path)
 					      : traced->path.states_s[own.what]) /
 		       traced->path.seconds;
 	return traced->usage->owners[own.owner].amounts[own.what] / traced->usage->seconds;

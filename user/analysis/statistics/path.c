@@ -1,5 +1,6 @@
 #include "analysis/statistics/path.h"
 
+#include "base/number.h"
 #include "dataset/phases.h"
 #include "dataset/usage.h"
 
@@ -44,12 +45,99 @@ static void add_step(struct path *path, struct places *places, const struct acco
 	path->states_s[step->state] += seconds;
 	path->seconds += seconds;
 	path->worked_s += step->worked_s * seconds / seconds_of(step->own_ns);
-	if (step->state != THREAD_CPU || !by || by->owner != OWNER_OTHER)
+	path->hindered_s += step->hindered_s * seconds / seconds_of(step->own_ns);
+	if (!by || !step_is_disturbed(accounts, step))
 		return;
 	place = map_place(&places->disturbers, by->name, path->disturbers.count);
 	ARRAY_REACH(path->disturbers, place)->name = by->name;
 	ARRAY_REACH(path->disturbers, place)->seconds += seconds;
 	path->disturbed_s += seconds;
+}
+
+/* What lies in the extent, or all if that is NULL, times a weight. */
+static void add_steps(struct path *path, struct places *places, const struct host *host,
+		      const struct path_steps *steps, const struct extent *extent, double weight)
+{
+	ARRAY_EACH (step, *steps) {
+		int64_t length_ns = step->end_ns - step->begin_ns;
+		int64_t inside_ns =
+			extent ? extent_overlap_ns(extent, step->begin_ns - host->origin_ns,
+						   step->end_ns - host->origin_ns)
+			       : length_ns;
+
+		if (inside_ns > 0 && step->own_ns > 0)
+			add_step(path, places, &host->accounts, step,
+				 weight * seconds_of(step->own_ns) * (double)inside_ns /
+					 (double)length_ns);
+	}
+}
+
+static struct stretch stretch_in(const struct host *host, const struct mark *mark,
+				 const struct extent *extent)
+{
+	int64_t first_ns = extent->at[0].begin_ns, last_ns = extent->at[extent->count - 1].end_ns;
+
+	return (struct stretch){clamp64(mark->begin_ns - host->origin_ns, first_ns, last_ns),
+				clamp64(mark->end_ns - host->origin_ns, first_ns, last_ns)};
+}
+
+/* Spans of one name that ran side by side share their time. Returns whether any is off the path. */
+static bool add_spans(struct path *path, struct places *places, const struct host *host, int phase)
+{
+	const struct extent *extent = phase_extent(host, phase);
+	struct extent on_path = {0};
+	double off_s = 0, weight;
+
+	ARRAY_EACH (mark, host->marks) {
+		struct stretch stretch;
+
+		if (mark->phase != phase || extent->count == 0)
+			continue;
+		stretch = stretch_in(host, mark, extent);
+		if (accounts_branch(&host->accounts, mark->span).count > 0)
+			off_s += seconds_of(stretch.end_ns - stretch.begin_ns);
+		else
+			ARRAY_ADD(on_path, stretch);
+	}
+	extent_merge(&on_path);
+	weight = extent_seconds(extent) / (off_s + extent_seconds(&on_path));
+	if (off_s > 0)
+		add_steps(path, places, host, &host->accounts.path, &on_path, weight);
+	ARRAY_EACH (mark, host->marks) {
+		struct path_steps own = mark->phase == phase && off_s > 0
+						? accounts_branch(&host->accounts, mark->span)
+						: (struct path_steps){0};
+
+		add_steps(path, places, host, &own, extent, weight);
+	}
+	free(on_path.at);
+	return off_s > 0;
+}
+
+/* The rule of usage_find(), for a path whose steps have lost their times. */
+static double work_beside(const struct path *path, const struct phase_usage *usage)
+{
+	double worked_s = 0;
+
+	for (int state = 0; state <= THREAD_DISK; state++)
+		worked_s += usage->owners[OWNER_WORKLOAD].amounts[state] +
+			    usage->owners[OWNER_SERVER].amounts[state] - path->states_s[state];
+	return fmin(fmax(worked_s, 0), path->states_s[THREAD_SLEEP]);
+}
+
+static void find_hinderers(struct path *path, const struct accounts *accounts,
+			   const struct phase_usage *usage)
+{
+	for (size_t i = 0; i < usage->accounts.count && path->hindered_s > 0; i++) {
+		double taken_s =
+			usage->accounts.at[i] ? usage->accounts.at[i]->amounts[AMOUNT_TAKEN] : 0;
+
+		if (taken_s > 0 && accounts->at[i].owner == OWNER_OTHER)
+			ARRAY_ADD(path->hinderers,
+				  {*accounts->at[i].name ? accounts->at[i].name : "brief processes",
+				   path->hindered_s * taken_s /
+					   usage->owners[OWNER_OTHER].amounts[AMOUNT_TAKEN]});
+	}
 }
 
 struct path path_in(struct dataset *dataset, const struct host *host, int phase)
@@ -60,30 +148,27 @@ struct path path_in(struct dataset *dataset, const struct host *host, int phase)
 
 	if (!usage || !host->accounts.at)
 		return path;
-	ARRAY_EACH (step, host->accounts.path) {
-		int64_t length_ns = step->end_ns - step->begin_ns;
-		int64_t inside_ns = usage->is_whole
-					    ? length_ns
-					    : extent_overlap_ns(phase_extent(host, phase),
-								step->begin_ns - host->origin_ns,
-								step->end_ns - host->origin_ns);
-
-		if (inside_ns > 0 && step->own_ns > 0)
-			add_step(&path, &places, &host->accounts, step,
-				 seconds_of(step->own_ns) * (double)inside_ns / (double)length_ns);
-	}
+	if (phase >= 0 && host->accounts.branches.count > 0 &&
+	    add_spans(&path, &places, host, phase))
+		path.worked_s = work_beside(&path, usage);
+	else
+		add_steps(&path, &places, host, &host->accounts.path,
+			  usage->is_whole ? NULL : phase_extent(host, phase), 1);
+	find_hinderers(&path, &host->accounts, usage);
 	ARRAY_SORT(path.shares, by_share);
 	ARRAY_SORT(path.disturbers, by_disturbance);
+	ARRAY_SORT(path.hinderers, by_disturbance);
 	dataset_keep(dataset, path.shares.at);
 	dataset_keep(dataset, path.disturbers.at);
+	dataset_keep(dataset, path.hinderers.at);
 	map_free(&places.shares);
 	map_free(&places.disturbers);
 	return path;
 }
 
-const char *path_name_disturbers(struct dataset *dataset, const struct path *path)
+const char *disturbers_name(struct dataset *dataset, const struct disturbers *disturbers)
 {
-	size_t count = path->disturbers.count;
+	size_t count = disturbers->count;
 	struct buffer text = {0};
 
 	for (size_t i = 0; i < count && i < DISTURBERS_NAMED; i++)
@@ -91,10 +176,16 @@ const char *path_name_disturbers(struct dataset *dataset, const struct path *pat
 			      i == 0           ? ""
 			      : i + 1 == count ? " and "
 					       : ", ",
-			      path->disturbers.at[i].name);
+			      disturbers->at[i].name);
 	if (count > DISTURBERS_NAMED)
 		buffer_printf(&text, " and %zu more", count - DISTURBERS_NAMED);
 	return count > 0 ? dataset_keep(dataset, buffer_take(&text)) : "";
+}
+
+const char *path_name_disturbers(struct dataset *dataset, const struct path *path)
+{
+	return disturbers_name(dataset, path->hindered_s > path->disturbed_s ? &path->hinderers
+									     : &path->disturbers);
 }
 
 void path_share_describe(const struct path_share *share, struct buffer *out)

@@ -17,18 +17,31 @@ struct disturber {
 	double seconds;
 };
 
+struct disturbers {
+	ARRAY_MEMBERS(struct disturber);
+};
+
 /* The lists have the greatest first, and last as long as the dataset. */
 struct path {
 	double seconds; /* 0 if there is none */
 	double states_s[THREAD_STATES];
 	double disturbed_s; /* of THREAD_CPU, while an `other` process had the CPU */
 	double worked_s;    /* at most so much of THREAD_SLEEP, other threads worked */
+	/* Of that, they waited for a CPU that an `other` process had. It cost work, and no time. */
+	double hindered_s;
 	ARRAY(struct path_share) shares;
-	ARRAY(struct disturber) disturbers;
+	struct disturbers disturbers, hinderers;
 };
 
 struct path path_in(struct dataset *dataset, const struct host *host, int phase);
 /* Adds words such as "dd waiting for the disk in fsync". */
 void path_share_describe(const struct path_share *share, struct buffer *out);
 /* Such as "tar, cc1 and 2 more". */
+const char *disturbers_name(struct dataset *dataset, const struct disturbers *disturbers);
+/* The same for whichever of its two lists took more. */
 const char *path_name_disturbers(struct dataset *dataset, const struct path *path);
+
+static inline double path_lost_s(const struct path *path)
+{
+	return path->disturbed_s + path->hindered_s;
+}

@@ -121,9 +121,9 @@ static void judge_neighbours(struct judging *judging)
 {
 	struct path path = path_in(judging->dataset, judging->host, PHASE_WORKING);
 
-	if (path.disturbed_s > fmax(DISTURBED_SHARE * path.seconds, DISTURBED_LEAST_S))
+	if (path_lost_s(&path) > fmax(DISTURBED_SHARE * path.seconds, DISTURBED_LEAST_S))
 		DOUBT(judging, "%.0f%% of the wall time was lost to other processes (%s)",
-		      100 * path.disturbed_s / path.seconds,
+		      100 * path_lost_s(&path) / path.seconds,
 		      path_name_disturbers(judging->dataset, &path));
 }
 

@@ -83,16 +83,16 @@ static void add_process(struct accounts *accounts, const struct event *event)
 
 static void add_steps(struct accounts *accounts, const struct event *event)
 {
+	struct path_steps *steps = event->path.span ? &accounts->branches : &accounts->path;
 	struct path_line line;
 
-	for (size_t at = 0;
-	     accounts->path.count < STEPS_MAX && path_line_read(event, &at, &line);) {
+	for (size_t at = 0; steps->count < STEPS_MAX && path_line_read(event, &at, &line);) {
 		uint32_t account = account_named(accounts, line.owner, line.name);
 		uint32_t by =
 			*line.by ? account_named(accounts, line.by_owner, line.by) : NO_ACCOUNT;
 		struct path_step *step =
-			ARRAY_ADD(accounts->path, {line.begin_ns, line.end_ns, line.own_ns, account,
-						   by, .state = line.state});
+			ARRAY_ADD(*steps, {line.begin_ns, line.end_ns, line.own_ns, account, by,
+					   event->path.span, .state = line.state});
 
 		memcpy(step->call, line.call, strnlen(line.call, sizeof(step->call) - 1));
 	}
@@ -134,22 +134,53 @@ static uint32_t counted_as(const struct accounts *accounts, double account)
 		       : NO_ACCOUNT;
 }
 
-void accounts_settle(struct accounts *accounts)
+static void settle_steps(const struct accounts *accounts, struct path_steps *steps)
 {
 	size_t kept = 0;
 
-	accounts->begin_ns = sane_time_ns(accounts->begin_ns);
-	accounts->end_ns = max64(sane_time_ns(accounts->end_ns), accounts->begin_ns);
-	find_servers(accounts);
-	ARRAY_EACH (step, accounts->path) {
+	ARRAY_EACH (step, *steps) {
 		step->account = counted_as(accounts, step->account);
 		step->by = counted_as(accounts, step->by);
 		step->begin_ns = sane_time_ns(step->begin_ns);
 		step->end_ns = sane_time_ns(step->end_ns);
 		if (step->account != NO_ACCOUNT && step->end_ns > step->begin_ns)
-			accounts->path.at[kept++] = *step;
+			steps->at[kept++] = *step;
 	}
-	accounts->path.count = kept;
+	steps->count = kept;
+}
+
+static int by_span(const void *a, const void *b)
+{
+	const struct path_step *one = a, *other = b;
+
+	return (one->span > other->span) - (one->span < other->span);
+}
+
+void accounts_settle(struct accounts *accounts)
+{
+	accounts->begin_ns = sane_time_ns(accounts->begin_ns);
+	accounts->end_ns = max64(sane_time_ns(accounts->end_ns), accounts->begin_ns);
+	find_servers(accounts);
+	settle_steps(accounts, &accounts->path);
+	settle_steps(accounts, &accounts->branches);
+	ARRAY_SORT(accounts->branches, by_span);
+}
+
+struct path_steps accounts_branch(const struct accounts *accounts, int64_t span)
+{
+	const struct path_steps *all = &accounts->branches;
+	struct path_steps own = {all->count == 0
+					 ? NULL
+					 : bsearch(&(struct path_step){.span = span}, all->at,
+						   all->count, sizeof(*all->at), by_span),
+				 0, 0};
+
+	while (own.at && own.at > all->at && own.at[-1].span == span)
+		own.at--;
+	while (own.at && own.at + own.count < all->at + all->count &&
+	       own.at[own.count].span == span)
+		own.count++;
+	return own;
 }
 
 static int64_t integer_of(double value)
@@ -184,7 +215,7 @@ void accounts_each_slice(const struct accounts *accounts,
 
 			ARRAY_ADD(slice.amounts,
 				  {counted_as(accounts, keys[i] / AMOUNTS), what,
-				   what < AMOUNT_READ_BYTES ? amounts[i] / SECOND : amounts[i]});
+				   amount_is_bytes(what) ? amounts[i] : amounts[i] / SECOND});
 		}
 	}
 	free(slice.amounts.at);
@@ -222,5 +253,5 @@ void accounts_free(struct accounts *accounts)
 	values_free(&accounts->amounts);
 	values_free(&accounts->processes);
 	map_free(&accounts->places);
-	FREE_ALL(accounts->at, accounts->path.at, accounts->arguments.at);
+	FREE_ALL(accounts->at, accounts->path.at, accounts->branches.at, accounts->arguments.at);
 }

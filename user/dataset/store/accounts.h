@@ -19,9 +19,16 @@ struct account {
 struct path_step {
 	int64_t begin_ns, end_ns, own_ns; /* as in a path_line */
 	uint32_t account, by;
+	int64_t span; /* the number of a branch's */
 	enum thread_state state;
 	char call[CALL_NAME_BYTES];
-	double worked_s; /* of a sleep, while other threads worked; set by usage_find() */
+	/* usage_find() sets these: of a sleep, while other threads worked; and were kept from it.
+	 */
+	double worked_s, hindered_s;
+};
+
+struct path_steps {
+	ARRAY_MEMBERS(struct path_step);
 };
 
 /* A zeroed struct is empty. It must not move. */
@@ -29,7 +36,9 @@ struct accounts {
 	ARRAY_MEMBERS(struct account);
 	int64_t begin_ns, end_ns; /* both 0 if nothing was followed */
 	int64_t lost, cost_ns;    /* as in the last EVENT_THREADS */
-	ARRAY(struct path_step) path;
+	struct path_steps path;
+	struct path_steps
+		branches; /* the paths of the spans that are not on it, by their numbers */
 	struct values keys, amounts; /* of the slices: see accounts.c */
 	struct values processes;     /* each one's members, in turn */
 	ARRAY(char *) arguments;
@@ -53,11 +62,20 @@ struct account_process {
 	int64_t arguments; /* their index, or -1 */
 };
 
+/* Whether it is a wait for a CPU that an `other` process had. */
+static inline bool step_is_disturbed(const struct accounts *accounts, const struct path_step *step)
+{
+	return step->state == THREAD_CPU && step->by != NO_ACCOUNT &&
+	       accounts->at[step->by].owner == OWNER_OTHER;
+}
+
 void accounts_start(struct accounts *accounts, struct store *store);
 /* Passes over the events that are not about tasks. */
 void accounts_feed(struct accounts *accounts, const struct event *event);
 /* Once they are loaded, from a trace or from a cache that may be anyone's. */
 void accounts_settle(struct accounts *accounts);
+/* A span's own path, lent; it is empty if the critical path leads through the span. */
+struct path_steps accounts_branch(const struct accounts *accounts, int64_t span);
 /* Both give accounts as they count. */
 void accounts_each_slice(const struct accounts *accounts,
 			 void (*take)(void *context, const struct account_slice *slice),

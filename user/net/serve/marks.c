@@ -121,6 +121,7 @@ json_t *marks_take(struct marks *marks, const struct frame *request, pid_t sende
 	json_t *refusal;
 
 	mark.mark.pid = frame_integer(request, "pid", 0);
+	mark.mark.sender = sender;
 	mark.mark.edge = !strcmp(edge, "begin") ? EDGE_BEGIN
 			 : !strcmp(edge, "end") ? EDGE_END
 						: EDGE_INSTANT;

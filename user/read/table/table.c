@@ -58,6 +58,7 @@ static void tell_mark(void *context, struct span *span, enum edge edge, const st
 			&(struct table_mark){
 				.edge = edge,
 				.id = span->id,
+				.number = span->begin->mark.span,
 				.name = span->begin->text,
 				.path = span->path,
 				.depth = span->depth,

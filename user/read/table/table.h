@@ -132,6 +132,7 @@ struct table_row {
 struct table_mark {
 	enum edge edge;
 	int64_t id;
+	int64_t number; /* as its events have it, or 0 */
 	const char *name;
 	const char *path;   /* its name, after those of the spans that it began in: "build/link" */
 	int depth;          /* how many those are */

@@ -53,7 +53,8 @@ void task_spans_feed(struct task_spans *spans, const struct event *event,
 		take(context, &span);
 		json_decref(span.fields);
 	}
-	for (size_t at = 0; event->type == EVENT_PATH && path_line_read(event, &at, &line);) {
+	for (size_t at = 0;
+	     event->type == EVENT_PATH && !event->path.span && path_line_read(event, &at, &line);) {
 		AUTO_FREE char *name =
 			*line.name ? xasprintf("%s %s", line.name, thread_state_words[line.state])
 				   : xstrdup("not explained");

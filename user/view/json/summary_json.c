@@ -90,8 +90,10 @@ static json_t *with_path(json_t *json, const struct path *path)
 	json_object_set_new(json, "path", ARRAY_JSON(path->shares, share_json));
 	json_object_set_new(json, "disturbance",
 			    path->seconds > 0
-				    ? json_pack("{sf so}", "s", path->disturbed_s, "by",
-						ARRAY_JSON(path->disturbers, disturber_json))
+				    ? json_pack("{sf so s{sf so}}", "s", path->disturbed_s, "by",
+						ARRAY_JSON(path->disturbers, disturber_json),
+						"hindered", "s", path->hindered_s, "by",
+						ARRAY_JSON(path->hinderers, disturber_json))
 				    : json_null());
 	return json;
 }

@@ -49,7 +49,11 @@ void path_print(struct dataset *dataset, const struct path *path, struct buffer 
 	if (path->disturbed_s >= SHARE_LEAST * path->seconds)
 		paragraph_print(out, 2, "Of the waits for a CPU, %s were lost to %s.",
 				quantity(path->disturbed_s, "s").text,
-				path_name_disturbers(dataset, path));
+				disturbers_name(dataset, &path->disturbers));
+	if (path->hindered_s >= SHARE_LEAST * path->seconds)
+		paragraph_print(out, 2, "The work during the sleep lost %s to %s.",
+				quantity(path->hindered_s, "s").text,
+				disturbers_name(dataset, &path->hinderers));
 }
 
 void path_print_line(const struct path *path, struct buffer *out)
