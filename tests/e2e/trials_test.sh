@@ -30,7 +30,8 @@ test_rounds_are_shuffled_by_the_seed_and_can_be_added() {
 	same "$(tr -d 'abc\n' <order)" 000111222
 	cmp order prepared
 	has '^lockstep: trial 1 of 6: ./1 took 0\.[0-9]+ s; about [0-9]+ s left$' err
-	has "next: lockstep compare 'x y%/a' 'x y%/c'" err
+	has "next: lockstep report 'x y%'" err
+	has '^\*\*The cases by wall_s' out
 	lacks 'locked|barriers' err
 	exits 0 trials -o 'x y%%' --repeat 3 "$@"
 	has 'seed 8; 6 done already' err
@@ -138,6 +139,67 @@ test_an_older_experiment_resumes_with_its_own_shells_unless_it_has_masked_words(
 	has 'earlier release began them, and kept nothing' err
 }
 
+test_all_cases_get_a_shell_or_none_does() {
+	for other in 'true x:true' 'exit 0:/bin/sh -c true'; do
+		rm -rf x
+		exits 0 trials -o x --repeat 1 procfs --case a=true --case "b=${other%:*}"
+		lockstep summary x/a/1 --json >out
+		json out ".workload.command == \"${other#*:}\""
+	done
+}
+
+# scored ARGUMENT...: trials of a benchmark that prints "score 100".
+scored() {
+	printf '[preset bench]\nresult = ^score (?<score>\\d+)\n' >bench.ini
+	trials procfs --presets bench.ini --capture bench --goal max:workload.score "$@"
+}
+
+test_auto_stops_at_the_first_look_that_decides_and_compare_agrees() {
+	# The noise of the first five rounds hides the loss.
+	set -- --case old='echo score 1000' --case new='echo score $((LOCKSTEP_TRIAL % 2 ? 880 : 920))'
+	exits 3 scored "$@" --fail-above 3%
+	has 'ended after 7 rounds: every goal is decided' err
+	made=$(echo lockstep-2*)
+	grep -v '^score' out >told
+	exits 3 lockstep compare "$made" --goal max:workload.score --fail-above 3%
+	cmp told out
+	has '^\*\*new is worse than old' out
+	has ' 99.3% interval' out
+	exits 0 scored "$@" -o "$made"
+	has 'nothing new was measured' err
+	exits 0 scored "$@" -o "$made" --repeat 8
+	exits 0 lockstep compare "$made" --goal max:workload.score --json
+	json out '.goal | (.other_values | length) == 8 and (.level - 0.964 | fabs) < 1e-9'
+}
+
+test_auto_ends_with_the_budget_and_a_fixed_experiment_keeps_its_count() {
+	set -- --case old='echo score 1000' --case new='echo score $((LOCKSTEP_TRIAL % 2 ? 800 : 1200))'
+	exits 4 scored -o x "$@" --budget 1ms --fail-above 3%
+	has 'ended after 5 rounds: the budget is spent' err
+	has ' 95% interval' out
+	exits 0 scored -o x "$@"
+	has 'nothing new was measured' err
+	jq 'del(.design, .params)' x/trials.json >plan
+	mv plan x/trials.json
+	rm -r x/new/5
+	exits 0 scored -o x "$@"
+	has '^lockstep: trial 10 of 10: new/5' err
+	same "$(echo x/old/*)" 'x/old/1 x/old/2 x/old/3 x/old/4 x/old/5'
+}
+
+test_a_misspelt_goal_stops_after_one_round() {
+	exits 125 trials -o x procfs --case a=true --case b=true --goal wal_s
+	has 'did you mean wall_s' err
+	same "$(echo x/*/*)" 'x/a/1 x/b/1'
+}
+
+test_a_terminal_gets_a_bar_that_the_output_does_not_overwrite() {
+	exits 0 env TERM=xterm script -qec "stty cols 70; lockstep trials $FAST -o x --repeat 3 procfs --case 'a=echo said'" /dev/null
+	lacks took out
+	tr '\r' '\n' <out | grep -E '^\[#+-+\] trial 3 of 3: a/3' >bar
+	has '^.{70}said$' bar
+}
+
 # counts_lines DIR: of its standard input, in a warm-up, a trial, and before each.
 counts_lines() {
 	rm -f seen
@@ -167,7 +229,7 @@ test_input_that_stays_open_holds_nothing_up_and_late_input_is_not_lost_quietly()
 test_a_failure_in_a_pipeline_and_a_trial_that_is_cut_short_have_failed() {
 	exits 1 trials -o x --repeat 1 procfs --user nobody --case 'bad=/missing | cat' --case 'good=yes | head -n 1 && echo on'
 	has 'bad/1 failed with status 127' err
-	same "$(xargs <out)" 'y on'
+	same "$(head -n 2 out | xargs)" 'y on'
 	same "$(lockstep table x --trials --json | jq .status | xargs)" '127 0'
 	exits 1 trials -o y --repeat 1 procfs -d 1s --case 'a=trap "exit 0" TERM; sleep 100 & wait'
 	has 'a/1 failed: it had not finished when -d or -n ran out' err
@@ -197,8 +259,12 @@ test_bad_usage_makes_and_loses_nothing() {
 	done
 	exits 125 trials -o x procfs -- true
 	has 'not after --' err
-	exits 125 trials procfs --case a=true
-	has 'with -o' err
+	for bad in '--repeat=0:least is 1' '--repeat=often:or auto' '--fail-above=3%:needs two cases' \
+		'--margin=x:not a percentage' '--repeat=3 --budget=1s:only for --repeat auto'; do
+		# shellcheck disable=SC2086 # a list of options
+		exits 125 trials -o x procfs --case a=true ${bad%%:*}
+		has "${bad#*:}" err
+	done
 	exits 0 trials -o x --dry-run --case a=true
 	has '^# case a = true' out
 	[ ! -e x ]

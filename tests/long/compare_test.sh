@@ -1,5 +1,5 @@
 #!/bin/sh
-# lockstep compare against SciPy, and the recipe that compares two settings of PostgreSQL.
+# lockstep compare against SciPy, and the recipes for PostgreSQL and nginx.
 # shellcheck disable=SC2016 # scripts for the workload
 # shellcheck source=tests/e2e/lib.sh
 . "$(dirname "$0")/../e2e/lib.sh"
@@ -32,14 +32,23 @@ test_compare_two_settings() {
 	start_postgres on
 	export PGHOST="$PWD" PGUSER=postgres
 	cook 'Compare two settings'
-	# The recipe's output begins with pgbench's own.
-	tail -n 1 recipe >last
-	exits 0 sh last
-	head -n 1 out >first
-	has '^\*\*off is better than on: workload.tps is [0-9.]+% higher' first
+	has '^\*\*off is better than on: workload.tps is [0-9.]+% higher' out
 	has '^\| disk_flushes \|.*\| -([89][0-9.]+|100)% \|' out
-	measured "$(cat first; grep disk_flushes out)"
-	exits 3 lockstep compare exp/off exp/on --goal max:workload.tps --fail-above 3%
+	measured "$(grep -A 5 '^\*\*off' out)"
+	exits 3 lockstep compare exp/off exp/on --fail-above 3% --json
+	json out '.causes[0] | [.program, .owner, .state, .call] == ["postgres", "server", "disk", "fdatasync"]'
+}
+
+test_sweep_a_server() {
+	write_recipe "Sweep a server's workers"
+	chmod 777 .
+	exits 0 env SUDO_UID=65534 SUDO_GID=65534 unshare --net sh -ec 'ip link set lo up; . ./recipe'
+	same "$(started_by_test | xargs -r ps -o comm= -p | grep -c nginx)" 0
+	same "$(grep -Ec '^\| [123] \| web\+workers=[124] \| [124] \| [0-9,]+/s \| [0-9.]+ .s \| [123] \|' out)" 3
+	measured "$(grep -A 6 'The cases by' out)"
+	lockstep table sweep --processes --json | jq -s 'map(select(.owner == "server" and .name == "nginx")) |
+		group_by([.case, .trial]) | map({workers: (.[0].workers | tonumber), seen: length})' >servers
+	json servers 'length >= 15 and all(.seen <= .workers + 1) and any(.seen > 2)'
 }
 
 run_tests "$@"

@@ -2,6 +2,7 @@
 #include "analysis/compare/figures.h"
 #include "base/log.h"
 #include "cli/command.h"
+#include "cli/comparing.h"
 #include "view/json/comparison_json.h"
 #include "view/text/comparison_text.h"
 
@@ -17,9 +18,7 @@ struct settings {
 
 static const struct option_spec options[] = {
 	{"fail-above", 0, OPTION_LIST, "[GOAL=]PERCENT", FIELD(analysis.criteria.thresholds),
-	 .help = "exit with 0 only if a larger loss is ruled out; with 3 if one is shown, and with "
-		 "4 "
-		 "if the runs can't tell. Repeat it to give a goal its own"},
+	 .help = FAIL_ABOVE_HELP},
 	{"json", 0, OPTION_SWITCH, NULL, FIELD(json),
 	 .help = "a JSON object for each other case, with every figure"},
 	{0},
@@ -33,7 +32,7 @@ static void print(const struct comparisons *comparisons, bool as_json)
 	AUTO_BUFFER struct buffer text = {0};
 
 	for (size_t i = 0; as_json && i < comparisons->count; i++) {
-		json_auto_t *json = comparison_json(&comparisons->at[i], &comparisons->ranking);
+		json_auto_t *json = comparison_json(&comparisons->at[i], &comparisons->rankings);
 
 		json_dumpf(json, stdout, JSON_COMPACT | JSON_REAL_PRECISION(17));
 		putchar('\n');
@@ -87,6 +86,11 @@ static int compare(struct analysis *analysis, bool as_json)
 	return conclude(dataset, &comparisons);
 }
 
+int compare_sources(struct analysis *analysis, const struct strings *sources, bool as_json)
+{
+	return analysis_open(analysis, sources) < 0 ? EXIT_FAILURE : compare(analysis, as_json);
+}
+
 static int compare_cases(const struct arguments *arguments)
 {
 	struct settings *settings = arguments->settings;
@@ -95,9 +99,7 @@ static int compare_cases(const struct arguments *arguments)
 
 	analysis->options.joining = JOIN_BY_SOURCE;
 	if (analysis_read_options(analysis) == 0)
-		status = analysis_open(analysis, &arguments->operands) < 0
-				 ? EXIT_FAILURE
-				 : compare(analysis, settings->json);
+		status = compare_sources(analysis, &arguments->operands, settings->json);
 	analysis_free(analysis);
 	return status;
 }

@@ -278,7 +278,8 @@ void dataset_free(struct dataset *dataset)
 	ARRAY_EACH (host, dataset->hosts)
 		host_free(*host);
 	ARRAY_EACH (each, dataset->cases)
-		FREE_ALL((*each)->path, (*each)->trials.at, (*each)->unread.at, *each);
+		FREE_ALL((*each)->path, (*each)->trials.at, (*each)->unread.at, (*each)->params.at,
+			 *each);
 	ARRAY_EACH (memory, dataset->kept)
 		free(*memory);
 	omissions_free(&dataset->notes);

@@ -31,11 +31,22 @@ struct left_out {
 	const char *why; /* "it can't be read" */
 };
 
+struct param {
+	const char *name;
+	const char *value; /* NULL if the case does not have it */
+};
+
+/* Those of a sweep. Every case of a dataset has the same names, in the same order. */
+struct params {
+	ARRAY_MEMBERS(struct param);
+};
+
 /* The trials that repeat one thing: a directory of runs, or a run that was named alone. */
 struct trial_case {
 	char *path;
 	ARRAY(struct trial *) trials;
 	ARRAY(struct left_out) unread;
+	struct params params;
 };
 
 /* A figure by which trials are judged. */
@@ -60,6 +71,8 @@ struct dataset {
 	struct goal goal; /* the first of those */
 	const char
 		*throughput; /* the column of a benchmark's, whether or not it is a goal; or NULL */
+	/* Under `trials --repeat auto`, the chance of an error that its last look had; or 0. */
+	double alpha;
 	struct omissions notes; /* what the dataset and the analysis themselves left out */
 	size_t column_count;
 	ARRAY(void *) kept;

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/safe_open.h"
+#include "base/shell.h"
 
 #define PLAN_BYTES_MAX (16 << 20)
 
@@ -25,6 +26,14 @@ static bool has(const char *directory, const char *name)
 static bool is_run(const char *path)
 {
 	return has(path, "trace") || has(path, "run.json");
+}
+
+bool trial_param_is_name(const char *name)
+{
+	AUTO_FREE char *assignment = xasprintf("%s=", name);
+
+	return strlen(name) <= PARAM_NAME_MAX && !strchr(name, '=') &&
+	       shell_is_assignment(assignment);
 }
 
 char *path_last_part(const char *path)
@@ -54,19 +63,25 @@ static bool add_directory(const char *path, struct source_cases *cases)
 	return runs.count > 0;
 }
 
-/* The plan has the cases in the order in which they were given. */
-static bool add_planned(const char *path, struct source_cases *cases)
+json_t *sources_load_plan(const char *path)
 {
 	AUTO_FREE char *file = below(path, TRIAL_PLAN_FILE);
 	AUTO_CLOSE int fd = safe_open(AT_FDCWD, file, O_RDONLY | O_NONBLOCK, &(uid_t){OWN_RIGHTS});
 	AUTO_BUFFER struct buffer text = {0};
-	json_auto_t *plan = NULL;
+
+	if (fd < 0 || file_read_all(fd, PLAN_BYTES_MAX, &text) < 0)
+		return NULL;
+	return json_loadb(buffer_text(&text), text.size, 0, NULL);
+}
+
+/* The plan has the cases in the order in which they were given. */
+static bool add_planned(const char *path, struct source_cases *cases)
+{
+	json_auto_t *plan = sources_load_plan(path);
 	size_t before = cases->count;
 	const char *name;
 	json_t *command;
 
-	if (fd >= 0 && file_read_all(fd, PLAN_BYTES_MAX, &text) >= 0)
-		plan = json_loadb(buffer_text(&text), text.size, 0, NULL);
 	json_object_foreach (json_object_get(plan, "cases"), name, command) {
 		AUTO_FREE char *directory = below(path, name);
 

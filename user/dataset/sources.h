@@ -1,6 +1,7 @@
 /* The runs that a source stands for. */
 #pragma once
 
+#include <jansson.h>
 #include <stdbool.h>
 
 #include "base/array.h"
@@ -20,10 +21,15 @@ struct source_cases {
 
 /* Adds the cases of each. Anything that is no directory of runs or of cases is taken as a run. */
 void sources_list(const struct strings *sources, struct source_cases *cases);
+/* The plan in a directory that `trials` left: a new reference, or NULL. */
+json_t *sources_load_plan(const char *path);
 void sources_free(struct source_cases *cases);
+/* Whether it can name a parameter of a sweep: a letter or _, and then also digits. */
+bool trial_param_is_name(const char *name);
 /* The last part of a path, for the caller to free. */
 char *path_last_part(const char *path);
 
 #define AUTO_SOURCES __attribute__((cleanup(sources_free)))
 /* In the directory that `trials` leaves. */
 #define TRIAL_PLAN_FILE "trials.json"
+#define PARAM_NAME_MAX 32

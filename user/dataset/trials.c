@@ -7,6 +7,9 @@
 #include "quantity/quantity.h"
 #include "read/table/hosts.h"
 
+/* Over all the experiments of a dataset. */
+#define PARAMS_MAX 1024
+
 static int64_t last_row_ns(const struct host *host)
 {
 	return host->origin_wall_ns +
@@ -117,6 +120,56 @@ static void label_trial(struct trial *trial, const struct source_case *source)
 	trial->number = (int64_t)trial->of->trials.count;
 }
 
+static void add_params(struct dataset *dataset, struct trial_case *of, json_t *params,
+		       struct map *places, struct texts *names)
+{
+	const char *name;
+	json_t *value;
+
+	json_object_foreach (params, name, value) {
+		size_t place;
+
+		if (!json_is_string(value) || !trial_param_is_name(name) ||
+		    names->count >= PARAMS_MAX)
+			continue;
+		place = map_place(places, name, names->count);
+		if (place == names->count)
+			ARRAY_ADD(*names, KEPT_TEXT(dataset, "%s", name));
+		ARRAY_REACH(of->params, place)->value =
+			KEPT_TEXT(dataset, "%s", json_string_value(value));
+	}
+}
+
+/* The parameters and the design come from the plans of the experiments. */
+static void read_plans(struct dataset *dataset)
+{
+	json_auto_t *plans = json_object();
+	struct texts names = {0};
+	struct map places = {0};
+
+	ARRAY_EACH (each, dataset->cases) {
+		const struct trial *first = (*each)->trials.at[0];
+		json_t *plan = first->experiment ? json_object_get(plans, first->experiment) : NULL;
+		double alpha;
+
+		if (!plan && first->experiment) {
+			plan = sources_load_plan(first->experiment) ?: json_null();
+			json_object_set_new_nocheck(plans, first->experiment, plan);
+		}
+		alpha = member_number(json_object_get(plan, "design"), "alpha");
+		if (alpha > 0 && (dataset->alpha == 0 || alpha < dataset->alpha))
+			dataset->alpha = alpha;
+		add_params(dataset, *each,
+			   json_object_get(json_object_get(plan, "params"), first->case_name),
+			   &places, &names);
+	}
+	ARRAY_EACH (each, dataset->cases)
+		for (size_t i = 0; i < names.count; i++)
+			ARRAY_REACH((*each)->params, i)->name = names.at[i];
+	map_free(&places);
+	free(names.at);
+}
+
 int trials_find(struct dataset *dataset, const struct source_case *const *sources)
 {
 	/* With nothing else to compare them with, the runs of one directory are compared. */
@@ -144,6 +197,7 @@ int trials_find(struct dataset *dataset, const struct source_case *const *source
 			dataset->trials.count > 1 || (last->is_planned && last->is_directory);
 		error = join_hosts(dataset, trial);
 	}
+	read_plans(dataset);
 	return error;
 }
 

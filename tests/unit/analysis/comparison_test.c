@@ -30,7 +30,7 @@ static json_t *compare(struct play *play, bool keeps_apart, struct buffer *markd
 	cases = cases_count(dataset);
 	comparisons = comparisons_make(dataset, &cases, &play->analysis.criteria);
 	comparisons_print(&comparisons, true, markdown);
-	return comparison_json(comparisons.at, &comparisons.ranking);
+	return comparison_json(comparisons.at, &comparisons.rankings);
 }
 
 #define assert_has(buffer, part) assert_non_null(strstr((buffer).data, part))

@@ -1,6 +1,8 @@
 /* How often a verdict and a gate are right, over seeded experiments; and SciPy's numbers. */
 #include "analysis/compare/verdict.h"
 
+#include "analysis/compare/disturbance.h"
+#include "analysis/compare/looks.h"
 #include "analysis/statistics/outliers.h"
 #include "analysis/statistics/student.h"
 #include "base/number.h"
@@ -226,6 +228,120 @@ TEST(the_rounds_that_are_advised_are_enough)
 	assert_near(simulate(&seed, world).found, 80, 10);
 }
 
+struct stop {
+	struct judgement judgement;
+	size_t rounds;
+};
+
+/*
+ * As --repeat auto goes through the rounds. With `loads`, each run is slowed by its load, and that
+ * is corrected unless the load seems to follow the case.
+ */
+static struct stop run_auto(struct samples samples, struct samples *loads, struct standard standard)
+{
+	size_t most = samples.of[BASE].count;
+	double raw[2][ROUNDS_MOST];
+
+	for (size_t rounds = LOOK_ROUNDS_LEAST;; rounds++) {
+		struct samples judged = samples;
+		struct judgement got;
+
+		standard.alpha = (rounds == most ? look_alpha_left : look_alpha)((int64_t)rounds);
+		if (standard.alpha == 0)
+			continue;
+		for (int of = BASE; of <= OTHER; of++) {
+			judged.of[of].count = rounds;
+			for (size_t i = 0; loads && i < rounds; i++)
+				raw[of][i] = samples.of[of].at[i] * (1 + loads->of[of].at[i]);
+			if (loads)
+				loads->of[of].count = rounds;
+		}
+		if (loads && disturbance_follows(loads, 1))
+			judged = (struct samples){{{raw[BASE], rounds, 0}, {raw[OTHER], rounds, 0}},
+						  true};
+		got = verdict_judge(&judged, &standard);
+		if (rounds == most ||
+		    (got.verdict != VERDICT_UNCLEAR && got.gate != GATE_UNDECIDED))
+			return (struct stop){got, rounds};
+	}
+}
+
+/* A neighbour that comes and goes: a third of the runs miss it. */
+static struct samples draw_loads(uint64_t *seed, size_t rounds, double loads[2][ROUNDS_MOST])
+{
+	for (size_t i = 0; i < 2 * rounds; i++)
+		loads[i % 2][i / 2] = fmax(1.5 * uniform(seed) - 0.5, 0);
+	return (struct samples){{{loads[BASE], rounds, 0}, {loads[OTHER], rounds, 0}}, true};
+}
+
+/* `found` counts only the experiments that took at most ten rounds. */
+static struct rates simulate_auto(uint64_t *seed, struct world world, bool has_load)
+{
+	double change = world.factor - 1, each = 100.0 / EXPERIMENTS;
+	double values[2][ROUNDS_MOST], loads[2][ROUNDS_MOST];
+	struct standard standard = {false, 0, usual.margin, change == 0.03125 ? change : NAN};
+	struct rates rates = {0};
+
+	for (int i = 0; i < EXPERIMENTS; i++) {
+		struct samples load = draw_loads(seed, world.rounds, loads);
+		struct stop end = run_auto(experiment(seed, &world, values),
+					   has_load ? &load : NULL, standard);
+		struct judgement got = end.judgement;
+
+		rates.covered += each * (got.interval.low <= change && change <= got.interval.high);
+		rates.different +=
+			each * (got.verdict == VERDICT_BETTER || got.verdict == VERDICT_WORSE);
+		rates.found += each * (got.verdict == VERDICT_WORSE && end.rounds <= 10);
+		rates.passed += each * (got.gate == GATE_PASSED);
+	}
+	print_message("seed %d, auto up to %zu rounds, noise %g, trouble %d, load %d, x%g: covered "
+		      "%.1f%%, "
+		      "different %.1f%%, found in 10 rounds %.1f%%, passed %.1f%%\n",
+		      SEED, world.rounds, world.noise, world.trouble, has_load, world.factor,
+		      rates.covered, rates.different, rates.found, rates.passed);
+	return rates;
+}
+
+TEST(auto_keeps_the_error_rate)
+{
+	static const size_t budgets[] = {6, 12, 60};
+	uint64_t seed = SEED;
+
+	for (size_t i = 0; i < COUNT_OF(budgets); i++) {
+		for (enum trouble trouble = 0; trouble < TROUBLES; trouble++) {
+			struct rates rates = simulate_auto(
+				&seed, (struct world){budgets[i], 0.1, true, trouble, .factor = 1},
+				false);
+
+			assert_true(rates.different <= 7 && rates.covered >= 93);
+		}
+		assert_true(
+			simulate_auto(&seed, (struct world){budgets[i], 0.028, .factor = 1}, true)
+				.different <= 7);
+	}
+	assert_true(
+		simulate_auto(&seed, (struct world){60, 0.028, .factor = 1.03125}, false).passed <=
+		3.5);
+}
+
+TEST(auto_finds_a_tenth_within_ten_rounds_beside_a_neighbour)
+{
+	uint64_t seed = SEED;
+
+	assert_true(simulate_auto(&seed, (struct world){60, 0.028, .factor = 1.1}, true).found >=
+		    95);
+}
+
+TEST(the_looks_spend_no_more_than_there_is)
+{
+	double spent = 0;
+
+	for (int64_t rounds = 1; rounds <= LOOK_ROUNDS_MOST; spent += look_alpha(rounds++)) {
+		assert_near(spent + look_alpha_left(rounds), SIGNIFICANCE, 1e-12);
+		assert_true(look_alpha_left(rounds) > look_alpha(rounds));
+	}
+}
+
 /* Of 100 columns, 10 have changed. */
 TEST(few_discoveries_are_false)
 {
@@ -294,6 +410,19 @@ TEST(the_numbers_are_scipys)
 	assert_near(student_bound(0.0001, 1), 6366.1976713, 1e-6);
 }
 
+TEST(the_parts_add_up_over_the_rounds_that_count)
+{
+	struct samples whole = {{NUMBERS(10, 10, 10, 10, 10), NUMBERS(13, 90, 12, 14, 11)}, true};
+	struct samples one = {{NUMBERS(4, 4, 4, 4, 4), NUMBERS(8, 4, 5, 8, 9)}, true};
+	struct samples rest = {{NUMBERS(6, 6, 6, 6, 6), NUMBERS(5, 86, 7, 6, 2)}, true};
+
+	assert_about(shift_of_part(&whole, &one).estimate, 3);
+	assert_about(shift_of_part(&whole, &rest).estimate, 0);
+	assert_about(shift_of_part(&whole, &whole).estimate, 3);
+	/* The differences 2, 2, 3, 4, 4 have squared deviations of 4, over 3 times 2. */
+	assert_about(shift_of_part(&whole, &whole).error, sqrt(4.0 / 6));
+}
+
 TEST(three_runs_give_an_interval_even_if_they_do_not_vary)
 {
 	for (int is_paired = 0; is_paired <= 1; is_paired++) {
@@ -360,6 +489,10 @@ int main(void)
 		cmocka_unit_test(steady_equal_cases_are_the_same_and_others_seldom),
 		cmocka_unit_test(equal_cases_seldom_get_different_ranks),
 		cmocka_unit_test(the_rounds_that_are_advised_are_enough),
+		cmocka_unit_test(auto_keeps_the_error_rate),
+		cmocka_unit_test(auto_finds_a_tenth_within_ten_rounds_beside_a_neighbour),
+		cmocka_unit_test(the_looks_spend_no_more_than_there_is),
+		cmocka_unit_test(the_parts_add_up_over_the_rounds_that_count),
 		cmocka_unit_test(few_discoveries_are_false),
 		cmocka_unit_test(the_numbers_are_scipys),
 		cmocka_unit_test(three_runs_give_an_interval_even_if_they_do_not_vary),

@@ -1,6 +1,7 @@
 /* Is each other case better than the first, the base? Each trial counts as one value. */
 #pragma once
 
+#include "analysis/compare/causes.h"
 #include "analysis/compare/changes.h"
 #include "analysis/compare/criteria.h"
 #include "analysis/compare/ranking.h"
@@ -13,6 +14,10 @@ struct judged_goal {
 	double *values[2]; /* by trial, with any that have no partner */
 	struct matched matched;
 	struct judgement judgement;
+	bool is_corrected;    /* the values are those of quiet_s */
+	struct judgement raw; /* then, of the wall times */
+	/* The cases lost different shares to other processes, and that may have decided it. */
+	bool is_confounded;
 	/* For a fresh experiment, where this one left something open. */
 	double change_sought;  /* a share of the base */
 	size_t runs_needed;    /* of each case, to find that; 0 if unknown */
@@ -32,6 +37,9 @@ struct comparison {
 	const char *labels[2];
 	ARRAY(struct judged_goal) goals; /* beside the dataset's */
 	enum gate gate;                  /* of all the goals together */
+	struct correction correction;
+	struct causes causes;
+	const struct judged_goal *explained; /* by those; NULL if the wall time is no goal */
 	ARRAY(struct outlier) outliers;
 	struct changes changes;
 	struct setup_differences setups;
@@ -42,11 +50,20 @@ struct comparison {
 /* All that it points to lasts as long as the dataset. */
 struct comparisons {
 	ARRAY_MEMBERS(struct comparison); /* one for each case after the first */
-	struct ranking ranking;
+	struct rankings rankings;
+};
+
+enum progress {
+	PROGRESS_DECIDED,
+	PROGRESS_STUCK, /* trials have failed or lack a goal, so more rounds would not help */
+	PROGRESS_OPEN,
 };
 
 struct comparisons comparisons_make(struct dataset *dataset, const struct counted_cases *cases,
 				    const struct criteria *criteria);
+/* Whether every goal and gate is decided; in a sweep, also the order of every two cases. */
+enum progress comparisons_progress(struct dataset *dataset, const struct counted_cases *cases,
+				   const struct criteria *criteria);
 
 /* Whether both cases have values of it. */
 static inline bool goal_is_compared(const struct judged_goal *goal)

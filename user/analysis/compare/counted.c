@@ -76,7 +76,7 @@ static struct counted_case count_case(struct dataset *dataset, const struct tria
 				      const struct figure *goals)
 {
 	struct counted_case counted = {
-		of->path,
+		of->path, .params = of->params,
 		.goals = dataset_keep(dataset, xcalloc(dataset->goals.count, sizeof(double *)))};
 
 	ARRAY_EACH (unread, of->unread)
@@ -96,9 +96,20 @@ static struct counted_case count_case(struct dataset *dataset, const struct tria
 	}
 	for (size_t goal = 0; goal < dataset->goals.count; goal++)
 		leave_out_lacking(dataset, &counted, goal);
+	counted.disturbances = dataset_keep(
+		dataset, xcalloc(counted.trials.count + 1, sizeof(struct disturbance)));
+	for (size_t i = 0; i < counted.trials.count; i++)
+		counted.disturbances[i] = disturbance_of(dataset, counted.trials.at[i]);
 	dataset_keep(dataset, counted.trials.at);
 	dataset_keep(dataset, counted.left_out.at);
 	return counted;
+}
+
+static void take_quiet_times(struct counted_cases *cases, size_t goal)
+{
+	ARRAY_EACH (counted, *cases)
+		for (size_t i = 0; i < counted->trials.count; i++)
+			counted->goals[goal][i] = counted->disturbances[i].quiet_s;
 }
 
 struct counted_cases cases_count(struct dataset *dataset)
@@ -112,6 +123,10 @@ struct counted_cases cases_count(struct dataset *dataset)
 	ARRAY_EACH (each, dataset->cases)
 		ARRAY_ADD(cases, count_case(dataset, *each, cases.goals));
 	dataset_keep(dataset, cases.at);
+	cases.correction = correction_choose(dataset, &cases);
+	for (size_t goal = 0; goal < dataset->goals.count && cases.correction.is_applied; goal++)
+		if (figure_is_wall_time(&cases.goals[goal]))
+			take_quiet_times(&cases, goal);
 	return cases;
 }
 

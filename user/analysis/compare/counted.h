@@ -1,6 +1,7 @@
 /* Which trials of each case count, and their goals' values. It lasts as long as the dataset. */
 #pragma once
 
+#include "analysis/compare/disturbance.h"
 #include "analysis/compare/figures.h"
 #include "analysis/statistics/shift.h"
 
@@ -9,12 +10,15 @@ struct counted_case {
 	/* Those that did not fail, and lack no goal that another of them has. */
 	ARRAY(const struct trial *) trials;
 	ARRAY(struct left_out) left_out;
-	double **goals; /* by goal and trial; NAN where the whole case lacks it */
+	double **goals;                   /* by goal and trial; NAN where the whole case lacks it */
+	struct disturbance *disturbances; /* by trial */
+	struct params params;
 };
 
 struct counted_cases {
 	ARRAY_MEMBERS(struct counted_case); /* beside the dataset's */
 	struct figure *goals;               /* the same */
+	struct correction correction;
 };
 
 /* The values of one figure that two cases are compared by. */

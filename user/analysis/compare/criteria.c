@@ -81,6 +81,11 @@ int criteria_check_goals(const struct criteria *criteria, const struct dataset *
 	return 0;
 }
 
+double criteria_alpha(const struct dataset *dataset)
+{
+	return dataset->alpha > 0 ? fmin(dataset->alpha, SIGNIFICANCE) : SIGNIFICANCE;
+}
+
 struct standard criteria_standard(const struct criteria *criteria, const struct dataset *dataset,
 				  const struct goal *goal)
 {
@@ -89,8 +94,8 @@ struct standard criteria_standard(const struct criteria *criteria, const struct 
 	double cases = (double)dataset->cases.count;
 
 	/* Bonferroni's correction, unlike Holm's, gives intervals that agree with the verdicts. */
-	return (struct standard){goal->is_max, SIGNIFICANCE / fmax(cases * (cases - 1) / 2, 1),
-				 criteria->margin ? read_percent(criteria->margin)
-						  : fmin(MARGIN_DEFAULT, threshold),
-				 threshold};
+	return (struct standard){
+		goal->is_max, criteria_alpha(dataset) / fmax(cases * (cases - 1) / 2, 1),
+		criteria->margin ? read_percent(criteria->margin) : fmin(MARGIN_DEFAULT, threshold),
+		threshold};
 }

@@ -13,6 +13,8 @@ struct criteria {
 /* These log why they fail, which is a usage error. The second needs the first to have passed. */
 int criteria_check(const struct criteria *criteria);
 int criteria_check_goals(const struct criteria *criteria, const struct dataset *dataset);
-/* Its alpha is shared among all the pairs of the dataset's cases. */
+/* The chance of an error that the experiment's design leaves for its intervals. */
+double criteria_alpha(const struct dataset *dataset);
+/* Its alpha is that one, shared among all the pairs of the cases. */
 struct standard criteria_standard(const struct criteria *criteria, const struct dataset *dataset,
 				  const struct goal *goal);

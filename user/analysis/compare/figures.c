@@ -271,6 +271,16 @@ void figures_of_trial(struct dataset *dataset, const struct trial *trial,
 	give_all((struct figures){dataset, take, context, .goal = dataset->goal.column}, trial);
 }
 
+bool figure_is_wall_time(const struct figure *figure)
+{
+	return !figure->phase && strcmp(figure->column, cost_names[COST_WALL]) == 0;
+}
+
+bool figure_is_throughput(const struct figure *figure)
+{
+	return figure->more_is_better && strstr(figure->unit, "/s");
+}
+
 struct figure figure_keep(struct dataset *dataset, const struct figure *figure)
 {
 	struct figure kept = *figure;

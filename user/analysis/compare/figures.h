@@ -30,6 +30,9 @@ struct figure {
 /* The cost and the results come first. A result has the name of the column that it sums up. */
 void figures_of_trial(struct dataset *dataset, const struct trial *trial,
 		      void (*take)(void *context, const struct figure *figure), void *context);
+bool figure_is_wall_time(const struct figure *figure);
+/* Operations or bytes per second, of which more is better. */
+bool figure_is_throughput(const struct figure *figure);
 /* A copy of which every text lasts as long as the dataset. */
 struct figure figure_keep(struct dataset *dataset, const struct figure *figure);
 /* The value of a figure that the trial did not give: 0 if it would have shown any more, or NAN. */

@@ -10,40 +10,14 @@ struct entry {
 	size_t rank;
 };
 
-static enum verdict judge_pair(const struct counted_case *base, const struct counted_case *other,
-			       const struct standard *standard)
-{
-	struct matched matched = cases_match((const struct counted_case *[]){base, other},
-					     (double *[]){base->goals[0], other->goals[0]});
-	enum verdict verdict = verdict_judge(&matched.samples, standard).verdict;
-
-	matched_free(&matched);
-	return verdict;
-}
-
-/* A square, for the caller to free: whether the row's case is better than the column's. */
-static bool *find_wins(const struct counted_cases *cases, const struct standard *standard)
-{
-	bool *wins = xcalloc(cases->count * cases->count, sizeof(*wins));
-
-	for (size_t base = 0; base < cases->count; base++) {
-		for (size_t other = base + 1; other < cases->count; other++) {
-			enum verdict verdict =
-				judge_pair(&cases->at[base], &cases->at[other], standard);
-
-			wins[other * cases->count + base] = verdict == VERDICT_BETTER;
-			wins[base * cases->count + other] = verdict == VERDICT_WORSE;
-		}
-	}
-	return wins;
-}
-
-static struct entry enter(const struct counted_cases *cases, const bool *wins, size_t index)
+static struct entry enter(const struct counted_cases *cases, size_t goal, const bool *wins,
+			  size_t index)
 {
 	const struct counted_case *counted = &cases->at[index];
-	double median = median_of(&(struct numbers){counted->goals[0], counted->trials.count, 0});
+	double median =
+		median_of(&(struct numbers){counted->goals[goal], counted->trials.count, 0});
 	struct entry entry = {index, median,
-			      .cost = cases->goals->more_is_better ? -median : median};
+			      .cost = cases->goals[goal].more_is_better ? -median : median};
 
 	for (size_t other = 0; other < cases->count; other++)
 		entry.score +=
@@ -91,15 +65,16 @@ static void give_ranks(struct entry *entries, size_t count, const bool *wins)
 }
 
 struct ranking ranking_make(struct dataset *dataset, const struct counted_cases *cases,
-			    const char *const *labels, const struct standard *standard)
+			    const char *const *labels, size_t goal, const bool *wins)
 {
-	AUTO_FREE bool *wins = find_wins(cases, standard);
 	AUTO_FREE struct entry *entries = xcalloc(cases->count, sizeof(*entries));
-	struct ranking ranking = {.goal = cases->goals};
+	struct ranking ranking = {.goal = &cases->goals[goal],
+				  .is_corrected = cases->correction.is_applied &&
+						  figure_is_wall_time(&cases->goals[goal])};
 	size_t count = cases->count;
 
 	for (size_t i = 0; i < count; i++)
-		entries[i] = enter(cases, wins, i);
+		entries[i] = enter(cases, goal, wins, i);
 	give_ranks(entries, count, wins);
 	for (size_t i = 0; i < count; i++) {
 		size_t index = entries[i].index;
@@ -114,4 +89,14 @@ struct ranking ranking_make(struct dataset *dataset, const struct counted_cases 
 	}
 	dataset_keep(dataset, ranking.at);
 	return ranking;
+}
+
+const struct ranked_case *ranking_find(const struct ranking *ranking,
+				       const struct counted_case *counted)
+{
+	const struct ranked_case *ranked = ranking->at;
+
+	while (ranked->counted != counted)
+		ranked++;
+	return ranked;
 }

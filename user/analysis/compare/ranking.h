@@ -1,8 +1,7 @@
-/* The cases in order, by the first goal. It lasts as long as the dataset. */
+/* The cases in order, by a goal. It lasts as long as the dataset. */
 #pragma once
 
 #include "analysis/compare/counted.h"
-#include "analysis/compare/verdict.h"
 
 struct ranked_case {
 	const struct counted_case *counted;
@@ -17,8 +16,17 @@ struct ranked_case {
 struct ranking {
 	ARRAY_MEMBERS(struct ranked_case);
 	const struct figure *goal;
+	bool is_corrected;
 };
 
-/* The labels are beside the cases. */
+/* Beside the goals. */
+struct rankings {
+	ARRAY_MEMBERS(struct ranking);
+};
+
+/* The labels are beside the cases. `wins` is a square: whether the row's case beats the column's.
+ */
 struct ranking ranking_make(struct dataset *dataset, const struct counted_cases *cases,
-			    const char *const *labels, const struct standard *standard);
+			    const char *const *labels, size_t goal, const bool *wins);
+const struct ranked_case *ranking_find(const struct ranking *ranking,
+				       const struct counted_case *counted);

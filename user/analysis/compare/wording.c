@@ -1,10 +1,12 @@
 #include "analysis/compare/wording.h"
 
+#include "analysis/statistics/student.h"
 #include "dataset/sources.h"
 #include "quantity/quantity.h"
 
 /* Past this, more rounds are no practical advice. */
 #define RUNS_ADVISED_MOST 200
+#define DISTURBED_NAMED 8
 
 /* exp/on and exp/off are on and off, where that tells them apart. */
 const char **wording_labels(struct dataset *dataset, const struct counted_cases *cases)
@@ -36,6 +38,20 @@ char *wording_interval(const struct shift *shift, struct interval interval, cons
 			 quantity(fabs(interval.high), unit).text);
 }
 
+char *wording_cause(const struct cause *cause)
+{
+	AUTO_FREE char *program =
+		cause->base_program
+			? xasprintf("%s (in place of %s)", cause->what.program, cause->base_program)
+			: xstrdup(cause->what.program);
+	struct path_share what = cause->what;
+	struct buffer text = {0};
+
+	what.program = program;
+	path_share_describe(&what, &text);
+	return buffer_take(&text);
+}
+
 static char *describe_change(const struct judged_goal *goal)
 {
 	const char *column = goal->figure->column;
@@ -47,8 +63,9 @@ static char *describe_change(const struct judged_goal *goal)
 		return xasprintf(
 			"%s went from 0 to %s", column,
 			quantity(goal->judgement.shift.centres[OTHER], goal->figure->unit).text);
-	return xasprintf("%s is %s %s", column, quantity_change(fabs(share)).text + 1,
-			 share > 0 ? "higher" : "lower");
+	return xasprintf("%s is %s %s%s", column, quantity_change(fabs(share)).text + 1,
+			 share > 0 ? "higher" : "lower",
+			 goal->is_corrected ? ", not counting time lost to other processes" : "");
 }
 
 static char *describe_absence(const struct comparison *comparison, const struct judged_goal *goal)
@@ -76,6 +93,11 @@ static char *headline(const struct comparison *comparison, const struct judged_g
 	if (judgement->verdict != VERDICT_UNCLEAR)
 		return xasprintf("%s is %s than %s: %s.", other, verdict_names[judgement->verdict],
 				 base, change);
+	if (goal->is_confounded)
+		return xasprintf(
+			"%s and %s were measured under different disturbance: %s, which may "
+			"be the work of other processes.",
+			base, other, change);
 	if (isnan(judgement->shift.error))
 		return xasprintf("Too few runs to tell whether %s is better than %s: %s.", other,
 				 base, change);
@@ -106,6 +128,11 @@ static const char *word_verdict(struct dataset *dataset, const struct comparison
 /* To add runs until the result is significant would make false verdicts. */
 static char *advise(const struct judged_goal *goal)
 {
+	if (goal->is_confounded)
+		return xasprintf("Measure again on a quieter machine%s.",
+				 goal->judgement.shift.is_paired
+					 ? ""
+					 : ", or in rounds with lockstep trials");
 	if (isnan(goal->judgement.shift.error))
 		return xasprintf("Use lockstep trials, with %d rounds or more.",
 				 TRIMMED_COUNT_LEAST);
@@ -124,10 +151,40 @@ static char *advise(const struct judged_goal *goal)
 		goal->runs_needed);
 }
 
+static char *describe_obstacle(const struct correction *correction)
+{
+	static const char *const reasons[] = {
+		[OBSTACLE_NONE] = "only wall_s can be",
+		[OBSTACLE_NO_PATH] = "some runs have several hosts, or no critical path",
+		[OBSTACLE_FEW_RUNS] = "it takes three runs of each case",
+		[OBSTACLE_DEADLINE] = "the work seems to run to a deadline",
+		[OBSTACLE_COMPETED] = "the workload's own threads competed for the CPUs",
+		[OBSTACLE_THROTTLED] = "the workload was held to a CPU quota",
+		[OBSTACLE_FOLLOWS] =
+			"works more during one case, round after round, so that case causes it",
+		[OBSTACLE_UNEVEN] = "worked more during one group, which may have caused that",
+	};
+
+	if (!correction->follower)
+		return xstrdup(reasons[correction->obstacle]);
+	return xasprintf("%s %s", *correction->follower ? correction->follower : "another process",
+			 reasons[correction->obstacle]);
+}
+
+static double mean_loss(const struct counted_case *counted)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < counted->trials.count; i++)
+		sum += fmax(counted->disturbances[i].share, 0);
+	return sum / fmax((double)counted->trials.count, 1);
+}
+
 static char *explain_undecided(const struct comparison *comparison, const struct judged_goal *goal)
 {
 	const struct judgement *judgement = &goal->judgement;
-	AUTO_FREE char *advice = advise(goal);
+	AUTO_FREE char *advice = advise(goal),
+		       *obstacle = describe_obstacle(&comparison->correction);
 	AUTO_FREE char *interval =
 		wording_interval(&judgement->shift, judgement->interval, goal->figure->unit);
 
@@ -136,6 +193,13 @@ static char *explain_undecided(const struct comparison *comparison, const struct
 			       "them. Mend the cause, and run a fresh experiment.");
 	if (!goal_is_compared(goal))
 		return xstrdup("one case lacks it. See that both print it, in the same unit.");
+	if (goal->is_confounded)
+		return xasprintf(
+			"%s lost %.0f%% of its time to other processes and %s %.0f%%, and that "
+			"can't be corrected, since %s. %s",
+			comparison->labels[BASE], 100 * mean_loss(comparison->cases[BASE]),
+			comparison->labels[OTHER], 100 * mean_loss(comparison->cases[OTHER]),
+			obstacle, advice);
 	if (!*interval)
 		return xasprintf("there are too few runs. %s", advice);
 	if (judgement->has_bad_tail)
@@ -186,6 +250,44 @@ static void note_design(struct dataset *dataset, struct comparison *comparison,
 		NOTE("From %zu rounds, compared round by round.", count);
 	else
 		NOTE("From the %zu rounds that both cases have, compared round by round.", count);
+	if (criteria_alpha(dataset) < SIGNIFICANCE)
+		NOTE("The experiment could stop as soon as it knew. Its intervals are widened for "
+		     "that, so that they still hold with 95%% confidence.");
+}
+
+/* Returns how many doubts the notes have answered. */
+static size_t note_disturbance(struct dataset *dataset, struct comparison *comparison)
+{
+	AUTO_FREE char *obstacle = describe_obstacle(&comparison->correction);
+	AUTO_BUFFER struct buffer runs = {0};
+	bool has_raw_goal = false;
+	size_t count = 0;
+
+	ARRAY_EACH (goal, comparison->goals)
+		has_raw_goal |= !goal->is_corrected && disturbance_bears_on(goal->figure);
+	if (comparison->correction.is_applied)
+		NOTE("Other processes took %.0f%% of the wall time from %s and %.0f%% from %s, by "
+		     "keeping them off a CPU. The verdict on wall_s leaves that out. It can't "
+		     "leave "
+		     "out what they did to a shared cache, core or disk.",
+		     100 * mean_loss(comparison->cases[BASE]), comparison->labels[BASE],
+		     100 * mean_loss(comparison->cases[OTHER]), comparison->labels[OTHER]);
+	for (int of = BASE; of <= OTHER; of++) {
+		const struct counted_case *counted = comparison->cases[of];
+
+		for (size_t i = 0; i < counted->trials.count; i++)
+			if (path_is_disturbed(&counted->disturbances[i].path) &&
+			    count++ < DISTURBED_NAMED)
+				buffer_printf(&runs, "%s%s (%.0f%%)", count > 1 ? ", " : "",
+					      counted->trials.at[i]->hosts.at[0]->path,
+					      100 * counted->disturbances[i].share);
+	}
+	if (count > DISTURBED_NAMED)
+		buffer_printf(&runs, " and %zu more", count - DISTURBED_NAMED);
+	if (has_raw_goal && count > 0)
+		NOTE("Other processes took time from %s. That is not corrected, since %s.",
+		     runs.data, obstacle);
+	return has_raw_goal || comparison->correction.is_applied ? count : 0;
 }
 
 static void note_outliers(struct dataset *dataset, struct comparison *comparison)
@@ -214,7 +316,10 @@ static void suggest_goal(struct dataset *dataset, struct comparison *comparison)
 
 void wording_add(struct dataset *dataset, struct comparison *comparison)
 {
+	size_t answered;
+
 	note_design(dataset, comparison, &comparison->goals.at[0]);
+	answered = note_disturbance(dataset, comparison);
 	ARRAY_EACH (goal, comparison->goals) {
 		goal->text = word_verdict(dataset, comparison, goal);
 		goal->gate_text = word_gate(dataset, comparison, goal);
@@ -226,7 +331,7 @@ void wording_add(struct dataset *dataset, struct comparison *comparison)
 	for (int of = BASE; of <= OTHER; of++)
 		ARRAY_EACH (each, comparison->cases[of]->left_out)
 			NOTE("%s is left out, since %s.", each->run, each->why);
-	if (comparison->trust.doubts.count > 0)
+	if (comparison->trust.doubts.count > answered)
 		ARRAY_ADD(comparison->notes, comparison->trust.text);
 	suggest_goal(dataset, comparison);
 	dataset_keep(dataset, comparison->notes.at);

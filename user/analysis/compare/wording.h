@@ -9,3 +9,5 @@ const char **wording_labels(struct dataset *dataset, const struct counted_cases 
 void wording_add(struct dataset *dataset, struct comparison *comparison);
 /* "+1.0% to +3.0%", or a difference's in its unit; "" if there is none. The caller frees it. */
 char *wording_interval(const struct shift *shift, struct interval interval, const char *unit);
+/* "postgres (server) waiting for the disk in fdatasync". The caller frees it. */
+char *wording_cause(const struct cause *cause);

@@ -5,6 +5,9 @@
 #include "dataset/usage.h"
 
 #define DISTURBERS_NAMED 3
+#define DISTURBED_SHARE 0.05
+/* Less is a few ticks, and may be chance. */
+#define DISTURBED_LEAST_S 0.001
 
 static int by_share(const void *a, const void *b)
 {
@@ -40,14 +43,17 @@ static void add_step(struct path *path, struct places *places, const struct acco
 	place = map_place(&places->shares, key, path->shares.count);
 	if (place == path->shares.count)
 		ARRAY_ADD(path->shares, {account->name, account->owner, step->state, step->call,
-					 names_waker ? by->name : "", 0});
+					 names_waker ? by->name : "", 0, 0});
 	ARRAY_REACH(path->shares, place)->seconds += seconds;
 	path->states_s[step->state] += seconds;
 	path->seconds += seconds;
 	path->worked_s += step->worked_s * seconds / seconds_of(step->own_ns);
 	path->hindered_s += step->hindered_s * seconds / seconds_of(step->own_ns);
+	if (step->state == THREAD_CPU && by && owner_is_followed(by->owner))
+		path->competed_s += seconds;
 	if (!by || !step_is_disturbed(accounts, step))
 		return;
+	ARRAY_REACH(path->shares, place)->disturbed_s += seconds;
 	place = map_place(&places->disturbers, by->name, path->disturbers.count);
 	ARRAY_REACH(path->disturbers, place)->name = by->name;
 	ARRAY_REACH(path->disturbers, place)->seconds += seconds;
@@ -164,6 +170,11 @@ struct path path_in(struct dataset *dataset, const struct host *host, int phase)
 	map_free(&places.shares);
 	map_free(&places.disturbers);
 	return path;
+}
+
+bool path_is_disturbed(const struct path *path)
+{
+	return path_lost_s(path) > fmax(DISTURBED_SHARE * path->seconds, DISTURBED_LEAST_S);
 }
 
 const char *disturbers_name(struct dataset *dataset, const struct disturbers *disturbers)

@@ -10,6 +10,7 @@ struct path_share {
 	const char *call; /* or "" */
 	const char *by;   /* the outsider that ended the wait, or "" */
 	double seconds;
+	double disturbed_s; /* of those */
 };
 
 struct disturber {
@@ -26,6 +27,7 @@ struct path {
 	double seconds; /* 0 if there is none */
 	double states_s[THREAD_STATES];
 	double disturbed_s; /* of THREAD_CPU, while an `other` process had the CPU */
+	double competed_s;  /* the same, while the workload or its server had it */
 	double worked_s;    /* at most so much of THREAD_SLEEP, other threads worked */
 	/* Of that, they waited for a CPU that an `other` process had. It cost work, and no time. */
 	double hindered_s;
@@ -34,6 +36,8 @@ struct path {
 };
 
 struct path path_in(struct dataset *dataset, const struct host *host, int phase);
+/* Whether it lost so much to other processes that that is a reason for doubt. */
+bool path_is_disturbed(const struct path *path);
 /* Adds words such as "dd waiting for the disk in fsync". */
 void path_share_describe(const struct path_share *share, struct buffer *out);
 /* Such as "tar, cc1 and 2 more". */

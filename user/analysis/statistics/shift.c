@@ -15,6 +15,7 @@
 struct ranked {
 	double value;
 	double base; /* where the value is a pair's difference */
+	size_t index;
 };
 
 struct trimmed {
@@ -28,7 +29,8 @@ static int by_value(const void *a, const void *b)
 	const struct ranked *one = a, *other = b;
 
 	return (one->value > other->value) - (one->value < other->value)
-		       ?: (one->base > other->base) - (one->base < other->base);
+		       ?: (one->base > other->base) - (one->base < other->base)
+		       ?: (one->index > other->index) - (one->index < other->index);
 }
 
 static size_t count_cut(size_t count, double trim)
@@ -39,17 +41,17 @@ static size_t count_cut(size_t count, double trim)
 /* The squared deviations, once each value that is cut has become the nearest that is kept. */
 static double winsorized_squares(const struct ranked *sorted, size_t count, size_t cut)
 {
-	double least = sorted[cut].value, most = sorted[count - cut - 1].value;
 	double sum = 0, squares = 0;
 
-	/* From the least, so that equal values have no variance at all. */
+	/* From the first that is kept, so that equal values have no variance at all. */
 	for (size_t i = 0; i < count; i++) {
-		double above = fmin(fmax(sorted[i].value, least), most) - least;
+		size_t kept = i < cut ? cut : i < count - cut ? i : count - cut - 1;
+		double above = sorted[kept].value - sorted[cut].value;
 
 		sum += above;
 		squares += above * above;
 	}
-	return squares - sum * sum / (double)count;
+	return fmax(squares - sum * sum / (double)count, 0);
 }
 
 static double scaled(double value, bool is_ratio)
@@ -57,21 +59,34 @@ static double scaled(double value, bool is_ratio)
 	return is_ratio ? log(value) : value;
 }
 
-/* Of the values; or with `bases`, of their differences from those. */
-static struct trimmed trim_values(const struct numbers *values, const struct numbers *bases,
-				  bool is_ratio, double trim)
+/* Values, and the others by whose order they are trimmed. */
+struct trimming {
+	const struct samples *values, *order;
+	bool is_ratio, is_ordered_by_ratio;
+	double trim;
+};
+
+/* Of pairs, it is the difference. */
+static struct ranked value_at(const struct samples *samples, int of, size_t index, bool is_ratio)
 {
-	size_t count = values->count, cut = count_cut(count, trim);
+	double base = samples->is_paired ? scaled(samples->of[BASE].at[index], is_ratio) : 0;
+
+	return (struct ranked){scaled(samples->of[of].at[index], is_ratio) - base, base, index};
+}
+
+static struct trimmed trim_values(const struct trimming *trimming, int of)
+{
+	size_t count = trimming->values->of[of].count, cut = count_cut(count, trimming->trim);
 	AUTO_FREE struct ranked *sorted = xcalloc(count + 1, sizeof(*sorted));
 	double kept = (double)(count - 2 * cut), above = 0, base_sum = 0;
 
 	if (count == 0)
 		return (struct trimmed){NAN, NAN, NAN, NAN};
-	for (size_t i = 0; i < count; i++) {
-		sorted[i].base = bases ? scaled(bases->at[i], is_ratio) : 0;
-		sorted[i].value = scaled(values->at[i], is_ratio) - sorted[i].base;
-	}
+	for (size_t i = 0; i < count; i++)
+		sorted[i] = value_at(trimming->order, of, i, trimming->is_ordered_by_ratio);
 	qsort(sorted, count, sizeof(*sorted), by_value);
+	for (size_t i = 0; i < count; i++)
+		sorted[i] = value_at(trimming->values, of, sorted[i].index, trimming->is_ratio);
 	for (size_t i = cut; i < count - cut; i++) {
 		above += sorted[i].value - sorted[cut].value;
 		base_sum += sorted[i].base;
@@ -91,10 +106,9 @@ bool samples_have_ratio(const struct samples *samples)
 	return true;
 }
 
-static void estimate_paired(struct shift *shift, const struct samples *samples, double trim)
+static void estimate_paired(struct shift *shift, const struct trimming *trimming)
 {
-	struct trimmed pairs =
-		trim_values(&samples->of[OTHER], &samples->of[BASE], shift->is_ratio, trim);
+	struct trimmed pairs = trim_values(trimming, OTHER);
 
 	shift->centres[BASE] = pairs.base_mean;
 	shift->centres[OTHER] = pairs.base_mean + pairs.mean;
@@ -103,10 +117,9 @@ static void estimate_paired(struct shift *shift, const struct samples *samples, 
 	shift->freedom = pairs.freedom;
 }
 
-static void estimate_unpaired(struct shift *shift, const struct samples *samples, double trim)
+static void estimate_unpaired(struct shift *shift, const struct trimming *trimming)
 {
-	struct trimmed base = trim_values(&samples->of[BASE], NULL, shift->is_ratio, trim);
-	struct trimmed other = trim_values(&samples->of[OTHER], NULL, shift->is_ratio, trim);
+	struct trimmed base = trim_values(trimming, BASE), other = trim_values(trimming, OTHER);
 	double variance = base.variance + other.variance;
 	double share = variance > 0 ? base.variance / variance : 0.5;
 
@@ -127,18 +140,36 @@ static double unscaled(double centre, const struct numbers *values)
 	return exp(centre);
 }
 
-struct shift shift_estimate(const struct samples *samples, double trim)
+static struct shift estimate(struct trimming trimming)
 {
-	size_t counts[] = {samples->of[BASE].count, samples->of[OTHER].count};
-	struct shift shift = {samples->is_paired, samples_have_ratio(samples),
-			      .count = counts[counts[OTHER] < counts[BASE]]};
+	const struct samples *samples = trimming.values;
+	size_t bases = samples->of[BASE].count, others = samples->of[OTHER].count;
+	struct shift shift = {samples->is_paired, trimming.is_ratio,
+			      .count = bases < others ? bases : others};
 
-	(samples->is_paired ? estimate_paired : estimate_unpaired)(&shift, samples, trim);
+	(shift.is_paired ? estimate_paired : estimate_unpaired)(&shift, &trimming);
 	for (int of = BASE; of <= OTHER && shift.is_ratio; of++)
 		shift.centres[of] = unscaled(shift.centres[of], &samples->of[of]);
 	if (!isfinite(shift.error) || (shift.error == 0 && shift.count < CONSTANT_COUNT_LEAST))
 		shift.error = shift.freedom = NAN;
 	return shift;
+}
+
+struct shift shift_estimate(const struct samples *samples, double trim)
+{
+	bool is_ratio = samples_have_ratio(samples);
+
+	return estimate((struct trimming){samples, samples, is_ratio, is_ratio, trim});
+}
+
+struct shift shift_of_means(const struct samples *samples)
+{
+	return estimate((struct trimming){samples, samples, false, false, 0});
+}
+
+struct shift shift_of_part(const struct samples *whole, const struct samples *part)
+{
+	return estimate((struct trimming){part, whole, false, samples_have_ratio(whole), TRIM});
 }
 
 double shift_p(const struct shift *shift)

@@ -39,6 +39,13 @@ struct interval {
 /* Whether all are positive, so that they are compared by their ratio. */
 bool samples_have_ratio(const struct samples *samples);
 struct shift shift_estimate(const struct samples *samples, double trim);
+/* The difference of the plain means: Student's or Welch's test. */
+struct shift shift_of_means(const struct samples *samples);
+/*
+ * The mean difference of a part, over the values that trimming keeps of the whole, so that the
+ * parts add up. For its error, each value that is cut counts as the nearest one that is kept.
+ */
+struct shift shift_of_part(const struct samples *whole, const struct samples *part);
 /* The chance of an estimate so far from zero between equal groups; NAN if they are too few. */
 double shift_p(const struct shift *shift);
 /* The same, made large enough to hold far below 5%, as it must among many tests. */

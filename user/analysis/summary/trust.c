@@ -14,9 +14,6 @@
 #define HOSTS_NAMED 3
 /* A total's rate is doubted if the moment of its reading may move by this share of the window. */
 #define SPAN_SHARE 0.1
-#define DISTURBED_SHARE 0.05
-/* Less is a few ticks, and may be chance. */
-#define DISTURBED_LEAST_S 0.001
 
 struct alignment {
 	int64_t rows, within; /* those that have an instant, and those with all of them in time */
@@ -121,7 +118,7 @@ static void judge_neighbours(struct judging *judging)
 {
 	struct path path = path_in(judging->dataset, judging->host, PHASE_WORKING);
 
-	if (path_lost_s(&path) > fmax(DISTURBED_SHARE * path.seconds, DISTURBED_LEAST_S))
+	if (path_is_disturbed(&path))
 		DOUBT(judging, "%.0f%% of the wall time was lost to other processes (%s)",
 		      100 * path_lost_s(&path) / path.seconds,
 		      path_name_disturbers(judging->dataset, &path));

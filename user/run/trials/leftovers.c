@@ -96,10 +96,10 @@ void leftovers_end(const char *case_name)
 {
 	AUTO_BUFFER struct buffer left = {0}, stubborn = {0}, survivors = {0};
 
-	if (has_children() && signal_all(SIGTERM, &left) > 0)
+	if (has_children() && signal_all(SIGTERM, &left) > 0 && case_name)
 		log_line("the case %s left %s running: sent SIGTERM, with SIGKILL to follow in %d "
 			 "s; start "
-			 "in --prepare what is to outlive a trial",
+			 "a server with --service, and in --prepare what is to outlive a trial",
 			 case_name, left.data, GRACE_S);
 	if (await_end(0) || signal_all(SIGKILL, &stubborn) == 0)
 		return;

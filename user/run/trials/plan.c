@@ -12,6 +12,10 @@
 
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+."
 #define NAME_LENGTH_MAX 64
+/* What the shell does itself, with no program of that name. */
+#define SHELL_WORDS                                                                            \
+	" ! . : { alias cd command eval exec exit export hash read readonly return set shift " \
+	"times trap type ulimit umask unalias unset wait "
 /* These options only say where settings come from; the settings themselves are compared. */
 #define UNCOMPARED_OPTIONS " config presets dry-run "
 
@@ -47,22 +51,42 @@ static const char *find_fault(const struct trials *trials, const char *name, con
 bool trial_plan_is_simple(const char *command, struct strings *words)
 {
 	return shell_split(command, words) > 0 && words->count > 0 &&
-	       !shell_is_assignment(words->items[0]);
+	       !shell_is_assignment(words->items[0]) && !word_in(words->items[0], SHELL_WORDS);
+}
+
+bool trial_plan_needs_shell(const struct trials *trials)
+{
+	ARRAY_EACH (each, trials->cases) {
+		AUTO_STRINGS struct strings words = {0};
+
+		if (!trial_plan_is_simple(each->command, &words))
+			return true;
+	}
+	return false;
+}
+
+void trial_plan_free_cases(struct planned_cases *cases)
+{
+	ARRAY_EACH (each, *cases) {
+		for (enum step step = 0; step < STEPS; step++)
+			free(each->steps[step]);
+		json_decref(each->params);
+		FREE_ALL(each->name, each->command);
+	}
+	free(cases->at);
 }
 
 int trial_plan_add_case(struct trials *trials, const char *text)
 {
 	size_t length = strcspn(text, "= \t");
 	AUTO_FREE char *name = xstrndup(text, length);
-	AUTO_STRINGS struct strings words = {0};
 	const char *fault = text[length] == '='
 				    ? find_fault(trials, name, text + length + 1)
 				    : "write NAME=COMMAND, such as --case fast='make -j8'";
 
 	if (fault)
 		return log_fail(-EINVAL, "--case %.70s: %s", name, fault);
-	ARRAY_ADD(trials->cases, {xstrdup(name), xstrdup(text + length + 1)});
-	trials->shares_shell |= !trial_plan_is_simple(text + length + 1, &words);
+	ARRAY_ADD(trials->cases, {xstrdup(name), .command = xstrdup(text + length + 1)});
 	return 0;
 }
 
@@ -170,23 +194,28 @@ json_t *trial_plan_json(const struct trials *trials, const struct collector_spec
 {
 	AUTO_STRINGS struct strings secrets = {0};
 	AUTO_FREE char *directory = getcwd(NULL, 0);
-	json_t *cases = json_object(), *plan;
+	json_t *cases = json_object(), *params = json_object(), *plan;
 	json_t *options = options_json(timing_options, &trials->config, &secrets);
 	int64_t input_bytes = trial_input_size(&trials->input);
 
-	ARRAY_EACH (each, trials->cases)
+	strings_extend(&secrets, &trials->secrets);
+	ARRAY_EACH (each, trials->cases) {
 		set_masked(cases, each->name, each->command, &secrets);
+		if (each->params)
+			json_object_set(params, each->name, each->params);
+	}
 	/* As in an experiment that was begun before there was such an option. */
 	if (trials->config.tasks == TASKS_AUTO)
 		json_object_del(options, "tasks");
-	if (trials->prepare)
-		set_masked(options, "prepare", trials->prepare, &secrets);
-	plan = json_pack("{sI so so so so so sb}", "seed", (json_int_t)trials->seed, "cases", cases,
-			 "collectors", collectors_json(&trials->config, specs, &secrets), "options",
-			 options, "directory", text_json(directory ?: ""), "input_bytes",
+	for (enum step step = 0; step < STEPS; step++)
+		if (trials->steps[step])
+			set_masked(options, step_names[step], trials->steps[step], &secrets);
+	plan = json_pack("{sI so so so so so sb so}", "seed", (json_int_t)trials->seed, "cases",
+			 cases, "collectors", collectors_json(&trials->config, specs, &secrets),
+			 "options", options, "directory", text_json(directory ?: ""), "input_bytes",
 			 input_bytes == INPUT_UNFINISHED ? json_string("unfinished")
 							 : json_integer(input_bytes),
-			 "shares_shell", trials->shares_shell);
+			 "shares_shell", trials->shares_shell, "params", params);
 	set_fingerprint(plan, &secrets, earlier);
 	return plan;
 }
@@ -249,8 +278,10 @@ static bool masked_words_differ(const json_t *earlier, const json_t *plan, struc
 
 bool trial_plan_differs(const json_t *earlier, const json_t *plan, struct buffer *what)
 {
-	static const char *const parts[][2] = {
-		{"cases", "the case "}, {"collectors", "the collector "}, {"options", "--"}};
+	static const char *const parts[][2] = {{"cases", "the case "},
+					       {"params", "--param for the case "},
+					       {"collectors", "the collector "},
+					       {"options", "--"}};
 	static const char *const values[][2] = {{"seed", "--seed"},
 						{"directory", "the working directory"},
 						{"input_bytes", "the size of standard input"}};

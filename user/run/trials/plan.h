@@ -14,6 +14,8 @@ int trial_plan_add_case(struct trials *trials, const char *text);
 void trial_plan_shuffle(const struct trials *trials, int64_t round, size_t *order);
 /* Whether it is a program and its arguments, which need no shell. Adds its words. */
 bool trial_plan_is_simple(const char *command, struct strings *words);
+bool trial_plan_needs_shell(const struct trials *trials);
+void trial_plan_free_cases(struct planned_cases *cases);
 /*
  * All that must stay the same among the trials. Passwords are masked, and hashed with the salt of
  * the earlier plan, if there is one. Returns a new reference.

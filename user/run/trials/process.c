@@ -30,12 +30,19 @@ void trial_runner_begin(struct trial_runner *runner)
 	runner->told = log_memory_new();
 }
 
-static void signal_alone(pid_t pid, int signal)
+void trial_runner_end(struct trial_runner *runner)
+{
+	trial_take_signals(runner);
+	if (!runner->ended_by)
+		sigprocmask(SIG_SETMASK, &runner->signal_mask, NULL);
+}
+
+void trial_signal_alone(pid_t pid, int signal)
 {
 	kill(pid, signal);
 }
 
-static int await(struct trial_runner *runner, pid_t child, void (*pass_on)(pid_t pid, int signal))
+int trial_await(struct trial_runner *runner, pid_t child, void (*pass_on)(pid_t pid, int signal))
 {
 	siginfo_t info;
 	int status = 0;
@@ -44,14 +51,15 @@ static int await(struct trial_runner *runner, pid_t child, void (*pass_on)(pid_t
 		if (sigwaitinfo(&runner->signals, &info) < 0 || info.si_signo == SIGCHLD)
 			continue;
 		runner->ended_by = info.si_signo;
-		/* The terminal sends its signals to the child too. */
-		if (info.si_code != SI_KERNEL || info.si_signo == SIGHUP)
+		/* The terminal sends its signals to the child too, if that is in the same group. */
+		if (info.si_code != SI_KERNEL || info.si_signo == SIGHUP ||
+		    getpgid(child) != getpgrp())
 			pass_on(child, info.si_signo);
 	}
 	return child > 0 ? proc_shell_status(status) : EXIT_RUN_FAILED;
 }
 
-static void take_pending_signals(struct trial_runner *runner)
+void trial_take_signals(struct trial_runner *runner)
 {
 	for (int number;
 	     (number = sigtimedwait(&runner->signals, NULL, &(struct timespec){0})) > 0;)
@@ -59,43 +67,48 @@ static void take_pending_signals(struct trial_runner *runner)
 			runner->ended_by = number;
 }
 
-static pid_t start(struct trial_runner *runner)
+pid_t trial_fork(struct trial_runner *runner)
 {
 	pid_t pid;
 
-	take_pending_signals(runner);
+	trial_take_signals(runner);
 	if (runner->ended_by)
 		return -1;
 	pid = fork();
 	return pid < 0 ? log_fail(-1, "can't start a process: %s", strerror(errno)) : pid;
 }
 
-/* Forks a child that is sent SIGTERM when its parent dies. */
-static pid_t start_tied(struct trial_runner *runner)
+pid_t trial_fork_tied(struct trial_runner *runner)
 {
-	pid_t parent = getpid(), child = start(runner);
+	pid_t parent = getpid(), child = trial_fork(runner);
 
 	if (child == 0 && (prctl(PR_SET_PDEATHSIG, SIGTERM) < 0 || getppid() != parent))
 		_exit(EXIT_RUN_FAILED);
 	return child;
 }
 
+void trial_enter_child(const struct trial_runner *runner, const struct planned_trial *trial)
+{
+	AUTO_FREE char *number = xasprintf("%" PRId64, trial->number);
+
+	close(runner->lock);
+	setenv("LOCKSTEP_CASE", trial->of->name, 1);
+	setenv("LOCKSTEP_TRIAL", number, 1);
+}
+
 /* Returns the status of a child that runs `work`. */
 static int in_child(struct trial_runner *runner, const struct planned_trial *trial,
 		    int (*work)(struct trial_runner *runner, const struct planned_trial *trial))
 {
-	AUTO_FREE char *number = xasprintf("%" PRId64, trial->number);
-	pid_t child = start_tied(runner);
+	pid_t child = trial_fork_tied(runner);
 	int status;
 
 	if (child == 0) {
-		close(runner->lock);
-		setenv("LOCKSTEP_CASE", trial->of->name, 1);
-		setenv("LOCKSTEP_TRIAL", number, 1);
+		trial_enter_child(runner, trial);
 		_exit(work(runner, trial));
 	}
-	status = await(runner, child, signal_alone);
-	take_pending_signals(runner);
+	status = trial_await(runner, child, trial_signal_alone);
+	trial_take_signals(runner);
 	return status;
 }
 
@@ -119,25 +132,30 @@ static void split_command(const struct trial_runner *runner, const char *line, s
 		use_shell(line, argv);
 }
 
-/* Stays as the command's parent, to end its whole tree if the trials are killed. */
-static int supervise_prepare(struct trial_runner *runner, const struct planned_trial *trial)
+void trial_exec(const struct trial_runner *runner, const char *line)
 {
-	pid_t child = start(runner);
 	struct strings argv = {0};
 
-	(void)trial;
-	if (child != 0)
-		return await(runner, child, terminate_signal_tree);
-	trial_input_give(&runner->trials->input, false);
-	split_command(runner, runner->trials->prepare, &argv);
+	split_command(runner, line, &argv);
 	if (inheritance_restore(runner->user) < 0)
 		_exit(126);
 	launch_exec(&argv);
 }
 
+/* Stays as the command's parent, to end its whole tree if the trials are killed. */
+static int supervise_prepare(struct trial_runner *runner, const struct planned_trial *trial)
+{
+	pid_t child = trial_fork(runner);
+
+	if (child != 0)
+		return trial_await(runner, child, terminate_signal_tree);
+	trial_input_give(&runner->trials->input, false);
+	trial_exec(runner, trial->of->steps[STEP_PREPARE]);
+}
+
 int trial_prepare(struct trial_runner *runner, const struct planned_trial *trial)
 {
-	return runner->trials->prepare ? in_child(runner, trial, supervise_prepare) : 0;
+	return trial->of->steps[STEP_PREPARE] ? in_child(runner, trial, supervise_prepare) : 0;
 }
 
 static int execute_run(struct trial_runner *runner, const char *command)
@@ -164,10 +182,10 @@ static int supervise_run(struct trial_runner *runner, const struct planned_trial
 	int status;
 
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	child = start_tied(runner);
+	child = trial_fork_tied(runner);
 	if (child == 0)
 		_exit(execute_run(runner, trial->of->command));
-	status = await(runner, child, signal_alone);
+	status = trial_await(runner, child, trial_signal_alone);
 	leftovers_end(trial->of->name);
 	return status;
 }

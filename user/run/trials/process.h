@@ -20,9 +20,25 @@ struct trial_runner {
 	int ended_by; /* the signal that asked for the end, or 0 */
 };
 
-/* Takes over the signals. */
+/* These take over the signals, and give them back. */
 void trial_runner_begin(struct trial_runner *runner);
+void trial_runner_end(struct trial_runner *runner);
 /* Each returns an exit status as a shell gives it, and starts nothing once `ended_by` is set. */
 int trial_prepare(struct trial_runner *runner, const struct planned_trial *trial);
 int trial_run(struct trial_runner *runner, const struct planned_trial *trial,
 	      const char *directory);
+
+/* For the other children of the trials. Both return -1, and fork nothing, once `ended_by` is set.
+ */
+pid_t trial_fork(struct trial_runner *runner);
+/* The child is sent SIGTERM when its parent dies. */
+pid_t trial_fork_tied(struct trial_runner *runner);
+/* Returns its exit status as a shell gives it. */
+int trial_await(struct trial_runner *runner, pid_t child, void (*pass_on)(pid_t pid, int signal));
+void trial_signal_alone(pid_t pid, int signal);
+/* Notes in `ended_by` those that are pending. */
+void trial_take_signals(struct trial_runner *runner);
+/* In a child: lets go of the lock, and sets the trial's variables. */
+void trial_enter_child(const struct trial_runner *runner, const struct planned_trial *trial);
+/* In a child: becomes a command that is not measured, as the workload's user. */
+void trial_exec(const struct trial_runner *runner, const char *line) __attribute__((noreturn));

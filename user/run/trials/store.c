@@ -9,7 +9,9 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/number.h"
 #include "base/safe_open.h"
+#include "base/units.h"
 #include "event/event.h"
 #include "run/final_summary.h"
 #include "run/trials/plan.h"
@@ -112,7 +114,9 @@ static int settle_plan(const struct directory *store, struct trials *trials,
 int trial_store_open(struct directory *store, struct trials *trials,
 		     const struct collector_specs *specs, const struct user *owner)
 {
-	int error = directory_share(store, trials->config.stream.output, owner->uid, owner->gid);
+	const char *output = trials->config.stream.output;
+	int error = (output ? directory_share : directory_create)(store, output, owner->uid,
+								  owner->gid);
 
 	if (error < 0)
 		return error;
@@ -129,6 +133,39 @@ int trial_store_open(struct directory *store, struct trials *trials,
 	if (error < 0)
 		directory_close(store, false);
 	return error;
+}
+
+static int64_t find_last_round(const struct directory *store, const char *case_name)
+{
+	int fd = safe_open_beneath(store->fd, case_name, O_DIRECTORY);
+	AUTO_CLOSEDIR DIR *entries = fd < 0 ? NULL : fdopendir(fd);
+	int64_t last = 0, round;
+
+	for (struct dirent *entry; entries && (entry = readdir(entries));)
+		if (units_parse_integer(entry->d_name, &round) == 0 && round <= REPEAT_MOST)
+			last = max64(last, round);
+	return last;
+}
+
+struct design trial_store_design(const struct directory *store, const struct trials *trials)
+{
+	json_auto_t *plan = load(store->fd, TRIAL_PLAN_FILE);
+	int64_t begun = 0;
+
+	ARRAY_EACH (each, trials->cases)
+		begun = max64(begun, find_last_round(store, each->name));
+	return design_settle(trials, json_object_get(plan, "design"), begun);
+}
+
+int trial_store_save_design(const struct directory *store, const struct design *design)
+{
+	json_auto_t *plan = design->is_sequential ? load(store->fd, TRIAL_PLAN_FILE) : NULL;
+
+	if (!design->is_sequential)
+		return 0;
+	if (json_object_set_new(plan, "design", design_json(design)) < 0)
+		return log_fail(-EINVAL, "%s/" TRIAL_PLAN_FILE " is gone, or damaged", store->name);
+	return save(store, plan);
 }
 
 static char *find_free(const struct directory *store, const char *stem)
@@ -180,18 +217,30 @@ struct trial_outcome trial_store_outcome(const struct directory *store, const ch
 				      outcome.has_cost ? outcome.cost.wall_ns : NO_DURATION};
 }
 
-int trial_store_set_aside(const struct directory *store, const struct planned_trial *trial)
+bool trial_store_was_repeated(const struct directory *store, const struct trials *trials,
+			      int64_t round)
+{
+	AUTO_FREE char *first =
+		xasprintf("%s/.%" PRId64 "-disturbed-1", trials->cases.at[0].name, round);
+
+	return exists(store, first);
+}
+
+int trial_store_set_aside(const struct directory *store, const struct planned_trial *trial,
+			  enum aside why)
 {
 	const char *name = trial->of->name;
 	AUTO_FREE char *place = trial_store_place(store, trial);
-	AUTO_FREE char *stem = xasprintf("%s/.%" PRId64 "-cut", name, trial->number);
+	AUTO_FREE char *stem = xasprintf("%s/.%" PRId64 "-%s", name, trial->number,
+					 why == ASIDE_CUT ? "cut" : "disturbed");
 	AUTO_FREE char *aside = find_free(store, stem);
 	AUTO_CLOSE int group = safe_open_beneath(store->fd, name, O_DIRECTORY);
 
 	if (group < 0 || renameat(group, basename(place), group, basename(aside)) < 0)
-		return log_fail(-EIO, "can't move the unfinished %s/%s aside: %s; move it yourself",
-				store->name, place, strerror(group < 0 ? -group : errno));
-	log_line("%s is incomplete, so it does not count; its run is now in %s/%s", place,
-		 store->name, aside);
+		return log_fail(-EIO, "can't move %s/%s aside: %s; move it yourself", store->name,
+				place, strerror(group < 0 ? -group : errno));
+	if (why == ASIDE_CUT)
+		log_line("%s is incomplete, so it does not count; its run is now in %s/%s", place,
+			 store->name, aside);
 	return 0;
 }

@@ -2,144 +2,91 @@
 
 #include <inttypes.h>
 
+#include "analysis/statistics/student.h"
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/proc.h"
 #include "base/shell.h"
 #include "base/units.h"
 #include "run/run.h"
+#include "run/trials/look.h"
+#include "run/trials/pace.h"
 #include "run/trials/plan.h"
-#include "run/trials/process.h"
-#include "run/trials/store.h"
+#include "run/trials/service.h"
 
-/* How long the trials of a case take in all, with their preparing and their start. */
-struct pace {
-	int64_t spent_ns, timed;
-	int64_t left;
-};
+const char *const step_names[STEPS] = {"prepare", "service", "ready", "cleanup"};
 
 struct schedule {
 	struct trials *trials;
 	struct directory store;
+	struct design design;
 	struct trial_runner runner;
+	struct pace pace;
 	ARRAY(struct planned_trial) pending;
-	struct pace *paces; /* by case */
-	int64_t finished;   /* in earlier invocations too */
 	struct strings failed;
-	bool lacked_input;
+	bool is_warm, has_checked_goals, lacked_input;
 };
-
-static int64_t count_trials(const struct trials *trials)
-{
-	return trials->repeat * (int64_t)trials->cases.count;
-}
-
-static struct pace *pace_of(const struct schedule *schedule, const struct planned_trial *trial)
-{
-	return &schedule->paces[trial->of - schedule->trials->cases.at];
-}
 
 static void add_pending(struct schedule *schedule, struct planned_trial trial)
 {
 	ARRAY_ADD(schedule->pending, trial);
-	pace_of(schedule, &trial)->left++;
+	pace_of(&schedule->pace, &trial)->left++;
 }
 
-static void count_finished(struct schedule *schedule, const char *place, enum trial_state state)
+/* The rounds up to 0 are warm-ups. The caller frees the result. */
+static struct planned_trial *list_round(const struct trials *trials, int64_t round)
 {
-	schedule->finished++;
-	if (state == TRIAL_FAILED)
-		strings_add(&schedule->failed, place);
-}
-
-static int consider(struct schedule *schedule, struct planned_trial trial)
-{
-	AUTO_FREE char *place = trial_store_place(&schedule->store, &trial);
-	enum trial_state state = trial_store_outcome(&schedule->store, place).state;
-
-	if (state >= TRIAL_FAILED)
-		count_finished(schedule, place, state);
-	else
-		add_pending(schedule, trial);
-	return state == TRIAL_CUT ? trial_store_set_aside(&schedule->store, &trial) : 0;
-}
-
-/* The rounds up to 0 are warm-ups. After an interruption, the caches may be cold again. */
-static int find_pending(struct schedule *schedule)
-{
-	const struct trials *trials = schedule->trials;
 	AUTO_FREE size_t *order = xcalloc(trials->cases.count, sizeof(*order));
+	struct planned_trial *list = xcalloc(trials->cases.count, sizeof(*list));
 
-	for (int64_t round = 1 - trials->warmup; round <= trials->repeat; round++) {
-		trial_plan_shuffle(trials, round, order);
-		for (size_t i = 0; i < trials->cases.count; i++) {
-			struct planned_trial trial = {&trials->cases.at[order[i]], max64(round, 0)};
-
-			if (trial.number == 0)
-				add_pending(schedule, trial);
-			else if (consider(schedule, trial) < 0)
-				return -1;
-		}
-	}
-	if (schedule->finished == count_trials(trials))
-		schedule->pending.count = 0;
-	return 0;
+	trial_plan_shuffle(trials, round, order);
+	for (size_t i = 0; i < trials->cases.count; i++)
+		list[i] = (struct planned_trial){&trials->cases.at[order[i]], max64(round, 0)};
+	return list;
 }
 
-/* A case that has not run yet is taken to be like the latest. */
-static void add_time_left(const struct schedule *schedule, int64_t latest_ns, struct buffer *line)
+/* After an interruption, the caches may be cold again. */
+static void plan_warmup(struct schedule *schedule)
 {
-	int64_t left_s, left_ms = 0;
+	for (int64_t round = 1 - schedule->trials->warmup; round <= 0 && !schedule->is_warm;
+	     round++) {
+		AUTO_FREE struct planned_trial *list = list_round(schedule->trials, round);
+
+		for (size_t i = 0; i < schedule->trials->cases.count; i++)
+			add_pending(schedule, list[i]);
+	}
+	schedule->is_warm = true;
+}
+
+/* Counts the trials of the round that are there, and plans the others. */
+static bool plan_round(struct schedule *schedule, int64_t round)
+{
+	AUTO_FREE struct planned_trial *list = list_round(schedule->trials, round);
 
 	for (size_t i = 0; i < schedule->trials->cases.count; i++) {
-		const struct pace *pace = &schedule->paces[i];
+		AUTO_FREE char *place = trial_store_place(&schedule->store, &list[i]);
+		enum trial_state state = trial_store_outcome(&schedule->store, place).state;
 
-		left_ms +=
-			(pace->timed ? pace->spent_ns / pace->timed : latest_ns) / MS * pace->left;
+		if (state == TRIAL_CUT &&
+		    trial_store_set_aside(&schedule->store, &list[i], ASIDE_CUT) < 0)
+			return false;
+		if (state == TRIAL_FAILED)
+			strings_add(&schedule->failed, place);
+		if (state >= TRIAL_FAILED) {
+			schedule->pace.finished++;
+			continue;
+		}
+		plan_warmup(schedule);
+		add_pending(schedule, list[i]);
 	}
-	left_s = ceil_div(left_ms, 1000);
-	if (left_s >= 2 * 3600)
-		buffer_printf(line, "; about %.1f h left", (double)left_s / 3600);
-	else if (left_s >= 2 * 60)
-		buffer_printf(line, "; about %" PRId64 " min left", (left_s + 30) / 60);
-	else if (left_s > 0)
-		buffer_printf(line, "; about %" PRId64 " s left", left_s);
+	return true;
 }
 
-static void report(struct schedule *schedule, const struct planned_trial *trial, const char *place,
-		   const struct trial_outcome *outcome, int64_t took_ns)
+static bool had_all_input(struct schedule *schedule, const char *place)
 {
-	struct pace *pace = pace_of(schedule, trial);
-	AUTO_BUFFER struct buffer line = {0};
-
-	*pace = (struct pace){pace->spent_ns + took_ns, pace->timed + 1, pace->left - 1};
-	if (trial->number) {
-		count_finished(schedule, place, outcome->state);
-		buffer_printf(&line, "trial %" PRId64 " of %" PRId64 ": %s", schedule->finished,
-			      count_trials(schedule->trials), place);
-	} else {
-		buffer_printf(&line, "warm-up: %s", trial->of->name);
-	}
-	if (outcome->ran_out)
-		buffer_add_text(&line, " failed: it had not finished when -d or -n ran out");
-	else if (outcome->state == TRIAL_FAILED)
-		buffer_printf(&line, " failed with status %" PRId64, outcome->status);
-	else
-		buffer_printf(&line, " took %.3f s", (double)outcome->wall_ns / SECOND);
-	add_time_left(schedule, took_ns, &line);
-	log_line("%s", line.data);
-}
-
-static bool had_all_input(struct schedule *schedule, const struct planned_trial *trial,
-			  const char *place)
-{
-	if (!trial_input_fell_short(&schedule->trials->input))
-		return true;
-	schedule->lacked_input = true;
-	log_line("more standard input has come than %s was given", place);
-	if (trial->number)
-		trial_store_set_aside(&schedule->store, trial);
-	return false;
+	schedule->lacked_input = trial_input_fell_short(&schedule->trials->input);
+	return !schedule->lacked_input ||
+	       log_fail(false, "more standard input has come than %s was given", place);
 }
 
 /* Returns whether the trials can go on. */
@@ -147,110 +94,255 @@ static bool carry_out(struct schedule *schedule, const struct planned_trial *tri
 {
 	AUTO_FREE char *place = trial_store_place(&schedule->store, trial);
 	AUTO_FREE char *directory = xasprintf("%s/%s", schedule->store.name, place);
+	struct trial_runner *runner = &schedule->runner;
 	int64_t began_ns = clock_now_ns();
-	int status = trial_prepare(&schedule->runner, trial);
 	struct trial_outcome outcome;
+	struct service service;
+	enum service_end ending;
+	int status;
 
-	if (schedule->runner.ended_by)
+	pace_begin_trial(&schedule->pace, trial, place);
+	status = trial_prepare(runner, trial);
+	if (runner->ended_by)
 		return false;
 	if (status != 0)
 		return log_fail(false, "--prepare failed with status %d, so %s was not run", status,
 				place);
-	status = trial_run(&schedule->runner, trial, directory);
+	service = service_start(runner, trial);
+	if (service.is_ready)
+		status = trial_run(runner, trial, directory);
+	ending = service_end(runner, &service);
 	outcome = trial_store_outcome(&schedule->store, place);
-	if (outcome.state >= TRIAL_FAILED && !had_all_input(schedule, trial, place))
+	if (outcome.state < TRIAL_FAILED) {
+		if (service.is_ready && !runner->ended_by)
+			log_line("the run of %s did not finish, and ended with status %d", place,
+				 status);
 		return false;
-	if (outcome.state >= TRIAL_FAILED)
-		report(schedule, trial, place, &outcome, clock_now_ns() - began_ns);
-	else if (!schedule->runner.ended_by)
-		log_line("the run of %s did not finish, and ended with status %d", place, status);
-	return outcome.state >= TRIAL_FAILED;
+	}
+	if (ending == SERVICE_FAILED || !had_all_input(schedule, place)) {
+		if (trial->number)
+			trial_store_set_aside(&schedule->store, trial, ASIDE_CUT);
+		return false;
+	}
+	if (outcome.state == TRIAL_FAILED && trial->number)
+		strings_add(&schedule->failed, place);
+	pace_end_trial(&schedule->pace, trial, place, &outcome, clock_now_ns() - began_ns);
+	return ending == SERVICE_ENDED && !runner->ended_by;
+}
+
+static bool take_look(struct schedule *schedule, double alpha, struct look *look)
+{
+	int64_t began_ns = clock_now_ns();
+	int error;
+
+	pace_erase_bar(&schedule->pace);
+	error = look_take(&schedule->runner, schedule->store.name, alpha, look);
+	schedule->pace.spent_ns += clock_now_ns() - began_ns;
+	schedule->has_checked_goals = true;
+	return error == 0 && !schedule->runner.ended_by;
+}
+
+/* A misspelt goal shows after the first round, and not after the last. */
+static bool check_goals(struct schedule *schedule, const struct planned_trial *done)
+{
+	const struct analysis *analysis = &schedule->trials->analysis;
+	struct look look;
+
+	if (schedule->has_checked_goals || done->number == 0 || schedule->failed.count > 0 ||
+	    schedule->pace.finished % (int64_t)schedule->trials->cases.count != 0 ||
+	    analysis->options.goals.count + analysis->criteria.thresholds.count == 0)
+		return true;
+	return take_look(schedule, SIGNIFICANCE, &look);
+}
+
+static bool run_pending(struct schedule *schedule)
+{
+	ARRAY_EACH (trial, schedule->pending)
+		if (!carry_out(schedule, trial) || !check_goals(schedule, trial))
+			return false;
+	schedule->pending.count = 0;
+	return true;
+}
+
+static bool is_spent(struct schedule *schedule)
+{
+	schedule->design.spent_ns = schedule->pace.spent_ns;
+	return design_is_spent(&schedule->design, schedule->trials);
+}
+
+static bool save_design(struct schedule *schedule)
+{
+	schedule->design.spent_ns = schedule->pace.spent_ns;
+	return trial_store_save_design(&schedule->store, &schedule->design) == 0;
+}
+
+/* The new runs count however they turn out. Returns how many rounds it ran, or -1 for a stop. */
+static int repeat_disturbed(struct schedule *schedule, const struct look *look)
+{
+	const struct trials *trials = schedule->trials;
+	int count = 0;
+
+	for (int64_t round = 1; round <= LOOK_ROUNDS_MOST && !is_spent(schedule); round++) {
+		if (!look->is_disturbed[round] ||
+		    trial_store_was_repeated(&schedule->store, trials, round))
+			continue;
+		pace_erase_bar(&schedule->pace);
+		log_line("other processes disturbed round %" PRId64
+			 ", and that can't be corrected, so it is "
+			 "run once more",
+			 round);
+		ARRAY_EACH (each, trials->cases) {
+			if (trial_store_set_aside(&schedule->store,
+						  &(struct planned_trial){each, round},
+						  ASIDE_DISTURBED) < 0)
+				return -1;
+			schedule->pace.finished--;
+		}
+		if (!plan_round(schedule, round) || !run_pending(schedule))
+			return -1;
+		count++;
+	}
+	return count;
+}
+
+/* Ends the experiment, or takes it a step further. Returns false for a stop. */
+static bool advance(struct schedule *schedule)
+{
+	struct design *design = &schedule->design;
+	double alpha = look_alpha(design->rounds);
+	struct look look = {.progress = PROGRESS_OPEN};
+	int repeated = 0;
+
+	if (!design->ending && is_spent(schedule)) {
+		design->ending = ENDING_BUDGET;
+		design->alpha = look_alpha_left(design->rounds);
+		design->is_open = false;
+		return true;
+	}
+	if (alpha > 0 && !take_look(schedule, alpha, &look))
+		return false;
+	if (!design->ending)
+		repeated = repeat_disturbed(schedule, &look);
+	if (repeated != 0)
+		return repeated > 0;
+	if (look.progress != PROGRESS_OPEN) {
+		design->ending = look.progress == PROGRESS_DECIDED ? ENDING_DECIDED : ENDING_STUCK;
+		design->alpha = alpha;
+		design->is_open = false;
+		return true;
+	}
+	design->ending = ENDING_NONE;
+	design->alpha = look_alpha_left(++design->rounds);
+	return save_design(schedule) && plan_round(schedule, design->rounds) &&
+	       run_pending(schedule);
 }
 
 static void announce(const struct schedule *schedule)
 {
 	const struct trials *trials = schedule->trials;
-	AUTO_FREE char *done = xasprintf("; %" PRId64 " done already", schedule->finished);
+	const struct design *design = &schedule->design;
+	AUTO_FREE char *done = xasprintf("; %" PRId64 " done already", schedule->pace.finished);
+	AUTO_FREE char *more = xasprintf(", and more for up to %s until the answer is clear",
+					 units_duration(trials->budget_ns).text);
 
-	if (schedule->pending.count == 0) {
+	log_line("%" PRId64 " round%s of %zu case%s in %s%s, shuffled with seed %" PRId64 "%s",
+		 design->rounds, design->rounds == 1 ? "" : "s", trials->cases.count,
+		 trials->cases.count == 1 ? "" : "s", schedule->store.name,
+		 design->is_open ? more : "", trials->seed, schedule->pace.finished ? done : "");
+}
+
+static int tell_stop(const struct schedule *schedule)
+{
+	const struct pace *pace = &schedule->pace;
+	AUTO_FREE char *total = xasprintf(" of %" PRId64, pace->total);
+	AUTO_FREE char *named = xasprintf(" with -o %s", schedule->store.name);
+	AUTO_FREE char *resume = xasprintf("the same command%s goes on from there",
+					   schedule->trials->config.stream.output ? "" : named);
+
+	return log_fail(
+		schedule->runner.ended_by ? 128 + schedule->runner.ended_by : EXIT_RUN_FAILED,
+		"stopped after %" PRId64 "%s trials; %s", pace->finished, pace->total ? total : "",
+		schedule->lacked_input ? "start again in another directory, with "
+					 "the input in a file or with </dev/null"
+				       : resume);
+}
+
+static void tell_end(const struct schedule *schedule)
+{
+	static const char *const reasons[] = {
+		[ENDING_DECIDED] = "every goal is decided",
+		[ENDING_STUCK] = "trials have failed or lack a goal, so more would not help",
+		[ENDING_BUDGET] = "the budget is spent",
+		[ENDING_COUNT] = NULL};
+	const struct design *design = &schedule->design;
+
+	if (!schedule->is_warm)
 		log_line("nothing new was measured: %s already has all %" PRId64
 			 " trials; to measure again, choose another directory with -o",
-			 schedule->store.name, schedule->finished);
-		return;
-	}
-	log_line("%" PRId64 " round%s of %zu case%s in %s, shuffled with seed %" PRId64 "%s",
-		 trials->repeat, trials->repeat == 1 ? "" : "s", trials->cases.count,
-		 trials->cases.count == 1 ? "" : "s", schedule->store.name, trials->seed,
-		 schedule->finished ? done : "");
+			 schedule->store.name, schedule->pace.finished);
+	else if (schedule->pace.total == 0)
+		log_line("ended after %" PRId64 " rounds: %s", design->rounds,
+			 design->rounds >= LOOK_ROUNDS_MOST ? "--repeat auto makes no more"
+							    : reasons[design->ending]);
 }
 
-static void add_group(const struct schedule *schedule, size_t index, const char *below,
-		      struct strings *words)
+static int conclude(const struct schedule *schedule, bool is_whole, struct strings *finished)
 {
-	const char *name = schedule->store.name;
-
-	strings_adopt(words, xasprintf("%s%s/%s%s", *name == '-' ? "./" : "", name,
-				       schedule->trials->cases.at[index].name, below));
-}
-
-/* The first case is the base of the others. */
-static void suggest_next(const struct schedule *schedule)
-{
-	size_t count = schedule->trials->cases.count;
-
-	for (size_t other = count > 1; other < count; other++) {
-		AUTO_STRINGS struct strings words = {0};
-		AUTO_FREE char *line = NULL;
-
-		add_group(schedule, 0, other ? "" : "/1", &words);
-		if (other)
-			add_group(schedule, other, "", &words);
-		line = shell_join(&words);
-		log_line("next: lockstep %s %s", other ? "compare" : "summary", line);
-	}
-}
-
-static int conclude(const struct schedule *schedule)
-{
-	int64_t total = count_trials(schedule->trials);
-	AUTO_FREE char *failed = shell_join(&schedule->failed);
+	const struct trials *trials = schedule->trials;
+	const char *name = schedule->store.name, *lead = *name == '-' ? "./" : "";
+	AUTO_FREE char *failed = shell_join(&schedule->failed), *next = NULL;
+	AUTO_STRINGS struct strings words = {0};
 
 	if (schedule->failed.count > 0)
 		log_line("%zu of the trials failed, and compare leaves such trials out: %s; to run "
 			 "one again, remove its directory and repeat the command",
 			 schedule->failed.count, failed);
-	if (schedule->finished < total)
-		return log_fail(schedule->runner.ended_by ? 128 + schedule->runner.ended_by
-							  : EXIT_RUN_FAILED,
-				"stopped after %" PRId64 " of %" PRId64 " trials; %s",
-				schedule->finished, total,
-				schedule->lacked_input ? "start again in another directory, with "
-							 "the input in a file or with </dev/null"
-						       : "the same command goes on from there");
-	suggest_next(schedule);
+	if (!is_whole)
+		return tell_stop(schedule);
+	tell_end(schedule);
+	strings_adopt(&words, trials->cases.count > 1 ? xasprintf("%s%s", lead, name)
+						      : xasprintf("%s%s/%s/1", lead, name,
+								  trials->cases.at[0].name));
+	next = shell_join(&words);
+	log_line("next: lockstep %s %s", trials->cases.count > 1 ? "report" : "summary", next);
+	strings_add(finished, name);
 	return schedule->failed.count > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static int follow(struct schedule *schedule)
+static int follow(struct schedule *schedule, struct strings *finished)
 {
-	if (find_pending(schedule) < 0)
+	struct design *design = &schedule->design;
+	bool goes_on = true;
+
+	schedule->pace.spent_ns = design->spent_ns;
+	schedule->pace.total =
+		design->is_open ? 0 : design->rounds * (int64_t)schedule->trials->cases.count;
+	for (int64_t round = 1; round <= design->rounds; round++)
+		if (!plan_round(schedule, round))
+			return EXIT_RUN_FAILED;
+	if (!save_design(schedule))
 		return EXIT_RUN_FAILED;
-	announce(schedule);
+	if (schedule->pending.count > 0 || (design->is_open && !design->ending))
+		announce(schedule);
 	schedule->runner.lock = schedule->store.fd;
 	trial_runner_begin(&schedule->runner);
-	ARRAY_EACH (trial, schedule->pending)
-		if (!carry_out(schedule, trial) || schedule->runner.ended_by)
-			break;
-	return conclude(schedule);
+	goes_on = run_pending(schedule);
+	while (goes_on && design->is_open)
+		goes_on = advance(schedule);
+	pace_erase_bar(&schedule->pace);
+	goes_on &= save_design(schedule);
+	trial_runner_end(&schedule->runner);
+	return conclude(schedule, goes_on && !schedule->runner.ended_by, finished);
 }
 
-int trials_execute(struct trials *trials, const struct collector_specs *specs)
+int trials_execute(struct trials *trials, const struct collector_specs *specs,
+		   struct strings *finished)
 {
 	struct user caller = {0}, workload_user = {0};
 	struct schedule schedule = {
 		.trials = trials,
 		.runner = {.trials = trials, .user = &workload_user},
-		.paces = xcalloc(trials->cases.count, sizeof(*schedule.paces)),
+		.pace.trials = trials,
 	};
 	int status = EXIT_RUN_FAILED;
 
@@ -258,13 +350,13 @@ int trials_execute(struct trials *trials, const struct collector_specs *specs)
 	if (run_find_users(&trials->config, &caller, &workload_user) == 0 &&
 	    trial_input_open(&trials->input) == 0 &&
 	    trial_store_open(&schedule.store, trials, specs, &caller) == 0) {
-		status = follow(&schedule);
+		schedule.design = trial_store_design(&schedule.store, trials);
+		status = follow(&schedule, finished);
 		directory_close(&schedule.store, false);
 	}
 	trial_input_close(&trials->input);
 	strings_free(&schedule.failed);
-	free(schedule.pending.at);
-	free(schedule.paces);
+	FREE_ALL(schedule.pending.at, schedule.pace.cases.at);
 	user_free(&caller);
 	user_free(&workload_user);
 	if (schedule.runner.ended_by == SIGINT)

@@ -1,5 +1,6 @@
 #include "view/json/comparison_json.h"
 
+#include "analysis/compare/wording.h"
 #include "analysis/statistics/student.h"
 #include "base/text.h"
 #include "quantity/quantity.h"
@@ -61,6 +62,28 @@ static json_t *values_json(const struct comparison *comparison, const struct jud
 	return ARRAY_JSON(values, value_json);
 }
 
+static json_t *wall_times_json(const struct counted_case *counted)
+{
+	json_t *json = json_array();
+
+	for (size_t i = 0; i < counted->trials.count; i++)
+		json_array_append_new(json, number_json(counted->disturbances[i].wall_s));
+	return json;
+}
+
+static json_t *raw_json(const struct comparison *comparison, const struct judged_goal *goal)
+{
+	json_t *json =
+		goal->is_corrected ? shift_json(&goal->raw.shift, goal->raw.interval) : json_null();
+
+	if (goal->is_corrected)
+		json_object_update_new(json, json_pack("{so so}", "base_values",
+						       wall_times_json(comparison->cases[BASE]),
+						       "other_values",
+						       wall_times_json(comparison->cases[OTHER])));
+	return json;
+}
+
 static json_t *gate_json(const struct judged_goal *goal)
 {
 	if (goal->judgement.gate == GATE_NONE)
@@ -93,6 +116,64 @@ static json_t *goal_json(const struct comparison *comparison, const struct judge
 			  "change_sought",
 			  number_json(goal->runs_needed > 0 ? goal->change_sought : NAN), "text",
 			  text_json(goal->text)));
+	json_object_update_new(json, json_pack("{sb sb so}", "corrected", goal->is_corrected,
+					       "confounded", goal->is_confounded, "raw",
+					       raw_json(comparison, goal)));
+	return json;
+}
+
+static json_t *seconds_json(const struct cause *cause)
+{
+	return json_pack("{so so so}", "difference_s", number_json(cause->what.seconds), "low_s",
+			 number_json(cause->interval.low), "high_s",
+			 number_json(cause->interval.high));
+}
+
+static json_t *cause_json(const struct cause *cause)
+{
+	const struct path_share *what = &cause->what;
+	AUTO_FREE char *text = wording_cause(cause);
+	json_t *json = json_pack("{so so ss ss so sn so}", "program",
+				 text_json(*what->program ? what->program : NULL), "base_program",
+				 text_json(cause->base_program), "owner", owner_labels[what->owner],
+				 "state", thread_state_labels[what->state], "call",
+				 text_json(*what->call ? what->call : NULL), "function", "text",
+				 text_json(text));
+
+	json_object_update_new(json, seconds_json(cause));
+	return json;
+}
+
+static json_t *explained_json(const struct causes *causes)
+{
+	json_t *json = causes->count > 0 ? seconds_json(&causes->whole) : json_null();
+
+	if (causes->count > 0)
+		json_object_update_new(
+			json, json_pack("{so sb ss}", "column",
+					text_json(causes->throughput ? causes->throughput->column
+								     : "wall_s"),
+					"per_operation", causes->throughput != NULL, "from",
+					causes->are_of_threads ? "threads" : "path"));
+	return json;
+}
+
+static json_t *disturbed_json(const struct comparison *comparison)
+{
+	json_t *json = json_array();
+
+	for (int of = BASE; of <= OTHER; of++) {
+		const struct counted_case *counted = comparison->cases[of];
+
+		for (size_t i = 0; i < counted->trials.count; i++)
+			if (path_is_disturbed(&counted->disturbances[i].path))
+				json_array_append_new(
+					json,
+					json_pack(
+						"{so sf}", "run",
+						text_json(counted->trials.at[i]->hosts.at[0]->path),
+						"share", counted->disturbances[i].share));
+	}
 	return json;
 }
 
@@ -130,25 +211,47 @@ static json_t *outlier_json(const struct outlier *outlier)
 			 "median", number_json(outlier->median));
 }
 
-static json_t *ranked_json(const struct ranked_case *ranked)
+static json_t *place_json(const struct ranked_case *ranked)
 {
-	return json_pack("{so s{} so so so}", "name", text_json(ranked->label), "params", "value",
-			 number_json(ranked->median), "rank",
+	return json_pack("{so so so}", "value", number_json(ranked->median), "rank",
 			 number_json(ranked->rank > 0 ? (double)ranked->rank : NAN), "better_than",
 			 ARRAY_JSON(ranked->beaten, kept_text_json));
 }
 
-json_t *comparison_json(const struct comparison *comparison, const struct ranking *ranking)
+static json_t *ranked_json(const struct ranked_case *ranked, const struct rankings *rankings)
+{
+	json_t *params = json_object(), *goals = json_array();
+	json_t *json = json_pack("{so so so}", "name", text_json(ranked->label), "params", params,
+				 "goals", goals);
+
+	ARRAY_EACH (param, ranked->counted->params)
+		if (param->value)
+			json_object_set_new(params, param->name, text_json(param->value));
+	ARRAY_EACH (ranking, *rankings) {
+		json_t *place = place_json(ranking_find(ranking, ranked->counted));
+
+		json_object_set_new(place, "column", text_json(ranking->goal->column));
+		json_array_append_new(goals, place);
+	}
+	json_object_update_new(json, place_json(ranked));
+	return json;
+}
+
+json_t *comparison_json(const struct comparison *comparison, const struct rankings *rankings)
 {
 	const struct judged_goal *first = comparison->goals.at;
-	json_t *goals = json_array();
+	json_t *goals = json_array(), *cases = json_array();
 
+	ARRAY_EACH (ranked, rankings->at[0])
+		json_array_append_new(cases, ranked_json(ranked, rankings));
 	ARRAY_EACH (goal, comparison->goals)
 		json_array_append_new(goals, goal_json(comparison, goal));
 	return json_pack(
-		"{sO? so ss? so so so sb so so so so so so}", "goal",
+		"{sO? so ss? so so so so so so sb so so so so so so}", "goal",
 		goal_is_compared(first) ? json_array_get(goals, 0) : NULL, "goals", goals, "gate",
-		gate_names[comparison->gate], "cases", ARRAY_JSON(*ranking, ranked_json),
+		gate_names[comparison->gate], "cases", cases, "causes",
+		ARRAY_JSON(comparison->causes, cause_json), "explained",
+		explained_json(&comparison->causes), "disturbed", disturbed_json(comparison),
 		"outliers", ARRAY_JSON(comparison->outliers, outlier_json), "columns",
 		ARRAY_JSON(comparison->changes, change_json), "tested",
 		comparison->changes.are_tested, "setup", ARRAY_JSON(comparison->setups, setup_json),

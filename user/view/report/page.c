@@ -291,7 +291,7 @@ static json_t *model_json(struct page *page, const struct case_summary *summarie
 		if (i > 0)
 			json_object_set_new(
 				json_array_get(cases, i), "comparison",
-				comparison_json(&comparisons->at[i - 1], &comparisons->ranking));
+				comparison_json(&comparisons->at[i - 1], &comparisons->rankings));
 	}
 	return json_pack("{ss so so s{so sb} s{so so so} so so}", "version", LOCKSTEP_VERSION,
 			 "title", text_json(title), "phases",

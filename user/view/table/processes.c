@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "quantity/cell.h"
 #include "view/table/totals.h"
+#include "view/table/trial_cells.h"
 
 struct writing {
 	const struct host *host;
@@ -50,11 +51,12 @@ int processes_write(const struct dataset *dataset, bool is_json, FILE *out)
 {
 	struct writing writing = {.is_json = is_json, dataset->has_trials, out, {0}};
 
-	if (!is_json)
-		fprintf(out,
-			"%shost,pid,parent,owner,name,begin_s,end_s,status,cpu_s,user_s,system_s,"
-			"max_rss_bytes,read_bytes,write_bytes,arguments\n",
-			dataset->has_trials ? "case,trial," : "");
+	if (!is_json) {
+		trial_cells_write_headings(trial_cells_any(dataset), out);
+		fputs("host,pid,parent,owner,name,begin_s,end_s,status,cpu_s,user_s,system_s,"
+		      "max_rss_bytes,read_bytes,write_bytes,arguments\n",
+		      out);
+	}
 	ARRAY_EACH (host, dataset->hosts) {
 		writing.host = *host;
 		accounts_each_process(&(*host)->accounts, write_process, &writing);

@@ -139,8 +139,8 @@ static int write_trial(struct writing *writing, const struct trial *trial, struc
 	int error = 0;
 
 	for (size_t place = 0; place < trial->rows && error == 0; place++) {
-		struct row_start start = {writing->wide.has_trials ? trial->case_name : NULL,
-					  trial->number, .in_workload = NAN};
+		struct row_start start = {writing->wide.any_trial ? trial : NULL,
+					  .in_workload = NAN};
 
 		buffer_resize(&writing->phase, 0);
 		buffer_resize(&writing->marks, 0);
@@ -163,7 +163,7 @@ static int write_trial(struct writing *writing, const struct trial *trial, struc
 
 int rows_write(struct dataset *dataset, bool as_rates, bool is_json, FILE *out)
 {
-	struct writing writing = {.wide = {is_json, .has_trials = dataset->has_trials}, .out = out};
+	struct writing writing = {.wide = {is_json, trial_cells_any(dataset)}, .out = out};
 	AUTO_FREE struct host_rows *all = xcalloc(dataset->hosts.count, sizeof(*all));
 	struct host_rows *rows = all;
 	int error = 0;

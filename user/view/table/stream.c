@@ -38,7 +38,8 @@ static int read_runs(struct streaming *stream, const struct strings *names,
 	if (source.follow)
 		source_stop_on_signals();
 	result = join_read(join, &source, stream->out);
-	join_tell(join, &stream->omissions, stream->form.trial_case);
+	join_tell(join, &stream->omissions,
+		  stream->form.trial ? stream->form.trial->case_name : NULL);
 	join_free(join);
 	return result;
 }
@@ -79,8 +80,7 @@ static int write_trials(struct streaming *stream, const struct strings *sources)
 
 		ARRAY_EACH (host, trial->hosts)
 			strings_add(&names, (*host)->path);
-		stream->form.trial_case = dataset.has_trials ? trial->case_name : NULL;
-		stream->form.trial = trial->number;
+		stream->form.trial = dataset.has_trials ? trial : NULL;
 		result = (int)min64(write_trial(stream, &names), 0) ?: result;
 	}
 	if (has_rows(result))

@@ -4,14 +4,12 @@
 #include "analysis/summary/cost.h"
 #include "base/log.h"
 #include "quantity/cell.h"
+#include "view/table/trial_cells.h"
 
 void totals_start_line(struct buffer *line, bool is_json, const struct trial *trial)
 {
 	buffer_resize(line, 0);
-	if (!trial)
-		return;
-	cell_put_text(line, is_json, "case", trial->case_name);
-	cell_put_number(line, is_json, "trial", (double)trial->number);
+	trial_cells_put(line, is_json, trial);
 }
 
 int totals_write_results(const struct dataset *dataset, bool is_json, FILE *out)
@@ -19,8 +17,10 @@ int totals_write_results(const struct dataset *dataset, bool is_json, FILE *out)
 	bool has_trials = dataset->has_trials;
 	AUTO_BUFFER struct buffer line = {0};
 
-	if (!is_json)
-		fprintf(out, "%shost,collector,name,value,unit\n", has_trials ? "case,trial," : "");
+	if (!is_json) {
+		trial_cells_write_headings(trial_cells_any(dataset), out);
+		fputs("host,collector,name,value,unit\n", out);
+	}
 	ARRAY_EACH (host, dataset->hosts) {
 		ARRAY_EACH (collector, (*host)->collectors) {
 			ARRAY_EACH (result, (*collector)->results) {
@@ -103,11 +103,13 @@ int totals_write_trials(struct dataset *dataset, bool is_json, FILE *out)
 			   figures_goal_of(dataset, dataset->trials.at[i]));
 		figures_of_trial(dataset, dataset->trials.at[i], take_figure, &all);
 	}
-	buffer_add_text(&header, ",case,trial,run,failure");
+	buffer_add_text(&header, ",run,failure");
 	for (size_t i = 0; i < all.names.count; i++)
 		cell_put_text(&header, false, "", all.names.items[i]);
-	if (!is_json)
+	if (!is_json) {
+		trial_cells_write_headings(dataset->trials.at[0], out);
 		cell_write_line(&header, false, out);
+	}
 	for (size_t i = 0; i < dataset->trials.count; i++) {
 		all.row = &all.rows[i];
 		write_trial(&all, dataset->trials.at[i], is_json, out);

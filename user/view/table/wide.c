@@ -9,10 +9,7 @@
 
 void row_start_write(const struct row_start *start, bool is_json, struct buffer *line)
 {
-	if (start->trial_case) {
-		cell_put_text(line, is_json, "case", start->trial_case);
-		cell_put_number(line, is_json, "trial", (double)start->trial);
-	}
+	trial_cells_put(line, is_json, start->trial);
 	cell_put_number(line, is_json, "barrier", (double)start->barrier);
 	cell_put_key(line, is_json, "time");
 	buffer_add_text(line, !is_json ? "" : start->at_ns == NO_TIME ? "null" : "\"");
@@ -60,10 +57,11 @@ void wide_write_header(struct wide *wide, FILE *out)
 			column->key = xasprintf("%s:", header.data + at);
 	}
 	wide->keys_size = header.size + wide->columns.count;
-	if (!wide->is_json)
-		fprintf(out, "%s" FIXED_COLUMNS "%s%s%s\n", wide->has_trials ? "case,trial," : "",
-			buffer_text(&header), wide->has_workload ? ",in_workload" : "",
-			wide->has_marks ? ",marks" : "");
+	if (wide->is_json)
+		return;
+	trial_cells_write_headings(wide->any_trial, out);
+	fprintf(out, FIXED_COLUMNS "%s%s%s\n", buffer_text(&header),
+		wide->has_workload ? ",in_workload" : "", wide->has_marks ? ",marks" : "");
 }
 
 void wide_write_row(struct wide *wide, const struct row_start *start, FILE *out)

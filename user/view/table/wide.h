@@ -5,11 +5,11 @@
 
 #include "base/buffer.h"
 #include "read/table/table.h"
+#include "view/table/trial_cells.h"
 
 /* What every form of the table says of a row. */
 struct row_start {
-	const char *trial_case; /* NULL unless the table has several trials */
-	int64_t trial;
+	const struct trial *trial; /* NULL unless the table has several */
 	int64_t barrier, at_ns;
 	/* Only in the wide table. */
 	int64_t elapsed_ns, skew_ns;
@@ -26,7 +26,8 @@ struct wide_column {
 
 /* Set the members above the gap. The two last columns may be turned on at any time. */
 struct wide {
-	bool is_json, has_trials;
+	bool is_json;
+	const struct trial *any_trial; /* for the headings; or NULL */
 	bool has_workload, has_marks;
 
 	ARRAY(struct wide_column) columns;

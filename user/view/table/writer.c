@@ -164,17 +164,17 @@ static void write_first_header(struct writer *writer)
 {
 	const struct writer_options *options = writer->options;
 
-	if (writer->rows == 0 && options->form != FORM_WIDE && !options->is_json)
-		fprintf(writer->out, "%s%s", options->trial_case ? "case,trial," : "",
-			options->form == FORM_READINGS ? READINGS_HEADER : LONG_HEADER);
+	if (writer->rows > 0 || options->form == FORM_WIDE || options->is_json)
+		return;
+	trial_cells_write_headings(options->trial, writer->out);
+	fputs(options->form == FORM_READINGS ? READINGS_HEADER : LONG_HEADER, writer->out);
 }
 
 static int write_row(struct writer *writer, const struct join_row *row)
 {
 	const struct writer_options *options = writer->options;
-	struct row_start start = {options->trial_case, options->trial,  row->barrier,
-				  row->at_ns,          row->elapsed_ns, row->skew_ns,
-				  row->phase,          row->marks,      NAN};
+	struct row_start start = {options->trial, row->barrier, row->at_ns, row->elapsed_ns,
+				  row->skew_ns,   row->phase,   row->marks, NAN};
 
 	write_first_header(writer);
 	writer->rows++;

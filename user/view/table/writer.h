@@ -6,6 +6,7 @@
 #include "read/source/when.h"
 #include "read/table/join.h"
 #include "read/table/selection.h"
+#include "view/table/trial_cells.h"
 
 enum table_form {
 	FORM_WIDE, /* its header is repeated when it grows */
@@ -19,9 +20,8 @@ struct writer_options {
 	struct bound from, to; /* both included */
 	struct selection *selection;
 	/* These may change between runs. */
-	int64_t skipped_ns;     /* the elapsed time of the first row, if the reader has sought */
-	const char *trial_case; /* NULL unless the table has several trials */
-	int64_t trial;
+	int64_t skipped_ns;        /* the elapsed time of the first row, if the reader has sought */
+	const struct trial *trial; /* NULL unless the table has several */
 };
 
 /* What the row handler returns once no later row can be within the bounds. */

@@ -8,11 +8,15 @@
 #define LINES_SHOWN 20
 #define COLUMN_LINES_SHOWN 5
 #define SETUP_WIDTH 300
+#define CAUSES_SHOWN 6
+/* Of the largest. */
+#define CAUSE_SHARE_LEAST 0.05
 
 struct printer {
 	const struct comparison *comparison;
 	bool is_markdown;
 	struct buffer *out;
+	struct map *said; /* the notes that a sweep has printed */
 };
 
 static void print_text(const struct printer *printer, const char *text, bool is_strong)
@@ -49,18 +53,68 @@ static void start_shifts(const struct printer *printer, struct text_table *table
 	text_table_add(table, "%s", last);
 }
 
-static void add_shift(struct text_table *table, const struct figure *figure,
+static void add_shift(struct text_table *table, const struct figure *figure, const char *kind,
 		      const struct shift *shift, struct interval interval)
 {
 	AUTO_FREE char *range = wording_interval(shift, interval, figure->unit);
 	double share = shift_share(shift);
 
-	text_table_add(table, "%s%s%s", figure->column, figure->phase ? " in " : "",
-		       figure->phase ?: "");
+	text_table_add(table, "%s%s%s%s", figure->column, figure->phase ? " in " : "",
+		       figure->phase ?: "", kind);
 	text_table_add(table, "%s", quantity(shift->centres[BASE], figure->unit).text);
 	text_table_add(table, "%s", quantity(shift->centres[OTHER], figure->unit).text);
 	text_table_add(table, "%s", isinf(share) ? "from 0" : quantity_change(share).text);
 	text_table_add(table, "%s", range);
+}
+
+static void add_cause(struct text_table *table, const struct cause *cause, const char *what)
+{
+	AUTO_FREE char *range = wording_interval(&(struct shift){0}, cause->interval, "s");
+
+	text_table_add(table, "%s%s", cause->what.seconds < 0 ? "-" : "+",
+		       quantity(fabs(cause->what.seconds), "s").text);
+	text_table_add(table, "%s", range);
+	text_table_add(table, "%s", what);
+}
+
+/* The parts of a change that may be chance would only mislead. */
+static bool has_change(const struct comparison *comparison)
+{
+	const struct judged_goal *goal = comparison->explained;
+	struct interval whole = comparison->causes.whole.interval;
+
+	if (!goal)
+		return whole.low > 0 || whole.high < 0;
+	return goal->judgement.verdict == VERDICT_BETTER ||
+	       goal->judgement.verdict == VERDICT_WORSE || goal->judgement.gate == GATE_FAILED;
+}
+
+static void print_causes(const struct printer *printer)
+{
+	const struct causes *causes = &printer->comparison->causes;
+	struct text_table table = {.alignments = "rll"};
+
+	if (causes->count == 0 || !has_change(printer->comparison))
+		return;
+	text_table_add(&table, "change");
+	text_table_add(&table, "interval");
+	text_table_add(&table, "cause, in %s%s",
+		       causes->are_of_threads ? "threads' time" : "wall time",
+		       !causes->throughput ? ""
+		       : unit_parse(causes->throughput->unit).dimension == DIMENSION_BYTES
+			       ? " for each byte"
+			       : " for each operation");
+	for (size_t i = 0; i < causes->count && i < CAUSES_SHOWN &&
+			   fabs(causes->at[i].what.seconds) >=
+				   CAUSE_SHARE_LEAST * fabs(causes->at[0].what.seconds);
+	     i++) {
+		AUTO_FREE char *what = wording_cause(&causes->at[i]);
+
+		add_cause(&table, &causes->at[i], what);
+	}
+	if (!causes->are_of_threads)
+		add_cause(&table, &causes->whole, "in all");
+	print_table(printer, &table);
 }
 
 static void print_goals(const struct printer *printer)
@@ -70,10 +124,16 @@ static void print_goals(const struct printer *printer)
 
 	ARRAY_EACH (goal, comparison->goals)
 		print_text(printer, goal->text, true);
+	print_causes(printer);
 	start_shifts(printer, &table, "goal", comparison->goals.at[0].standard.alpha, "aim");
 	ARRAY_EACH (goal, comparison->goals) {
-		add_shift(&table, goal->figure, &goal->judgement.shift, goal->judgement.interval);
+		add_shift(&table, goal->figure, goal->is_corrected ? ", corrected" : "",
+			  &goal->judgement.shift, goal->judgement.interval);
 		text_table_add(&table, "%s", goal->figure->more_is_better ? "higher" : "lower");
+		if (!goal->is_corrected)
+			continue;
+		add_shift(&table, goal->figure, ", raw", &goal->raw.shift, goal->raw.interval);
+		text_table_add(&table, "%s", "");
 	}
 	print_table(printer, &table);
 	ARRAY_EACH (goal, comparison->goals)
@@ -88,8 +148,8 @@ static void print_trials(const struct printer *printer, const struct judged_goal
 
 	if (counted->trials.count < 2 || isnan(goal->values[of][0]))
 		return;
-	buffer_printf(&text, "%s in each run of %s", goal->figure->column,
-		      printer->comparison->labels[of]);
+	buffer_printf(&text, "%s%s in each run of %s", goal->figure->column,
+		      goal->is_corrected ? ", corrected," : "", printer->comparison->labels[of]);
 	for (size_t i = 0; i < counted->trials.count; i++)
 		buffer_printf(&text, "%s %s", i > 0 ? "," : ":",
 			      quantity(goal->values[of][i], goal->figure->unit).text);
@@ -100,7 +160,7 @@ static void add_change(struct text_table *table, const struct change *change)
 {
 	const struct texts *echoes = &change->echoes;
 
-	add_shift(table, &change->figure, &change->shift, change->interval);
+	add_shift(table, &change->figure, "", &change->shift, change->interval);
 	if (echoes->count > 1)
 		text_table_add(table, "%s and %zu more", echoes->at[0], echoes->count - 1);
 	else
@@ -181,53 +241,108 @@ static void print_setup(const struct printer *printer)
 	print_table(printer, &table);
 }
 
-static void print_comparison(const struct printer *printer)
+static void print_comparison(const struct printer *printer, bool is_brief)
 {
 	const struct comparison *comparison = printer->comparison;
 
 	print_goals(printer);
-	ARRAY_EACH (note, comparison->notes)
-		print_text(printer, *note, false);
+	ARRAY_EACH (note, comparison->notes) {
+		if (!is_brief || map_get(printer->said, *note) < 0)
+			print_text(printer, *note, false);
+		map_set(printer->said, *note, 0);
+	}
 	ARRAY_EACH (goal, comparison->goals)
-		for (int of = BASE; of <= OTHER; of++)
+		for (int of = BASE; of <= OTHER && !is_brief; of++)
 			print_trials(printer, goal, of);
-	if (comparison->changes.count == 0)
-		return;
-	print_changes(printer);
-	print_setup(printer);
+	if (comparison->changes.count > 0 && !is_brief)
+		print_changes(printer);
+	if (comparison->changes.count > 0 && (!is_brief || comparison->setups.count > 0))
+		print_setup(printer);
 }
 
-static void print_ranking(const struct printer *printer, const struct ranking *ranking)
+static void start_ranking(struct text_table *table, const struct rankings *rankings,
+			  struct buffer *alignments)
 {
-	struct text_table table = {.alignments = "rlrrl"};
-	AUTO_FREE char *text =
-		xasprintf("The cases by %s, where %s is better:", ranking->goal->column,
-			  ranking->goal->more_is_better ? "higher" : "lower");
+	const struct params *params = &rankings->at[0].at[0].counted->params;
+
+	buffer_add_text(alignments, "rl");
+	text_table_add(table, "rank");
+	text_table_add(table, "case");
+	ARRAY_EACH (param, *params) {
+		buffer_add_text(alignments, "r");
+		text_table_add(table, "%s", param->name);
+	}
+	ARRAY_EACH (ranking, *rankings) {
+		buffer_add_text(alignments, ranking == rankings->at ? "r" : "rr");
+		text_table_add(table, "%s%s", ranking->goal->column,
+			       ranking->is_corrected ? ", corrected" : "");
+		if (ranking > rankings->at)
+			text_table_add(table, "its rank");
+	}
+	buffer_add_text(alignments, "rl");
+	text_table_add(table, "left out");
+	text_table_add(table, "better than");
+	table->alignments = alignments->data;
+}
+
+static void add_ranked(struct text_table *table, const struct rankings *rankings,
+		       const struct ranked_case *ranked)
+{
+	text_table_add(table, "%.0zu", ranked->rank);
+	text_table_add(table, "%s", ranked->label);
+	ARRAY_EACH (param, ranked->counted->params)
+		text_table_add(table, "%s", param->value ?: "");
+	ARRAY_EACH (ranking, *rankings) {
+		const struct ranked_case *own = ranking_find(ranking, ranked->counted);
+
+		text_table_add(table, "%s", quantity(own->median, ranking->goal->unit).text);
+		if (ranking > rankings->at)
+			text_table_add(table, "%.0zu", own->rank);
+	}
+	text_table_add(table, "%zu", ranked->counted->left_out.count);
+	if (ranked->counted->params.count > 0 && ranked->beaten.count > 1)
+		text_table_add(table, "%s and %zu more", ranked->beaten.at[0],
+			       ranked->beaten.count - 1);
+	else
+		add_values(table, &ranked->beaten, ", ");
+}
+
+static void print_ranking(const struct printer *printer, const struct rankings *rankings)
+{
+	const struct figure *goal = rankings->at[0].goal;
+	AUTO_FREE char *text = xasprintf("The cases by %s, where %s is better:", goal->column,
+					 goal->more_is_better ? "higher" : "lower");
+	AUTO_BUFFER struct buffer alignments = {0};
+	struct text_table table = {0};
 
 	print_text(printer, text, true);
-	for (const char *const *heading =
-		     (const char *[]){"rank", "case", "median", "left out", "better than", NULL};
-	     *heading; heading++)
-		text_table_add(&table, "%s", *heading);
-	ARRAY_EACH (ranked, *ranking) {
-		text_table_add(&table, "%.0zu", ranked->rank);
-		text_table_add(&table, "%s", ranked->label);
-		text_table_add(&table, "%s", quantity(ranked->median, ranking->goal->unit).text);
-		text_table_add(&table, "%zu", ranked->counted->left_out.count);
-		add_values(&table, &ranked->beaten, ", ");
-	}
+	start_ranking(&table, rankings, &alignments);
+	ARRAY_EACH (ranked, rankings->at[0])
+		add_ranked(&table, rankings, ranked);
 	print_table(printer, &table);
-	print_text(
-		printer,
-		"Cases that can't be told apart share a rank. The intervals below are widened, so "
-		"that those of all the pairs hold together with 95% confidence.",
-		false);
+	print_text(printer,
+		   "The values are medians. Cases that can't be told apart share a rank. The "
+		   "intervals below are widened, so that those of all the pairs hold together with "
+		   "95% confidence.",
+		   false);
 }
 
 void comparisons_print(const struct comparisons *comparisons, bool is_markdown, struct buffer *out)
 {
-	if (comparisons->count > 1)
-		print_ranking(&(struct printer){NULL, is_markdown, out}, &comparisons->ranking);
-	ARRAY_EACH (comparison, *comparisons)
-		print_comparison(&(struct printer){comparison, is_markdown, out});
+	bool is_sweep = comparisons->count > 0 && comparisons->at[0].cases[BASE]->params.count > 0;
+	bool is_brief = is_sweep && comparisons->count > 1;
+	struct map said = {0};
+	struct printer printer = {NULL, is_markdown, out, &said};
+
+	if (comparisons->count > 1 || is_sweep)
+		print_ranking(&printer, &comparisons->rankings);
+	ARRAY_EACH (comparison, *comparisons) {
+		printer.comparison = comparison;
+		print_comparison(&printer, is_brief);
+	}
+	if (is_brief)
+		print_text(&printer,
+			   "To see each run and all else that changed, compare two of the cases.",
+			   false);
+	map_free(&said);
 }

@@ -1,0 +1,97 @@
+#!/bin/sh
+# What the kernel's accounts add to a comparison: the causes of a change, and the correction for
+# other processes. tools/bench/trials has the tight limits.
+# alone
+# shellcheck disable=SC2016,SC2086 # scripts for the cases; $FAST is a list of options
+# shellcheck source=tests/e2e/lib.sh
+. "$(dirname "$0")/../e2e/lib.sh"
+
+FAST='--interval=40ms --tolerance=20ms --stay-awake=never --observe=inotify --tasks always procfs'
+CPU=$(taskset -pc $$ | grep -Eo '[0-9]+$')
+PINNED="taskset -c $CPU"
+
+# try ARGUMENT...: leaves the comparison in out.
+try() {
+	rm -rf x
+	exits 0 lockstep trials $FAST -o x "$@"
+	mv out told
+	exits 0 lockstep compare x --json
+}
+
+# The neighbour takes half of that CPU.
+start_neighbour() {
+	cp "$(command -v dash)" neighbour
+	background $PINNED ./neighbour -c 'while :; do :; done'
+}
+
+test_the_causes_add_up_and_two_versions_are_one_program() {
+	cp "$BUILD/tests/helpers/planted" old
+	cp old new
+	try --repeat 5 --case main='./old run none 10' --case pr='./new run sleep 10'
+	json out '.causes[0] | [.program, .state, .call, .function] == ["new", "sleep", "clock_nanosleep", null] and
+		.low_s < .difference_s and .difference_s < .high_s and .difference_s > 0.025 and .difference_s < 0.05'
+	json out '((.causes | map(.difference_s) | add) - .explained.difference_s | fabs) < 1e-6 and
+		(.explained.difference_s / .goal.difference - 1 | fabs) < 0.1'
+	json out '.causes | map(select(.state == "running" and .program == "new")) | .[0].base_program == "old"'
+	sed -n 5p told >first
+	has '^\| \+[0-9.]+ ms \| .* \| new sleeping in clock_nanosleep \|' first
+}
+
+test_a_server_s_cause_is_for_each_operation() {
+	try --repeat 3 --capture pgbench --param fault=none,sleep --service 'planted serve {fault}' \
+		--ready 'planted ask 0' --case 'a=planted ask 20'
+	json out '.explained.per_operation and (.causes[0] | [.owner, .state] == ["server", "sleep"] and
+		.difference_s > 0.0025 and .difference_s < 0.005)'
+}
+
+test_the_threads_name_a_lock_that_the_path_does_not_show() {
+	[ "$(nproc)" -gt 1 ] || skip 'it needs two CPUs'
+	try --repeat 5 --case a='planted run parallel 5' --case b='planted run lock 5'
+	json out '.causes[0].state == "lock" and .causes[0].difference_s > 0.5 * .explained.difference_s'
+}
+
+test_a_neighbour_is_left_out_and_both_figures_are_shown() {
+	start_neighbour
+	try --repeat 5 --case a="$PINNED planted run none 20" --case b="$PINNED planted run sleep 20"
+	lockstep table x --trials --json | jq -s 'map(select(.case == "a"))' >trials
+	json out '.goal | .corrected and .raw.base_values == ($trials[0] | map(.wall_s)) and .raw.base > 1.5 * .base and
+		(.base / ($trials[0] | map(.cpu_s) | add / length) - 1 | fabs) < 0.25' --slurpfile trials trials
+	has '^\| wall_s, raw \|' told
+	has "can't leave out what they did to a shared cache" told
+}
+
+test_a_slowdown_in_a_daemon_or_in_the_kernel_is_not_corrected_away() {
+	cp "$BUILD/tests/helpers/planted" daemon
+	mkfifo jobs
+	background $PINNED sh -c 'while read -r count; do ./daemon run none $count; done <>jobs'
+	try --repeat 5 --case a="echo 0 >jobs; $PINNED planted run none 20" --case b="echo 15 >jobs; $PINNED planted run none 20"
+	json out '.goal | .corrected == false and .verdict == "worse"'
+	has 'since daemon works more during one case' told
+	kill "$PID"
+	start_neighbour
+	try --repeat 5 --case a="$PINNED dd if=/dev/zero of=/dev/null bs=1M count=30 status=none" \
+		--case b="$PINNED dd if=/dev/urandom of=/dev/null bs=1M count=30 status=none"
+	json out '.goal.verdict == "worse" and .goal.change > 1'
+}
+
+test_groups_under_different_disturbance_can_not_fail_the_gate() {
+	exits 0 lockstep trials $FAST -o before --repeat 3 --case a="$PINNED planted run none 30"
+	start_neighbour
+	exits 0 lockstep trials $FAST -o after --repeat 3 --case a="$PINNED planted run none 30" --case b="$PINNED planted run loop 60"
+	exits 4 lockstep compare before/a after/a --fail-above 20%
+	has "after/a [0-9]+%, and that can't be corrected, since neighbour worked more" err
+	has 'took time from .*after/a/3 \([0-9]+%\)' out
+	exits 3 lockstep compare before/a after/b --fail-above 20%
+}
+
+test_under_auto_a_round_that_can_not_be_corrected_is_run_once_more() {
+	set -- "$PINNED timeout 0.1 dash -c 'while :; do :; done'; :"
+	cp "$(command -v dash)" neighbour
+	at_exit 'kill $(cat pid)'
+	try --prepare '[ ! -s pid ] || kill $(cat pid); : >pid; [ $LOCKSTEP_TRIAL != 2 ] || [ -e x/a/.2-disturbed-1 ] ||
+		{ '"$PINNED"' ./neighbour -c "while :; do :; done" & echo $! >pid; }' --case a="$1" --case b="sleep 0.1; $1"
+	same "$(echo x/*/.2-*)" 'x/a/.2-disturbed-1 x/b/.2-disturbed-1'
+	json out '.goal | .corrected == false and .verdict == "worse" and (.base - 0.1 | fabs) < 0.03'
+}
+
+run_tests "$@"
