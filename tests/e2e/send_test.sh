@@ -62,6 +62,15 @@ test_a_sender_needs_no_disk() {
 	stop "$RECEIVER"
 }
 
+test_a_received_run_has_the_processes_and_the_path() {
+	receiver --listen 7410 -o in --count 1
+	quick -o local --send 127.0.0.1:7410 -- sh -c 'sleep 0.3; /bin/true'
+	wait "$RECEIVER"
+	lockstep summary in/* --json >answer
+	json answer '.path[0] | .program == "sleep" and .s > 0.29'
+	same "$(lockstep table in/* --processes)" "$(lockstep table local --processes)"
+}
+
 test_events_that_never_arrive_are_counted_aloud() {
 	shows 125 --send 127.0.0.1:7410 --send-wait 100ms -n 3
 	has '[0-9]+ events did not reach 127.0.0.1:7410: Connection refused' err

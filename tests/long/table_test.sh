@@ -15,6 +15,15 @@ test_a_day_and_ten_days() {
 	json figures 'all(.[][] | objects; .peak_kib <= 131072)'
 }
 
+test_a_day_with_its_tasks() {
+	make -s -C "$ROOT" BUILD="$BUILD" "$BUILD/tools/bench/make_run"
+	TASKS=1 "$BUILD/tools/bench/make_run" day 86400
+	exits 0 env time -o used -f '{"s": %e, "kib": %M}' lockstep summary day --json
+	measured "$(cat used)"
+	json out '([.path[].s] | add) > 86399 and .processes[0].processes == 8640'
+	json used '.s <= 2 and .kib <= 131072'
+}
+
 test_a_hundred_thousand_processes() {
 	awk 'BEGIN {
 		for (t = 0; t < 2000; t++) {

@@ -1,10 +1,11 @@
 /*
- * usage: make_run DIR BARRIERS [HOST [FIRST [PERIOD_MS]]]
+ * usage: [TASKS=1] make_run DIR BARRIERS [HOST [FIRST [PERIOD_MS]]]
  *
  * Writes a made-up run of vmstat, iostat, mpstat and perf on a machine with 4 CPUs and 2 disks,
  * with the events that a real one has. A span named idle, build or test begins every 100 barriers.
  * vmstat's `in` is the barrier's distance from the first that any such run can have; FIRST is
- * that distance for this run's first.
+ * that distance for this run's first. TASKS adds a workload of 10 programs, with a process for each
+ * barrier and a critical path.
  */
 #include <fcntl.h>
 #include <inttypes.h>
@@ -14,10 +15,12 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "event/tasks.h"
 #include "trace/rundir.h"
 #include "unit/fake_run.h"
 
 #define CPUS 4
+#define PROGRAMS 10
 #define BANNER "Linux 6.1.0 (bench) \t01/15/27 \t_x86_64_\t(4 CPU)\n\n"
 
 struct moment {
@@ -154,10 +157,54 @@ static void tell_barrier(struct fake_run *fake, const struct moment *moment)
 	fake_run_barrier(fake, error_ns);
 }
 
+static void tell_tasks(struct fake_run *fake, int64_t index, int64_t *since_ns)
+{
+	struct threads_line line = {OWNER_WORKLOAD};
+	AUTO_BUFFER struct buffer lines = {0};
+	int64_t length_ns = fake->now_ns - *since_ns;
+
+	for (int64_t i = 0; i < PROGRAMS; i++) {
+		snprintf(line.name, sizeof(line.name), "job%d", (int)((index + i) % PROGRAMS));
+		for (int state = 0; state < THREAD_STATES; state += 3)
+			line.amounts[state] = random() % (length_ns / PROGRAMS);
+		threads_line_write(&line, &lines);
+	}
+	fake_run_event(fake, (struct event){.type = EVENT_THREADS,
+					    .collector = NO_COLLECTOR,
+					    .threads = {*since_ns, fake->now_ns},
+					    .data = lines.data,
+					    .size = lines.size});
+	fake_run_event(fake, (struct event){.type = EVENT_PROCESS,
+					    .collector = NO_COLLECTOR,
+					    .process = {1000 + index, 1, OWNER_WORKLOAD, *since_ns,
+							fake->now_ns, .user_ns = length_ns},
+					    .text = line.name});
+	buffer_resize(&lines, 0);
+	path_line_write(&(struct path_line){*since_ns, fake->now_ns, length_ns,
+					    (enum thread_state)(index % THREAD_STATES),
+					    .name = "job0"},
+			&lines);
+	fake_run_event(fake, (struct event){.type = EVENT_PATH,
+					    .collector = NO_COLLECTOR,
+					    .data = lines.data,
+					    .size = lines.size});
+	*since_ns = fake->now_ns;
+}
+
+static void tell_workload(struct fake_run *fake, enum edge edge)
+{
+	if (getenv("TASKS"))
+		fake_run_event(fake, (struct event){.type = EVENT_WORKLOAD,
+						    .collector = NO_COLLECTOR,
+						    .workload = {edge, 1},
+						    .text = "jobs"});
+}
+
 static void tell_run(struct fake_run *fake, int64_t first, int64_t barriers)
 {
 	static const char *const phases[] = {"idle", "build", "test"};
 	static const int loads[] = {5, 100, 40};
+	int64_t since_ns;
 
 	fake->barrier += first;
 	fake->now_ns += first * fake->period_ns;
@@ -171,13 +218,18 @@ static void tell_run(struct fake_run *fake, int64_t first, int64_t barriers)
 						    .collector = i,
 						    .status = {STATUS_LIVE}});
 	}
+	tell_workload(fake, EDGE_BEGIN);
+	since_ns = fake->now_ns - fake->period_ns;
 	for (int64_t i = 0; i < barriers; i++) {
 		if (i % 100 == 0 && i > 0)
 			fake_run_mark(fake, 1, EDGE_END, phases[(i / 100 - 1) % 3]);
 		if (i % 100 == 0)
 			fake_run_mark(fake, 1, EDGE_BEGIN, phases[i / 100 % 3]);
 		tell_barrier(fake, &(struct moment){first + i, loads[i / 100 % 3]});
+		if (getenv("TASKS"))
+			tell_tasks(fake, i, &since_ns);
 	}
+	tell_workload(fake, EDGE_END);
 	fake_run_event(fake, (struct event){.type = EVENT_END, .collector = NO_COLLECTOR});
 }
 

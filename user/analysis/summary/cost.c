@@ -49,31 +49,14 @@ static void take_usage(struct cost *cost, const struct usage *usage)
 }
 
 /* wait4() knows only the processes that were waited for. */
-static void add_accounts(struct dataset *dataset, const struct host *host, struct cost *cost)
+static void add_unwaited(struct dataset *dataset, const struct workload_cost *own,
+			 const struct phase_usage *whole, struct cost *cost)
 {
-	const struct phase_usage *whole = usage_in(host, PHASE_WHOLE);
-	const struct usage *all = whole ? &whole->owners[OWNER_WORKLOAD] : NULL;
-	const char *pid = json_string_value(
-		json_object_get(json_object_get(host->manifest, "config"), "pid"));
-	const struct workload_cost *own = &host->outcome.cost;
-	struct path path = path_in(dataset, host, PHASE_WHOLE);
-	double more_s = all && whole->is_whole ? all->cpu_s - cost->figures[COST_CPU] : 0;
+	const struct usage *all = &whole->owners[OWNER_WORKLOAD];
+	double more_s = all->cpu_s - cost->figures[COST_CPU];
 
-	cost->quiet_s = path.seconds > 0 && whole && whole->is_whole
-				? cost->figures[COST_WALL] - path.disturbed_s
-				: NAN;
-	if (all && pid && !cost->has_workload) {
-		*cost = (struct cost){true,
-				      KEPT_TEXT(dataset, "process %s", pid),
-				      NO_STATUS,
-				      {[COST_WALL] = whole->seconds},
-				      .note = "its peak memory is that of its whole life",
-				      NAN};
-		take_usage(cost, all);
-	} else if (all && host->outcome.has_cost &&
-		   more_s > (own->orphans > 0 || whole->has_elders
-				     ? 0
-				     : SLACK_S + SLACK_SHARE * all->cpu_s)) {
+	if (more_s >
+	    (own->orphans > 0 || whole->has_elders ? 0 : SLACK_S + SLACK_SHARE * all->cpu_s)) {
 		cost->note =
 			KEPT_TEXT(dataset,
 				  "%s of the CPU time is that of processes that it did not wait "
@@ -83,16 +66,40 @@ static void add_accounts(struct dataset *dataset, const struct host *host, struc
 					  ? "; some ran on after its end, and that is not counted"
 					  : "");
 		take_usage(cost, all);
-	} else if (all && whole->is_whole && host->outcome.has_cost && own->orphans > 0) {
+	} else if (own->orphans > 0) {
 		cost->note = own->orphans_running > 0 ? "some of its processes ran on after its "
 							"end, and that is not counted"
 						      : NULL;
 	}
 }
 
+static struct cost cost_of_pid(struct dataset *dataset, const char *pid,
+			       const struct phase_usage *whole)
+{
+	struct cost cost = {true,
+			    KEPT_TEXT(dataset, "process %s", pid),
+			    NO_STATUS,
+			    {[COST_WALL] = whole->seconds},
+			    .note = "its peak memory is that of its whole life",
+			    NAN};
+
+	take_usage(&cost, &whole->owners[OWNER_WORKLOAD]);
+	return cost;
+}
+
+static double quiet_seconds(struct dataset *dataset, const struct host *host, double wall_s)
+{
+	struct path path = path_in(dataset, host, PHASE_WHOLE);
+
+	return path.seconds > 0 ? wall_s - path.disturbed_s : NAN;
+}
+
 struct cost cost_of_host(struct dataset *dataset, const struct host *host)
 {
 	const struct workload_cost *own = &host->outcome.cost;
+	const struct phase_usage *whole = usage_in(host, PHASE_WHOLE);
+	const char *pid = json_string_value(
+		json_object_get(json_object_get(host->manifest, "config"), "pid"));
 	struct cost cost = {host->outcome.has_cost || host_has_workload(host),
 			    host->command,
 			    host->outcome.status,
@@ -109,7 +116,12 @@ struct cost cost_of_host(struct dataset *dataset, const struct host *host)
 			i == COST_WALL && cost.has_workload
 				? seconds_of(host->workload.end_ns - host->workload.begin_ns)
 				: NAN;
-	add_accounts(dataset, host, &cost);
+	if (whole && pid && !cost.has_workload)
+		return cost_of_pid(dataset, pid, whole);
+	if (whole && whole->is_whole)
+		cost.quiet_s = quiet_seconds(dataset, host, cost.figures[COST_WALL]);
+	if (whole && whole->is_whole && host->outcome.has_cost)
+		add_unwaited(dataset, own, whole, &cost);
 	return cost;
 }
 

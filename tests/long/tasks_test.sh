@@ -1,0 +1,71 @@
+#!/bin/sh
+# Real programs' threads' time and critical path, against perf sched's trace of the same run.
+# shellcheck disable=SC2086 # $server is a list of options
+# shellcheck source=tests/e2e/lib.sh
+. "$(dirname "$0")/../e2e/lib.sh"
+# shellcheck source=tests/long/postgres.sh
+. "$ROOT/tests/long/postgres.sh"
+
+# traced COMMAND...: it leaves a run in r. By program, `witness` gets the seconds that its threads
+# ran, and those that they spent in uninterruptible sleep.
+traced() {
+	exits 0 unshare -m sh -c 'mount -t tracefs none /sys/kernel/tracing &&
+		exec perf sched record -q -k monotonic -m 16M -o switches -- "$@"' sh "$@"
+	times=$(lockstep events r --json | jq -rs 'map(select(.type == "workload").time_ns / 1e9) | join(",")')
+	perf script -i switches --time "$times" -F trace:time,event,trace --ns | awk '
+		function field(name) { return match($0, name "=[^ ]*") ? substr($0, RSTART + length(name) + 1, RLENGTH - length(name) - 1) : "" }
+		/sched_stat_runtime/ { running[field("comm")] += field("runtime") / 1e9 }
+		/sched_switch/ && field("prev_state") == "D" { slept[thread = field("prev_pid")] = $1; name[thread] = field("prev_comm") }
+		/sched_wak/ && slept[thread = field(" pid")] { held[name[thread]] += $1 - slept[thread]; slept[thread] = 0 }
+		END { for (each in running) printf "{\"%s\": {\"running\": %f, \"held\": %f}}\n", each, running[each], held[each] }' |
+		jq -s add >witness
+	lockstep summary r --json >answer
+}
+
+# agrees WHAT OURS THEIRS: to within 3% of the wall time.
+agrees() {
+	ours=$(jq "$2" answer) theirs=$(jq "$3" witness)
+	measured "$1: $ours s, and by perf sched $theirs"
+	holds "$theirs > 0 && ($ours - $theirs) ^ 2 < (0.03 * $(jq .workload.wall_s answer)) ^ 2"
+}
+
+on_path() {
+	echo "[0, (.path[] | select($1).s)] | add"
+}
+
+test_a_c_build() {
+	# With one job, all the work is on the path.
+	traced lockstep run -o r procfs -- make -s -C "$ROOT" BUILD="$PWD/objects" GENERATED= CC=/usr/bin/gcc \
+		"$PWD/objects/user/expr/parse.o" "$PWD/objects/user/expr/evaluate.o" "$PWD/objects/user/date/stamp.o"
+	for program in cc1 as; do
+		agrees "$program on the path" "$(on_path ".program == \"$program\" and .state == \"running\"")" ".[\"$program\"].running"
+	done
+}
+
+test_postgresql_commits() {
+	start_postgres on
+	traced lockstep run -o r procfs -- pgbench $server -n -N -t 3000
+	agrees 'the server running' '.processes[] | select(.name == "postgres" and .owner == "server").cpu_s' .postgres.running
+	agrees 'the disk on the path' "$(on_path '.program == "postgres" and .state == "disk"')" .postgres.held
+	json answer '.path | map(select(.state == "disk"))[0].call == "fdatasync"'
+}
+
+test_two_mpi_ranks() {
+	cp /usr/bin/python3 rank
+	cat >job.py <<-'END'
+		import time
+		from mpi4py import MPI
+		MPI.COMM_WORLD.barrier()
+		time.sleep(0.5)
+		until = time.process_time() + 1 + MPI.COMM_WORLD.rank
+		while time.process_time() < until: pass
+		MPI.COMM_WORLD.barrier()
+	END
+	traced lockstep run -o r procfs -- mpirun --allow-run-as-root --oversubscribe --mca btl self,vader \
+		--mca oob_tcp_if_include lo -n 2 ./rank job.py
+	agrees 'both ranks running' '.processes[] | select(.name == "rank").cpu_s' .rank.running
+	holds "$(jq "$(on_path '.program == "rank" and .state == "running"')" answer) > 1.95"
+	holds "$(jq "$(on_path '.program == "rank" and .state == "sleep"')" answer) > 0.49"
+}
+
+run_tests "$@"
