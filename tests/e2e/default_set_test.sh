@@ -18,22 +18,42 @@ stand_in() {
 	PATH=$PWD/bin:$PATH
 }
 
-test_the_shortest_workload_starts_at_the_first_barrier_and_has_a_row() {
-	exits 0 lockstep run -o r -i 500ms --tolerance 20ms -- true
-	has 'these are used: procfs, cgroup, pidstat, perf' err
-	json r/run.json '.period_ns == 5e8 and .ending == "complete" and .complete_barriers == 1'
-	lockstep events r --json | jq -s 'map(select(.type == "workload"))[0].time_ns - .[0].time_ns' >waited
-	measured "it started after $(cat waited) ns"
-	holds "$(cat waited) < 2e9"
+test_the_shortest_workload_waits_for_no_barrier_and_has_a_row() {
+	exits 0 timeout 30 lockstep run -o r -i 1h --tolerance 20ms -- true
+	has 'these are used: procfs, cgroup, perf' err
+	json r/run.json '.period_ns == 36e11 and .ending == "complete" and .complete_barriers == 1'
+	same "$(lockstep events r --json | jq -s 'map(select(.type == "launch")) | length')" 0
 	rates_of r
 	json rows 'length == 1 and .[0].in_workload > 0 and .[0]["cgroup.cpu.usage"] > 0'
-	json rows '.[0] | (.["procfs.stat.ctxt"] / .["perf.context-switches"] - 1 | fabs) < 0.3'
+	json rows '.[0]["procfs.window_ms"] < 5000 and .[0].barrier * 3600 > now'
+}
+
+test_its_counts_are_those_of_perf_and_of_the_kernel() {
+	printf '[collector own]\npreset = counters\n[collector perf]\nargs = -e cs,migrations,page-faults\n[collector procfs]\n' >c.ini
+	exits 0 lockstep run -o r -c c.ini $QUICK -- sh -c 'timeout 0.8 sh -c "while /bin/true; do :; done"; sleep 0.2'
+	rates_of r
+	for pair in context-switches:perf.cs page-faults:perf.page-faults context-switches:procfs.stat.ctxt; do
+		json rows "(map(.[\"own.${pair%:*}\"]) | add) / (map(.[\"${pair#*:}\"]) | add) - 1 | fabs < 0.05"
+	done
+	exits 0 lockstep run -o d $QUICK -- true
+	rates_of d
+	json rows 'all(has("perf.context-switches") and has("perf.cpu-migrations") and has("perf.page-faults"))'
+}
+
+test_without_tasks_pidstat_joins_and_is_not_waited_for() {
+	exits 0 timeout 30 lockstep run -o q -i 1h --tasks never -- true
+	has 'these are used: procfs, cgroup, pidstat, perf' err
+	lacks 'missed [0-9]' err
+	exits 0 lockstep run -o r $QUICK --tasks never -- sh -c 'timeout 0.8 yes >/dev/null; true'
+	json r/run.json '.collectors[] | select(.name == "pidstat") | .samples >= 3 and .missed == 0'
+	rates_of r
+	json rows 'map(to_entries[] | select(.key | test("^pidstat.*:yes.%CPU")).value // 0) | max > 10'
 }
 
 test_with_no_tool_and_no_root_procfs_is_enough() {
 	share_programs
 	exits 0 as_nobody env PATH="$PWD/bin" lockstep run -o r $QUICK -- /bin/sleep 0.1
-	has 'left out: pidstat, perf \(not installed\)' err
+	has 'left out: pidstat \(not installed\)' err
 	rates_of r
 	disk=$(awk 'NR == 1 { print $3 }' /proc/diskstats)
 	for column in cpu.user cpu0.idle meminfo.MemAvailable vmstat.pgmajfault "$disk.busy_ms" lo.rx_bytes; do
@@ -43,11 +63,12 @@ test_with_no_tool_and_no_root_procfs_is_enough() {
 }
 
 test_a_tool_that_does_not_work_never_fails_the_run() {
-	stand_in perf 'exit 2'
+	stand_in pidstat 'exit 2'
+	exits 0 lockstep run -o q --tasks never -- true
+	has 'left out: pidstat \(fails when run by itself\)' err
 	stand_in pidstat '[ "$1" = -p ] || { echo no such option >&2; exit 1; }'
 	stand_in nvidia-smi '[ "$1" = -L ] || exec sleep 100'
-	exits 0 lockstep run -o r $QUICK -- sleep 0.2
-	has 'left out: perf \(fails when run by itself\)' err
+	exits 0 lockstep run -o r $QUICK --tasks never -- sleep 0.2
 	has 'pidstat exited with status 1; it said: no such option; the run goes on without it' err
 	rates_of r
 	json rows 'length >= 2 and all(.["procfs.stat.ctxt"] > 0)'

@@ -156,8 +156,8 @@ test_tools_in_other_locales() {
 
 test_presets_lists_all_and_says_which_are_untried() {
 	exits 0 lockstep presets
-	same "$(grep -c '^[a-z]' out)" 41
-	same "$(awk '/^[a-z]/ { name = $1 } /untried on/ { print name }' out | xargs)" 'ipmi nvidia-smi turbostat rapl hwmon redfish docker-stats ycsb'
+	same "$(grep -c '^[a-z]' out)" 42
+	same "$(awk '/^[a-z]/ { name = $1 } /untried on/ { print name }' out | xargs)" 'ipmi nvidia-smi turbostat rapl hwmon redfish counters docker-stats ycsb'
 	exits 0 env PATH="$BUILD" lockstep presets
 	has 'not installed; its package is sysstat' out
 }

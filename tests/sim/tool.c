@@ -66,7 +66,8 @@ static enum deed rest(struct tool *tool, int64_t now_ns, uint64_t *seed)
 
 	if (model->kind == POLLED) {
 		tool->state = UNBORN;
-		tool->due_ns = now_ns + 2 * MS;
+		tool->due_ns =
+			now_ns + (model->setup.drive == &drive_in_process.traits ? 0 : 2 * MS);
 		return DID_EXIT;
 	}
 	if (model->kind == KICKED || (tool->gated && !model->sleep_is_hidden)) {

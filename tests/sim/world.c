@@ -35,6 +35,7 @@ static struct world {
 	int64_t now_ns; /* from the start of the run */
 	int64_t base_ns, wall_offset_ns;
 	int64_t last_barrier, last_epoch;
+	int64_t finish_ns; /* when the workload ended, or NEVER */
 	bool measuring;
 	int cpus;
 	int64_t shared_ns;     /* the latest shared reading */
@@ -139,8 +140,11 @@ static void take_sample(const struct event *event, struct account *account)
 	int64_t instant_ns = sample->align == ALIGN_WAKE   ? first->woke_ns
 			     : sample->align == ALIGN_READ ? last->data_ns
 							   : first->first_write_ns;
-	int64_t error_ns = instant_ns + world.base_ns + world.wall_offset_ns -
-			   sample->barrier * outcome->period_ns - outcome->offset_ns;
+	int64_t barrier_ns = sample->barrier * outcome->period_ns + outcome->offset_ns -
+			     world.base_ns - world.wall_offset_ns;
+	bool is_early =
+		world.scenario->setup.has_short_rows && barrier_ns - world.finish_ns >= 5 * MS;
+	int64_t error_ns = instant_ns - (is_early ? world.finish_ns : barrier_ns);
 	int64_t tenth = world.scenario->setup.measure_count / 10;
 	struct pending *pending;
 
@@ -194,6 +198,8 @@ static void take_barrier(const struct event_barrier *barrier)
 	outcome->epochs = (world.last_epoch = barrier->epoch) + 1;
 	outcome->locked_streak = barrier->locked ? outcome->locked_streak + 1 : 0;
 	outcome->barriers += barrier->measured;
+	outcome->covered_ns +=
+		barrier->measured * (outcome->period_ns - barrier->late_ns - barrier->early_ns);
 	if (barrier->measured && barrier->skew_ns != NO_DURATION) {
 		outcome->complete++;
 		histogram_add(&outcome->skews, pending->most_ns - pending->least_ns);
@@ -282,7 +288,8 @@ static void begin(const struct scenario *scenario, uint64_t seed)
 	world.base_ns = random_between(&world.seed, 100 * SECOND, 1000000 * SECOND);
 	world.wall_offset_ns =
 		random_between(&world.seed, 1700000000 * SECOND, 1800000000 * SECOND);
-	world.outcome.lock_ns = world.outcome.measuring_ns = world.spot_check_ns = NEVER;
+	world.finish_ns = world.outcome.lock_ns = world.outcome.measuring_ns = world.spot_check_ns =
+		NEVER;
 	world.shared_ns = -SHARED_READING_NS;
 	world.cpus = setup.cpus = setup.cpus ?: 2;
 	for (int i = 0; i < scenario->count; i++) {
@@ -290,6 +297,8 @@ static void begin(const struct scenario *scenario, uint64_t seed)
 
 		tool->model = scenario->models[i];
 		tool->due_ns = tool->model.start_ns + random_between(&world.seed, 0, 5 * MS);
+		if (tool->model.setup.drive == &drive_in_process.traits)
+			tool->due_ns = 0;
 
 		collectors[i] = tool->model.setup;
 		collectors[i].every = max64(collectors[i].every, 1);
@@ -406,6 +415,11 @@ static void suffer(enum mishap what, int64_t length_ns)
 {
 	if (what == CLOCK_STEP)
 		world.wall_offset_ns += length_ns;
+	if (what == WORKLOAD_ENDS) {
+		world.finish_ns = world.now_ns;
+		sync_wake(world.sync, world.base_ns + world.now_ns, world.wall_offset_ns);
+		sync_finish(world.sync, world.base_ns + world.now_ns);
+	}
 	if (what == CTRL_C)
 		sync_interrupt(world.sync);
 	if (what == CTRL_Z || what == SUSPENSION) {

@@ -23,13 +23,14 @@ enum mishap {
 	CTRL_C,
 	STALL,      /* of lockstep alone, with whatever it holds */
 	SUSPENSION, /* Ctrl-Z, with the tools running on */
+	WORKLOAD_ENDS,
 };
 
 struct scenario {
 	struct sync_setup setup; /* with two CPUs, unless it says otherwise */
 	int count;
 	struct model models[TOOLS_MAX];
-	struct {
+	struct scheduled_mishap {
 		enum mishap what;
 		int64_t at_ns;
 		int64_t length_ns;
@@ -61,6 +62,7 @@ struct outcome {
 	int cause;
 	int64_t lock_ns; /* NEVER if it did not */
 	int64_t first_barrier_ns, measuring_ns, ended_ns;
+	int64_t covered_ns;      /* by the measured rows */
 	int64_t spot_checked_ns; /* of the measured part */
 	int64_t barriers, complete, epochs, clock_steps;
 	int64_t locked_streak; /* at the end */

@@ -11,7 +11,7 @@ own_cost() {
 	pids="$RUN_PID $(jq '.guardian[0]' r/held.json)"
 	for stretch in first later; do
 		# shellcheck disable=SC2086 # a list of pids
-		before=$(cpu_ns $pids)
+		before=$(cpu_ns $pids) woken=$(wakes $pids)
 		length=$seconds
 		[ $stretch = first ] || length=$((seconds * ${LONGER:-0}))
 		[ "$length" -gt 0 ] || continue
@@ -19,9 +19,13 @@ own_cost() {
 		# shellcheck disable=SC2086 # a list of pids
 		echo "{\"values\": [$(($(cpu_ns $pids) - before))e-7]}" | jq -c ".values[0] /= $length" |
 			record cpu "$case" "$stretch $length s"
-		for pid in $pids; do cat "/proc/$pid/status"; done |
-			awk '/^VmRSS/ { kib += $2 } END { print "{\"values\": [" kib / 1024 "]}" }' |
-			record memory "$case" "$stretch $length s"
+		# shellcheck disable=SC2086 # a list of pids
+		jq -nc "{values: [$(($(wakes $pids) - woken)) / $length]}" | record wakes "$case" "$stretch $length s"
+		for figure in memory:Rss share:Pss; do
+			for pid in $pids; do cat "/proc/$pid/smaps_rollup"; done |
+				awk -v key="${figure#*:}:" '$1 == key { kib += $2 } END { print "{\"values\": [" kib / 1024 "]}" }' |
+				record "${figure%:*}" "$case" "$stretch $length s"
+		done
 	done
 	end_helpers
 }

@@ -24,7 +24,7 @@ end_helpers() {
 	HELPERS=
 }
 
-# set_condition idle|awake|cpu|io|bursts|spinners
+# set_condition idle|awake|cpu|io|bursts|spinners|crowded
 set_condition() {
 	end_helpers
 	CONDITION=$1
@@ -34,6 +34,12 @@ set_condition() {
 	spinners) for _ in 1 2 3 4 5; do helper sh -c 'while :; do :; done'; done ;;
 	awake) for cpu in $(seq 0 $(($(nproc) - 1))); do helper taskset -c "$cpu" chrt --idle 0 sh -c 'while :; do :; done'; done ;;
 	bursts) helper bursts 3600 ;;
+	crowded)
+		rm -f crowded
+		# shellcheck disable=SC2016 # a script
+		helper sh -c 'for _ in $(seq 5000); do sleep 3600 & done; : >crowded; wait'
+		until [ -e crowded ]; do sleep 0.2; done
+		;;
 	esac
 }
 
@@ -116,6 +122,11 @@ judged() {
 # cpu_ns PID...: all their threads' CPU time.
 cpu_ns() {
 	for pid; do cat /proc/"$pid"/task/*/schedstat; done | awk '{ total += $1 } END { printf "%.0f\n", total }'
+}
+
+# wakes PID...: how often their threads have gone to sleep.
+wakes() {
+	for pid; do cat /proc/"$pid"/task/*/status; done | awk '/^voluntary/ { total += $2 } END { print total }'
 }
 
 # start_lockstep ARGUMENT...: a run in r, as a helper. Returns once it measures, and sets $RUN_PID.

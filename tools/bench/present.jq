@@ -9,7 +9,9 @@ def units: {
 	writes: "skew of first writes, us", claim: "lockstep's skew off the witness's at each barrier, us",
 	summary: "run.json's median skew off the witness's, us", unlocked: "rounds that did not lock, 1 each",
 	unequal: "rows of a round with different counts", distinct: "different sets of numbers in a row",
-	queue: "vmstat.r", start: "until the workload starts, s"
+	queue: "vmstat.r", start: "until the workload starts, s", command: "time of a command, s",
+	energy: "error of the energy, %", wakes: "lockstep's wake-ups a second",
+	share: "lockstep's memory with each page counted once (PSS), MiB"
 };
 
 # One entry for each contender in each case and condition, in the order in which they first ran.

@@ -99,9 +99,10 @@ static int send_mark(const struct arguments *arguments)
 		return log_fail(EXIT_USAGE, "a run takes a mark only on its own host");
 	if (client_open(&client, run, NULL) < 0 ||
 	    client_ask(&client,
-		       json_pack("{ss so ss sO sI si sb}", "op", "mark", "name", text_json(name),
+		       json_pack("{ss so ss sO sI si sb sb}", "op", "mark", "name", text_json(name),
 				 "edge", edge, "fields", fields, "wall_ns", (json_int_t)wall_ns,
-				 "pid", getppid(), "parallel_make", is_in_parallel_make()),
+				 "pid", getppid(), "parallel_make", is_in_parallel_make(), "waits",
+				 true),
 		       PATIENCE_NS, &answer) < 0)
 		return EXIT_FAILURE;
 	return EXIT_SUCCESS;

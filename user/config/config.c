@@ -163,6 +163,20 @@ static int add_capture(struct config *config)
 	return 0;
 }
 
+bool config_wants_tasks(const struct config *config)
+{
+	return config->tasks == TASKS_AUTO ? config->workload.count > 0 || config->pid
+					   : config->tasks == TASKS_ALWAYS;
+}
+
+bool config_allows_short_rows(const struct config *config)
+{
+	const struct sync_setup *sync = &config->sync;
+
+	return config->workload.count > 0 && !sync->require_lock && !sync->watch_only &&
+	       !sync->measure_count && !sync->measure_ns && !sync->first_barrier_ns;
+}
+
 int config_check(struct config *config)
 {
 	const char *contradiction = find_contradiction(config);

@@ -93,5 +93,9 @@ struct collector_config *config_add_collector(struct config *config);
 int config_add_spec(struct config *config, const char *spec);
 /* Logs why it fails, with the file and the line. */
 int config_read_file(struct config *config, const char *path);
+/* Whether the processes are to be followed, if eBPF works. */
+bool config_wants_tasks(const struct config *config);
+/* Whether nothing that the user asked for, but the collectors, needs whole rows. */
+bool config_allows_short_rows(const struct config *config);
 /* Checks what the option tables can't, and fills in the derived fields. Logs why it fails. */
 int config_check(struct config *config);

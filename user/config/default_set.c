@@ -15,7 +15,7 @@
 #include "base/number.h"
 #include "base/proc.h"
 #include "base/shell.h"
-#include "control/drive/drive.h"
+#include "control/observe/libbpf.h"
 #include "event/event.h"
 #include "preset/device.h"
 #include "preset/preset.h"
@@ -25,7 +25,6 @@
 #define TRIAL_PATIENCE_MS 3000
 /* The longest that a workload waits for collectors that the user didn't ask for. */
 #define LOCK_PATIENCE_NS(interval_ns) (4 * (interval_ns) + SECOND)
-#define SOFTWARE_EVENTS "context-switches,cpu-migrations,page-faults"
 
 /* Runs a command once, unseen. Returns why its tool can't be used, or NULL. */
 static const char *try_command(const char *line)
@@ -125,40 +124,30 @@ static const char *prepare_cgroup(const struct config *config, struct collector_
 /* A kicked pidstat keeps any period, and the start needn't wait for its timer. */
 static const char *prepare_pidstat(const struct config *config, struct collector_config *collector)
 {
+	if (config_wants_tasks(config) && ebpf_can_trace())
+		return "eBPF follows every process";
 	if (config->control.hold != HOLD_NONE)
 		collector->kick = xstrdup("ALRM");
+	/* It starts between barriers, when no copy is fresh. */
+	if (config_allows_short_rows(config))
+		collector->share = SHARE_NEVER;
 	return try_command("pidstat -p SELF");
 }
 
-/* On a whole CPU, as perf stat -a does. Returns a negative errno. */
-static int try_counter(uint32_t type, uint64_t counter)
+static const char *prepare_counters(const struct config *config, struct collector_config *collector)
 {
-	struct perf_event_attr event = {
-		.type = type, .size = sizeof(event), .config = counter, .disabled = true};
+	struct perf_event_attr event = {.type = PERF_TYPE_SOFTWARE,
+					.size = sizeof(event),
+					.config = PERF_COUNT_SW_DUMMY,
+					.disabled = true};
 	AUTO_CLOSE int fd = (int)syscall(SYS_perf_event_open, &event, -1, sched_getcpu(), -1,
 					 PERF_FLAG_FD_CLOEXEC);
 
-	return fd < 0 ? -errno : 0;
-}
-
-/* perf's own choice of events would take every hardware counter, which the workload may want. */
-static const char *prepare_perf(const struct config *config, struct collector_config *collector)
-{
-	const char *reason = try_command("perf --version");
-	int error = reason ? 0 : try_counter(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES);
-
-	if (reason || error < 0)
-		return reason
-			       ?: error == -EACCES && geteuid() != 0
-				  ? "needs root"
-				  : "the kernel refuses its counters";
-	/* Behind a gate, perf meets the first barrier; on its own timer, only the second. */
-	if (config->control.hold != HOLD_NONE && gate_is_supported())
-		collector->gate = true;
-	collector->args = xstrdup(try_counter(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS) == 0
-					  ? "-e " SOFTWARE_EVENTS ",cycles,instructions"
-					  : "-e " SOFTWARE_EVENTS);
-	return NULL;
+	(void)config, (void)collector;
+	if (fd < 0)
+		return errno == EACCES && geteuid() != 0 ? "needs root"
+							 : "the kernel refuses its counters";
+	return access("/sys/devices/system/cpu/online", R_OK) == 0 ? NULL : "/sys is not mounted";
 }
 
 static const char *prepare_rapl(const struct config *config, struct collector_config *collector)
@@ -191,19 +180,27 @@ static bool is_nvidia_asleep(void)
 /* Learning its timer would keep the workload waiting, and a GPU averages its figures anyway. */
 static const char *prepare_nvidia(const struct config *config, struct collector_config *collector)
 {
-	(void)config;
+	AUTO_FREE char *path = shell_which("nvidia-smi");
+
 	collector->passive = true;
-	return is_nvidia_asleep() ? "would wake a GPU" : try_command("nvidia-smi -L");
+	if (!path || is_nvidia_asleep())
+		return path ? "would wake a GPU" : "not installed";
+	return config_allows_short_rows(config) ? NULL : try_command("nvidia-smi -L");
 }
 
 static const struct candidate {
-	const char *preset;
+	const char *name;
 	/* Sets the keys that it needs. Returns why it is left out, or NULL. */
 	const char *(*prepare)(const struct config *config, struct collector_config *collector);
+	const char *preset;
 } candidates[] = {
-	{"procfs", prepare_procfs},     {"cgroup", prepare_cgroup}, {"pidstat", prepare_pidstat},
-	{"perf", prepare_perf},         {"rapl", prepare_rapl},     {"hwmon", prepare_hwmon},
-	{"nvidia-smi", prepare_nvidia},
+	{"procfs", prepare_procfs, "procfs"},
+	{"cgroup", prepare_cgroup, "cgroup"},
+	{"pidstat", prepare_pidstat, "pidstat"},
+	{"perf", prepare_counters, "counters"},
+	{"rapl", prepare_rapl, "rapl"},
+	{"hwmon", prepare_hwmon, "hwmon"},
+	{"nvidia-smi", prepare_nvidia, "nvidia-smi"},
 };
 
 /* "rapl, hwmon (no such sensors), nvidia-smi (not installed)". */
@@ -215,7 +212,7 @@ static void tell(const char *const *reasons)
 		struct buffer *list = reasons[i] ? &left : &taken;
 		const char *next = i + 1 < COUNT_OF(candidates) ? reasons[i + 1] : NULL;
 
-		buffer_printf(list, "%s%s", list->size ? ", " : "", candidates[i].preset);
+		buffer_printf(list, "%s%s", list->size ? ", " : "", candidates[i].name);
 		if (reasons[i] && (!next || strcmp(reasons[i], next) != 0))
 			buffer_printf(list, " (%s)", reasons[i]);
 	}
@@ -237,6 +234,8 @@ int default_set_add(struct config *config)
 		if (reasons[i])
 			options_free(collector_options,
 				     &config->collectors.at[--config->collectors.count]);
+		else
+			collector->name = xstrdup(candidates[i].name);
 	}
 	tell(reasons);
 	config->has_default_set = true;

@@ -63,6 +63,8 @@ void collector_specs_print(const struct config *config, const struct collector_s
 			shown.command = NULL;
 		if (spec->first.drive == &drive_kick && !shown.kick)
 			shown.kick = (char *)proc_signal_name(spec->kick.signal);
+		if (spec->first.drive == &drive_gate)
+			shown.gate = true;
 		shown.preset = spec->preset ? (char *)spec->preset->name : NULL;
 		shown.scope = spec->leader_only;
 		printf("\n[collector %s]\n", spec->name);

@@ -22,6 +22,8 @@
 
 #define NAME_STEM_MAX 26
 #define REPLY_BYTES_DEFAULT (16 << 20)
+/* Below this, a workload does not wait long for the tools' own timers. */
+#define SLOW_START_NS (400 * MS)
 
 /* One collector while its settings are being resolved. */
 struct resolution {
@@ -309,27 +311,33 @@ static int choose_drive(struct resolution *resolution)
 	return 0;
 }
 
-/*
- * A tool known to be too slow for the period gets its kick or gate from the start. Any other is
- * watched first.
- */
-static void prepare_exact(struct resolution *resolution, int64_t interval_ns)
+/* The drive that can make a held tool sample early, or NULL. */
+static const struct drive_ops *early_drive(const struct resolution *resolution)
+{
+	const struct collector_spec *spec = resolution->spec;
+
+	if (!spec->first.drive->traits.has_own_timer || spec->pid)
+		return NULL;
+	if (takes_own_kick(resolution))
+		return &drive_kick;
+	return resolution->asked->gate != false && !spec->leader_only && gate_is_supported()
+		       ? &drive_gate
+		       : NULL;
+}
+
+static void add_fallback(struct resolution *resolution, const struct drive_ops *drive)
 {
 	struct collector_spec *spec = resolution->spec;
-	int64_t nominal_ns = spec->first.nominal_ns;
-	const struct drive_ops *drive = takes_own_kick(resolution) ? &drive_kick : &drive_gate;
 
-	if (!spec->first.drive->traits.has_own_timer || spec->pid ||
-	    (drive == &drive_gate &&
-	     (resolution->asked->gate == false || spec->leader_only || !gate_is_supported())))
-		return;
-	if (drive == &drive_kick &&
-	    nominal_ns + period_spare_ns(nominal_ns) > interval_ns * spec->every) {
-		switch_drive(resolution, drive);
-		return;
-	}
 	spec->fallback = xcalloc(1, sizeof(*spec->fallback));
 	invoke_redriven(&spec->first, drive, &resolution->found, spec->fallback);
+}
+
+/* The least period to which a hold can fit a tool whose interval is known; or 0. */
+static int64_t needed_ns(const struct collector_spec *spec)
+{
+	return ceil_div(spec->first.nominal_ns + period_spare_ns(spec->first.nominal_ns),
+			spec->every);
 }
 
 static int resolve_one(struct resolution *resolution, int64_t interval_ns)
@@ -459,6 +467,77 @@ static int resolve_all(struct collector_specs *specs, const struct config *confi
 	return 0;
 }
 
+/* A built-in preset, whose command lockstep has chosen, and whose way of waiting it knows. */
+static bool may_redrive_unasked(const struct resolution *resolution)
+{
+	const struct preset *tool = resolution->found.tool;
+
+	return runs_preset(resolution->asked) && tool &&
+	       (tool->pacing == PACING_SLEEP || tool->pacing == PACING_ALARM) &&
+	       early_drive(resolution);
+}
+
+/*
+ * A hold can only delay. Presets get a kick or a gate instead if that keeps a period which holds
+ * would stretch far, or if it saves a workload the wait for their timers.
+ */
+static void choose_early_drives(struct collector_specs *specs, const struct config *config,
+				struct resolution *resolutions)
+{
+	const struct sync_setup *sync = &config->sync;
+	int64_t interval_ns = sync->interval_ns ?: specs->assumed_ns, most_ns = 0;
+	bool holds_always =
+		sync->resync_every <= 1 && !sync->resync_drift_ns && !sync->max_delay_ns;
+	bool can_keep = holds_always && sync->interval_ns, is_foreseen = true;
+	bool starts_sooner = holds_always && config->workload.count > 0 && !sync->require_lock &&
+			     config->control.hold == HOLD_SIGNAL && interval_ns >= SLOW_START_NS;
+	struct resolution *end = resolutions + specs->count;
+	bool keeps;
+
+	for (const struct resolution *each = resolutions; each < end; each++) {
+		if (!each->spec->first.drive->traits.has_own_timer)
+			continue;
+		most_ns = max64(most_ns, needed_ns(each->spec));
+		if (may_redrive_unasked(each))
+			continue;
+		starts_sooner = false;
+		is_foreseen &= each->spec->first.nominal_ns > 0;
+		can_keep &= !period_is_overstretched(interval_ns, needed_ns(each->spec));
+	}
+	keeps = can_keep && period_is_overstretched(interval_ns, most_ns);
+	/* It must be the period of a host that has no workload. */
+	specs->needed_ns = starts_sooner && !keeps && !sync->exact ? most_ns : 0;
+	for (struct resolution *each = resolutions; each < end; each++) {
+		const struct drive_ops *drive = early_drive(each);
+		bool is_slow = needed_ns(each->spec) > interval_ns;
+		bool is_known = may_redrive_unasked(each);
+
+		/* Any other is watched first, since the period that it has to fit is not known. */
+		if ((is_known &&
+		     (starts_sooner || (keeps && is_slow && is_foreseen && !sync->exact))) ||
+		    (sync->exact && is_slow && drive == &drive_kick))
+			switch_drive(each, drive);
+		else if (drive && (sync->exact || (is_known && can_keep)))
+			add_fallback(each, drive);
+	}
+}
+
+/* The workload does not wait for what the user has not asked for. */
+static bool are_quick(const struct collector_specs *specs, const struct config *config)
+{
+	bool any = false;
+
+	for (const struct collector_spec *spec = specs->at; spec < specs->at + specs->count;
+	     spec++) {
+		bool is_quick = spec->source && spec->source->is_quick && spec->every == 1;
+
+		if (!is_quick && !spec->is_capture && !config->has_default_set)
+			return false;
+		any |= is_quick;
+	}
+	return any;
+}
+
 int collector_specs_resolve(struct collector_specs *specs, const struct config *config)
 {
 	AUTO_FREE struct resolution *resolutions =
@@ -467,13 +546,15 @@ int collector_specs_resolve(struct collector_specs *specs, const struct config *
 	int error;
 
 	*specs = (struct collector_specs){xcalloc(config->collectors.count, sizeof(*specs->at)),
-					  (int)config->collectors.count, 0};
+					  .count = (int)config->collectors.count};
 	for (int i = 0; i < specs->count; i++)
 		resolutions[i] = (struct resolution){.config = config,
 						     .asked = &config->collectors.at[i],
 						     .spec = &specs->at[i],
 						     .policy_is_told = &policy_is_told};
 	error = resolve_all(specs, config, resolutions);
+	if (error == 0 && config->control.hold != HOLD_NONE)
+		choose_early_drives(specs, config, resolutions);
 	for (struct resolution *resolution = resolutions; resolution < resolutions + specs->count;
 	     resolution++) {
 		if (error == 0)
@@ -481,13 +562,11 @@ int collector_specs_resolve(struct collector_specs *specs, const struct config *
 				resolution->asked->name
 					? xstrdup(resolution->asked->name)
 					: name_after(config, specs, resolution->found.program);
-		if (error == 0 && config->sync.exact && config->control.hold != HOLD_NONE)
-			prepare_exact(resolution, config->sync.interval_ns
-							  ? config->sync.interval_ns
-							  : specs->assumed_ns);
 		free(resolution->found.program);
 		buffer_free(&resolution->why);
 	}
+	specs->has_short_rows =
+		error == 0 && config_allows_short_rows(config) && are_quick(specs, config);
 	return error;
 }
 

@@ -8,6 +8,9 @@ struct collector_specs {
 	struct collector_spec *at;
 	int count;
 	int64_t assumed_ns; /* the longest interval that a tool is known to have, or 0 */
+	/* These are as in struct sync_setup. */
+	int64_t needed_ns;
+	bool has_short_rows;
 };
 
 /* Logs why it fails. The specs are to be freed either way. */

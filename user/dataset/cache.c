@@ -78,6 +78,12 @@ static void walk_values(struct walk *walk, struct values *values)
 	}
 }
 
+static void walk_values_or_null(struct walk *walk, struct values **values)
+{
+	if (walk_choice(walk, *values != NULL, true))
+		walk_values(walk, *values = *values ?: xcalloc(1, sizeof(**values)));
+}
+
 static void walk_column(struct walk *walk, struct host_collector *collector, struct column **place)
 {
 	struct column *column = *place =
@@ -97,9 +103,8 @@ static void walk_column(struct walk *walk, struct host_collector *collector, str
 	WALK(column->before);
 	WALK(column->before_ns);
 	walk_values(walk, &column->values);
-	if (walk_choice(walk, column->windows_s != NULL, true))
-		walk_values(walk, column->windows_s =
-					  column->windows_s ?: xcalloc(1, sizeof(struct values)));
+	walk_values_or_null(walk, &column->windows_s);
+	walk_values_or_null(walk, &column->edges);
 }
 
 static void walk_omissions(struct walk *walk, struct omissions *omissions)
@@ -123,6 +128,8 @@ static void walk_collector(struct walk *walk, struct host_collector *collector)
 	WALK_CHOICE(collector->is_passive, true);
 	for (int i = 0; i < SAMPLE_FIELDS; i++)
 		walk_values(walk, &collector->fields[i]);
+	for (int i = 0; i < EDGE_FIELDS; i++)
+		walk_values(walk, &collector->edge_fields[i]);
 	WALK_ITEMS(column, collector->columns)
 	walk_column(walk, collector, column);
 	WALK_ITEMS(figure, collector->processes.figures)
@@ -165,6 +172,8 @@ static void walk_marks(struct walk *walk, struct host *host)
 		WALK(mark->span);
 		WALK_CHOICE(mark->never_ended, true);
 	}
+	WALK_ITEMS(edge, host->edges)
+	WALK(*edge);
 	WALK_ITEMS(notice, host->notices)
 	{
 		WALK(notice->time_ns);
@@ -215,6 +224,8 @@ static void walk_rows(struct walk *walk, struct host *host)
 	WALK_CHOICE(host->has_workload_column, true);
 	WALK(host->period_ns);
 	WALK(host->offset_ns);
+	WALK(host->late_ns);
+	WALK(host->early_ns);
 	WALK(host->origin_ns);
 	WALK(host->origin_wall_ns);
 	for (int i = 0; i < ROW_FIELDS; i++)

@@ -1,6 +1,7 @@
 #include "dataset/fill.h"
 
 #include "base/number.h"
+#include "dataset/edges.h"
 
 #define MARKS_MAX 500000
 /* A process's column has no struct of its own. Its `user` is odd, and has these two numbers. */
@@ -25,6 +26,7 @@ void fill_row(struct host *host, const struct table_row *row)
 	if (!host->origin_ns && row->time_ns != NO_TIME) {
 		host->period_ns = row->period_ns;
 		host->offset_ns = row->offset_ns;
+		host->late_ns = row->late_ns;
 		host->origin_ns = row->time_ns - row->elapsed_ns;
 		host->origin_wall_ns = row->at_ns == NO_TIME ? 0 : row->at_ns - row->elapsed_ns;
 	}
@@ -41,6 +43,7 @@ void fill_row(struct host *host, const struct table_row *row)
 	values_add(&host->fields[ROW_LEAST_ERROR_NS], most_ns < least_ns ? NAN : (double)least_ns);
 	values_add(&host->fields[ROW_MOST_ERROR_NS], most_ns < least_ns ? NAN : (double)most_ns);
 	values_add(&host->fields[ROW_IN_WORKLOAD], row->has_workload ? row->in_workload : NAN);
+	host->early_ns = row->early_ns;
 	host->has_workload_column |= row->has_workload;
 	if (!last || strcmp(last->phase, row->phase) != 0 || strcmp(last->marks, row->marks) != 0)
 		ARRAY_ADD(host->names,
@@ -207,6 +210,7 @@ void fill_result(struct collector_fill *fill, const struct table_result *result)
 void fill_finish(struct collector_fill *fill)
 {
 	store_flush(&fill->collector->store);
+	edges_finish(fill);
 	fill->collector->is_loaded = true;
 	map_free(&fill->processes);
 	map_free(&fill->figures);

@@ -10,6 +10,7 @@ struct collector_fill {
 	/* The records of the sample that is being read. */
 	ARRAY(uint32_t) ids, slots; /* the process of each, and the record of each process */
 	struct numbers records;
+	struct edge_parse *edges; /* or NULL */
 };
 
 /* A row's own fields. */

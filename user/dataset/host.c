@@ -5,6 +5,7 @@
 #include "preset/facts.h"
 #include "quantity/quantity.h"
 #include "read/table/columns.h"
+#include "read/table/totals.h"
 
 static void start_collector(struct host_collector *collector, struct host *host, int index,
 			    const char *name)
@@ -12,6 +13,8 @@ static void start_collector(struct host_collector *collector, struct host *host,
 	*collector = (struct host_collector){host, index, xstrdup(name), .every = 1};
 	for (int i = 0; i < SAMPLE_FIELDS; i++)
 		collector->fields[i].store = &collector->store;
+	for (int i = 0; i < EDGE_FIELDS; i++)
+		collector->edge_fields[i].store = &collector->store;
 	collector->processes.rows.store = collector->processes.ids.store = &collector->store;
 }
 
@@ -62,8 +65,10 @@ void column_free(struct column *column)
 	values_free(&column->values);
 	if (column->windows_s)
 		values_free(column->windows_s);
+	if (column->edges)
+		values_free(column->edges);
 	FREE_ALL(column->path, column->instance, column->name, column->unit, column->usual_path,
-		 column->windows_s, column);
+		 column->windows_s, column->edges, column);
 }
 
 /* A short sample looks whole until its remainder turns up, one sample later. */
@@ -110,6 +115,9 @@ void host_settle(struct host *host)
 
 	host->rows = host->stored_rows;
 	host->period_ns = clamp64(host->period_ns, 1, NEVER / 8);
+	host->late_ns = clamp64(host->late_ns, -NEVER / 8, host->period_ns - 1);
+	host->early_ns = clamp64(host->early_ns, 0,
+				 host->period_ns - 1 - (host->rows == 1 ? host->late_ns : 0));
 	host->elapsed_ns = (int64_t *)values_copy(&host->fields[ROW_ELAPSED_NS], host->rows);
 	accounts_settle(&host->accounts);
 	host->outcome = outcome_read(host->manifest);
@@ -130,7 +138,7 @@ void host_settle(struct host *host)
 /* The first row covers the period before it, and the last one's samples may be a bit late. */
 static void crop_marks(struct host *host)
 {
-	int64_t begin_ns = host->origin_ns + host->elapsed_ns[0] - host->period_ns;
+	int64_t begin_ns = host->origin_ns + row_stretch(host, 0).begin_ns;
 	int64_t end_ns = host->origin_ns + host->elapsed_ns[host->rows - 1] + host->period_ns / 4;
 	size_t kept = 0;
 
@@ -224,8 +232,20 @@ static void look_up_facts(struct host *host, struct column *column)
 	map_place(&host->paths, column->usual_path, host->columns.count - 1);
 }
 
+void column_set_parts(struct column *column, const double *parts)
+{
+	struct host *host = column->collector->host;
+
+	column->edges = xcalloc(1, sizeof(*column->edges));
+	column->edges->store = &host->derived;
+	for (size_t i = 0; i < host->parts.count; i++)
+		values_add(column->edges, isfinite(parts[i]) ? parts[i] : NAN);
+	store_flush(&host->derived);
+}
+
 struct column *host_list_column(struct host *host, struct column *column)
 {
+	column->step_ns = column->kind == KIND_TOTAL ? total_step_ns(column->unit) : 0;
 	ARRAY_ADD(host->columns, column);
 	column->has_values &=
 		column->values.first < (ssize_t)host->rows && values_end(&column->values) > 0;
@@ -269,6 +289,8 @@ static void free_collector(struct host_collector *collector)
 
 	for (int i = 0; i < SAMPLE_FIELDS; i++)
 		values_free(&collector->fields[i]);
+	for (int i = 0; i < EDGE_FIELDS; i++)
+		values_free(&collector->edge_fields[i]);
 	ARRAY_EACH (column, collector->columns)
 		column_free(*column);
 	ARRAY_EACH (figure, table->figures)
@@ -315,8 +337,8 @@ void host_free(struct host *host)
 	store_free(&host->states_store);
 	store_free(&host->derived);
 	FREE_ALL(host->path, host->name, host->command, host->names.at, host->marks.at,
-		 host->notices.at, host->collectors.at, host->states.at,
-		 host->elapsed_ns ? host->elapsed_ns - host->skipped_rows : NULL, host->prefix,
-		 host->label, host->places, host->columns.at, host->whole.at, host->working.at,
-		 host->programs.at, host);
+		 host->edges.at, host->parts.at, host->notices.at, host->collectors.at,
+		 host->states.at, host->elapsed_ns ? host->elapsed_ns - host->skipped_rows : NULL,
+		 host->prefix, host->label, host->places, host->columns.at, host->whole.at,
+		 host->working.at, host->programs.at, host);
 }

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/map.h"
+#include "base/number.h"
 #include "dataset/store/accounts.h"
 #include "preset/declared.h"
 #include "quantity/unit.h"
@@ -32,6 +33,8 @@ struct column {
 	int64_t before_ns;
 	struct values values;     /* by row */
 	struct values *windows_s; /* NULL, or NAN, where the window is its sample's */
+	/* A tool's readings by edge, or a computed column's values by part; or NULL. */
+	struct values *edges;
 
 	/* These are settled once all is loaded. */
 	size_t id;           /* over all the hosts */
@@ -39,7 +42,8 @@ struct column {
 	char *usual_path;    /* as the tool's usual form spells it; NULL if that is the same */
 	const char *subject; /* columns with one subject count the same thing; or NULL */
 	bool is_peak, more_is_better;
-	double watts; /* in one of its units, or joules for a count; 0 if it measures no power */
+	int64_t step_ns; /* the time that its source can just resolve, if that is long; or 0 */
+	double watts;    /* in one of its units, or joules for a count; 0 if it measures no power */
 	/* A program's first row is of a process that had just begun; its last, of one just ended.
 	 */
 	bool begins_late, ends_early;
@@ -66,6 +70,14 @@ enum sample_field {
 	SAMPLE_LAG_NS, /* from the barrier to the instant of its totals */
 	SAMPLE_SPAN_NS,
 	SAMPLE_FIELDS
+};
+
+/* As in struct event_edge. The times count from its `at_ns`. */
+enum edge_field {
+	EDGE_LAG_NS,
+	EDGE_WINDOW_S,
+	EDGE_AFTER_NS,
+	EDGE_FIELDS
 };
 
 struct process {
@@ -100,7 +112,8 @@ struct host_collector {
 	char *declaration; /* the data of its EVENT_COLLECTOR */
 	int64_t every;
 	bool is_poll, is_passive;
-	struct values fields[SAMPLE_FIELDS]; /* by row */
+	struct values fields[SAMPLE_FIELDS];    /* by row */
+	struct values edge_fields[EDGE_FIELDS]; /* by edge */
 	ARRAY(struct column *) columns;
 	struct process_table processes;
 	ARRAY(struct result) results;
@@ -144,6 +157,22 @@ struct states {
 /* In a host's elapsed time. */
 struct stretch {
 	int64_t begin_ns, end_ns;
+};
+
+struct stored_edge {
+	int64_t at_ns; /* CLOCK_MONOTONIC */
+	int64_t cause;
+};
+
+struct edge_list {
+	ARRAY_MEMBERS(struct stored_edge);
+};
+
+/* Of a row that edges cut. */
+struct row_part {
+	struct stretch stretch;
+	size_t row;
+	ssize_t edge; /* that ends it; or -1 where the row does */
 };
 
 /* The time that a host spent in a phase: stretches, in order and apart. */
@@ -193,12 +222,14 @@ struct host {
 	struct stretch workload; /* on CLOCK_MONOTONIC; empty if there was none */
 	bool has_workload_column;
 	int64_t period_ns, offset_ns;
+	int64_t late_ns, early_ns; /* by which its first row and its last are short */
 	/* The instant at which the elapsed time is 0, on CLOCK_MONOTONIC and on the wall clock. */
 	int64_t origin_ns, origin_wall_ns;
 	size_t stored_rows;
 	struct values fields[ROW_FIELDS];
 	ARRAY(struct row_names) names;
 	ARRAY(struct mark) marks;
+	struct edge_list edges;
 	ARRAY(struct notice) notices;
 	ARRAY(struct host_collector *) collectors;
 	struct accounts accounts;
@@ -210,6 +241,7 @@ struct host {
 	/* These are settled once all is loaded. Row 0 is the first that --from leaves. */
 	size_t skipped_rows, rows;
 	int64_t *elapsed_ns; /* by row; those that were skipped lie before it */
+	ARRAY(struct row_part) parts;
 	struct outcome outcome;
 	double cpus;
 	int64_t tolerance_ns; /* of its alignment; 0 if its times are only a tool's own */
@@ -242,6 +274,8 @@ void column_free(struct column *column);
 void host_settle(struct host *host);
 /* Keeps only these rows, and only the marks that reach into them. */
 void host_crop(struct host *host, size_t from, size_t until);
+/* Gives a computed column a value for each part. */
+void column_set_parts(struct column *column, const double *parts);
 /* Adds a column that is settled or computed, and looks up its facts. */
 struct column *host_list_column(struct host *host, struct column *column);
 /* Adds one that has a value for each row. */
@@ -258,6 +292,22 @@ void host_free(struct host *host);
 static inline double seconds_of(int64_t duration_ns)
 {
 	return (double)duration_ns / SECOND;
+}
+
+/* Negative if they lie apart. */
+static inline int64_t stretch_overlap_ns(struct stretch one, struct stretch other)
+{
+	return min64(one.end_ns, other.end_ns) - max64(one.begin_ns, other.begin_ns);
+}
+
+/* The time that a row covers. */
+static inline struct stretch row_stretch(const struct host *host, size_t row)
+{
+	size_t stored = row + host->skipped_rows;
+
+	return (struct stretch){
+		host->elapsed_ns[row] - host->period_ns + (stored == 0 ? host->late_ns : 0),
+		host->elapsed_ns[row] - (stored + 1 == host->stored_rows ? host->early_ns : 0)};
 }
 
 static inline bool host_has_workload(const struct host *host)

@@ -1,15 +1,19 @@
 #include "dataset/phases.h"
 
 #include "base/number.h"
+#include "dataset/edges.h"
+
+/* A short row needs this much, as well as its share: ten steps of /proc/stat. */
+#define TELLING_NS (100 * MS)
 
 static int64_t last_row_ns(const struct host *host)
 {
-	return host->elapsed_ns[host->rows - 1];
+	return row_stretch(host, host->rows - 1).end_ns;
 }
 
 static int64_t first_window_ns(const struct host *host)
 {
-	return host->elapsed_ns[0] - host->period_ns;
+	return row_stretch(host, 0).begin_ns;
 }
 
 static bool has_spans(const struct host *host)
@@ -172,6 +176,7 @@ static void find_extents(struct dataset *dataset, struct host *host)
 {
 	const struct host *marker = has_spans(host) ? host : find_marker(host->trial) ?: host;
 
+	edges_cut_rows(host);
 	ARRAY_ADD(host->whole, {first_window_ns(host), last_row_ns(host)});
 	if (host_has_workload(host))
 		add_stretch(dataset, host, &host->working,
@@ -270,13 +275,14 @@ struct row_list extent_rows(const struct host *host, const struct extent *extent
 
 	ARRAY_EACH (stretch, *extent) {
 		for (size_t row = row_after(host, stretch->begin_ns); row < host->rows; row++) {
-			int64_t end_ns = host->elapsed_ns[row];
-			int64_t inside_ns = min64(end_ns, stretch->end_ns) -
-					    max64(end_ns - host->period_ns, stretch->begin_ns);
+			struct stretch own = row_stretch(host, row);
+			int64_t inside_ns = stretch_overlap_ns(own, *stretch);
+			int64_t length_ns = max64(own.end_ns - own.begin_ns,
+						  min64(host->period_ns, TELLING_NS));
 
 			if (inside_ns <= 0)
 				break;
-			if ((double)inside_ns >= least_share * (double)host->period_ns &&
+			if ((double)inside_ns >= least_share * (double)length_ns &&
 			    (rows.count == 0 || rows.at[rows.count - 1] < row))
 				ARRAY_ADD(rows, row);
 		}

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/number.h"
+#include "dataset/edges.h"
 #include "trace/manifest.h"
 
 #define NOTICES_MAX 200
@@ -144,6 +145,14 @@ bool scan_needs(void *context, const struct event *event)
 	return scan->reads_rows || scan->reads_states || is_for_table(scan, event);
 }
 
+static void take_edge(struct scan *scan, const struct event *event)
+{
+	ssize_t index = edges_count(&scan->edges, event);
+
+	if (index >= 0 && event->collector != NO_COLLECTOR && scan->fills[event->collector])
+		edges_fill(scan->fills[event->collector], (size_t)index, event);
+}
+
 static void finish_rows(struct scan *scan)
 {
 	const struct stream_context *context = table_context(scan->table);
@@ -151,6 +160,8 @@ static void finish_rows(struct scan *scan)
 
 	host->name = host->name ?: xstrdup(context->host);
 	host->manifest = manifest_json(scan->manifest);
+	host->edges = scan->edges;
+	scan->edges = (struct edge_list){0};
 	if (host->command && !host->workload.end_ns)
 		host->workload.end_ns = sane_time_ns(context->latest.time_ns);
 	if (scan->rows == 0) {
@@ -208,11 +219,14 @@ void scan_run(struct scan *scan)
 			follow_run(scan, &event);
 		if (scan->reads_states)
 			episodes_feed(scan->episodes, &event);
+		if (event.type == EVENT_EDGE)
+			take_edge(scan, &event);
 		if (is_for_table(scan, &event))
 			table_feed(scan->table, &event);
 	}
 	scan->error = got;
 	finish(scan);
+	free(scan->edges.at);
 	manifest_free(scan->manifest);
 	table_free(scan->table);
 	source_close(scan->source);

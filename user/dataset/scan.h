@@ -18,6 +18,7 @@ struct scan {
 	struct collector_fill *fills[COLLECTORS_MAX];
 	bool is_passive[COLLECTORS_MAX], has_passive;
 	struct table *table;
+	struct edge_list edges;
 	struct manifest *manifest;
 	struct episodes *episodes;
 	size_t rows;

@@ -1,6 +1,7 @@
 #include "dataset/series.h"
 
 #include "base/number.h"
+#include "dataset/edges.h"
 
 static void read_values(const struct column *column, ssize_t from, size_t count, double *values)
 {
@@ -40,6 +41,8 @@ static void make_rates(struct column_reader *reader, ssize_t from, size_t count,
 					       elapsed_ns[i] < 0 ? NO_TIME
 								 : sane_ns(elapsed_ns[i]) + lag_ns,
 					       &windows_s[i], counts);
+		if (total_is_unresolved(reader->column->step_ns, windows_s[i]))
+			values[i] = NAN;
 		if (counts->restarts == restarts)
 			continue;
 		if (reader->restarts.end_ns == reader->restarts.begin_ns)
@@ -134,19 +137,19 @@ struct series series_open(const struct column *column)
 		series.windows_s = xreallocarray(NULL, count + 1, sizeof(double));
 	column_read(&reader, count, series.values, series.windows_s);
 	series.restarts = reader.restarts;
+	series_read_parts(&series);
 	return series;
 }
 
 void series_close(struct series *series)
 {
-	FREE_ALL(series->values, series->windows_s);
+	FREE_ALL(series->values, series->windows_s, series->parts);
 }
 
-double *column_by_row(const struct column *column)
+static double *by_row(struct series series, size_t more)
 {
-	AUTO_SERIES struct series series = series_open(column);
 	const struct host *host = series.host;
-	double *rows = xreallocarray(NULL, host->rows + 1, sizeof(*rows));
+	double *rows = xreallocarray(NULL, host->rows + more + 1, sizeof(*rows));
 
 	for (size_t row = 0; row < host->rows; row++)
 		rows[row] = NAN;
@@ -155,10 +158,33 @@ double *column_by_row(const struct column *column)
 
 		for (size_t row = last + 1;
 		     !isnan(piece.value) && row-- > 0 && isnan(rows[row]) &&
-		     host->elapsed_ns[row] > piece.begin_ns + host->period_ns / 2;)
+		     (row == last || host->elapsed_ns[row] > piece.begin_ns + host->period_ns / 2);)
 			rows[row] = series.kind == KIND_COUNT ? piece.value / piece.window_s
 							      : piece.value;
 	}
+	return rows;
+}
+
+double *column_by_row(const struct column *column)
+{
+	AUTO_SERIES struct series series = series_open(column);
+
+	return by_row(series, 0);
+}
+
+double *column_by_row_and_part(const struct column *column)
+{
+	AUTO_SERIES struct series series = series_open(column);
+	const struct host *host = series.host;
+	double *rows = by_row(series, host->parts.count);
+
+	for (size_t i = 0; i < host->parts.count; i++)
+		rows[host->rows + i] =
+			series.kind == KIND_GAUGE ? rows[host->parts.at[i].row]
+			: series.parts && !total_is_unresolved(column->step_ns,
+							       series.parts[i].window_s)
+				? series.parts[i].value
+				: NAN;
 	return rows;
 }
 

@@ -32,6 +32,9 @@ struct series {
 	size_t first, end;
 	struct stretch restarts;    /* as in its reader */
 	double *values, *windows_s; /* from `first` on; the windows are NULL for a gauge */
+	/* For each of the host's parts, with a count per second. NULL unless it was read at the
+	 * edges. */
+	struct piece *parts;
 };
 
 struct series series_open(const struct column *column);
@@ -51,15 +54,15 @@ static inline struct piece series_piece(const struct series *series, size_t row)
 	int64_t period_ns = series->host->period_ns, end_ns = series->host->elapsed_ns[row];
 	double period_s = seconds_of(period_ns), periods = (double)series->column->collector->every;
 	double window_s = series->windows_s ? series->windows_s[row - series->first] : NAN;
+	struct stretch own = row_stretch(series->host, row);
 
-	if (isnan(window_s))
-		window_s = periods * period_s;
-	else
+	if (!isnan(window_s))
 		periods = window_s < 1.5 * period_s ? 1 : floor(window_s / period_s + 0.5);
 	if (periods > 1)
-		period_ns = (int64_t)fmin(periods * (double)period_ns, (double)INT64_MAX / 4);
-	return (struct piece){series->values[row - series->first], end_ns - period_ns, end_ns,
-			      window_s};
+		own.begin_ns =
+			end_ns - (int64_t)fmin(periods * (double)period_ns, (double)INT64_MAX / 4);
+	return (struct piece){series->values[row - series->first], own.begin_ns, own.end_ns,
+			      isnan(window_s) ? seconds_of(own.end_ns - own.begin_ns) : window_s};
 }
 
 /*
@@ -67,6 +70,10 @@ static inline struct piece series_piece(const struct series *series, size_t row)
  * sample stands in every row that it covers.
  */
 double *column_by_row(const struct column *column);
+/*
+ * The same, followed by a value for each of the host's parts. A level is that of the part's row.
+ */
+double *column_by_row_and_part(const struct column *column);
 /* The unit of that, for the caller to free. */
 char *column_level_unit(const struct column *column);
 /* Of a sample's window, or else of the time between two samples; by row, for the caller to free. */

@@ -1,6 +1,7 @@
 #include "dataset/task_rows.h"
 
 #include "base/number.h"
+#include "dataset/edges.h"
 #include "dataset/phases.h"
 #include "dataset/programs.h"
 #include "dataset/usage.h"
@@ -10,6 +11,7 @@ struct sum {
 	struct column *column;
 	size_t row;
 	double value;
+	double *parts; /* of a column of the workload's threads; or NULL */
 };
 
 struct filling {
@@ -22,10 +24,9 @@ struct filling {
 
 static int64_t followed_ns(const struct host *host, size_t row)
 {
-	int64_t end_ns = host->origin_ns + host->elapsed_ns[row];
-
-	return min64(end_ns, host->accounts.end_ns) -
-	       max64(end_ns - host->period_ns, host->accounts.begin_ns);
+	return stretch_overlap_ns(row_stretch(host, row),
+				  (struct stretch){host->accounts.begin_ns - host->origin_ns,
+						   host->accounts.end_ns - host->origin_ns});
 }
 
 /* Outside the time that was followed, only the workload is known to have done nothing. */
@@ -34,7 +35,8 @@ static void close_row(const struct host *host, struct sum *sum)
 	bool is_all = sum->column->role == COLUMN_PROGRAM ||
 		      (host_has_workload(host) &&
 		       strcmp(sum->column->instance, owner_labels[OWNER_WORKLOAD]) == 0);
-	int64_t window_ns = is_all ? host->period_ns : followed_ns(host, sum->row);
+	struct stretch own = row_stretch(host, sum->row);
+	int64_t window_ns = is_all ? own.end_ns - own.begin_ns : followed_ns(host, sum->row);
 
 	if (window_ns > 0)
 		values_put(&sum->column->values, sum->row,
@@ -52,6 +54,27 @@ static void reach_row(const struct host *host, struct sum *sum, size_t row)
 		close_row(host, sum);
 }
 
+static void add_to_parts(struct filling *filling, const struct account_slice *slice,
+			 struct stretch own)
+{
+	const struct host *host = filling->host;
+
+	for (size_t i = part_after(host, own.begin_ns);
+	     i < host->parts.count && host->parts.at[i].stretch.begin_ns < own.end_ns; i++) {
+		struct stretch part = host->parts.at[i].stretch;
+		double share =
+			(double)stretch_overlap_ns(part, own) / (double)(own.end_ns - own.begin_ns);
+
+		ARRAY_EACH (amount, slice->amounts) {
+			struct sum *sum = filling->sum_of(filling, amount);
+
+			if (sum && sum->parts)
+				sum->parts[i] += share * amount->amount /
+						 seconds_of(part.end_ns - part.begin_ns);
+		}
+	}
+}
+
 static void take_slice(void *context, const struct account_slice *slice)
 {
 	struct filling *filling = context;
@@ -59,11 +82,12 @@ static void take_slice(void *context, const struct account_slice *slice)
 	int64_t begin_ns = slice->begin_ns - host->origin_ns,
 		end_ns = slice->end_ns - host->origin_ns;
 
+	add_to_parts(filling, slice, (struct stretch){begin_ns, end_ns});
 	for (size_t row = row_after(host, begin_ns);
-	     row < host->rows && host->elapsed_ns[row] - host->period_ns < end_ns; row++) {
-		int64_t inside_ns = min64(end_ns, host->elapsed_ns[row]) -
-				    max64(begin_ns, host->elapsed_ns[row] - host->period_ns);
-		double share = (double)inside_ns / (double)(end_ns - begin_ns);
+	     row < host->rows && row_stretch(host, row).begin_ns < end_ns; row++) {
+		int64_t inside_ns = stretch_overlap_ns(row_stretch(host, row),
+						       (struct stretch){begin_ns, end_ns});
+		double share = (double)max64(inside_ns, 0) / (double)(end_ns - begin_ns);
 
 		ARRAY_EACH (amount, slice->amounts) {
 			struct sum *sum = filling->sum_of(filling, amount);
@@ -86,9 +110,13 @@ static void fill(struct filling *filling)
 			reach_row(host, sum,
 				  sum->column->role == COLUMN_PROGRAM ? sum->row + 1 : host->rows);
 	store_flush(&host->derived);
-	for (struct sum *sum = filling->sums; sum < filling->sums + filling->count; sum++)
+	for (struct sum *sum = filling->sums; sum < filling->sums + filling->count; sum++) {
+		if (sum->parts)
+			column_set_parts(sum->column, sum->parts);
 		if (sum->column)
 			host_list_column(host, *ARRAY_ADD(host->own.columns, sum->column));
+		free(sum->parts);
+	}
 	free(filling->sums);
 }
 
@@ -126,8 +154,11 @@ void tasks_add_columns(struct host *host,
 
 			if ((owner == OWNER_SERVER && !has_server) || !wants(context, host, path))
 				continue;
-			filling.sums[(int)owner * AMOUNTS + what].column =
-				column_new(&like, &host->derived);
+			filling.sums[(int)owner * AMOUNTS + what] = (struct sum){
+				column_new(&like, &host->derived),
+				.parts = host->parts.count > 0 && owner == OWNER_WORKLOAD
+						 ? xcalloc(host->parts.count, sizeof(double))
+						 : NULL};
 			has_any = true;
 		}
 	}

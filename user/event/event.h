@@ -57,6 +57,7 @@ enum event_type {
 	EVENT_PROCESS, /* text: its program's name. data: its arguments, if they were asked for */
 	EVENT_THREADS, /* data: a line for each program */
 	EVENT_PATH,    /* data: a line for each step */
+	EVENT_EDGE, /* data: a quick source's output, for a mark or the workload's start or end */
 	EVENT_TYPES,
 };
 
@@ -192,6 +193,7 @@ struct event_reading {
 	 */
 	int64_t copy_runnable;
 	int64_t live_runnable;
+	int64_t window_ns; /* what a quick source's own rates and counts cover; or 0 */
 };
 
 struct event_barrier {
@@ -204,6 +206,26 @@ struct event_barrier {
 	int64_t skew_ns; /* NO_DURATION unless every collector that was due sampled */
 	int64_t held;
 	int64_t locked;
+	/*
+	 * In a run that waits for no barrier: the first row begins so long after the barrier before
+	 * it, and the last is sampled so long before its own. The first may be slightly negative.
+	 */
+	int64_t late_ns, early_ns;
+};
+
+enum edge_cause {
+	CAUSE_MARK,
+	CAUSE_START, /* of the workload */
+	CAUSE_END
+};
+
+/* Its rates and counts cover the time since the source's last sample. */
+struct event_edge {
+	int64_t cause;
+	int64_t at_ns; /* of the event that it is for. It rises from one edge to the next */
+	int64_t instant_ns;
+	int64_t window_ns;
+	int64_t after_ns; /* the end of that sample */
 };
 
 /* Its cost is that since lockstep first saw it. */
@@ -270,6 +292,7 @@ struct event {
 			int64_t barrier, epoch, measured, reason;
 		} miss;
 		struct event_barrier barrier;
+		struct event_edge edge;
 		struct {
 			int64_t locked, barrier;
 		} lock;

@@ -6,6 +6,8 @@
 #include "base/memory.h"
 #include "event/backfill.h"
 
+#define CORKED_BYTES_MAX (256 << 10)
+
 struct node {
 	struct node *next;
 	struct event *event;
@@ -20,7 +22,7 @@ struct event_queue {
 	struct drops drops; /* since the last event that fitted */
 	struct backfill backfill;
 	int ready_fd;
-	bool signalled;
+	bool signalled, is_corked;
 };
 
 struct event_queue *event_queue_new(size_t limit_bytes, enum loss where)
@@ -74,6 +76,18 @@ static bool has_room(const struct event_queue *queue, const struct event *event)
 	       queue->bytes + event_footprint(event) + reserved <= queue->limit_bytes;
 }
 
+/* In that order, or the consumer would wake only to wait for the lock. */
+static void unlock_and_signal(struct event_queue *queue, bool has_news)
+{
+	bool signals = has_news && !queue->signalled &&
+		       (!queue->is_corked || queue->bytes > CORKED_BYTES_MAX);
+
+	queue->signalled |= signals;
+	pthread_mutex_unlock(&queue->lock);
+	if (signals)
+		eventfd_write(queue->ready_fd, 1);
+}
+
 void event_queue_push(struct event_queue *queue, const struct event *event)
 {
 	pthread_mutex_lock(&queue->lock);
@@ -83,10 +97,14 @@ void event_queue_push(struct event_queue *queue, const struct event *event)
 	} else {
 		backfill_drop(&queue->backfill, &queue->drops, event);
 	}
-	if (!queue->signalled)
-		eventfd_write(queue->ready_fd, 1);
-	queue->signalled = true;
-	pthread_mutex_unlock(&queue->lock);
+	unlock_and_signal(queue, true);
+}
+
+void event_queue_cork(struct event_queue *queue, bool is_corked)
+{
+	pthread_mutex_lock(&queue->lock);
+	queue->is_corked = is_corked;
+	unlock_and_signal(queue, queue->first || queue->drops.events > 0);
 }
 
 struct event *event_queue_pop(struct event_queue *queue)
@@ -106,7 +124,7 @@ struct event *event_queue_pop(struct event_queue *queue)
 		if (!queue->first)
 			queue->end = &queue->first;
 		free(node);
-	} else if (queue->signalled) {
+	} else {
 		eventfd_read(queue->ready_fd, &ignored);
 		queue->signalled = false;
 	}

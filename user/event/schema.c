@@ -14,6 +14,7 @@ const char *const loss_labels[] = {"observer", "timing",     "output", "recorder
 const char *const ending_labels[] = {"complete",  "interrupted", "failed",
 				     "recovered", "cut_short",   NULL};
 static const char *const edge_labels[] = {"begin", "end", "instant", NULL};
+static const char *const cause_labels[] = {"mark", "start", "end", NULL};
 static const char *const stream_labels[] = {"samples", "messages", NULL};
 static const char *const role_labels[] = {"barrier", "extra",   "startup", "failed",
 					  "parting", "passive", NULL};
@@ -52,7 +53,8 @@ static const struct event_schema schemas[EVENT_TYPES] = {
 		{NUMBER(barrier), NUMBER(epoch), FLAG(measured), ENUM(reason, miss)}},
 	[EVENT_BARRIER] = {"barrier", .fields =
 		{NUMBER(barrier), NUMBER(epoch), FLAG(measured), NUMBER(at_ns), NUMBER(due),
-		 NUMBER(sampled), NUMBER(skew_ns), FLAG(held), FLAG(locked)}},
+		 NUMBER(sampled), NUMBER(skew_ns), FLAG(held), FLAG(locked), TRAILING(late_ns),
+		 TRAILING(early_ns)}},
 	[EVENT_LOCK] = {"lock", .fields = {FLAG(locked), NUMBER(barrier)}},
 	[EVENT_MEASURE] = {"measure", .fields = {ENUM(edge, edge), NUMBER(barrier)}},
 	[EVENT_WORKLOAD] = {"workload", "command", .fields =
@@ -66,7 +68,7 @@ static const struct event_schema schemas[EVENT_TYPES] = {
 	[EVENT_READING] = {"reading", .fields =
 		{ENUM(basis, basis), FLAG(estimated), NUMBER(span_ns), FLAG(span_estimated),
 		 FLAG(stale), NUMBER(files), NUMBER(visible), NUMBER(copies), NUMBER(live_ns),
-		 NUMBER(copy_runnable), NUMBER(live_runnable)}},
+		 NUMBER(copy_runnable), NUMBER(live_runnable), TRAILING(window_ns)}},
 	[EVENT_HEADINGS] = {"headings", "file", "bytes"},
 	[EVENT_COST] = {"cost", .data_name = "about"},
 	[EVENT_PROCESS] = {"process", "name", "arguments",
@@ -75,6 +77,8 @@ static const struct event_schema schemas[EVENT_TYPES] = {
 		 NUMBER(write_bytes), NUMBER(max_rss_bytes)}},
 	[EVENT_THREADS] = {"threads", NULL, "programs", {NUMBER(begin_ns), NUMBER(end_ns), NUMBER(lost), NUMBER(cost_ns)}},
 	[EVENT_PATH] = {"path", NULL, "steps", {TRAILING(span)}},
+	[EVENT_EDGE] = {"edge", NULL, "bytes",
+		{ENUM(cause, cause), NUMBER(at_ns), NUMBER(instant_ns), NUMBER(window_ns), NUMBER(after_ns)}},
 };
 /* clang-format on */
 

@@ -34,6 +34,8 @@ struct cgroup {
 	bool is_directory;
 	ARRAY(struct column) columns;
 	struct strings notes;
+	struct strings directories; /* with their places: only while the columns are being found */
+	struct map places;
 	struct map family,
 		present;   /* the pid and its descendants: at the last sample, and at this */
 	bool has_stranger; /* in the cgroup that is being searched */
@@ -65,6 +67,18 @@ static char *directory_of(const struct cgroup *cgroup, const char *controller, e
 	}
 	root = cgroup_named("/", controller);
 	return root && strcmp(root, home) == 0 ? NULL : xstrdup(home);
+}
+
+/* The same. Finding one reads the table of mounts, and many counters share it. */
+static char *known_directory(struct cgroup *cgroup, const char *controller, enum scope scope)
+{
+	AUTO_FREE char *key = xasprintf("%d %s", scope, controller ?: "");
+	size_t place = map_place(&cgroup->places, key, cgroup->directories.count);
+
+	if (place == cgroup->directories.count)
+		strings_adopt(&cgroup->directories,
+			      directory_of(cgroup, controller, scope) ?: xstrdup(""));
+	return *cgroup->directories.items[place] ? xstrdup(cgroup->directories.items[place]) : NULL;
 }
 
 /* In CPUs; INFINITY if there is none. */
@@ -129,8 +143,9 @@ static bool try_column(struct cgroup *cgroup, const struct source_io *io,
 {
 	const struct cgroup_file *file = version == 2 ? &counter->v2 : &counter->v1;
 	AUTO_FREE char *directory =
-		file->name ? directory_of(cgroup, version == 2 ? NULL : counter->controller, scope)
-			   : NULL;
+		file->name
+			? known_directory(cgroup, version == 2 ? NULL : counter->controller, scope)
+			: NULL;
 	AUTO_BUFFER struct buffer text = {0}, why = {0};
 	AUTO_FREE char *path = NULL;
 	bool is_enclosing = scope == SCOPE_ENCLOSING;
@@ -177,6 +192,8 @@ static int find_columns(struct cgroup *cgroup, const struct source_io *io, struc
 			if (try_column(cgroup, io, each, 2, scope) ||
 			    try_column(cgroup, io, each, 1, scope))
 				break;
+	strings_free(&cgroup->directories);
+	map_free(&cgroup->places);
 	if (cgroup->columns.count > 0) {
 		note_lack_of_io(cgroup);
 		return 0;
@@ -279,16 +296,18 @@ static void look_for_strangers(struct cgroup *cgroup)
 	cgroup->present = (struct map){0};
 }
 
-static void add_cpu_share(struct cgroup *cgroup, const char *instance, double cpu_s,
-			  struct buffer *out)
+static void add_cpu_share(struct cgroup *cgroup, const struct source_io *io, const char *instance,
+			  double cpu_s, struct buffer *out)
 {
-	int64_t now_ns = clock_now_ns();
-	double cpus = (cpu_s - cgroup->last_cpu_s) * SECOND / (double)(now_ns - cgroup->last_ns);
+	double cpus =
+		(cpu_s - cgroup->last_cpu_s) * SECOND / (double)(io->now_ns - cgroup->last_ns);
 
 	figures_add(out, (struct figure){instance, "%CPU", "%", KIND_RATE},
 		    cgroup->last_ns && cpus >= 0 ? round(cpus * 1e4) / 100 : NAN);
+	if (io->is_edge)
+		return;
 	cgroup->last_cpu_s = cpu_s;
-	cgroup->last_ns = now_ns;
+	cgroup->last_ns = io->now_ns;
 }
 
 static int sample(void *state, const struct strings *argv, const struct source_io *io,
@@ -321,7 +340,7 @@ static int sample(void *state, const struct strings *argv, const struct source_i
 		value = cgroup_file_value(column->file, buffer_text(&text));
 		figure.instance = instance;
 		if (column->counter == cgroup_counters)
-			add_cpu_share(cgroup, instance, value, out);
+			add_cpu_share(cgroup, io, instance, value, out);
 		figures_add(out, figure, value);
 	}
 	return 0;
@@ -342,6 +361,7 @@ static void close_cgroup(void *state)
 
 static const struct own_source source = {
 	.state_size = sizeof(struct cgroup),
+	.is_quick = true,
 	.wants_workload_cgroup = true,
 	.open = open_cgroup,
 	.sample = sample,

@@ -1,6 +1,6 @@
 /*
- * What rapl, hwmon, cgroup and redfish share. A sample is a heading and then a line for each
- * figure, with tabs between its instance, name, value, unit and kind.
+ * What rapl, hwmon, cgroup, counters and redfish share. A sample is a heading and then a line for
+ * each figure, with tabs between its instance, name, value, unit and kind.
  */
 #pragma once
 

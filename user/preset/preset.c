@@ -17,13 +17,16 @@
 extern const struct preset preset_vmstat, preset_free, preset_top, preset_iostat, preset_mpstat,
 	preset_pidstat, preset_sar, preset_perf, preset_dstat, preset_atop, preset_collectl,
 	preset_ipmi, preset_nvidia_smi, preset_turbostat, preset_procfs, preset_cgroup, preset_rapl,
-	preset_hwmon, preset_redfish;
+	preset_hwmon, preset_redfish, preset_counters;
 
 const struct preset *const presets[] = {
-	&preset_vmstat,   &preset_free, &preset_top,        &preset_iostat,    &preset_mpstat,
-	&preset_pidstat,  &preset_sar,  &preset_perf,       &preset_dstat,     &preset_atop,
-	&preset_collectl, &preset_ipmi, &preset_nvidia_smi, &preset_turbostat, &preset_procfs,
-	&preset_cgroup,   &preset_rapl, &preset_hwmon,      &preset_redfish,   NULL,
+	&preset_vmstat,     &preset_free,      &preset_top,
+	&preset_iostat,     &preset_mpstat,    &preset_pidstat,
+	&preset_sar,        &preset_perf,      &preset_dstat,
+	&preset_atop,       &preset_collectl,  &preset_ipmi,
+	&preset_nvidia_smi, &preset_turbostat, &preset_procfs,
+	&preset_cgroup,     &preset_rapl,      &preset_hwmon,
+	&preset_redfish,    &preset_counters,  NULL,
 };
 
 const struct preset *preset_at(size_t index)

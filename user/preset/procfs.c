@@ -341,7 +341,7 @@ static int sample(void *state, const struct strings *argv, const struct source_i
 	return error;
 }
 
-static const struct own_source source = {.sample = sample};
+static const struct own_source source = {.is_quick = true, .sample = sample};
 
 const struct preset preset_procfs = {
 	.name = "procfs",

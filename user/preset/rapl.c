@@ -106,7 +106,7 @@ static int read_counters(struct rapl *rapl, const struct source_io *io, struct b
 {
 	ARRAY_EACH (zone, *rapl) {
 		zone->now.uj = sysfs_number(io, zone->directory, "energy_uj", why);
-		zone->now.read_ns = clock_now_ns();
+		zone->now.read_ns = io->now_ns;
 		if (isnan(zone->now.uj))
 			return -EIO;
 	}
@@ -137,7 +137,7 @@ static int open_zones(void *state, const struct strings *argv, const struct sour
 }
 
 /* Returns why the power since the last reading is not known, or NULL. */
-static const char *find_watts(struct zone *zone, double *watts)
+static const char *find_watts(const struct zone *zone, double *watts)
 {
 	double window_s = (double)(zone->now.read_ns - zone->last.read_ns) / SECOND;
 	bool fell = zone->now.uj < zone->last.uj;
@@ -152,7 +152,6 @@ static const char *find_watts(struct zone *zone, double *watts)
 		return "its counter fell, and a wrap does not explain that";
 	if (with_another_wrap <= fmax(window_s > SHORTEST_WRAP_S ? WATTS_MAX : 0, burst))
 		return "its counter may have wrapped unseen; use a shorter interval";
-	zone->peak_watts = fmax(zone->peak_watts, mean <= WATTS_MAX ? mean : 0);
 	*watts = round(mean * 1000) / 1000;
 	return NULL;
 }
@@ -173,6 +172,9 @@ static int sample(void *state, const struct strings *argv, const struct source_i
 		if (doubt)
 			figures_note(out, "%s has empty cells: %s", zone->name, doubt);
 		figures_add(out, (struct figure){zone->name, "power", "W", KIND_RATE}, watts);
+		if (io->is_edge)
+			continue;
+		zone->peak_watts = fmax(zone->peak_watts, watts <= WATTS_MAX ? watts : 0);
 		zone->last = zone->now;
 	}
 	return 0;
@@ -191,6 +193,7 @@ static void close_zones(void *state)
 
 static const struct own_source source = {
 	.state_size = sizeof(struct rapl),
+	.is_quick = true,
 	.open = open_zones,
 	.sample = sample,
 	.close = close_zones,

@@ -32,12 +32,16 @@ struct source_io {
 	int (*get)(void *context, const char *url, int64_t until_ns, struct source_reply *reply,
 		   struct buffer *why);
 	int64_t due_ns; /* a sample that has not returned by then is lost */
+	int64_t now_ns; /* the time of this sample, between which and the last a rate is measured */
+	/* Such a sample covers the time since the last that was none, and changes no later one. */
+	bool is_edge;
 };
 
 /* Those that return an int give a negative errno, and add the reason to `why`. */
 struct own_source {
-	size_t state_size;          /* which starts zeroed */
-	bool uses_http;             /* or else it only reads files */
+	size_t state_size; /* which starts zeroed */
+	bool uses_http;    /* or else it only reads files */
+	bool is_quick;     /* it takes well under a millisecond, so it is read at the edges too */
 	bool wants_workload_cgroup; /* when it has no args */
 	/*
 	 * Before the run begins. `argv` is the preset's command. Nothing can cancel it, so it asks

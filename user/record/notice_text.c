@@ -169,10 +169,11 @@ static void explain_collector(const struct event *event, const struct config *co
 			spec->name);
 		break;
 	case NOTICE_REDRIVEN:
-		buffer_printf(
-			out,
-			"%s needs %s a sample, too long for --exact, so it is started again and %s",
-			spec->name, units_measured(a).text, spec->fallback->drive->participle);
+		buffer_printf(out,
+			      "%s needs %s a sample, too long for the period, so it is started "
+			      "again and %s",
+			      spec->name, units_measured(a).text,
+			      spec->fallback->drive->participle);
 		break;
 	default:
 		break;

@@ -86,6 +86,7 @@ static int open_server(struct outlets *outlets, const struct outlets_setup *setu
 		.key = outlets->key,
 		.users = {setup->owner, setup->workload_user},
 		.input = setup->input,
+		.at_mark = setup->at_mark,
 		.snapshot = outlets->sinks[OUTLET_FLIGHT] ? flight_request : NULL,
 		.snapshot_context = outlets->sinks[OUTLET_FLIGHT],
 	};
@@ -154,6 +155,13 @@ void outlets_write(struct outlets *outlets, const struct event *event)
 	for (int i = 0; i < OUTLETS; i++)
 		if (outlets->sinks[i])
 			sink_write(outlets->sinks[i], event);
+}
+
+void outlets_cork(struct outlets *outlets, bool is_corked)
+{
+	for (int i = 0; i < OUTLETS; i++)
+		if (outlets->sinks[i])
+			event_queue_cork(outlets->sinks[i]->queue, is_corked);
 }
 
 void outlets_snapshot(struct outlets *outlets)

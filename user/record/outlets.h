@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 #include "config/stream.h"
-#include "event/queue.h"
+#include "net/serve/marks.h"
 
 struct outlets;
 
@@ -15,6 +15,7 @@ struct outlets_setup {
 	gid_t group;
 	uid_t workload_user;
 	struct event_queue *input; /* into the run's own stream, for marks and notices */
+	struct mark_hook at_mark;
 };
 
 /* Starts no thread, since the caller has yet to fork. Logs why it fails, and leaves nothing. */
@@ -27,6 +28,8 @@ const char *outlets_path(const struct outlets *outlets);
 const char *outlets_name(const struct outlets *outlets);
 /* From the recorder's thread, in time order, from EVENT_RUN to EVENT_END. Never waits. */
 void outlets_write(struct outlets *outlets, const struct event *event);
+/* From the same thread: see event_queue_cork(). */
+void outlets_cork(struct outlets *outlets, bool is_corked);
 /* From the main thread, on SIGUSR1. */
 void outlets_snapshot(struct outlets *outlets);
 /*

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/eventfd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -23,6 +24,7 @@ struct recorder {
 	struct recorder_setup setup;
 	struct event_sorter *sorter;
 	pthread_t thread;
+	int finishing; /* an eventfd */
 	int64_t last_ns;
 	int64_t epoch;
 	int64_t samples[COLLECTORS_MAX];
@@ -37,6 +39,7 @@ static bool concerns_user(const struct event *event)
 	case EVENT_PROCESS:
 	case EVENT_THREADS:
 	case EVENT_PATH:
+	case EVENT_EDGE:
 		return false;
 	case EVENT_HOLD:
 		return event->hold.barrier == NO_BARRIER;
@@ -103,10 +106,29 @@ static void record_until(struct recorder *recorder, int64_t until_ns)
 	}
 }
 
+static void cork(const struct recorder *recorder, bool is_corked)
+{
+	outlets_cork(recorder->setup.outlets, is_corked);
+	event_queue_cork(recorder->setup.progress, is_corked);
+}
+
+/* While events wait to be sorted, later ones don't wake it. */
+static void await_work(const struct recorder *recorder, int64_t report_ns)
+{
+	int64_t earliest_ns = event_sorter_earliest_ns(recorder->sorter);
+	struct pollfd ready = {.fd = earliest_ns == NEVER ? event_queue_fd(recorder->setup.input)
+							  : recorder->finishing,
+			       .events = POLLIN};
+
+	poll(&ready, 1,
+	     clock_timeout_ms(earliest_ns == NEVER
+				      ? report_ns
+				      : min64(earliest_ns, clock_now_ns()) + SORT_MOST_NS));
+}
+
 static void *run(void *context)
 {
 	struct recorder *recorder = context;
-	struct pollfd ready = {.fd = event_queue_fd(recorder->setup.input), .events = POLLIN};
 	int64_t report_ns = clock_now_ns() + CLOCK_REPORT_NS;
 
 	pthread_setname_np(pthread_self(), "recorder");
@@ -121,10 +143,12 @@ static void *run(void *context)
 						      .clock = {clock_wall_offset_ns()}});
 			report_ns = now_ns + CLOCK_REPORT_NS;
 		}
+		cork(recorder, true);
 		while ((event = event_queue_pop(recorder->setup.input))) {
 			if (event->type == EVENT_END) {
 				record_until(recorder, NEVER);
 				record(recorder, *event);
+				cork(recorder, false);
 				free(event);
 				return NULL;
 			}
@@ -133,18 +157,15 @@ static void *run(void *context)
 			record_until(recorder, 0);
 		}
 		record_until(recorder, now_ns - SORT_LEAST_NS);
-		if (event_sorter_earliest_ns(recorder->sorter) == NEVER)
-			poll(&ready, 1, clock_timeout_ms(report_ns));
-		else
-			clock_sleep(clamp64(event_sorter_earliest_ns(recorder->sorter) +
-						    SORT_MOST_NS - clock_now_ns(),
-					    0, SORT_MOST_NS));
+		cork(recorder, false);
+		await_work(recorder, report_ns);
 	}
 }
 
 static void release(struct recorder *recorder)
 {
 	event_sorter_free(recorder->sorter);
+	close_fd(&recorder->finishing);
 	free(recorder);
 }
 
@@ -155,6 +176,7 @@ int recorder_start(const struct recorder_setup *setup, struct recorder **out)
 
 	recorder->setup = *setup;
 	recorder->sorter = event_sorter_new();
+	recorder->finishing = eventfd(0, EFD_CLOEXEC);
 	error = -pthread_create(&recorder->thread, NULL, run, recorder);
 	if (error < 0) {
 		release(recorder);
@@ -169,6 +191,7 @@ void recorder_finish(struct recorder *recorder, enum ending reason)
 	event_send_now(
 		recorder->setup.input,
 		(struct event){.type = EVENT_END, .collector = NO_COLLECTOR, .end = {reason}});
+	eventfd_write(recorder->finishing, 1);
 	pthread_join(recorder->thread, NULL);
 	release(recorder);
 }

@@ -56,7 +56,7 @@ struct progress *progress_new(const struct config *config, const struct collecto
 	progress->specs = specs;
 	progress->on_terminal =
 		isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
-	progress->status_allowed = !config->is_trial;
+	progress->status_allowed = !config->is_trial && !specs->has_short_rows;
 	progress->skew_ns = NO_DURATION;
 	return progress;
 }
@@ -211,7 +211,7 @@ static void tell_period(struct progress *progress, const struct event *event)
 	progress->total = min64(
 		config->sync.measure_count ? config->sync.measure_count : NEVER,
 		config->sync.measure_ns ? ceil_div(config->sync.measure_ns, period_ns) : NEVER);
-	if (config->is_trial)
+	if (config->is_trial || progress->specs->has_short_rows)
 		return;
 	if (event->collector == NO_COLLECTOR)
 		log_line("the period is %s", units_duration(period_ns).text);

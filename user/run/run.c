@@ -132,11 +132,14 @@ static void announce(const struct run *run)
 		[AWAKE_NEVER] = "",
 	};
 	const char *hook = observer_hook_name(run->collectors.observer);
+	AUTO_FREE char *how =
+		hook || collectors_need_observer(&run->collectors)
+			? xasprintf("timed by %s%s and %s", hook ? "eBPF on " : "inotify",
+				    hook ?: "", holds[run->config->control.hold])
+			: xstrdup("read by lockstep itself");
 
-	notice_send(run->supervisor.input, NO_COLLECTOR,
-		    "learning %d collector%s, timed by %s%s and %s%s%s", run->specs->count,
-		    run->specs->count == 1 ? "" : "s", hook ? "eBPF on " : "inotify",
-		    hook ? hook : "", holds[run->config->control.hold], awakes[run->awake],
+	notice_send(run->supervisor.input, NO_COLLECTOR, "learning %d collector%s, %s%s%s",
+		    run->specs->count, run->specs->count == 1 ? "" : "s", how, awakes[run->awake],
 		    !run->realtime && !run->config->control.no_realtime
 			    ? "; real-time priority is not allowed, so load will add skew"
 			    : "");
@@ -150,6 +153,7 @@ static int open_outlets(struct run *run)
 		.group = run->caller.gid,
 		.workload_user = run->workload_user.uid,
 		.input = run->supervisor.input,
+		.at_mark = {edges_read_for_mark, &run->supervisor.edges},
 	};
 
 	return outlets_open(&setup, &run->supervisor.outlets);
@@ -220,7 +224,7 @@ static int load_tasks(struct run *run)
 		return log_fail(-ESRCH, "--pid: there is no process %d", (int)config->pid);
 	if (config->tasks == TASKS_NEVER)
 		buffer_add_text(&run->no_tasks, "--tasks is never");
-	else if (config->tasks == TASKS_AUTO && config->workload.count == 0 && !config->pid)
+	else if (!config_wants_tasks(config))
 		buffer_add_text(&run->no_tasks, "there is no workload");
 	else
 		run->supervisor.tasks =
@@ -228,6 +232,11 @@ static int load_tasks(struct run *run)
 	if (!run->supervisor.tasks && (config->tasks == TASKS_ALWAYS || config->pid))
 		return log_fail(-ENOTSUP, "%s: can't follow the processes, since %s",
 				config->pid ? "--pid" : "--tasks always", run->no_tasks.data);
+	/* Where there is an observer, that has told of eBPF already. */
+	if (!run->supervisor.tasks && config_wants_tasks(config) &&
+	    !collectors_need_observer(&run->collectors))
+		log_line("%s, so no process is followed; name pidstat to sample them",
+			 run->no_tasks.data);
 	return 0;
 }
 
@@ -249,7 +258,7 @@ static int start_threads(struct run *run)
 		    &(struct run_conditions){run->realtime, awakes[run->awake], run->machine,
 					     run->relay.pid, run->no_tasks.data});
 	declare_collectors(supervisor->input, run->specs);
-	if (!run->config->is_trial)
+	if (!run->config->is_trial && !run->specs->has_short_rows)
 		announce(run);
 	error = recorder_start(&(struct recorder_setup){run->config, run->specs, supervisor->input,
 							supervisor->outlets, supervisor->recorded,
@@ -266,6 +275,8 @@ static int start_threads(struct run *run)
 		return error;
 	timing.capture = run->capture;
 	timing.sync.starts_at_once = run->config->workload.count > 0 && !timing.sync.require_lock;
+	timing.sync.has_short_rows = run->specs->has_short_rows;
+	timing.sync.needed_ns = run->specs->needed_ns;
 	timing.sync.assumed_ns = run->specs->assumed_ns;
 	return timing_start(&timing, &supervisor->timing);
 }
@@ -403,7 +414,10 @@ int run_execute(const struct config *config, struct collector_specs *specs)
 			.recorded = event_queue_new(RECORDED_BYTES, LOSS_READER),
 			.milestones = &run.milestones,
 			.signals = take_over_signals(),
+			.has_short_rows = specs->has_short_rows,
 		};
+		supervisor->edges = (struct edges){&run.collectors, supervisor->input,
+						   .lock = PTHREAD_MUTEX_INITIALIZER};
 		supervisor->failed = begin(&run) < 0;
 		if (!supervisor->failed) {
 			supervisor_run(supervisor);

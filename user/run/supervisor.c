@@ -26,19 +26,24 @@ static bool workload_runs(const struct supervisor *supervisor)
 	return supervisor->workload->started && supervisor->workload->pid;
 }
 
-static void send_workload(const struct supervisor *supervisor, enum edge edge, pid_t pid)
+static void send_workload(struct supervisor *supervisor, enum edge edge, pid_t pid)
 {
 	AUTO_FREE char *line = mask_words(&supervisor->config->workload);
+	struct event event = {
+		.type = EVENT_WORKLOAD,
+		.collector = NO_COLLECTOR,
+		.workload = {edge, pid,
+			     edge == EDGE_END ? supervisor->workload->status : NO_STATUS},
+		.text = line,
+	};
 
-	event_send_now(
-		supervisor->input,
-		(struct event){
-			.type = EVENT_WORKLOAD,
-			.collector = NO_COLLECTOR,
-			.workload = {edge, pid,
-				     edge == EDGE_END ? supervisor->workload->status : NO_STATUS},
-			.text = line,
-		});
+	/* The time is that of the start itself, however long the reading before it has taken. */
+	if (edge == EDGE_BEGIN)
+		edges_read(&supervisor->edges, CAUSE_START, clock_now_ns());
+	event_stamp(&event);
+	event_queue_push(supervisor->input, &event);
+	if (edge == EDGE_END)
+		edges_read(&supervisor->edges, CAUSE_END, event.time_ns);
 }
 
 static void follow_tasks(struct supervisor *supervisor)
@@ -72,6 +77,18 @@ static void send_cost(const struct supervisor *supervisor, pid_t pid)
 							 .size = strlen(text)});
 }
 
+static void end_measuring(const struct supervisor *supervisor)
+{
+	bool is_interrupted = supervisor->ended_by && (supervisor->workload->status > 128 ||
+						       supervisor->ended_by != SIGINT);
+
+	if (is_interrupted && !supervisor->has_short_rows)
+		timing_interrupt(supervisor->timing);
+	else
+		timing_finish(supervisor->timing,
+			      clock_now_ns() + (is_interrupted ? 0 : supervisor->config->after_ns));
+}
+
 static void reap_workload(struct supervisor *supervisor)
 {
 	pid_t pid = supervisor->workload->pid;
@@ -81,6 +98,8 @@ static void reap_workload(struct supervisor *supervisor)
 	supervisor->workload->cost.interrupted |= supervisor->ended_by != 0;
 	if (supervisor->workload->has_cost)
 		send_cost(supervisor, pid);
+	if (supervisor->timing)
+		end_measuring(supervisor);
 	tasks_end(supervisor->tasks,
 		  supervisor->workload->has_cost ? supervisor->workload->cost.wall_ns : 0);
 }
@@ -117,7 +136,8 @@ static void take_milestones(struct supervisor *supervisor)
 		follow_tasks(supervisor);
 	if (milestones->measuring_since_ns && supervisor->workload->pid &&
 	    !supervisor->workload->started && !supervisor->ended_by)
-		supervisor->workload_due_ns = milestones->measuring_since_ns + WORKLOAD_DELAY_NS +
+		supervisor->workload_due_ns = milestones->measuring_since_ns +
+					      (supervisor->has_short_rows ? 0 : WORKLOAD_DELAY_NS) +
 					      supervisor->config->before_ns;
 }
 
@@ -175,16 +195,6 @@ static bool take_signal(struct supervisor *supervisor)
 	return true;
 }
 
-static void follow_workload_end(struct supervisor *supervisor)
-{
-	reap_workload(supervisor);
-	if (supervisor->ended_by &&
-	    (supervisor->workload->status > 128 || supervisor->ended_by != SIGINT))
-		timing_interrupt(supervisor->timing);
-	else
-		timing_finish(supervisor->timing, clock_now_ns() + supervisor->config->after_ns);
-}
-
 void supervisor_run(struct supervisor *supervisor)
 {
 	enum {
@@ -221,7 +231,7 @@ void supervisor_run(struct supervisor *supervisor)
 		else if (supervisor->workload_due_ns <= clock_now_ns())
 			start_workload(supervisor);
 		if (sources[WORKLOAD].revents)
-			follow_workload_end(supervisor);
+			reap_workload(supervisor);
 	}
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/config.h"
+#include "control/collector/edges.h"
 #include "control/timing/timing.h"
 #include "record/outlets.h"
 #include "run/first_values.h"
@@ -21,7 +22,9 @@ struct supervisor {
 	struct event_queue *recorded; /* from the recorder */
 	struct milestones *milestones;
 	struct tasks *tasks; /* or NULL */
-	int signals;         /* a signalfd */
+	struct edges edges;
+	bool has_short_rows;
+	int signals; /* a signalfd */
 
 	int ended_by;     /* the signal that asked for the end, or 0 */
 	bool owes_sigint; /* Ctrl-C came while no workload ran that could take it */

@@ -15,7 +15,7 @@
 #define FLUSH_LEAST_NS (250 * MS)
 #define FLUSH_MOST_NS SECOND
 /* After a barrier, the collectors have the CPUs first, and the longest usual tick has passed. */
-#define FLUSH_DELAY_NS (30 * MS)
+#define FLUSH_DELAY_NS (10 * MS)
 /* A parent is told of its child's end just before the child's last switch. */
 #define END_PATIENCE_NS (200 * MS)
 #define MARKS_MAX 256

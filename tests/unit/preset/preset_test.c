@@ -1,10 +1,12 @@
 /* The presets' commands, and what they read from command lines. */
+#include <math.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/shell.h"
 #include "base/units.h"
+#include "preset/counters.h"
 #include "preset/preset.h"
 #include "unit/unit.h"
 
@@ -105,12 +107,28 @@ TEST(typed_command_lines)
 	}
 }
 
+TEST(counts_are_scaled_on_each_cpu_by_the_time_that_they_had_a_counter)
+{
+	const struct group_reading before = {2, 1000, 400, {70, 7}};
+	struct group_sum sum = {0};
+
+	counters_add(&sum, &before, &(struct group_reading){2, 2000, 1400, {170, 17}});
+	counters_add(&sum, &before, &(struct group_reading){2, 2000, 650, {80, 9}});
+	/* The counters of a CPU that is offline stand still. */
+	counters_add(&sum, &before, &before);
+	assert_true(sum.counts[0] == 100 + 4 * 10 && sum.counts[1] == 10 + 4 * 2);
+	assert_true(sum.running_ns / sum.enabled_ns == 0.625);
+	counters_add(&sum, &before, &(struct group_reading){2, 2000, 400, {70, 7}});
+	assert_true(isnan(sum.counts[0]));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_preset_recognises_its_own_command_and_fits_the_interval),
 		cmocka_unit_test(tools_that_take_fractions_run_faster_than_the_interval),
 		cmocka_unit_test(typed_command_lines),
+		cmocka_unit_test(counts_are_scaled_on_each_cpu_by_the_time_that_they_had_a_counter),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

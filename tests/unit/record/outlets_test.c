@@ -69,7 +69,8 @@ static void tell(void *context, const struct event *event)
 static void begin(struct run *run)
 {
 	struct outlets_setup setup = {&run->config, getuid(), getgid(), getuid(),
-				      run->input = event_queue_new(1 << 20, LOSS_RECORDER)};
+				      .input = run->input =
+					      event_queue_new(1 << 20, LOSS_RECORDER)};
 
 	assert_int_equal(outlets_open(&setup, &run->outlets), 0);
 	run->fake.tell = tell;

@@ -104,7 +104,7 @@ static struct value get_on_path(void *context, const char *name)
 	return get_overall(context, name);
 }
 
-/* Fills in `held`. Returns the share of the phase's rows, or 0 if that is not enough. */
+/* Fills in `held`. Returns the share of the phase's rows, by time, or 0 if that is not enough. */
 static double try_rows(struct attempt *attempt, const bool *holds)
 {
 	const struct host *host = attempt->names->host;
@@ -112,20 +112,21 @@ static double try_rows(struct attempt *attempt, const bool *holds)
 		extent_rows(host, phase_extent(host, attempt->phase), FINDING_ROW_SHARE);
 	struct stretch *last = NULL;
 	int64_t longest_ns = 0;
-	double count = 0, share;
+	double held_ns = 0, all_ns = 0, share;
 
 	ARRAY_EACH (row, rows) {
-		int64_t end_ns = host->elapsed_ns[*row];
+		struct stretch own = row_stretch(host, *row);
 
+		all_ns += (double)(own.end_ns - own.begin_ns);
 		if (!holds[*row])
 			continue;
-		if (!last || end_ns - last->end_ns > host->period_ns * 3 / 2)
-			last = ARRAY_ADD(attempt->held, {.begin_ns = end_ns - host->period_ns});
-		last->end_ns = end_ns;
-		longest_ns = max64(longest_ns, end_ns - last->begin_ns);
-		count++;
+		if (!last || own.begin_ns - last->end_ns > host->period_ns / 2)
+			last = ARRAY_ADD(attempt->held, own);
+		last->end_ns = own.end_ns;
+		longest_ns = max64(longest_ns, own.end_ns - last->begin_ns);
+		held_ns += (double)(own.end_ns - own.begin_ns);
 	}
-	share = count > 0 ? count / (double)rows.count : 0;
+	share = held_ns > 0 ? held_ns / all_ns : 0;
 	free(rows.at);
 	return 100 * share >= (double)attempt->rule->share ||
 			       longest_ns >= attempt->rule->lasting_ns

@@ -14,7 +14,8 @@
 /* What one source gives. */
 struct reading {
 	const struct host_collector *collector; /* the host's own, for one made of other measures */
-	double *rows;
+	double *rows;                           /* and then the parts */
+	int64_t step_ns;
 	uint32_t *leaders;
 	struct strings instances;
 };
@@ -54,11 +55,16 @@ static double *evaluate(const struct names *names, const struct measure *measure
 		source->condition ? names_evaluate(names, source->condition) : NULL;
 	bool is_share = strcmp(measure->unit, "%") == 0;
 
-	for (size_t i = 0; i < names->host->rows; i++)
-		if (holds && !(holds[i] > 0))
+	for (size_t i = 0; i < names_count(names); i++) {
+		size_t row = i < names->host->rows
+				     ? i
+				     : names->host->parts.at[i - names->host->rows].row;
+
+		if (holds && !(holds[row] > 0))
 			rows[i] = NAN;
 		else if (is_share && rows[i] < 1e-9 && rows[i] > -1)
 			rows[i] = 0;
+	}
 	return rows;
 }
 
@@ -91,12 +97,12 @@ static void read_instances(struct names names, const struct measure *measure,
 			continue;
 		if (reading->rows) {
 			rows = evaluate(&names, measure, source);
-			combine(reading, measure->combine, rows, names.host->rows);
+			combine(reading, measure->combine, rows, names_count(&names));
 		} else {
 			reading->rows = evaluate(&names, measure, source);
 			reading->leaders =
 				measure->combine == COMBINE_MAX
-					? xcalloc(names.host->rows, sizeof(*reading->leaders))
+					? xcalloc(names_count(&names), sizeof(*reading->leaders))
 					: NULL;
 		}
 		strings_add(&reading->instances, names.instance);
@@ -123,9 +129,12 @@ static bool read_source(const struct measuring *measuring, const struct guarded_
 			struct reading *reading)
 {
 	const struct measure *measure = measuring->measure;
-	struct names names = {measuring->dataset, measuring->host, reading->collector,
+	struct names names = {measuring->dataset,
+			      measuring->host,
+			      reading->collector,
 			      .in_bytes = unit_in_bytes(measure->unit) == 1,
-			      .converts_pages = measure->is_builtin};
+			      .converts_pages = measure->is_builtin,
+			      .step_ns = &reading->step_ns};
 	bool has_each = false;
 
 	for (size_t i = 0; expr_use(source->value, i); i++)
@@ -185,7 +194,7 @@ static void try_source(struct measuring *measuring, const struct guarded_expr *s
 	}
 	if (*is_read && measure->is_greatest)
 		combine(&(struct reading){.rows = measuring->first.rows}, COMBINE_MAX, reading.rows,
-			measuring->host->rows);
+			measuring->host->rows + measuring->host->parts.count);
 	else if (*is_read)
 		cross_check(measuring, &reading);
 	free_reading(&reading);
@@ -230,7 +239,13 @@ static void keep(struct measuring *measuring)
 		measure->name,         measure->unit, measure->is_level ? KIND_GAUGE : KIND_RATE,
 		.role = COLUMN_MEASURE};
 	struct column *column = host_add_computed(measuring->host, &like, reading->rows);
+	const double *parts = reading->rows + measuring->host->rows;
 
+	for (size_t i = 0; i < measuring->host->parts.count && !measure->is_level && !column->edges;
+	     i++)
+		if (!isnan(parts[i]))
+			column_set_parts(column, parts);
+	column->step_ns = reading->step_ns;
 	*measured = measuring->measured;
 	measured->source = reading->collector->name;
 	for (size_t i = 0; reading->leaders && i < reading->instances.count; i++)

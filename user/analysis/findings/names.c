@@ -25,6 +25,7 @@ struct bindings {
 	ARRAY(struct binding) plain, matched;
 	double *values;
 	size_t rows, row;
+	bool has_edges, lacks_edges; /* one of its columns was read at the edges; one was not */
 };
 
 static char *with_instance(const struct names *names, const char *name)
@@ -171,10 +172,16 @@ void names_list_instances(const struct names *names, const char *name, struct st
 
 /* Sectors, and in a user's rule pages, are left for the rule to convert. A size with no unit is not
  * guessed at. */
-static double *rows_of(const struct names *names, const struct column *column)
+static double *rows_of(const struct names *names, const struct column *column,
+		       struct bindings *bindings)
 {
-	double *rows = column_by_row(column), factor = 1;
+	double *rows = (names->step_ns ? column_by_row_and_part : column_by_row)(column),
+	       factor = 1;
 
+	if (names->step_ns)
+		*names->step_ns = max64(*names->step_ns, column->step_ns);
+	bindings->has_edges |= column->edges != NULL;
+	bindings->lacks_edges |= !column->edges && column->kind != KIND_GAUGE;
 	if (names->in_bytes && unit_in_bytes(column->unit) > 0)
 		factor = unit_in_bytes(column->unit);
 	if (names->in_bytes && !*column->unit && column->kind != KIND_COUNT &&
@@ -182,7 +189,7 @@ static double *rows_of(const struct names *names, const struct column *column)
 		factor = NAN;
 	if (names->in_bytes && names->converts_pages && text_starts_with(column->unit, "pages"))
 		factor = host_page_bytes(names->host);
-	for (size_t i = 0; factor != 1 && i < names->host->rows; i++)
+	for (size_t i = 0; factor != 1 && i < bindings->rows; i++)
 		rows[i] *= factor;
 	return rows;
 }
@@ -200,7 +207,7 @@ static void bind(const struct names *names, const struct expr_use *use, struct b
 			binding.rows = earlier->rows;
 	binding.is_lent = binding.rows;
 	if (column && !binding.is_lent)
-		binding.rows = rows_of(names, column);
+		binding.rows = rows_of(names, column, bindings);
 	ARRAY_ADD(bindings->plain, binding);
 }
 
@@ -214,7 +221,7 @@ static void bind_globs(const struct names *names, struct bindings *bindings)
 			i++;
 		if (use)
 			ARRAY_ADD(bindings->matched,
-				  {(*each)->path, .rows = rows_of(names, *each)});
+				  {(*each)->path, .rows = rows_of(names, *each, bindings)});
 	}
 }
 
@@ -251,15 +258,23 @@ static void evaluate_share(void *context, size_t index)
 		own.values[own.row] = value_number(expr_evaluate(own.expr, &scope));
 }
 
+size_t names_count(const struct names *names)
+{
+	return names->host->rows + (names->step_ns ? names->host->parts.count : 0);
+}
+
 double *names_evaluate(const struct names *names, const struct expr *expr)
 {
-	struct bindings bindings = {expr, .rows = names->host->rows};
+	struct bindings bindings = {expr, .rows = names_count(names)};
 
 	for (size_t i = 0; expr_use(expr, i); i++)
 		bind(names, expr_use(expr, i), &bindings);
 	bind_globs(names, &bindings);
 	bindings.values = xreallocarray(NULL, bindings.rows, sizeof(double));
 	parallel_for((bindings.rows + SHARE_ROWS - 1) / SHARE_ROWS, evaluate_share, &bindings);
+	for (size_t i = names->host->rows;
+	     i < bindings.rows && (bindings.lacks_edges || !bindings.has_edges); i++)
+		bindings.values[i] = NAN;
 	ARRAY_EACH (binding, bindings.plain)
 		if (!binding->is_lent)
 			free(binding->rows);

@@ -20,6 +20,9 @@ struct names {
 	bool in_bytes;                          /* sizes are converted to bytes */
 	bool converts_pages;                    /* and so are pages */
 	ARRAY(struct truth) truths;
+	/* If set, the host's parts follow its rows, and this rises to the longest step of a column.
+	 */
+	int64_t *step_ns;
 };
 
 /* A measure, or a column by its collector's name or its preset's. NULL if there is none. */
@@ -30,5 +33,7 @@ bool names_glob_matches(const struct expr_use *use, const struct column *column)
 bool names_know(const struct names *names, const struct expr_use *use);
 /* Adds the instances for which a name with EACH is a column. */
 void names_list_instances(const struct names *names, const char *name, struct strings *instances);
+/* How many values names_evaluate() gives. */
+size_t names_count(const struct names *names);
 /* Its value in each row, or NAN, for the caller to free. */
 double *names_evaluate(const struct names *names, const struct expr *expr);

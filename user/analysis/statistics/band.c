@@ -40,7 +40,8 @@ static double value_at(const struct curve *curve, int64_t since_start_ns)
 	int64_t time_ns = host ? start_of(host) + since_start_ns : 0;
 	size_t row = host ? row_after(host, time_ns) : 0;
 
-	if (!host || row == host->rows || host->elapsed_ns[row] - host->period_ns > time_ns)
+	if (!host || row == host->rows || row_stretch(host, row).begin_ns > time_ns ||
+	    row_stretch(host, row).end_ns < time_ns)
 		return NAN;
 	return curve->rows && !isnan(curve->rows[row]) ? curve->rows[row] : curve->missing;
 }
@@ -79,7 +80,8 @@ struct band band_of_column(const struct column *column, const struct trial *cons
 	for (size_t i = 0; i < count; i++)
 		curves[i] = curve_of(trials[i], column);
 	for (size_t row = 0; row < host->rows; row++) {
-		int64_t middle_ns = host->elapsed_ns[row] - host->period_ns / 2;
+		int64_t middle_ns =
+			(row_stretch(host, row).begin_ns + row_stretch(host, row).end_ns) / 2;
 
 		for (size_t i = 0; i < count; i++)
 			values[i] = value_at(&curves[i], middle_ns - start_of(host)) *

@@ -1,15 +1,19 @@
 #include "analysis/statistics/stats.h"
 
 #include "base/number.h"
+#include "dataset/edges.h"
 #include "dataset/phases.h"
 
 /* A window that is this near to a whole number of periods is taken to span just those. */
 #define WINDOW_SLACK 0.1
 /* The share of a period that may lack a sample: a span's mark is never exactly on a barrier. */
 #define GAP_SLACK 0.01
+/* A figure is a blend if more than this share of it may be of other times. */
+#define BLEND_SHARE 0.1
 
 struct tally {
 	double seconds, covered_s, rows;
+	double foreign_s;      /* the part of those seconds whose value is really of other times */
 	double integral;       /* of the value over those seconds; for a count, its sum */
 	double min[2], max[2]; /* by whether the row lies mostly inside */
 	double peak;
@@ -44,6 +48,63 @@ static struct piece placed_piece(const struct series *series, size_t row)
 	return piece;
 }
 
+static double foreign_seconds(int64_t inside_ns, int64_t length_ns)
+{
+	return seconds_of(inside_ns) * (1 - (double)inside_ns / (double)length_ns);
+}
+
+/*
+ * Gives the piece of a row the value that it had inside a stretch, by the readings at the edges.
+ * Returns the seconds for which that is not known.
+ */
+static double narrow(const struct series *series, size_t row, struct stretch stretch,
+		     struct piece *piece)
+{
+	const struct host *host = series->host;
+	struct stretch own = {piece->begin_ns, piece->end_ns};
+	int64_t inside_ns = stretch_overlap_ns(own, stretch), length_ns = own.end_ns - own.begin_ns;
+	double share = (double)inside_ns / (double)length_ns;
+	double rate = piece->value / (series->kind == KIND_COUNT ? piece->window_s : 1);
+	double amount = 0, seconds = 0, foreign_s = 0;
+
+	if (!series->parts || inside_ns == length_ns ||
+	    own.begin_ns != row_stretch(host, row).begin_ns)
+		return foreign_seconds(inside_ns, length_ns);
+	for (size_t i = part_after(host, max64(own.begin_ns, stretch.begin_ns));
+	     i < host->parts.count && host->parts.at[i].row == row &&
+	     series->parts[i].begin_ns < stretch.end_ns;
+	     i++) {
+		const struct piece *part = &series->parts[i];
+		int64_t in_ns = stretch_overlap_ns(host->parts.at[i].stretch, stretch);
+		int64_t part_ns = part->end_ns - part->begin_ns;
+		double own_s = isnan(part->value)
+				       ? seconds_of(in_ns)
+				       : part->window_s * (double)in_ns / (double)part_ns;
+
+		amount += own_s * (isnan(part->value) ? rate : part->value);
+		seconds += own_s;
+		foreign_s += isnan(part->value) ? seconds_of(in_ns) * (1 - share)
+						: foreign_seconds(in_ns, part_ns);
+	}
+	if (!(seconds > 0))
+		return foreign_seconds(inside_ns, length_ns);
+	piece->value = amount / (series->kind == KIND_COUNT ? share : seconds);
+	piece->window_s = seconds / share;
+	return foreign_s;
+}
+
+static double covered_seconds(const struct series *series, const struct piece *piece,
+			      int64_t inside_ns)
+{
+	double length_s = seconds_of(piece->end_ns - piece->begin_ns);
+	double slack_s =
+		WINDOW_SLACK *
+		(series->parts ? fmax(length_s, seconds_of(series->host->period_ns)) : length_s);
+
+	return seconds_of(inside_ns) *
+	       (piece->window_s > length_s - slack_s ? 1 : piece->window_s / length_s);
+}
+
 static void add_piece(struct tally *tally, const struct piece *piece, int64_t inside_ns,
 		      enum kind kind)
 {
@@ -53,9 +114,6 @@ static void add_piece(struct tally *tally, const struct piece *piece, int64_t in
 	bool is_mostly = share > 0.5;
 
 	tally->seconds += seconds;
-	tally->covered_s += piece->window_s > (1 - WINDOW_SLACK) * 1e-9 * (double)length_ns
-				    ? 1e-9 * (double)inside_ns
-				    : seconds;
 	tally->rows += share;
 	tally->integral += piece->value * (kind == KIND_COUNT ? share : seconds);
 	if (piece->value < tally->min[is_mostly])
@@ -88,8 +146,11 @@ static void add_stretch(struct tally *tally, const struct series *series, struct
 		if (series->kind == KIND_GAUGE && is_past && !isnan(last_inside))
 			piece.value = last_inside;
 		last_inside = is_past ? NAN : piece.value;
-		if (inside_ns > 0 && !isnan(piece.value))
+		if (inside_ns > 0 && !isnan(piece.value)) {
+			tally->covered_s += covered_seconds(series, &piece, inside_ns);
+			tally->foreign_s += narrow(series, row, stretch, &piece);
 			add_piece(tally, &piece, inside_ns, series->kind);
+		}
 		/* After a gap, the next rate may still reach back. */
 		if (is_past && (series->kind == KIND_GAUGE || !isnan(piece.value)))
 			return;
@@ -113,10 +174,10 @@ static double seconds_expected(const struct series *series, const struct extent 
 		first++;
 	if (series->column->role == COLUMN_PROCESS)
 		life = (struct stretch){series_piece(series, series->first).begin_ns,
-					host->elapsed_ns[series->end - 1]};
+					row_stretch(host, series->end - 1).end_ns};
 	else if (series->column->kind == KIND_TOTAL && extent->count == 1 &&
 		 extent->at[0].begin_ns == host->whole.at[0].begin_ns)
-		life.begin_ns = host->elapsed_ns[first];
+		life.begin_ns = row_stretch(host, first).end_ns;
 	ARRAY_EACH (stretch, *extent)
 		seconds += seconds_of(max64(0, min64(stretch->end_ns, life.end_ns) -
 						       max64(stretch->begin_ns, life.begin_ns)));
@@ -161,6 +222,9 @@ struct stats stats_over(const struct series *series, const struct extent *extent
 		add_stretch(&tally, series, *stretch);
 	if (tally.seconds > 0) {
 		finish(&stats, &tally, series);
+		stats.is_blend = tally.foreign_s + (double)extent->count *
+							   seconds_of(series->column->step_ns) >
+				 BLEND_SHARE * tally.covered_s;
 		stats.is_partial = seconds_expected(series, extent) - tally.covered_s >
 				   GAP_SLACK * seconds_of(series->host->period_ns);
 	}

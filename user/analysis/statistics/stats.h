@@ -1,6 +1,6 @@
 /*
  * A column's statistics over some time. A row at the edge of that time counts by the share of its
- * window that lies inside.
+ * window that lies inside, unless the column was read at that edge too.
  */
 #pragma once
 
@@ -16,6 +16,9 @@ struct stats {
 	/* Of the rows that lie mostly inside; of all that reach in, if the mean is beyond those. */
 	double min, max;
 	bool is_partial; /* some of the time has no sample, so the totals lack something */
+	/* The time is too short for the source, so the figures are largely of what lay around it.
+	 */
+	bool is_blend;
 };
 
 /* `rows` may be NULL, and gets the values that `min` and `max` are of. */

@@ -1,6 +1,7 @@
 #include "analysis/summary/summary.h"
 
 #include "analysis/statistics/stats.h"
+#include "dataset/edges.h"
 #include "dataset/goal.h"
 #include "dataset/phases.h"
 #include "quantity/quantity.h"
@@ -58,7 +59,7 @@ static void add_energy(const struct summing *summing, const struct column *colum
 
 		if (!isnan(stats.joules))
 			ARRAY_ADD(summing->phases[i].energies,
-				  {name, stats.joules, stats.is_partial});
+				  {name, stats.joules, stats.is_partial, stats.is_blend});
 	}
 }
 
@@ -66,20 +67,41 @@ static void add_energy(const struct summing *summing, const struct column *colum
 struct chart_sums {
 	double sums[CHART_POINTS + 1], counts[CHART_POINTS + 1];
 	size_t points;
+	bool is_blend;
 };
+
+/* A row that edges cut counts by those of its parts that lie inside. */
+static double value_inside(const struct series *series, size_t row, const struct extent *extent,
+			   const double *values)
+{
+	const struct host *host = series->host;
+	double sum = 0, weight = 0;
+
+	for (size_t i = part_after(host, row_stretch(host, row).begin_ns);
+	     series->parts && i < host->parts.count && host->parts.at[i].row == row; i++) {
+		const struct piece *part = &series->parts[i];
+		double inside = (double)extent_overlap_ns(extent, part->begin_ns, part->end_ns);
+
+		sum += inside * (isnan(part->value) ? values[row] : part->value);
+		weight += inside;
+	}
+	return weight > 0 ? sum / weight : values[row];
+}
 
 static void add_to_chart(struct chart_sums *chart, const struct series *series,
 			 const double *values, const struct extent *extent)
 {
 	struct row_list rows = extent_rows(series->host, extent, 0.5);
-	double mean = stats_over(series, extent, NULL).level;
+	struct stats stats = stats_over(series, extent, NULL);
 
+	chart->is_blend |= stats.is_blend;
 	if (rows.count == 0)
 		rows = extent_rows(series->host, extent, 0);
 	chart->points = chart->points ?: rows.count < CHART_POINTS ? rows.count : CHART_POINTS;
 	for (size_t i = 0; i <= rows.count; i++) {
 		size_t point = i < rows.count ? i * chart->points / rows.count : CHART_POINTS;
-		double value = i < rows.count ? values[rows.at[i]] : mean;
+		double value = i < rows.count ? value_inside(series, rows.at[i], extent, values)
+					      : stats.level;
 
 		chart->sums[point] += isnan(value) ? 0 : value;
 		chart->counts[point] += !isnan(value);
@@ -109,6 +131,7 @@ static void add_charts(const struct summing *summing, const char *label, const c
 	}
 	for (size_t i = 0; i < summing->count; i++) {
 		chart.mean = all[i].sums[CHART_POINTS] / all[i].counts[CHART_POINTS];
+		chart.is_blend = all[i].is_blend;
 		for (chart.count = 0; chart.count < all[i].points; chart.count++)
 			chart.points[chart.count] =
 				all[i].sums[chart.count] / all[i].counts[chart.count];

@@ -13,6 +13,7 @@
 struct chart {
 	const char *label, *column, *unit;
 	double mean;
+	bool is_blend;
 	double least; /* the least difference that matters */
 	double points[CHART_POINTS];
 	size_t count;
@@ -21,7 +22,7 @@ struct chart {
 struct sensor_energy {
 	const char *column;
 	double joules;
-	bool is_partial;
+	bool is_partial, is_blend;
 };
 
 struct phase_summary {

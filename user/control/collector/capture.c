@@ -121,8 +121,19 @@ static size_t read_pty(struct collector *collector, enum stream stream)
 	return size;
 }
 
+static void take_fetched(struct collector *collector, enum stream stream)
+{
+	AUTO_BUFFER struct buffer output = fetcher_take_output(collector->fetcher, stream);
+
+	for (size_t done = 0; done < output.size; done += CHUNK_BYTES)
+		take_output(collector, stream, NULL, output.data + done,
+			    (size_t)min64((int64_t)(output.size - done), CHUNK_BYTES));
+}
+
 static void drain(struct collector *collector)
 {
+	for (int stream = 0; collector->fetcher && stream <= STREAM_MESSAGES; stream++)
+		take_fetched(collector, stream);
 	/* Anything that a pty still holds after this much is being written right now. */
 	for (int stream = 0; stream <= STREAM_MESSAGES; stream++)
 		if (read_pty(collector, stream) == CHUNK_BYTES)
@@ -188,7 +199,8 @@ static void pass_events(struct capture *capture)
 		if (event.type == EVENT_WRITE)
 			collector->capture.is_mixed = event.time_ns < collector->capture.drained_ns;
 		if (event.type == EVENT_EXIT ||
-		    (event.type == EVENT_MISS && event.miss.reason == MISS_FAILED))
+		    (event.type == EVENT_MISS &&
+		     (event.miss.reason == MISS_FAILED || collector->fetcher)))
 			drain(collector);
 		/*
 		 * Other events get a new timestamp, so that they sort after the output that came

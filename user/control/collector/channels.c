@@ -39,7 +39,7 @@ int channels_open(struct channels *channels, const struct collector_spec *spec)
 	int error = 0;
 
 	*channels = CHANNELS_NONE;
-	if (spec->pid || (spec->has_no_process && !spec->is_capture))
+	if (spec->pid || spec->source || (spec->has_no_process && !spec->is_capture))
 		return 0;
 	if (spec->samples_on_stdout || spec->samples_on_stderr)
 		error = open_pty(channels, STREAM_SAMPLES, &spec->user);

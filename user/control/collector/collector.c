@@ -88,9 +88,9 @@ int collector_observe(struct collector *collector, struct observer *observer)
 			   : collector->channels.writers[STREAM_SAMPLES];
 
 	collector->observer = observer;
-	if (error < 0)
+	if (error < 0 || spec->source)
 		return error;
-	if (collector->copies && !spec->source)
+	if (collector->copies)
 		error = observer_add_copies(observer, collector->index,
 					    copies_directory(collector->copies));
 	if (error < 0)

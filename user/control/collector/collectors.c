@@ -23,6 +23,14 @@ static void make_id(char *id)
 		sprintf(id + 2 * i, "%02x", bytes[i]);
 }
 
+bool collectors_need_observer(const struct collectors *collectors)
+{
+	for (int i = 0; i < collectors->count; i++)
+		if (!collectors->at[i].spec->source)
+			return true;
+	return false;
+}
+
 static int open_observer(struct collectors *collectors)
 {
 	const struct control_options *options = collectors->options;
@@ -32,6 +40,10 @@ static int open_observer(struct collectors *collectors)
 	AUTO_BUFFER struct buffer why = {0};
 	int error;
 
+	/* Loading eBPF takes long, and lockstep needs no help to time its own readings. */
+	if (method == OBSERVE_AUTO && options->hook == HOOK_AUTO &&
+	    !collectors_need_observer(collectors))
+		method = OBSERVE_INOTIFY;
 	for (int i = 0; i < collectors->count; i++)
 		strings_add(&names, collectors->at[i].spec->name);
 	error = observer_open(method, (enum hook)options->hook, &names, &why,
@@ -170,6 +182,15 @@ static bool guardian_keeps(const void *context, int fd)
 	return false;
 }
 
+static void after_interrupt(void *context, int index, bool fallback, int fd, int64_t until_ns)
+{
+	const struct collector *collector = &((struct collectors *)context)->at[index];
+	const struct drive_ops *ops = fallback ? collector->fallback.ops : collector->first.ops;
+
+	if (ops->after_interrupt)
+		ops->after_interrupt(fd, until_ns);
+}
+
 static int start_guardian(struct collectors *collectors)
 {
 	struct guardian_setup setup = {
@@ -179,6 +200,7 @@ static int start_guardian(struct collectors *collectors)
 		.context = collectors,
 		.keeps_fd = guardian_keeps,
 		.launch = launch_collector,
+		.after_interrupt = after_interrupt,
 	};
 
 	collectors->guardian = guardian_start(&setup);
@@ -229,9 +251,7 @@ int collectors_start_threads(struct collectors *collectors)
 {
 	for (struct collector *each = collectors->at; each < collectors->at + collectors->count;
 	     each++) {
-		int error = each->fetcher ? fetcher_start(each->fetcher, each->channels.writers,
-							  each->copies)
-					  : 0;
+		int error = each->fetcher ? fetcher_start(each->fetcher, each->copies) : 0;
 
 		if (error < 0)
 			return log_fail(error, "can't start a thread for %s: %s", each->spec->name,

@@ -41,6 +41,8 @@ int collectors_start_threads(struct collectors *collectors);
  * After collectors_end(): whether such a thread is still running, and may still use the collectors.
  */
 bool collectors_have_stuck_thread(const struct collectors *collectors);
+/* False if lockstep reads them all by itself. */
+bool collectors_need_observer(const struct collectors *collectors);
 /* Notes a launched collector for `recover`. */
 void collectors_note_launch(struct collectors *collectors, int index, pid_t pid);
 void collectors_save(const struct collectors *collectors);

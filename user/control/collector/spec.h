@@ -21,7 +21,7 @@ struct collector_spec {
 	const struct preset *tool;   /* that its command is known to be, or NULL */
 	char *version;               /* the tool's, once the run has asked it; or NULL */
 	struct invocation first;
-	struct invocation *fallback; /* for an exact period that a hold can't fit; or NULL */
+	struct invocation *fallback; /* for a period that a hold can't keep; or NULL */
 	const struct drive_ops
 		/*
 		 * How to run it if it must not or can't be paused; NULL if the user insists on

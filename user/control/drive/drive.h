@@ -59,6 +59,8 @@ struct drive_ops {
 	/* In the guardian, around the fork of each launch. The second returns `fd`. */
 	int (*before_fork)(struct drive *drive);
 	int (*after_fork)(struct drive *drive);
+	/* In the guardian, with that descriptor, once the collector has been sent SIGINT. */
+	void (*after_interrupt)(int fd, int64_t until_ns);
 	/* In the child. The first logs why it fails, and runs before the change of user. */
 	int (*in_child)(struct drive *drive);
 	void (*before_exec)(struct drive *drive);

@@ -4,6 +4,7 @@
  */
 #include <errno.h>
 #include <linux/seccomp.h>
+#include <poll.h>
 #include <seccomp.h>
 #include <signal.h>
 #include <string.h>
@@ -217,12 +218,25 @@ static int release(struct drive *drive)
 	return answer(drive, gate->call, 0);
 }
 
+/* A signal ends a real sleep with EINTR, but may only restart one that waits at the gate. */
+static void interrupt_sleep(int fd, int64_t until_ns)
+{
+	struct pollfd asked = {.fd = fd, .events = POLLIN};
+	struct seccomp_notif request = {0};
+
+	if (poll(&asked, 1, clock_timeout_ms(until_ns)) > 0 && asked.revents & POLLIN &&
+	    ioctl(fd, SECCOMP_IOCTL_NOTIF_RECV, &request) == 0)
+		ioctl(fd, SECCOMP_IOCTL_NOTIF_SEND,
+		      &(struct seccomp_notif_resp){.id = request.id, .error = -EINTR});
+}
+
 const struct drive_ops drive_gate = {
 	.traits = {DRIVE_GATE, .must_park = true},
 	.participle = "gated",
 	.state_size = sizeof(struct gate),
 	.before_fork = open_handover,
 	.after_fork = take_listener,
+	.after_interrupt = interrupt_sleep,
 	.in_child = install,
 	.process_changed = forget_sleep,
 	.release = release,

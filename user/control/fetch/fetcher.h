@@ -8,6 +8,7 @@
 
 #include "control/fetch/http.h"
 #include "control/share/copies.h"
+#include "event/event.h"
 #include "preset/source.h"
 
 /* Everything here is borrowed for the fetcher's lifetime. */
@@ -21,18 +22,26 @@ struct fetcher_setup {
 struct fetched {
 	bool has_failed;
 	bool was_cancelled;
+	bool has_output;
 	int64_t began_ns, ended_ns; /* its reading */
+	int64_t window_ns;          /* as in struct event_reading */
 };
 
 struct fetcher;
 
 /* Returns NULL, with the reason added to `why`. */
 struct fetcher *fetcher_new(const struct fetcher_setup *setup, struct buffer *why);
-/* Samples go to `outputs[0]`, and complaints to `outputs[1]`. `copies` may be NULL. */
-int fetcher_start(struct fetcher *fetcher, const int outputs[2], const struct copies *copies);
-/* Ends the thread. Somebody must still be reading the outputs. */
+/* `copies` may be NULL. */
+int fetcher_start(struct fetcher *fetcher, const struct copies *copies);
 void fetcher_stop(struct fetcher *fetcher);
 void fetcher_free(struct fetcher *fetcher);
+/* Its samples or its complaints since the last call, for the caller to free. */
+struct buffer fetcher_take_output(struct fetcher *fetcher, enum stream stream);
+
+/* These two are for one thread at a time. Returns false unless it is quick, and free to read. */
+bool fetcher_ask_edge(struct fetcher *fetcher);
+/* Fills in the rest of an EVENT_EDGE, whose data is lent until the next edge. */
+bool fetcher_await_edge(struct fetcher *fetcher, int64_t until_ns, struct event *event);
 
 /* The rest is for the timing thread, and never waits. */
 pid_t fetcher_thread(const struct fetcher *fetcher);

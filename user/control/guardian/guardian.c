@@ -6,8 +6,10 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/timerfd.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
 #include "base/fdpass.h"
 #include "base/memory.h"
 #include "base/proc.h"
@@ -32,14 +34,17 @@ static void note_settings(struct held_collector *collector)
 int guardian_start(const struct guardian_setup *setup)
 {
 	struct held_record *held = setup->held;
-	void *shared = mmap(NULL, sizeof(*held->exits_taken), PROT_READ | PROT_WRITE,
+	void *shared = mmap(NULL, sizeof(*held->link), PROT_READ | PROT_WRITE,
 			    MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 	int sockets[2];
 	pid_t pid;
 
 	if (shared == MAP_FAILED)
 		return -errno;
-	held->exits_taken = shared;
+	held->link = shared;
+	held->link->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	if (held->link->timer < 0)
+		return -errno;
 	for (size_t i = 0; i < held->count; i++)
 		if (held->collectors[i].attached && !held->collectors[i].never_boosted)
 			note_settings(&held->collectors[i]);
@@ -79,7 +84,25 @@ int guardian_read(int socket, struct guardian_message *message)
 
 void guardian_confirm_exit(const struct held_record *held)
 {
-	++*held->exits_taken;
+	held->link->exits_taken++;
+}
+
+/* The flag comes first: a timer that is still due then finds it set. */
+void guardian_ask_patrol(const struct held_record *held)
+{
+	struct guardian_link *link = held->link;
+
+	link->needs_patrol = true;
+	if (clock_now_ns() < link->timer_ns)
+		return;
+	link->timer_ns = clock_now_ns() + PATROL_NS;
+	timerfd_settime(link->timer, TFD_TIMER_ABSTIME,
+			&(struct itimerspec){.it_value = clock_timespec(link->timer_ns)}, NULL);
+}
+
+void guardian_end_patrol(const struct held_record *held)
+{
+	held->link->needs_patrol = false;
 }
 
 void guardian_finish(int socket, const struct held_record *held)

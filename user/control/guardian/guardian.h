@@ -14,6 +14,9 @@ struct guardian_setup {
 	bool (*keeps_fd)(const void *context, int fd);
 	/* Forks a leader of a process group and returns it. `*fd` is its drive's, or -1. */
 	pid_t (*launch)(void *context, int collector, bool fallback, int *fd);
+	/* See struct drive_ops. */
+	void (*after_interrupt)(void *context, int collector, bool fallback, int fd,
+				int64_t until_ns);
 };
 
 struct guardian_message {
@@ -39,5 +42,11 @@ int guardian_read(int socket, struct guardian_message *message);
  * stays a zombie, so that the pid can't be reused.
  */
 void guardian_confirm_exit(const struct held_record *held);
+/*
+ * Call the first before a process is held or boosted, and the second once none is. In between, and
+ * once more, the guardian checks every quarter of a second that lockstep is not stopped.
+ */
+void guardian_ask_patrol(const struct held_record *held);
+void guardian_end_patrol(const struct held_record *held);
 /* Releases and ends all collectors, through the guardian if it is alive, and closes the socket. */
 void guardian_finish(int socket, const struct held_record *held);

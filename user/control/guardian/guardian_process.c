@@ -22,9 +22,9 @@
 #include "control/guardian/terminate.h"
 #include "control/process/boost.h"
 
-#define PATROL_NS (250 * MS)
 /* A poll ends near a barrier, where a fork at real-time priority would delay the others. */
 #define POLL_RELAUNCH_NS (2 * MS)
+#define HANDLER_PATIENCE_NS (10 * MS)
 #define BACKOFF_LEAST_NS (100 * MS)
 #define BACKOFF_MOST_NS (30 * SECOND)
 /* A collector that lived this many times its last restart delay goes back to the shortest delay. */
@@ -67,7 +67,8 @@ static bool keeps_fd(const void *context, int fd)
 {
 	const struct guardian *guardian = context;
 
-	return fd == guardian->socket || guardian->setup->keeps_fd(guardian->setup->context, fd);
+	return fd == guardian->socket || fd == guardian->held->link->timer ||
+	       guardian->setup->keeps_fd(guardian->setup->context, fd);
 }
 
 /* Takes its own session and name, so that signals meant for lockstep don't hit the guardian too. */
@@ -210,7 +211,7 @@ static void reap(struct guardian *guardian)
 	siginfo_t child;
 
 	while (guardian->zombies.count > 0 &&
-	       guardian->zombies.at[0].exit_number <= *guardian->held->exits_taken) {
+	       guardian->zombies.at[0].exit_number <= guardian->held->link->exits_taken) {
 		waitpid(guardian->zombies.at[0].pid, NULL, 0);
 		ARRAY_REMOVE(guardian->zombies, 0);
 	}
@@ -282,6 +283,18 @@ static int64_t launch_one_due(struct guardian *guardian)
 	return next_ns;
 }
 
+static void follow_interrupt(void *context)
+{
+	const struct guardian *guardian = context;
+	int64_t until_ns = clock_now_ns() + HANDLER_PATIENCE_NS;
+
+	for (int i = 0; i < (int)guardian->held->count; i++)
+		if (guardian->collectors[i].fd >= 0)
+			guardian->setup->after_interrupt(guardian->setup->context, i,
+							 guardian->collectors[i].fallback,
+							 guardian->collectors[i].fd, until_ns);
+}
+
 void guardian_serve(const struct guardian_setup *setup, int socket)
 {
 	struct guardian guardian = {
@@ -290,8 +303,10 @@ void guardian_serve(const struct guardian_setup *setup, int socket)
 		.collectors = xcalloc(setup->held->count, sizeof(struct guarded_collector)),
 		.socket = socket,
 	};
-	struct pollfd sources[2] = {{.fd = socket, .events = POLLIN}, {.events = POLLIN}};
-	int64_t patrol_ns = 0;
+	struct pollfd sources[] = {{.fd = socket, .events = POLLIN},
+				   {.events = POLLIN},
+				   {.fd = setup->held->link->timer, .events = POLLIN}};
+	int64_t patrol_ns = NEVER;
 	sigset_t children;
 
 	detach(&guardian);
@@ -307,17 +322,26 @@ void guardian_serve(const struct guardian_setup *setup, int socket)
 
 	while (take_requests(&guardian)) {
 		struct signalfd_siginfo ignored;
+		uint64_t expiries;
 
 		if (read(sources[1].fd, &ignored, sizeof(ignored)) > 0)
 			take_exits(&guardian);
 		reap(&guardian);
-		if (clock_now_ns() >= patrol_ns) {
+		if (read(sources[2].fd, &expiries, sizeof(expiries)) > 0 ||
+		    clock_now_ns() >= patrol_ns) {
+			bool goes_on = guardian.held->link->needs_patrol;
+
 			patrol(&guardian);
-			patrol_ns = clock_now_ns() + PATROL_NS;
+			patrol_ns = goes_on || guardian.owner_stopped ? clock_now_ns() + PATROL_NS
+								      : NEVER;
 		}
-		poll(sources, 2, clock_timeout_ms(min64(launch_one_due(&guardian), patrol_ns)));
+		/* Nothing tells when lockstep has finished with a pid. */
+		if (guardian.zombies.count > 0)
+			patrol_ns = min64(patrol_ns, clock_now_ns() + PATROL_NS);
+		poll(sources, COUNT_OF(sources),
+		     clock_timeout_ms(min64(launch_one_due(&guardian), patrol_ns)));
 	}
 	release_all(guardian.held);
-	terminate_descendants(guardian.held);
+	terminate_descendants(guardian.held, follow_interrupt, &guardian);
 	_exit(release_cgroups_and_pins(guardian.held) < 0);
 }

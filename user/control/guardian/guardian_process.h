@@ -4,6 +4,7 @@
 #include "control/guardian/guardian.h"
 
 /* A request is either this or the index of a collector to restart with its fallback drive. */
+#define PATROL_NS (250 * MS)
 #define REQUEST_LAUNCH_ALL (-1)
 
 /* The guardian's main function, called just after the fork. */

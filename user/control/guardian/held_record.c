@@ -193,8 +193,10 @@ void held_record_free(struct held_record *held)
 		free(held->collectors[i].cgroup);
 		free(held->collectors[i].settings);
 	}
-	if (held->exits_taken)
-		munmap(held->exits_taken, sizeof(*held->exits_taken));
+	if (held->link) {
+		close(held->link->timer);
+		munmap(held->link, sizeof(*held->link));
+	}
 	free(held->collectors);
 	strings_free(&held->cgroups);
 	free(held->cgroup_home);

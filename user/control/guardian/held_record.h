@@ -41,17 +41,21 @@ struct held_collector {
 	enum relaunch relaunch;        /* not in held.json */
 };
 
+/* Memory that lockstep and its guardian share. */
+struct guardian_link {
+	_Atomic int64_t exits_taken; /* that lockstep has handled */
+	_Atomic bool needs_patrol;   /* a process may be held or boosted */
+	int timer;                   /* lockstep sets it, to wake the guardian for a patrol */
+	int64_t timer_ns;
+};
+
 struct held_record {
 	char id[33];
 	struct identity owner;
 	struct identity guardian;
 	struct held_collector *collectors;
 	size_t count;
-	/*
-	 * How many exits lockstep has handled. It is shared with the guardian, and is not in
-	 * held.json.
-	 */
-	_Atomic int64_t *exits_taken;
+	struct guardian_link *link; /* not in held.json */
 	struct strings cgroups; /* the workload's; the workload lives on when they are removed */
 	char *cgroup_home;      /* where it then goes, if not to their parents; or NULL */
 	struct strings pins;    /* files, and then the directory if the run made it */

@@ -52,7 +52,19 @@ static bool reap_all(void)
 	return reaped == 0;
 }
 
-void terminate_descendants(const struct held_record *held)
+/* The guardian has every signal blocked. */
+static void await_child(int64_t patience_ns)
+{
+	struct timespec patience = clock_timespec(max64(patience_ns, 0));
+	sigset_t children;
+
+	sigemptyset(&children);
+	sigaddset(&children, SIGCHLD);
+	sigtimedwait(&children, NULL, &patience);
+}
+
+void terminate_descendants(const struct held_record *held, void (*interrupted)(void *context),
+			   void *context)
 {
 	for (size_t stage = 0; stage < COUNT_OF(stages) && reap_all(); stage++) {
 		int64_t until_ns = clock_now_ns() + stages[stage].patience_ns;
@@ -67,8 +79,10 @@ void terminate_descendants(const struct held_record *held)
 				kill(-collector->process.pid, SIGKILL);
 		}
 		terminate_signal_tree(getpid(), signal);
+		if (signal == SIGINT)
+			interrupted(context);
 		while (reap_all() && clock_now_ns() < until_ns) {
-			clock_sleep(2 * MS);
+			await_child(signal == SIGKILL ? 2 * MS : until_ns - clock_now_ns());
 			/* The children of processes that died have been reparented to us. */
 			if (signal == SIGKILL)
 				terminate_signal_tree(getpid(), signal);

@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <linux/if_ether.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static int print(enum libbpf_print_level level, const char *format, va_list arguments)
 {
@@ -14,6 +15,14 @@ static int print(enum libbpf_print_level level, const char *format, va_list argu
 void ebpf_quieten(void)
 {
 	libbpf_set_print(print);
+}
+
+bool ebpf_can_trace(void)
+{
+	ebpf_quieten();
+	return access("/sys/kernel/btf/vmlinux", R_OK) == 0 &&
+	       libbpf_probe_bpf_prog_type(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL) > 0 &&
+	       libbpf_probe_bpf_map_type(BPF_MAP_TYPE_RINGBUF, NULL) > 0;
 }
 
 int ebpf_run(const struct bpf_program *program)

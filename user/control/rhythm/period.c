@@ -10,6 +10,7 @@
 #define WAKE_ERROR_NS (100 * US)
 /* Enough for an ordinary late sample, and never more than 4% of a short cycle. */
 #define SPARE_NS(cycle_ns) min64(3 * MS, (cycle_ns) / 25)
+#define STRETCH_MOST_PERCENT 105
 
 /* The power of ten that leaves a value this many digits. */
 static int64_t unit_for(int64_t value, int digits)
@@ -45,6 +46,11 @@ int64_t period_snap(int64_t cycle_ns, int64_t interval_ns)
 int64_t period_spare_ns(int64_t cycle_ns)
 {
 	return SPARE_NS(cycle_ns);
+}
+
+bool period_is_overstretched(int64_t interval_ns, int64_t needed_ns)
+{
+	return needed_ns > interval_ns * STRETCH_MOST_PERCENT / 100;
 }
 
 int64_t period_stretch(int64_t interval_ns, int64_t needed_ns)

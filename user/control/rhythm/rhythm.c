@@ -15,6 +15,9 @@
  * a short one too.
  */
 #define OUTLIERS(cycles) ((cycles) >= 5 ? 1 + (cycles) / 16 : 0)
+/* An uneven collector's longest cycle is a stall if it passes the others by this many times their
+ * range. */
+#define STALL_RANGES 2
 /*
  * The silence that ends a sample: well beyond any pause seen inside one, and an eighth of a long
  * rest, which leaves most of the rest for the hold.
@@ -102,6 +105,11 @@ int64_t rhythm_steady_spread_ns(int64_t cycle_ns)
 	return STEADY_SPREAD_NS(cycle_ns);
 }
 
+bool rhythm_is_stall(int64_t cycle_ns, int64_t shortest_ns, int64_t longest_ns)
+{
+	return cycle_ns - longest_ns > STALL_RANGES * (longest_ns - shortest_ns);
+}
+
 static int64_t gap_ns(int64_t pause_ns, int64_t rest_ns)
 {
 	return min64((pause_ns + rest_ns) / 2, GAP_NS(pause_ns, rest_ns));
@@ -134,6 +142,9 @@ static void judge_cycles(const int64_t *sorted, int count, struct rhythm *rhythm
 		outliers = 0;
 	rhythm->shortest_ns = sorted[outliers];
 	rhythm->longest_ns = sorted[count - 1 - outliers];
+	if (!rhythm->steady && OUTLIERS(count) > 0 &&
+	    rhythm_is_stall(rhythm->longest_ns, sorted[0], sorted[count - 2]))
+		rhythm->longest_ns = sorted[count - 2];
 }
 
 static bool agree(const int64_t *cycles)

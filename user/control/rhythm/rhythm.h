@@ -48,5 +48,7 @@ bool rhythm_find(const struct rhythm_log *log, const struct rhythm_hints *hints,
 struct rhythm rhythm_of(int64_t cycle_ns, int64_t rest_ns, int64_t pause_ns);
 /* Whether a cycle is what a tool with this nominal interval takes. */
 bool rhythm_is_nominal(int64_t cycle_ns, int64_t nominal_ns);
+/* Whether one cycle lies so far beyond all the others that it is not the collector's own doing. */
+bool rhythm_is_stall(int64_t cycle_ns, int64_t shortest_ns, int64_t longest_ns);
 /* How much the cycles of a steady collector may differ. */
 int64_t rhythm_steady_spread_ns(int64_t cycle_ns);

@@ -5,9 +5,21 @@
 /* Good barriers in a row that make a lock. One or two may be luck. */
 #define LOCK_STREAK 3
 
-static bool is_due(const struct sync_collector *collector, int64_t barrier)
+static bool is_due(const struct sync *sync, const struct sync_collector *collector, int64_t barrier)
 {
-	return barrier % collector->setup.every == 0 && !is_passive(collector);
+	return barrier % collector->setup.every == 0 && !is_passive(collector) &&
+	       barrier >= collector->judging.joins &&
+	       (!is_unawaited(sync, collector) || barrier <= last_barrier_of(sync, collector));
+}
+
+static int16_t count_due(const struct sync *sync, int64_t barrier)
+{
+	int16_t due = 0;
+
+	FOR_EACH_COLLECTOR (collector, sync)
+		if (is_due(sync, collector, barrier))
+			due++;
+	return due;
 }
 
 static struct open_barrier *entry_of(struct sync *sync, int64_t barrier)
@@ -19,12 +31,17 @@ static struct open_barrier *entry_of(struct sync *sync, int64_t barrier)
 		struct open_barrier *entry =
 			&barriers->entries[floor_mod(barriers->to_open, OPEN_BARRIERS_MAX)];
 
-		*entry = (struct open_barrier){.least_ns = NEVER, .most_ns = -NEVER};
-		FOR_EACH_COLLECTOR (collector, sync)
-			if (is_due(collector, barriers->to_open))
-				entry->due++;
+		*entry = (struct open_barrier){count_due(sync, barriers->to_open),
+					       .least_ns = NEVER, .most_ns = -NEVER};
 	}
 	return &barriers->entries[floor_mod(barrier, OPEN_BARRIERS_MAX)];
+}
+
+void barriers_recount(struct sync *sync, int64_t first)
+{
+	for (int64_t barrier = max64(first, sync->barriers.to_close);
+	     barrier < sync->barriers.to_open; barrier++)
+		entry_of(sync, barrier)->due = count_due(sync, barrier);
 }
 
 bool barriers_are_only_watched(const struct sync *sync)
@@ -134,7 +151,8 @@ static bool all_held_are_aligned(const struct sync *sync)
 static int streak_needed(const struct sync *sync)
 {
 	FOR_EACH_COLLECTOR (collector, sync)
-		if (!is_in_process(collector) && !is_passive(collector))
+		if (!is_in_process(collector) && !is_passive(collector) &&
+		    !is_unawaited(sync, collector))
 			return LOCK_STREAK;
 	return 1;
 }
@@ -169,7 +187,7 @@ static void judge_barrier(struct sync *sync)
 	struct open_barrier *entry = entry_of(sync, barrier);
 
 	FOR_EACH_COLLECTOR (collector, sync)
-		if (entry->judged < entry->due && is_due(collector, barrier) &&
+		if (entry->judged < entry->due && is_due(sync, collector, barrier) &&
 		    !ends_by_exiting(collector))
 			judge_absence(sync, collector, barrier);
 	review_lock(sync, barrier, entry);
@@ -200,8 +218,16 @@ static void close_barrier(struct sync *sync)
 							 : NO_DURATION,
 				     .held = entry->held,
 				     .locked = entry->locked,
+				     .late_ns = sync->barriers.start_ns
+							? sync->barriers.start_ns -
+								  barrier_ns(sync, barrier - 1)
+							: 0,
+				     .early_ns = barrier == sync->barriers.last
+							 ? sync->barriers.early_ns
+							 : 0,
 			     },
 	     });
+	sync->barriers.start_ns = 0;
 	sync->barriers.to_close++;
 }
 

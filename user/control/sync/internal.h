@@ -21,6 +21,8 @@
 #define GAP_LEAST_NS(pause_ns) ((pause_ns)*3 / 2)
 /* Time to boost a collector, and for it to get a CPU, before it is needed. */
 #define BOOST_AHEAD_NS (2 * MS)
+/* A known tool that has been quiet for this long after its first output has started. */
+#define BANNER_GAP_NS (20 * MS)
 /* About the CPU time that each collector takes at a barrier: release, wake and a short sample. */
 #define CROWD_SHARE_NS (60 * US)
 
@@ -137,6 +139,7 @@ struct reading {
 	bool lag_counts;  /* the open sample came straight from its release */
 	bool is_loose;    /* the time from release to reading varies by more than the tolerance */
 	struct lags lags; /* from release to reading */
+	int64_t own_window_ns; /* for the event */
 	struct event_reading event;
 };
 
@@ -208,6 +211,7 @@ struct sampling {
 
 /* How well it has met its barriers: see judge.c. */
 struct judging {
+	int64_t joins;  /* the first barrier that it can be due at: NEVER while that is not known */
 	int64_t owed;   /* its first barrier that has neither a sample nor a miss */
 	int64_t judged; /* its last barrier that has its verdict */
 	int64_t last_error_ns;
@@ -261,6 +265,8 @@ struct barriers {
 	int64_t lock_deadline_ns;
 	int64_t first_measured; /* NEVER until that is known */
 	int64_t last;           /* NEVER until that is known */
+	int64_t start_ns;       /* with short rows: when the first began; 0 once it is reported */
+	int64_t early_ns;       /* by which the last is brought forward */
 };
 
 struct sync {
@@ -310,7 +316,8 @@ struct sync {
 
 static inline int64_t barrier_ns(const struct sync *sync, int64_t barrier)
 {
-	return barrier * sync->period_ns + sync->offset_ns - sync->wall_offset_ns;
+	return barrier * sync->period_ns + sync->offset_ns - sync->wall_offset_ns -
+	       (barrier == sync->barriers.last ? sync->barriers.early_ns : 0);
 }
 
 /* The first barrier at or after a time whose number is a multiple of `every`. */
@@ -364,6 +371,19 @@ static inline const struct lags *aimed_lags(const struct sync_collector *collect
 static inline bool is_in_process(const struct sync_collector *collector)
 {
 	return collector->setup.drive->is_in_process;
+}
+
+/* Whether the run neither starts nor ends by it. */
+static inline bool is_unawaited(const struct sync *sync, const struct sync_collector *collector)
+{
+	return sync->setup.has_short_rows && !is_in_process(collector);
+}
+
+/* The last barrier that it can be due at. */
+static inline int64_t last_barrier_of(const struct sync *sync,
+				      const struct sync_collector *collector)
+{
+	return sync->barriers.last - (sync->barriers.early_ns > 0 && is_unawaited(sync, collector));
 }
 
 /* Whether the collector is one process that waits at its gate between samples. */
@@ -459,6 +479,8 @@ void start_consider(struct sync *sync);
 int64_t start_likely_period_ns(const struct sync *sync);
 /* An unknown tool's rates may assume its own sleep. */
 void start_warn_of_stretch(struct sync *sync, struct sync_collector *collector);
+/* For a collector that the run has not waited for. Returns whether it has joined by now. */
+bool start_join(struct sync *sync, struct sync_collector *collector);
 /* Begins a series of barriers: the first of the run, or the first after a jump in time. */
 void start_barriers(struct sync *sync, int64_t first);
 
@@ -505,7 +527,8 @@ void reading_open(const struct sync *sync, struct sync_collector *collector, int
  * Gives the sample its instant, from what is known so far. Returns whether that instant is final.
  */
 bool reading_place(struct sync_collector *collector);
-void reading_note_fetch(struct sync_collector *collector, int64_t began_ns, int64_t ended_ns);
+void reading_note_fetch(struct sync_collector *collector, int64_t began_ns, int64_t ended_ns,
+			int64_t window_ns);
 /* At each write. */
 void reading_note_write(struct sync *sync, struct sync_collector *collector);
 /* Completes the sample, and reports its reading. */
@@ -559,6 +582,8 @@ void barriers_begin(struct sync *sync, int64_t first);
 /* Whether no collector is moved, so that there is nothing to lock. */
 bool barriers_are_only_watched(const struct sync *sync);
 void barriers_begin_measuring(struct sync *sync, int64_t first);
+/* After a change to which collectors are due at barriers that have not come yet. */
+void barriers_recount(struct sync *sync, int64_t first);
 bool barriers_have_room(const struct sync *sync, int64_t barrier);
 bool barrier_is_measured(const struct sync *sync, int64_t barrier);
 /* The last barrier that has come by a time, or for which an early sample has been reported. */

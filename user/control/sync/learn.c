@@ -197,7 +197,9 @@ static void confirm_restarting(struct sync *sync, struct sync_collector *collect
 		rhythm->cycle_ns = rhythm->longest_ns = cycle_ns;
 	}
 	rhythm->shortest_ns = min64(rhythm->shortest_ns, cycle_ns);
-	if (!is_nominal && (agrees || !rhythm->steady))
+	if (!is_nominal &&
+	    (rhythm->steady ? agrees
+			    : !rhythm_is_stall(cycle_ns, rhythm->shortest_ns, rhythm->longest_ns)))
 		rhythm->longest_ns = max64(rhythm->longest_ns, cycle_ns);
 	learn_finish(sync, collector);
 }

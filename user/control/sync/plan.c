@@ -220,6 +220,9 @@ int64_t plan_gap_ns(const struct sync *sync, const struct sync_collector *collec
 
 	if (ends_by_exiting(collector))
 		return 0;
+	if (rhythm->gap_ns == 0 && sync->state == SYNC_LEARNING && collector->process.fresh &&
+	    !has_own_timer(collector) && !collector->setup.is_unknown)
+		return min64(BANNER_GAP_NS, FIRST_GAP_NS(stride_ns(sync, collector)));
 	if (rhythm->gap_ns == 0)
 		return FIRST_GAP_NS(stride_ns(sync, collector));
 	if (!has_own_timer(collector))
@@ -367,7 +370,7 @@ static void plan_release(struct sync *sync, struct sync_collector *collector)
 		      barrier_from(sync, sync->now_ns + leads_get_ns(sync, collector) - late_ns,
 				   collector->setup.every));
 
-	if (barrier <= sync->barriers.last)
+	if (barrier <= last_barrier_of(sync, collector))
 		plan_release_at(sync, collector, barrier, barrier_ns(sync, barrier));
 }
 
@@ -403,8 +406,15 @@ static void plan_presumed(struct sync *sync, struct sync_collector *collector)
 	int64_t stride = period_ns * collector->setup.every;
 	int64_t latest_ns = known_wake_ns(collector);
 
+	if (sync->setup.has_short_rows) {
+		sync->barriers.start_ns = sync->barriers.start_ns ?: sync->now_ns;
+		if (!collector->plan.released_ns)
+			plan_release_at(sync, collector, NO_BARRIER, sync->now_ns);
+		return;
+	}
 	if (!has_own_timer(collector)) {
-		latest_ns = sync->now_ns + BOOST_AHEAD_NS + crowd_ns(sync);
+		latest_ns = sync->now_ns + BOOST_AHEAD_NS + crowd_ns(sync) +
+			    leads_get_ns(sync, collector);
 		plan_release_at(sync, collector, NO_BARRIER,
 				latest_ns + floor_mod(origin_ns - latest_ns, stride));
 		return;
@@ -432,7 +442,7 @@ void plan_next(struct sync *sync, struct sync_collector *collector)
 		plan_presumed(sync, collector);
 	else if (collector->stage != STAGE_READY)
 		plan_probe(sync, collector);
-	else if (sync->state != SYNC_RUNNING)
+	else if (sync->state != SYNC_RUNNING || !start_join(sync, collector))
 		return;
 	else if (!has_own_timer(collector))
 		plan_release(sync, collector);

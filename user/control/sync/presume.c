@@ -40,7 +40,8 @@ void presume_begin(struct sync *sync, struct sync_collector *collector)
 		 */
 		collector->presumption.is_held =
 			sync->state == SYNC_LEARNING && sync->setup.starts_at_once &&
-			!has_own_timer(collector) && !is_passive(collector);
+			!has_own_timer(collector) && !is_passive(collector) &&
+			!is_unawaited(sync, collector);
 		return;
 	}
 	collector->rhythm = rhythm_of(collector->setup.nominal_ns, collector->setup.nominal_ns, 0);

@@ -165,7 +165,8 @@ void reading_note_write(struct sync *sync, struct sync_collector *collector)
 	judge_sample(sync, collector);
 }
 
-void reading_note_fetch(struct sync_collector *collector, int64_t began_ns, int64_t ended_ns)
+void reading_note_fetch(struct sync_collector *collector, int64_t began_ns, int64_t ended_ns,
+			int64_t window_ns)
 {
 	collector->reading.open =
 		(struct reads){began_ns,
@@ -175,6 +176,7 @@ void reading_note_fetch(struct sync_collector *collector, int64_t began_ns, int6
 			       .copies = collector->setup.copies,
 			       .live = collector->setup.live_files | COUNTER_OTHER};
 	collector->sampling.woke_ns = began_ns;
+	collector->reading.own_window_ns = window_ns;
 }
 
 /* The files that it is known to read, and whose reads only a spot check would show. */
@@ -255,6 +257,7 @@ void reading_close(struct sync *sync, struct sync_collector *collector)
 		sample->barrier = NO_BARRIER;
 	}
 	measure_span(sync, collector);
+	event->window_ns = collector->reading.own_window_ns;
 	event->files = reads->copies | reads->live;
 	event->copies = aims_at(collector, BASIS_SHARED) ? collector->setup.copies : 0;
 	event->visible =

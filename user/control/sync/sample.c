@@ -157,6 +157,7 @@ void sample_write(struct sync *sync, struct sync_collector *collector, int64_t t
 	collector->sampling.last_ns = max64(collector->sampling.last_ns, time_ns);
 	collector->sampling.sample.writes++;
 	collector->process.writes++;
+	sync->learning_changed |= collector->process.writes == 1;
 	if (collector->stage == STAGE_WATCH)
 		learn_from_write(sync, collector, time_ns);
 }
@@ -200,7 +201,8 @@ static int64_t miss_due_ns(const struct sync *sync, const struct sync_collector 
 	int64_t stride = stride_ns(sync, collector);
 	const struct plan *plan = &collector->plan;
 
-	if (sync->state != SYNC_RUNNING || collector->judging.owed > sync->barriers.last)
+	if (sync->state != SYNC_RUNNING || collector->judging.joins == NEVER ||
+	    collector->judging.owed > last_barrier_of(sync, collector))
 		return NEVER;
 	if (is_running_poll(collector))
 		return plan->released_ns +
@@ -231,6 +233,7 @@ static void end_poll(struct sync *sync, struct sync_collector *collector, bool s
 	int64_t barrier = collector->plan.barrier;
 	bool has_sample = succeeded && collector->sampling.is_open;
 
+	sync->learning_changed = true;
 	status_change(sync, collector, has_sample ? STATUS_LIVE : STATUS_SILENT);
 	if (collector->sampling.is_open && !succeeded) {
 		collector->sampling.sample.role = ROLE_FAILED;
@@ -333,6 +336,6 @@ void sample_abandon(struct sync *sync, struct sync_collector *collector, int64_t
 		close_sample(sync, collector);
 	if (collector->stage == STAGE_READY)
 		step_change(collector, ON_PLAN_OVER);
-	while (collector->judging.owed <= last)
+	while (collector->judging.owed <= min64(last, last_barrier_of(sync, collector)))
 		judge_miss(sync, collector, polling ? MISS_TIMEOUT : judge_why_missed(collector));
 }

@@ -24,6 +24,8 @@
 #define PROBE_PATIENCE_NS(stride_ns) ((stride_ns) / 4)
 /* A kick that comes before the tool has its handler is not sent, so give it time to start. */
 #define KICK_SETTLE_NS (200 * MS)
+/* The reading that a short first row begins with is waited for, unless its source hangs. */
+#define FIRST_READING_PATIENCE_NS SECOND
 
 static bool is_learned(const struct sync_collector *collector)
 {
@@ -85,6 +87,12 @@ static int64_t wait_for(struct sync *sync, struct sync_collector *collector, int
 {
 	int64_t until_ns;
 
+	if (is_unawaited(sync, collector))
+		return 0;
+	if (sync->setup.has_short_rows && collector->step != STEP_IDLE) {
+		until_ns = collector->plan.release_ns + FIRST_READING_PATIENCE_NS;
+		return until_ns > sync->now_ns ? until_ns : 0;
+	}
 	/* A probe that is under way is finished first: a new plan would lose track of the hold. */
 	if (collector->presumption.is_held && collector->status == STATUS_LIVE &&
 	    collector->step >= STEP_HELD) {
@@ -96,6 +104,8 @@ static int64_t wait_for(struct sync *sync, struct sync_collector *collector, int
 		return 0;
 	if (!has_own_timer(collector) && !collector->setup.drive->must_park) {
 		until_ns = collector->learning.since_ns + KICK_SETTLE_NS;
+		if (!collector->setup.is_unknown && collector->process.writes > 0)
+			until_ns = min64(until_ns, collector->sampling.last_ns + BANNER_GAP_NS);
 		return until_ns > sync->now_ns ? until_ns : 0;
 	}
 	until_ns = give_up_ns(sync, collector, known_ns);
@@ -148,7 +158,7 @@ static int64_t needed_ns(const struct sync *sync, const struct sync_collector *c
 int64_t start_likely_period_ns(const struct sync *sync)
 {
 	int64_t interval_ns = choose_interval(sync);
-	int64_t needed = 0;
+	int64_t needed = sync->setup.needed_ns;
 
 	FOR_EACH_COLLECTOR (collector, sync) {
 		int64_t nominal_ns = has_own_timer(collector) ? collector->setup.nominal_ns : 0;
@@ -176,6 +186,31 @@ static void redrive(struct sync *sync, struct sync_collector *collector)
 	emit_order(sync, collector, ORDER_REDRIVE);
 }
 
+static bool fallback_fits(const struct sync_collector *collector, int64_t interval_ns)
+{
+	return collector->setup.fallback && collector->rhythm.cycle_ns - collector->rhythm.rest_ns <
+						    interval_ns * collector->setup.every;
+}
+
+/* Returns whether it has redriven the collectors for which a hold would stretch the period far. */
+static bool keep_period(struct sync *sync, int64_t interval_ns)
+{
+	bool is_overstretched = false;
+
+	FOR_EACH_COLLECTOR (collector, sync) {
+		if (!period_is_overstretched(interval_ns, needed_ns(sync, collector)))
+			continue;
+		if (!fallback_fits(collector, interval_ns))
+			return false;
+		is_overstretched = true;
+	}
+	FOR_EACH_COLLECTOR (collector, sync)
+		if (is_overstretched && needed_ns(sync, collector) > interval_ns &&
+		    fallback_fits(collector, interval_ns))
+			redrive(sync, collector);
+	return is_overstretched;
+}
+
 /* Returns whether every collector fits as it is. */
 static bool fit_exactly(struct sync *sync, int64_t interval_ns, int64_t period_ns)
 {
@@ -183,8 +218,7 @@ static bool fit_exactly(struct sync *sync, int64_t interval_ns, int64_t period_n
 		const struct rhythm *rhythm = &collector->rhythm;
 
 		if (needed_ns(sync, collector) > interval_ns &&
-		    (!collector->setup.fallback ||
-		     rhythm->cycle_ns - rhythm->rest_ns >= interval_ns * collector->setup.every) &&
+		    !fallback_fits(collector, interval_ns) &&
 		    !passive_turn(sync, collector, PASSIVE_FITS_NO_GATE, rhythm->longest_ns)) {
 			emit_notice(sync, collector, NOTICE_CANT_BE_EXACT, rhythm->longest_ns,
 				    period_ns);
@@ -200,13 +234,29 @@ static bool fit_exactly(struct sync *sync, int64_t interval_ns, int64_t period_n
 	return period_ns == interval_ns;
 }
 
+/* Its first output shows that it has started, and is where its first window begins. */
+bool start_join(struct sync *sync, struct sync_collector *collector)
+{
+	int64_t ready_ns = max64(sync->now_ns + BOOST_AHEAD_NS + crowd_ns(sync),
+				 collector->process.launched_ns + KICK_SETTLE_NS);
+
+	if (collector->judging.joins < NEVER || collector->process.writes == 0)
+		return collector->judging.joins < NEVER;
+	collector->judging.joins = collector->judging.owed =
+		max64(barrier_from(sync, ready_ns, 1), sync->barriers.to_judge);
+	barriers_recount(sync, collector->judging.joins);
+	return true;
+}
+
 void start_barriers(struct sync *sync, int64_t first)
 {
 	sync->first_barrier = first;
 	barriers_begin(sync, first);
 	FOR_EACH_COLLECTOR (collector, sync) {
+		collector->judging.joins = is_unawaited(sync, collector) ? NEVER : 0;
 		collector->judging.owed =
-			ceil_div(first, collector->setup.every) * collector->setup.every;
+			collector->judging.joins
+				?: ceil_div(first, collector->setup.every) * collector->setup.every;
 		collector->judging.judged = first - 1;
 		if (!collector->sampling.is_open && collector->stage == STAGE_READY &&
 		    !(ends_by_exiting(collector) && collector->step == STEP_RELEASED))
@@ -290,7 +340,7 @@ static void begin_running(struct sync *sync, int64_t interval_ns,
 		start_warn_of_stretch(sync, collector);
 	start_barriers(sync, first);
 	if (sync->setup.starts_at_once && sync->barriers.first_measured == NEVER &&
-	    probes_were_on(sync, first - 1))
+	    (sync->setup.has_short_rows || probes_were_on(sync, first - 1)))
 		barriers_begin_measuring(sync, first);
 }
 
@@ -303,11 +353,13 @@ static void choose_period(struct sync *sync)
 	FOR_EACH_COLLECTOR (collector, sync)
 		if (needed_ns(sync, collector) > needed_ns(sync, slowest))
 			slowest = collector;
-	period_ns = period_stretch(interval_ns, needed_ns(sync, slowest));
-	if (sync->setup.exact && !fit_exactly(sync, interval_ns, period_ns))
+	period_ns =
+		period_stretch(interval_ns, max64(needed_ns(sync, slowest), sync->setup.needed_ns));
+	if (sync->setup.exact ? !fit_exactly(sync, interval_ns, period_ns)
+			      : keep_period(sync, interval_ns))
 		return;
 	sync->period_ns = period_ns;
-	begin_running(sync, interval_ns, slowest);
+	begin_running(sync, interval_ns, needed_ns(sync, slowest) > interval_ns ? slowest : NULL);
 }
 
 void start_consider(struct sync *sync)

@@ -9,6 +9,8 @@
 #define STEP_LEAST_NS (20 * US)
 /* After Ctrl-C, samples in progress get this long to finish, which a user hardly notices. */
 #define INTERRUPT_PATIENCE_NS (400 * MS)
+/* A barrier that is nearer than this is waited for, since a release for it may be under way. */
+#define EARLY_LEAST_NS (5 * MS)
 /*
  * A smaller step of the clock is corrected like any other error. A larger one restarts the
  * barriers.
@@ -251,9 +253,10 @@ void sync_slept_twice(struct sync *sync, int index)
 		orders_distrust_gate(sync, &sync->collectors[index]);
 }
 
-void sync_fetched(struct sync *sync, int index, int64_t began_ns, int64_t ended_ns)
+void sync_fetched(struct sync *sync, int index, int64_t began_ns, int64_t ended_ns,
+		  int64_t window_ns)
 {
-	reading_note_fetch(&sync->collectors[index], began_ns, ended_ns);
+	reading_note_fetch(&sync->collectors[index], began_ns, ended_ns, window_ns);
 }
 
 void sync_exited(struct sync *sync, int index, int64_t status)
@@ -345,7 +348,7 @@ static void end_at(struct sync *sync, int64_t last)
 	sync->barriers.last = min64(sync->barriers.last, last);
 	sync->barriers.lock_deadline_ns = NEVER;
 	FOR_EACH_COLLECTOR (collector, sync) {
-		if (collector->plan.barrier > sync->barriers.last ||
+		if (collector->plan.barrier > last_barrier_of(sync, collector) ||
 		    collector->plan.barrier == NO_BARRIER)
 			orders_cancel(sync, collector);
 		if (collector->sampling.is_open &&
@@ -359,17 +362,41 @@ static void end_at(struct sync *sync, int64_t last)
 
 void sync_finish(struct sync *sync, int64_t time_ns)
 {
-	if (sync->state == SYNC_RUNNING)
-		end_at(sync, barrier_from(sync, time_ns, 1));
+	int64_t last, early_ns;
+
+	if (sync->state != SYNC_RUNNING)
+		return;
+	last = barrier_from(sync, time_ns, 1);
+	if (sync->setup.has_short_rows)
+		last = max64(last, sync->first_barrier);
+	early_ns = barrier_ns(sync, last) - max64(time_ns, sync->now_ns);
+	if (!sync->setup.has_short_rows || last >= sync->barriers.last ||
+	    early_ns < EARLY_LEAST_NS) {
+		end_at(sync, last);
+		return;
+	}
+	sync->barriers.early_ns = early_ns;
+	end_at(sync, last);
+	barriers_recount(sync, last);
+	replan_all(sync);
 }
 
 void sync_interrupt(struct sync *sync)
 {
+	int64_t last;
+
 	sync->give_up_ns = min64(sync->give_up_ns, sync->now_ns + INTERRUPT_PATIENCE_NS);
-	if (sync->state == SYNC_RUNNING)
-		end_at(sync, barriers_last_begun(sync, sync->now_ns));
-	else if (sync->state == SYNC_LEARNING)
+	if (sync->state == SYNC_LEARNING)
 		run_change(sync, SYNC_DONE);
+	if (sync->state != SYNC_RUNNING)
+		return;
+	last = barriers_last_begun(sync, sync->now_ns);
+	/* A short last row whose time has come is finished. */
+	if (sync->barriers.early_ns > 0 && barrier_ns(sync, sync->barriers.last) <= sync->now_ns)
+		last = sync->barriers.last;
+	else
+		sync->barriers.early_ns = 0;
+	end_at(sync, last);
 }
 
 void sync_pause(struct sync *sync, bool paused)
@@ -389,6 +416,14 @@ void sync_pause(struct sync *sync, bool paused)
 enum sync_state sync_state(const struct sync *sync)
 {
 	return sync->state;
+}
+
+bool sync_is_moving_any(const struct sync *sync)
+{
+	FOR_EACH_COLLECTOR (collector, sync)
+		if (collector->step == STEP_HELD || collector->boost.is_on)
+			return true;
+	return false;
 }
 
 bool sync_was_stalled(const struct sync *sync)

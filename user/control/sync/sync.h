@@ -64,7 +64,7 @@ struct sync_output {
 
 struct sync_collector_setup {
 	const struct drive_traits *drive;
-	/* For an exact period that a hold can't fit; NULL if it has none. */
+	/* For a period that is to be kept, and that a hold can't fit; NULL if it has none. */
 	const struct drive_traits *fallback;
 	/*
 	 * The traits to use if it can't be moved after all; NULL if the user insists on moving it.
@@ -93,6 +93,7 @@ struct sync_setup {
 	int cpus;
 	int64_t interval_ns;
 	int64_t assumed_ns; /* with no interval: the least that the collectors' own can be */
+	int64_t needed_ns;  /* the period is stretched at least to this */
 	bool exact;
 	bool watch_only;
 	int64_t offset_ns;
@@ -104,7 +105,12 @@ struct sync_setup {
 	int64_t max_delay_ns;
 	int64_t measure_count;
 	int64_t measure_ns;
-	bool starts_at_once;    /* measuring begins at the first barrier, and not at the lock */
+	bool starts_at_once; /* measuring begins at the first barrier, and not at the lock */
+	/*
+	 * With that: no barrier is waited for. The in-process sources are read at once, and again
+	 * at the finish. Any other collector joins when it is ready, and sits out the last row.
+	 */
+	bool has_short_rows;
 	unsigned visible_files; /* the counter files whose live reads are always seen */
 	bool has_spot_checks;   /* which see the reads of the others */
 };
@@ -149,12 +155,14 @@ void sync_parked(struct sync *sync, int index);
 /* A gated collector has begun a second long sleep, so the gate may have caught the wrong one. */
 void sync_slept_twice(struct sync *sync, int index);
 /* Just before the sync_exited() of a sample that was taken in process. */
-void sync_fetched(struct sync *sync, int index, int64_t began_ns, int64_t ended_ns);
+void sync_fetched(struct sync *sync, int index, int64_t began_ns, int64_t ended_ns,
+		  int64_t window_ns);
 void sync_exited(struct sync *sync, int index, int64_t status);
 /* Carries out what is due, and returns when to call again. */
 int64_t sync_act(struct sync *sync);
 
-/* Makes the first barrier at or after `time_ns` the last. */
+/* Makes the first barrier at or after `time_ns` the last. With short rows, it comes at that time.
+ */
 void sync_finish(struct sync *sync, int64_t time_ns);
 /* Releases everything, and is done within a moment. */
 void sync_interrupt(struct sync *sync);
@@ -162,6 +170,8 @@ void sync_interrupt(struct sync *sync);
 void sync_pause(struct sync *sync, bool paused);
 
 enum sync_state sync_state(const struct sync *sync);
+/* Whether any process is held or boosted. */
+bool sync_is_moving_any(const struct sync *sync);
 /* Whether this turn came so late that lockstep, or the machine, must have been stopped. */
 bool sync_was_stalled(const struct sync *sync);
 /* Whether the time that sync_act() returned is a release, for which microseconds count. */

@@ -57,6 +57,7 @@ struct timing {
 	atomic_bool paused;
 	bool guardian_died;
 	bool awake;
+	bool observes_nothing;
 	bool was_muted; /* in this turn, so there may be writes that were not signalled */
 	int64_t drops_due_ns;
 };
@@ -126,6 +127,9 @@ static int64_t take_order(void *context, int index, enum order order)
 		observer_set_extra(collectors->observer, EXTRA_READS, order == ORDER_SPOT_CHECK);
 		return 0;
 	}
+	if (!collector->fetcher &&
+	    (order == ORDER_BOOST || order == ORDER_HOLD || order == ORDER_HOLD_IF_ASLEEP))
+		guardian_ask_patrol(&collectors->held);
 	if (order == ORDER_READ)
 		return take_shared_reading(timing, index);
 	if (order == ORDER_RELEASE)
@@ -251,8 +255,12 @@ static void take_fetched(struct timing *timing, const struct collector *collecto
 {
 	struct fetched fetched = fetcher_take_result(collector->fetcher);
 
+	if (fetched.has_output)
+		sync_wrote(timing->sync, collector->index, fetched.ended_ns,
+			   timing->setup.collectors->held.owner.pid, -1);
 	if (!fetched.was_cancelled) {
-		sync_fetched(timing->sync, collector->index, fetched.began_ns, fetched.ended_ns);
+		sync_fetched(timing->sync, collector->index, fetched.began_ns, fetched.ended_ns,
+			     fetched.window_ns);
 		sync_exited(timing->sync, collector->index, fetched.has_failed);
 	}
 	sync_parked(timing->sync, collector->index);
@@ -329,7 +337,7 @@ static bool leave_undisturbed(struct timing *timing, int64_t next_ns)
 
 	if (sleep_ns > 0)
 		timing->was_muted |= observer_mute(observer, true);
-	if (!timing->was_muted)
+	if (!timing->was_muted && !(sleep_ns > 0 && timing->observes_nothing))
 		return false;
 	if (sleep_ns > 0)
 		clock_sleep(sleep_ns);
@@ -358,6 +366,8 @@ static int take_turn(struct timing *timing, struct epoll_event *ready, int count
 	sync_ns = sync_act(timing->sync);
 	if (sync_is_meeting(timing->sync) && sync_state(timing->sync) < SYNC_DONE)
 		return 0;
+	if (!sync_is_moving_any(timing->sync))
+		guardian_end_patrol(&timing->setup.collectors->held);
 	if (now_ns >= timing->drops_due_ns) {
 		count_drops(timing);
 		timing->drops_due_ns = now_ns + COUNT_DROPS_NS;
@@ -430,6 +440,7 @@ int timing_start(const struct timing_setup *setup, struct timing **out)
 
 	timing->setup = *setup;
 	timing->finish_ns = NEVER;
+	timing->observes_nothing = !collectors_need_observer(collectors);
 	timing->command_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	timing->done_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	listen_to(timing, timing->command_fd, EPOLLIN | EPOLLET, TOKEN_OTHER);

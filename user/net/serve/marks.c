@@ -8,6 +8,9 @@
 #include "net/serve/lineage.h"
 
 #define STAMP_AGE_MAX_NS (10 * SECOND)
+/* An older stamp is backdated, unless the caller says that it has done nothing since. */
+#define FRESH_NS MS
+#define FRESH_IF_WAITING_NS (100 * MS)
 
 struct open_span {
 	char name[NAME_BYTES_MAX + 1];
@@ -107,6 +110,7 @@ static char *masked_fields(const json_t *fields)
 json_t *marks_take(struct marks *marks, const struct frame *request, pid_t sender,
 		   struct event_queue *input)
 {
+	int64_t taken_ns = clock_now_ns();
 	const char *edge = frame_text(request, "edge", "instant");
 	AUTO_FREE char *name = mask_line(frame_text(request, "name", ""));
 	AUTO_FREE char *data = masked_fields(json_object_get(request->message, "fields"));
@@ -140,6 +144,11 @@ json_t *marks_take(struct marks *marks, const struct frame *request, pid_t sende
 		return refusal;
 	stamp(&mark, frame_integer(request, "wall_ns", 0));
 	event_queue_push(input, &mark);
+	if (marks->hook.call && mark.mark.edge != EDGE_INSTANT &&
+	    taken_ns - mark.time_ns <= (json_is_true(json_object_get(request->message, "waits"))
+						? FRESH_IF_WAITING_NS
+						: FRESH_NS))
+		marks->hook.call(marks->hook.context, mark.time_ns);
 	return json_pack("{ss sI}", "op", "marked", "wall_ns", (json_int_t)mark.wall_ns);
 }
 

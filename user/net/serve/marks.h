@@ -7,8 +7,15 @@
 
 #define SPANS_OPEN_MAX 1024
 
-/* It starts zeroed. */
+/* Called before the answer to a mark that begins or ends a span just now. It may be NULL. */
+struct mark_hook {
+	void (*call)(void *context, int64_t time_ns);
+	void *context;
+};
+
+/* It starts zeroed, but for its hook. */
 struct marks {
+	struct mark_hook hook;
 	ARRAY(struct open_span *) open; /* in the order in which they began */
 	int64_t numbered;
 };

@@ -184,6 +184,7 @@ struct sink *server_open(const struct server_setup *setup)
 	struct server *server = sink_new(&server_ops, sizeof(*server));
 
 	server->shared = (struct server_shared){.setup = *setup,
+						.marks.hook = setup->at_mark,
 						.subscribers = subscribers_new(SUBSCRIBERS_BYTES)};
 	subscribers_offer_trace(server->shared.subscribers, setup->directory);
 	for (int i = 0; i < LOCAL_LISTENERS; i++)

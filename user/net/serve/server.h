@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "event/sink.h"
+#include "net/serve/marks.h"
 #include "net/wire/key.h"
 
 #define LOCAL_LISTENERS 2
@@ -16,6 +17,7 @@ struct server_setup {
 	const struct key *key; /* for remote connections; lent */
 	uid_t users[2];        /* who may connect locally, beside root and the run's own user */
 	struct event_queue *input;
+	struct mark_hook at_mark;
 	/*
 	 * NULL if the run takes no snapshots. Returns a socket or a negative errno. One packet will
 	 * come on it: + and the snapshot's path in the run directory, or - and why there is none.

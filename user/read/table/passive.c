@@ -191,15 +191,15 @@ bool passive_is_ready(struct passive *passive, int64_t end_ns, int64_t now_ns)
 bool passive_take(struct passive *passive, struct columns *columns, const struct table_row *row,
 		  bool is_measured, struct table_sample *sample, struct cells *cells)
 {
-	int64_t begin_ns = row->time_ns - sane_time_ns(row->period_ns);
+	int64_t begin_ns = table_row_begin_ns(row), end_ns = table_row_end_ns(row);
 	bool follows = passive->row_ns && abs64(begin_ns - passive->row_ns) < row->period_ns / 2;
 	size_t first = cells->count;
 	struct blend_result result;
 	int64_t cut = blend_trim(&passive->blend, follows ? passive->row_ns : begin_ns);
 
 	passive->late += follows ? cut : 0;
-	passive->row_ns = is_measured ? row->time_ns : 0;
-	result = blend_take(&passive->blend, row->time_ns, cells);
+	passive->row_ns = is_measured ? end_ns : 0;
+	result = blend_take(&passive->blend, end_ns, cells);
 	if (cells->count == first)
 		return false;
 	*sample = (struct table_sample){
@@ -211,9 +211,9 @@ bool passive_take(struct passive *passive, struct columns *columns, const struct
 		.is_whole = !result.is_flawed,
 	};
 	columns_take_window(columns, sample->window_ns, cells);
-	columns_take_age(
-		columns,
-		result.latest_ns == NO_TIME ? NO_DURATION : row->time_ns - result.latest_ns, cells);
+	columns_take_age(columns,
+			 result.latest_ns == NO_TIME ? NO_DURATION : end_ns - result.latest_ns,
+			 cells);
 	sample->cell_count = cells->count - first;
 	return true;
 }

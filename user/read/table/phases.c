@@ -10,9 +10,10 @@ static void add_name(struct buffer *list, const char *separator, const char *nam
 
 static bool covers(const struct span *span, const struct table_row *row)
 {
-	return min64(span->end_ns, row->time_ns) -
-		       max64(span->begin_ns, row->time_ns - row->period_ns) >
-	       row->period_ns / 2;
+	int64_t begin_ns = table_row_begin_ns(row), end_ns = table_row_end_ns(row);
+
+	return min64(span->end_ns, end_ns) - max64(span->begin_ns, begin_ns) >
+	       (end_ns - begin_ns) / 2;
 }
 
 static bool is_named_by_another(const struct spans *spans, const struct span *span,

@@ -12,6 +12,7 @@ struct rate {
 	struct table_column column;
 	char unit[48];
 	struct total total;
+	int64_t step_ns;
 	LIST_ENTRY(rate) link;
 };
 
@@ -70,6 +71,7 @@ static struct rate *rate_of(struct rates *rates, struct table_column *column)
 	rate->column = *column;
 	rate->column.kind = KIND_RATE;
 	rate->column.unit = rate->unit;
+	rate->step_ns = column->kind == KIND_TOTAL ? total_step_ns(column->unit) : 0;
 	rate->total = (struct total){column->before, column->before_ns ?: NO_TIME};
 	LIST_INSERT_HEAD(&rates->all, rate, link);
 	return column->user = rate;
@@ -92,6 +94,8 @@ static void convert_sample(struct rates *rates, const struct table_row *row,
 					? total_rate(&rate->total, cell.value, instant_ns,
 						     &window_s, &rates->counts)
 					: count_rate(cell.value, window_s, &rates->counts));
+		if (rate && total_is_unresolved(rate->step_ns, window_s))
+			cell.value = NAN;
 		cell.column = rate ? &rate->column : cell.column;
 		ARRAY_ADD(*cells, cell);
 	}

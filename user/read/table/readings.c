@@ -287,6 +287,8 @@ void readings_correct(struct readings *readings, const struct record *record,
 			 * window.
 			 */
 			correct_windowed(readings, record, field, &cells[i], &uptime_ns);
+		} else if (kind_has_window(field->kind)) {
+			cells[i].window_ns = sane_time_ns(readings->now.window_ns);
 		}
 	}
 }

@@ -137,23 +137,25 @@ static void gather(struct table *table, const struct event_barrier *barrier, str
 	row->cell_count = table->cells.count;
 	for (size_t i = 0; i < row->sample_count && cells; i++) {
 		table->samples[i].cells = cells;
+		table->samples[i].early_ns = row->early_ns;
 		cells += table->samples[i].cell_count;
 	}
 }
 
 static double share_in_workload(const struct table *table, const struct table_row *row)
 {
-	int64_t period_ns = clamp64(row->period_ns, 1, NEVER / 8);
-	int64_t inside_ns = min64(table->workload_end_ns, row->time_ns) -
-			    max64(table->workload_begin_ns, row->time_ns - period_ns);
+	int64_t begin_ns = table_row_begin_ns(row), end_ns = table_row_end_ns(row);
+	int64_t inside_ns =
+		min64(table->workload_end_ns, end_ns) - max64(table->workload_begin_ns, begin_ns);
 
-	return round(1e6 * (double)max64(inside_ns, 0) / (double)period_ns) / 1e6;
+	return round(1e6 * (double)max64(inside_ns, 0) / (double)max64(end_ns - begin_ns, 1)) / 1e6;
 }
 
 static void end_barrier(struct table *table, const struct event *event)
 {
 	const struct event_barrier *barrier = &event->barrier;
 	struct waiting_row *waiting = xcalloc(1, sizeof(*waiting));
+	int64_t period_ns = table->context.grid.period_ns;
 	struct table_row row = {
 		.host = table->context.host,
 		.barrier = barrier->barrier,
@@ -162,8 +164,10 @@ static void end_barrier(struct table *table, const struct event *event)
 		.time_ns =
 			sane_time_ns(sane_time_ns(event->time_ns) -
 				     (sane_time_ns(event->wall_ns) - sane_time_ns(barrier->at_ns))),
-		.period_ns = table->context.grid.period_ns,
+		.period_ns = period_ns,
 		.offset_ns = table->context.grid.offset_ns,
+		.late_ns = clamp64(barrier->late_ns, -NEVER / 8, period_ns),
+		.early_ns = clamp64(barrier->early_ns, 0, 2 * period_ns),
 		.skew_ns = barrier->skew_ns < 0 ? NO_DURATION : barrier->skew_ns,
 		.locked = barrier->locked,
 		.has_workload = table->has_workload,
@@ -177,7 +181,8 @@ static void end_barrier(struct table *table, const struct event *event)
 				? collector_rows_barrier_time(table->collectors[i], barrier)
 				: NO_TIME;
 
-		row.time_ns = time_ns == NO_TIME ? row.time_ns : sane_time_ns(time_ns);
+		row.time_ns = time_ns == NO_TIME ? row.time_ns
+						 : sane_time_ns(sane_ns(time_ns) + row.early_ns);
 	}
 	grid_instant_of(&table->context.grid, event, &row.moment);
 	phases_name(&table->spans, &row, &table->phase, &table->marks);
@@ -414,10 +419,10 @@ int64_t table_sample_instant_ns(const struct table_sample *sample, int64_t barri
 		const struct table_cell *cell = &sample->cells[i];
 
 		if (cell->column->own == OWN_COLUMN_AGE && cell->value >= 0)
-			return sane_ns(barrier_ns -
+			return sane_ns(sane_ns(barrier_ns - sample->early_ns) -
 				       llround(fmin(cell->value * (double)MS, (double)NEVER)));
 	}
-	return sane_ns(barrier_ns + sample->error_ns);
+	return sane_ns(sane_ns(barrier_ns - sample->early_ns) + sample->error_ns);
 }
 
 bool table_forget_unused(void *context, struct table_column *column)

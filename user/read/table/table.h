@@ -94,6 +94,7 @@ struct table_sample {
 	enum miss miss;    /* why, for TABLE_MISSED */
 	bool is_passive;   /* its share of whatever samples reach into the row */
 	int64_t error_ns;  /* see table_sample_has_instant() */
+	int64_t early_ns;  /* its row's */
 	int64_t window_ns; /* or NO_DURATION */
 	enum align align;
 	struct table_reading reading;
@@ -115,10 +116,11 @@ struct table_row {
 	int64_t elapsed_ns;   /* since the first row, whatever the wall clock did; or NO_DURATION */
 	int64_t period_ns;
 	int64_t offset_ns;
-	int64_t skew_ns; /* or NO_DURATION */
+	int64_t late_ns, early_ns; /* as in struct event_barrier */
+	int64_t skew_ns;           /* or NO_DURATION */
 	bool locked;
 	bool has_workload;  /* the run has one */
-	double in_workload; /* the share of the period in which it ran */
+	double in_workload; /* the share of the row's time in which it ran */
 	/* The spans that cover most of the period that ends here, outermost first: "build/link". */
 	const char *phase;
 	const char *marks; /* the instants in that period, and spans too short for a phase: "a;b" */
@@ -205,6 +207,17 @@ void table_tell(const struct table *table, struct omissions *omissions);
 void table_limit_warnings(const struct table *table, struct strings *sentences);
 /* A new reference: the fields of both its edges. */
 json_t *table_mark_fields(const struct table_mark *mark);
+
+/* The time that a row covers, by the clock of its `time_ns`. */
+static inline int64_t table_row_begin_ns(const struct table_row *row)
+{
+	return row->time_ns - row->period_ns + row->late_ns;
+}
+
+static inline int64_t table_row_end_ns(const struct table_row *row)
+{
+	return row->time_ns - row->early_ns;
+}
 
 static inline bool table_sample_has_instant(const struct table_sample *sample)
 {

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 /*
  * A total that has lost most of its value began again from zero. One that has only slipped, as
@@ -28,6 +29,17 @@ double total_rate(struct total *total, double value, int64_t instant_ns, double 
 	}
 	*window_s = ((double)instant_ns - (double)before.last_ns) / SECOND;
 	return gain / *window_s;
+}
+
+int64_t total_step_ns(const char *unit)
+{
+	return strcmp(unit, "ticks") == 0 ? 10 * MS : 0;
+}
+
+/* A period of just one step still passes, with its jitter. */
+bool total_is_unresolved(int64_t step_ns, double window_s)
+{
+	return window_s * SECOND < 0.9 * (double)step_ns;
 }
 
 double count_rate(double value, double window_s, struct rate_counts *counts)

@@ -21,7 +21,7 @@ static json_t *cost_json(const struct cost *cost)
 
 static json_t *with_energy(json_t *json, const struct phase_summary *phase)
 {
-	json_t *joules = json_object(), *incomplete = json_array();
+	json_t *joules = json_object(), *incomplete = json_array(), *blends = json_array();
 
 	ARRAY_EACH (energy, phase->energies) {
 		json_auto_t *name = text_json(energy->column);
@@ -29,9 +29,12 @@ static json_t *with_energy(json_t *json, const struct phase_summary *phase)
 		json_object_set_new(joules, json_string_value(name), number_json(energy->joules));
 		if (energy->is_partial)
 			json_array_append(incomplete, name);
+		if (energy->is_blend)
+			json_array_append(blends, name);
 	}
 	json_object_set_new(json, "joules", joules);
 	json_object_set_new(json, "incomplete", incomplete);
+	json_object_set_new(json, "blends", blends);
 	return json;
 }
 
@@ -41,10 +44,10 @@ static json_t *chart_json(const struct chart *chart)
 
 	for (size_t i = 0; i < chart->count; i++)
 		json_array_append_new(points, number_json(chart->points[i]));
-	return json_pack("{so so so so so so}", "label", text_json(chart->label), "column",
+	return json_pack("{so so so so so so sb}", "label", text_json(chart->label), "column",
 			 text_json(chart->column), "unit", text_json(chart->unit), "mean",
 			 number_json(chart->mean), "least", number_json(chart->least), "points",
-			 points);
+			 points, "blend", chart->is_blend);
 }
 
 static json_t *program_json(const struct program_use *use)

@@ -9,6 +9,7 @@
 #define SENSORS_SHOWN 4
 #define RESULTS_SHOWN 8
 #define COMMAND_WIDTH 200
+#define BLEND "blended with the time around it"
 
 static void add_energy(struct text_table *table, const struct phase_summary *phase,
 		       const char *label)
@@ -20,9 +21,10 @@ static void add_energy(struct text_table *table, const struct phase_summary *pha
 				       phase->energies.count - SENSORS_SHOWN);
 			return;
 		}
-		text_table_add(table, "%s%s by %s%s", energy->is_partial ? "at least " : "",
+		text_table_add(table, "%s%s by %s%s%s", energy->is_partial ? "at least " : "",
 			       quantity(energy->joules, "J").text, energy->column,
-			       energy->is_partial ? ", which lacks a sample" : "");
+			       energy->is_partial ? ", which lacks a sample" : "",
+			       energy->is_blend ? ", " BLEND : "");
 	}
 }
 
@@ -119,6 +121,7 @@ static void add_chart(struct text_table *table, const struct chart *chart, doubl
 	text_table_add(table, "  %s", chart->label);
 	text_table_add(table, "%s", buffer_text(&line));
 	text_table_add(table, "%s", quantity(chart->mean, chart->unit).text);
+	text_table_add(table, "%s", chart->is_blend ? "a blend" : "");
 }
 
 static bool is_workload(const struct summary *summary)
@@ -129,16 +132,22 @@ static bool is_workload(const struct summary *summary)
 static void print_phase(const struct summary *summary, const struct phase_summary *phase,
 			struct buffer *out)
 {
-	struct text_table charts = {.alignments = "llr"}, energy = {.alignments = "ll"};
+	struct text_table charts = {.alignments = "llrl"}, energy = {.alignments = "ll"};
 	AUTO_FREE char *often =
 		phase->times > 1 ? xasprintf(" in %zu spans", phase->times) : xstrdup("");
+	bool is_untold = phase->is_brief;
 
+	ARRAY_EACH (chart, phase->charts)
+		is_untold &= chart->is_blend;
+	ARRAY_EACH (sensor, phase->energies)
+		is_untold &= sensor->is_blend;
 	paragraph_print(out, 2, "%s, %s%s%s", phase->name, quantity(phase->duration_s, "s").text,
-			often, phase->is_brief ? ", which is too short for the interval" : "");
+			often, is_untold ? ", which is too short for the interval" : "");
 	if (!is_workload(summary))
 		path_print_line(&phase->path, out);
-	for (size_t i = 0; !phase->is_brief && i < phase->charts.count; i++)
-		add_chart(&charts, &phase->charts.at[i], chart_top(summary, &phase->charts.at[i]));
+	ARRAY_EACH (chart, phase->charts)
+		if (!phase->is_brief || !chart->is_blend)
+			add_chart(&charts, chart, chart_top(summary, chart));
 	text_table_print(&charts, out);
 	if (!summary->cost.has_workload || strcmp(phase->name, "workload") != 0)
 		add_energy(&energy, phase, "  energy");
@@ -148,6 +157,7 @@ static void print_phase(const struct summary *summary, const struct phase_summar
 static void print_phases(const struct summary *summary, struct buffer *out)
 {
 	size_t count = summary->phases.count;
+	bool has_blend = false;
 
 	buffer_printf(out, "\n%s, with the means of %s\n", count > 1 ? "Phases" : "Over time",
 		      summary->trial->hosts.count > 1 ? "the hosts" : "the whole machine");
@@ -159,10 +169,16 @@ static void print_phases(const struct summary *summary, struct buffer *out)
 				(other->duration_s == phase->duration_s && other < phase);
 		if (rank < PHASES_SHOWN)
 			print_phase(summary, phase, out);
+		ARRAY_EACH (chart, phase->charts)
+			has_blend |= chart->is_blend && !phase->is_brief && rank < PHASES_SHOWN;
 	}
 	if (count > PHASES_SHOWN)
 		paragraph_print(out, 2, "and %zu shorter phases, which --json has",
 				count - PHASES_SHOWN);
+	if (has_blend)
+		paragraph_print(out, 2,
+				"A blend is partly of the time around its phase, which is shorter "
+				"than its source can tell apart.");
 }
 
 static bool is_same(const struct finding *one, const struct finding *other)

@@ -37,7 +37,8 @@ function costsOf(group) {
 	const {workload: cost, results} = group.answer, sensors = sensorsOf(group);
 	const goalFirst = sortedBy(results.filter(each => each.unit || each.column === report.goal.column),
 		each => Number(each.column === report.goal.column), 1);
-	const joules = ({name, id, stats}) => ({column: id + ':joules', title: 'Energy', note: name, unit: 'J',
+	const joules = ({name, id, stats}) => ({column: id + ':joules', title: 'Energy', unit: 'J',
+		note: cost ? name + ', while the workload ran' : name,
 		value: cost ? stats.work?.joules ?? cost.joules[id] : stats.all?.joules,
 		isPartial: cost ? stats.work?.partial ?? cost.incomplete.includes(id) : stats.all?.partial});
 
