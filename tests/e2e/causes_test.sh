@@ -44,6 +44,23 @@ test_a_server_s_cause_is_for_each_operation() {
 		.difference_s > 0.0025 and .difference_s < 0.005)'
 }
 
+# As in wrk, one thread sleeps until the deadline while another sends the requests.
+test_where_the_path_is_a_timer_the_threads_time_names_the_cause() {
+	cat >client.py <<-'END'
+		import os, socket, threading, time
+		server, replies = socket.socket(socket.AF_UNIX), []
+		server.connect("socket")
+		threading.Thread(target=lambda: [replies.append(server.recv(server.send(b"1"))) for _ in iter(int, 1)]).start()
+		time.sleep(0.4)
+		print(f"tps = {len(replies) / 0.4} (without initial connection time)", flush=True)
+		os._exit(0)
+	END
+	try --repeat 3 --capture pgbench --param fault=none,sleep --service 'planted serve {fault}' \
+		--ready 'planted ask 0' --case 'a=/usr/bin/python3 -S client.py'
+	json out '.explained.from == "threads" and (.causes | (.[0] | [.program, .state] == ["planted", "sleep"] and
+		.difference_s > 0.0024 and .difference_s < 0.005) and (.[1].difference_s | fabs) < 0.5 * .[0].difference_s)'
+}
+
 test_the_threads_name_a_lock_that_the_path_does_not_show() {
 	[ "$(nproc)" -gt 1 ] || skip 'it needs two CPUs'
 	try --repeat 5 --case a='planted run parallel 5' --case b='planted run lock 5'
@@ -72,6 +89,13 @@ test_a_slowdown_in_a_daemon_or_in_the_kernel_is_not_corrected_away() {
 	try --repeat 5 --case a="$PINNED dd if=/dev/zero of=/dev/null bs=1M count=30 status=none" \
 		--case b="$PINNED dd if=/dev/urandom of=/dev/null bs=1M count=30 status=none"
 	json out '.goal.verdict == "worse" and .goal.change > 1'
+}
+
+test_work_to_a_deadline_is_not_made_to_look_faster() {
+	start_neighbour
+	try --repeat 5 --case a="$PINNED perl -MTime::HiRes=time -e '\$t = time + 0.2; 1 while time < \$t'" --case b='sleep 0.2'
+	lockstep compare x --fail-above 30% --json >out || same $? 4
+	json out '.goal.verdict != "worse"'
 }
 
 test_groups_under_different_disturbance_can_not_fail_the_gate() {

@@ -170,6 +170,9 @@ test_auto_stops_at_the_first_look_that_decides_and_compare_agrees() {
 	exits 0 scored "$@" -o "$made" --repeat 8
 	exits 0 lockstep compare "$made" --goal max:workload.score --json
 	json out '.goal | (.other_values | length) == 8 and (.level - 0.964 | fabs) < 1e-9'
+	echo damaged >"$made/trials.json"
+	exits 0 lockstep compare "$made/old" "$made/new"
+	has 'no interval allows for an early stop' err
 }
 
 test_auto_ends_with_the_budget_and_a_fixed_experiment_keeps_its_count() {

@@ -169,8 +169,7 @@ static int serve(const char *fault)
 	for (int peer; (peer = accept4(listener, NULL, NULL, SOCK_CLOEXEC)) >= 0; close(peer)) {
 		double seconds = 0;
 
-		for (char request; read(peer, &request, 1) == 1;
-		     check(write(peer, "", 1) == 1, "reply"))
+		for (char request; read(peer, &request, 1) == 1; send(peer, "", 1, MSG_NOSIGNAL))
 			if (request)
 				seconds += operate(fault);
 			else if (seconds > 0)

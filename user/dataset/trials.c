@@ -2,6 +2,7 @@
 
 #include <libgen.h>
 
+#include "base/log.h"
 #include "base/number.h"
 #include "base/units.h"
 #include "quantity/quantity.h"
@@ -154,6 +155,11 @@ static void read_plans(struct dataset *dataset)
 
 		if (!plan && first->experiment) {
 			plan = sources_load_plan(first->experiment) ?: json_null();
+			if (!json_is_object(plan))
+				log_line("can't read %s/" TRIAL_PLAN_FILE
+					 ", so its parameters are missing, and no "
+					 "interval allows for an early stop",
+					 first->experiment);
 			json_object_set_new_nocheck(plans, first->experiment, plan);
 		}
 		alpha = member_number(json_object_get(plan, "design"), "alpha");

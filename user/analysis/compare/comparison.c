@@ -87,7 +87,10 @@ static double as_if_alone(const struct judged_goal *goal, double judged,
 	return figure_is_throughput(goal->figure) ? judged / kept : judged * kept;
 }
 
-/* Where nothing can be corrected, an outcome stands only if a rough correction has it too. */
+/*
+ * Where the cases lost different shares, and it is not known whether to correct for that, an
+ * outcome stands only if it is the same either way.
+ */
 static void weigh_disturbance(const struct comparison *comparison, struct judged_goal *goal)
 {
 	struct judgement *judgement = &goal->judgement, other;
@@ -103,7 +106,8 @@ static void weigh_disturbance(const struct comparison *comparison, struct judged
 	matched_free(&matched);
 	if (goal->is_corrected) {
 		goal->raw = other;
-		return;
+		if (!comparison->correction.is_unproven || !disturbance_differs(comparison->cases))
+			return;
 	}
 	if (judgement->verdict != VERDICT_UNCLEAR && other.verdict != judgement->verdict) {
 		judgement->verdict = VERDICT_UNCLEAR;

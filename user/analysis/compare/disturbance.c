@@ -6,7 +6,7 @@
 #include "dataset/phases.h"
 #include "dataset/usage.h"
 
-/* Unless some trial lost this share, there is nothing to correct. */
+/* If no trial is disturbed, and no case lost this share, there is nothing to correct. */
 #define CORRECTED_SHARE_LEAST 0.01
 /* Fewer runs can't show whether the wall time grows with the disturbance. */
 #define RUNS_LEAST 3
@@ -14,8 +14,15 @@
 #define WORKED_SHARE_MOST 0.1
 #define COMPETED_SHARE_MOST 0.2
 #define THROTTLED_SHARE_MOST 0.05
-/* Work to a deadline takes the same time whatever it loses, so a correction only adds variance. */
-#define VARIANCE_GROWTH_MOST 4
+/*
+ * A sound correction narrows the spread of the runs. Work to a deadline takes the same time
+ * whatever it loses, so there it widens it. The scheduler's slices alone can do that to a small
+ * spread.
+ */
+#define SPREAD_FACTOR 2
+#define SPREAD_SHARE_LEAST 0.02
+/* A spread that is less than this share of the loss may come from the start of a program alone. */
+#define TELLING_SHARE_LEAST 0.2
 /* A program that follows the case matters if it takes this share of the time more from one. */
 #define FOLLOWER_SHARE_LEAST 0.005
 /* A steady neighbour's demand differs by less than this, through the edges of the trials. */
@@ -52,6 +59,15 @@ bool disturbance_bears_on(const struct figure *goal)
 	       unit_parse(goal->unit).dimension == DIMENSION_TIME;
 }
 
+double disturbance_mean_share(const struct counted_case *counted)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < counted->trials.count; i++)
+		sum += fmax(counted->disturbances[i].share, 0);
+	return sum / fmax((double)counted->trials.count, 1);
+}
+
 static double mean_of(const struct numbers *values)
 {
 	double sum = 0;
@@ -61,7 +77,13 @@ static double mean_of(const struct numbers *values)
 	return sum / (double)values->count;
 }
 
-static bool correction_adds_variance(const struct counted_case *counted)
+/* The standard deviations of a case's times. */
+struct spreads {
+	double raw_s, quiet_s;
+	double lost_s; /* the mean */
+};
+
+static struct spreads spreads_of(const struct counted_case *counted)
 {
 	const struct disturbance *all = counted->disturbances;
 	double count = (double)counted->trials.count, wall_s = 0, quiet_s = 0, raw = 0, quiet = 0;
@@ -74,11 +96,13 @@ static bool correction_adds_variance(const struct counted_case *counted)
 		raw += pow(all[i].wall_s - wall_s, 2);
 		quiet += pow(all[i].quiet_s - quiet_s, 2);
 	}
-	return quiet > VARIANCE_GROWTH_MOST * raw && quiet_s < (1 - FOLLOWER_SHARE_LEAST) * wall_s;
+	return (struct spreads){sqrt(raw / (count - 1)), sqrt(quiet / (count - 1)),
+				wall_s - quiet_s};
 }
 
 static enum obstacle find_own_obstacle(const struct counted_case *counted)
 {
+	struct spreads spreads = spreads_of(counted);
 	struct path sum = {0};
 	double quiet_s;
 
@@ -102,7 +126,10 @@ static enum obstacle find_own_obstacle(const struct counted_case *counted)
 		return OBSTACLE_THROTTLED;
 	if (counted->trials.count > 0 && counted->trials.count < RUNS_LEAST)
 		return OBSTACLE_FEW_RUNS;
-	return correction_adds_variance(counted) ? OBSTACLE_DEADLINE : OBSTACLE_NONE;
+	if (spreads.quiet_s > fmax(SPREAD_FACTOR * spreads.raw_s,
+				   SPREAD_SHARE_LEAST * quiet_s / (double)counted->trials.count))
+		return OBSTACLE_DEADLINE;
+	return OBSTACLE_NONE;
 }
 
 /* Its runnable threads. Unlike its CPU time, that does not depend on what the workload leaves it.
@@ -229,19 +256,37 @@ static struct correction find_follower(const struct dataset *dataset,
 	return found;
 }
 
+/* Whether its runs took longer when they lost more. */
+static bool shows_soundness(const struct counted_case *counted)
+{
+	struct spreads spreads = spreads_of(counted);
+
+	return disturbance_mean_share(counted) <= UNEVEN_SHARE_LEAST ||
+	       spreads.raw_s >=
+		       fmax(SPREAD_FACTOR * spreads.quiet_s, TELLING_SHARE_LEAST * spreads.lost_s);
+}
+
+static bool is_worth_correcting(const struct counted_case *counted)
+{
+	for (size_t i = 0; i < counted->trials.count; i++)
+		if (path_is_disturbed(&counted->disturbances[i].path))
+			return true;
+	return disturbance_mean_share(counted) >= CORRECTED_SHARE_LEAST;
+}
+
 struct correction correction_choose(const struct dataset *dataset,
 				    const struct counted_cases *cases)
 {
 	struct correction correction = find_follower(dataset, cases);
-	bool is_disturbed = false;
 
+	if (cases->count < 2 || !dataset_find_goal(dataset, cost_names[COST_WALL]))
+		return correction;
 	ARRAY_EACH (counted, *cases) {
 		correction.obstacle = correction.obstacle ?: find_own_obstacle(counted);
-		for (size_t i = 0; i < counted->trials.count; i++)
-			is_disturbed |= counted->disturbances[i].share >= CORRECTED_SHARE_LEAST;
+		correction.is_applied |= is_worth_correcting(counted);
+		correction.is_unproven |= !shows_soundness(counted);
 	}
-	correction.is_applied = is_disturbed && !correction.obstacle && cases->count > 1 &&
-				dataset_find_goal(dataset, cost_names[COST_WALL]);
+	correction.is_applied &= !correction.obstacle;
 	return correction;
 }
 

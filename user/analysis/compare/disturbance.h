@@ -31,6 +31,8 @@ enum obstacle {
 /* One for all the cases, so that their values can be ranked. */
 struct correction {
 	bool is_applied; /* the values of the goal wall_s are those of quiet_s */
+	/* The load was too steady to show that the work does not run to a deadline. */
+	bool is_unproven;
 	enum obstacle obstacle;
 	const char *follower; /* for the last two obstacles: the program */
 };
@@ -40,6 +42,8 @@ struct correction correction_choose(const struct dataset *dataset,
 				    const struct counted_cases *cases);
 /* Whether a wait for a CPU changes it: a time or a throughput, but not CPU time or memory. */
 bool disturbance_bears_on(const struct figure *goal);
+/* What is not known counts as 0. */
+double disturbance_mean_share(const struct counted_case *counted);
 /* Whether the path is a timer, during which the workload's threads do the work. */
 bool disturbance_path_is_timer(const struct path *path);
 /* Whether the two cases lost shares of their time that chance does not explain. */

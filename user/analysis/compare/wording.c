@@ -7,6 +7,7 @@
 /* Past this, more rounds are no practical advice. */
 #define RUNS_ADVISED_MOST 200
 #define DISTURBED_NAMED 8
+#define TOO_STEADY "the load was too steady to show whether the work runs to a deadline"
 
 /* exp/on and exp/off are on and off, where that tells them apart. */
 const char **wording_labels(struct dataset *dataset, const struct counted_cases *cases)
@@ -171,15 +172,6 @@ static char *describe_obstacle(const struct correction *correction)
 			 reasons[correction->obstacle]);
 }
 
-static double mean_loss(const struct counted_case *counted)
-{
-	double sum = 0;
-
-	for (size_t i = 0; i < counted->trials.count; i++)
-		sum += fmax(counted->disturbances[i].share, 0);
-	return sum / fmax((double)counted->trials.count, 1);
-}
-
 static char *explain_undecided(const struct comparison *comparison, const struct judged_goal *goal)
 {
 	const struct judgement *judgement = &goal->judgement;
@@ -197,9 +189,11 @@ static char *explain_undecided(const struct comparison *comparison, const struct
 		return xasprintf(
 			"%s lost %.0f%% of its time to other processes and %s %.0f%%, and that "
 			"can't be corrected, since %s. %s",
-			comparison->labels[BASE], 100 * mean_loss(comparison->cases[BASE]),
-			comparison->labels[OTHER], 100 * mean_loss(comparison->cases[OTHER]),
-			obstacle, advice);
+			comparison->labels[BASE],
+			100 * disturbance_mean_share(comparison->cases[BASE]),
+			comparison->labels[OTHER],
+			100 * disturbance_mean_share(comparison->cases[OTHER]),
+			goal->is_corrected ? TOO_STEADY : obstacle, advice);
 	if (!*interval)
 		return xasprintf("there are too few runs. %s", advice);
 	if (judgement->has_bad_tail)
@@ -270,8 +264,10 @@ static size_t note_disturbance(struct dataset *dataset, struct comparison *compa
 		     "keeping them off a CPU. The verdict on wall_s leaves that out. It can't "
 		     "leave "
 		     "out what they did to a shared cache, core or disk.",
-		     100 * mean_loss(comparison->cases[BASE]), comparison->labels[BASE],
-		     100 * mean_loss(comparison->cases[OTHER]), comparison->labels[OTHER]);
+		     100 * disturbance_mean_share(comparison->cases[BASE]),
+		     comparison->labels[BASE],
+		     100 * disturbance_mean_share(comparison->cases[OTHER]),
+		     comparison->labels[OTHER]);
 	for (int of = BASE; of <= OTHER; of++) {
 		const struct counted_case *counted = comparison->cases[of];
 

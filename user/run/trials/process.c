@@ -132,13 +132,16 @@ static void split_command(const struct trial_runner *runner, const char *line, s
 		use_shell(line, argv);
 }
 
-void trial_exec(const struct trial_runner *runner, const char *line)
+void trial_exec(const struct trial_runner *runner, const char *line, int death_signal)
 {
 	struct strings argv = {0};
 
 	split_command(runner, line, &argv);
 	if (inheritance_restore(runner->user) < 0)
 		_exit(126);
+	/* A change of user would clear it. */
+	if (death_signal)
+		prctl(PR_SET_PDEATHSIG, death_signal);
 	launch_exec(&argv);
 }
 
@@ -150,7 +153,7 @@ static int supervise_prepare(struct trial_runner *runner, const struct planned_t
 	if (child != 0)
 		return trial_await(runner, child, terminate_signal_tree);
 	trial_input_give(&runner->trials->input, false);
-	trial_exec(runner, trial->of->steps[STEP_PREPARE]);
+	trial_exec(runner, trial->of->steps[STEP_PREPARE], 0);
 }
 
 int trial_prepare(struct trial_runner *runner, const struct planned_trial *trial)

@@ -40,5 +40,9 @@ void trial_signal_alone(pid_t pid, int signal);
 void trial_take_signals(struct trial_runner *runner);
 /* In a child: lets go of the lock, and sets the trial's variables. */
 void trial_enter_child(const struct trial_runner *runner, const struct planned_trial *trial);
-/* In a child: becomes a command that is not measured, as the workload's user. */
-void trial_exec(const struct trial_runner *runner, const char *line) __attribute__((noreturn));
+/*
+ * In a child: becomes a command that is not measured, as the workload's user. Unless it is 0, the
+ * signal comes when the parent dies.
+ */
+void trial_exec(const struct trial_runner *runner, const char *line, int death_signal)
+	__attribute__((noreturn));

@@ -46,7 +46,7 @@ static pid_t start_step(const struct keeper *keeper, enum step step, int output)
 	dup2(nothing, STDIN_FILENO);
 	dup2(output, STDOUT_FILENO);
 	dup2(output, STDERR_FILENO);
-	trial_exec(keeper->runner, keeper->of->steps[step]);
+	trial_exec(keeper->runner, keeper->of->steps[step], SIGTERM);
 }
 
 /* Until a child ends, a signal comes, or the time is up. */

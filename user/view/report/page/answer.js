@@ -61,7 +61,9 @@ function costsOf(group) {
 
 /* Compared groups show their means. One trial's figure must not pass for that. */
 function costOn(group, own, column) {
-	const entry = comparedFigure(group, column);
+	const judged = comparedFigure(group, column), raw = judged?.raw;
+	/* The wall time is what it was, even where the verdict leaves out other processes. */
+	const entry = raw ? {...judged, ...raw, notable: judged.notable && raw.low * raw.high > 0} : judged;
 
 	if (entry)
 		return [showQuantity(meanOn(group, entry), entry.unit), group.index > 0 && changeOf(entry)];

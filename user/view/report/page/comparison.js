@@ -50,8 +50,9 @@ function trialStrips(unit) {
 	const goalOf = group => comparedFigure(group, report.goal.column);
 	const trialsOf = group => group.trials.filter(trial => trial.goal !== null);
 	const values = report.groups.flatMap(trialsOf).map(trial => trial.goal);
+	const kind = goalOf(report.groups[0])?.corrected ? ', corrected,' : '';
 
-	return values.length > 0 && strips(`${plainName(report.goal.column)} in each trial`, values,
+	return values.length > 0 && strips(`${plainName(report.goal.column)}${kind} in each trial`, values,
 		value => showQuantity(value, unit), report.groups.map(group => [[badge(group), group.name], at => {
 			const entry = goalOf(group), mean = entry && meanOn(group, entry);
 
