@@ -14,6 +14,7 @@
 #include "run/run.h"
 
 #define SAMPLES 3
+#define QUICK_PERIOD_NS (200 * MS)
 #define COLUMN_WIDTH_MAX 60
 
 struct seen_column {
@@ -154,6 +155,16 @@ static void shorten(struct config *config, const struct arguments *arguments)
 			max64(config->sync.measure_count, collector->every + 1);
 }
 
+/* Whether nothing in the run has a pace of its own. */
+static bool can_hurry(const struct config *config, const struct collector_specs *specs)
+{
+	for (const struct collector_spec *spec = specs->at; spec < specs->at + specs->count; spec++)
+		if (spec->source ? !spec->source->is_quick
+				 : !spec->kick.target || !spec->first.drive->overrides_interval)
+			return false;
+	return config->workload.count == 0 && !config->sync.interval_ns;
+}
+
 static int run_and_show(struct config *config, struct collector_specs *specs)
 {
 	AUTO_FREE char *directory =
@@ -176,11 +187,15 @@ static int preview(const struct arguments *arguments)
 	struct collector_specs specs = {0};
 	struct config config;
 	int status = EXIT_USAGE;
+	bool is_read;
 
 	config_init(&config);
-	if (run_read_config(arguments, &config) == 0 &&
-	    collector_specs_resolve(&specs, &config) == 0) {
+	is_read = run_read_config(arguments, &config) == 0;
+	if (is_read)
 		shorten(&config, arguments);
+	if (is_read && collector_specs_resolve(&specs, &config) == 0) {
+		if (can_hurry(&config, &specs))
+			config.sync.interval_ns = QUICK_PERIOD_NS;
 		if (config.dry_run)
 			collector_specs_print(&config, &specs);
 		status = config.dry_run ? EXIT_SUCCESS : run_and_show(&config, &specs);

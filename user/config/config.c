@@ -169,6 +169,11 @@ bool config_wants_tasks(const struct config *config)
 					   : config->tasks == TASKS_ALWAYS;
 }
 
+bool config_starts_at_once(const struct config *config)
+{
+	return (config->workload.count > 0 || config->is_preview) && !config->sync.require_lock;
+}
+
 bool config_allows_short_rows(const struct config *config)
 {
 	const struct sync_setup *sync = &config->sync;

@@ -95,6 +95,8 @@ int config_add_spec(struct config *config, const char *spec);
 int config_read_file(struct config *config, const char *path);
 /* Whether the processes are to be followed, if eBPF works. */
 bool config_wants_tasks(const struct config *config);
+/* Whether measuring begins at the first barrier that the collectors meet, and not at the lock. */
+bool config_starts_at_once(const struct config *config);
 /* Whether nothing that the user asked for, but the collectors, needs whole rows. */
 bool config_allows_short_rows(const struct config *config);
 /* Checks what the option tables can't, and fills in the derived fields. Logs why it fails. */

@@ -489,7 +489,7 @@ static void choose_early_drives(struct collector_specs *specs, const struct conf
 	bool holds_always =
 		sync->resync_every <= 1 && !sync->resync_drift_ns && !sync->max_delay_ns;
 	bool can_keep = holds_always && sync->interval_ns, is_foreseen = true;
-	bool starts_sooner = holds_always && config->workload.count > 0 && !sync->require_lock &&
+	bool starts_sooner = holds_always && config_starts_at_once(config) &&
 			     config->control.hold == HOLD_SIGNAL && interval_ns >= SLOW_START_NS;
 	struct resolution *end = resolutions + specs->count;
 	bool keeps;

@@ -22,7 +22,8 @@ struct event_queue {
 	struct drops drops; /* since the last event that fitted */
 	struct backfill backfill;
 	int ready_fd;
-	bool signalled, is_corked;
+	bool signalled;
+	int corks;
 };
 
 struct event_queue *event_queue_new(size_t limit_bytes, enum loss where)
@@ -80,7 +81,7 @@ static bool has_room(const struct event_queue *queue, const struct event *event)
 static void unlock_and_signal(struct event_queue *queue, bool has_news)
 {
 	bool signals = has_news && !queue->signalled &&
-		       (!queue->is_corked || queue->bytes > CORKED_BYTES_MAX);
+		       (queue->corks == 0 || queue->bytes > CORKED_BYTES_MAX);
 
 	queue->signalled |= signals;
 	pthread_mutex_unlock(&queue->lock);
@@ -103,7 +104,7 @@ void event_queue_push(struct event_queue *queue, const struct event *event)
 void event_queue_cork(struct event_queue *queue, bool is_corked)
 {
 	pthread_mutex_lock(&queue->lock);
-	queue->is_corked = is_corked;
+	queue->corks += is_corked ? 1 : -1;
 	unlock_and_signal(queue, queue->first || queue->drops.events > 0);
 }
 

@@ -274,7 +274,7 @@ static int start_threads(struct run *run)
 	if (error < 0)
 		return error;
 	timing.capture = run->capture;
-	timing.sync.starts_at_once = run->config->workload.count > 0 && !timing.sync.require_lock;
+	timing.sync.starts_at_once = config_starts_at_once(run->config);
 	timing.sync.has_short_rows = run->specs->has_short_rows;
 	timing.sync.needed_ns = run->specs->needed_ns;
 	timing.sync.assumed_ns = run->specs->assumed_ns;

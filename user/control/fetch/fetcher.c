@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/compat.h"
@@ -158,6 +159,9 @@ static void *run(void *context)
 
 	pthread_setname_np(pthread_self(), "fetcher");
 	fetcher->tid = gettid();
+	/* A workload waits for its edges, so they go ahead of whatever keeps the machine busy. */
+	if (fetcher->setup.source->is_quick)
+		setpriority(PRIO_PROCESS, (id_t)fetcher->tid, -10);
 	fetcher->is_running = true;
 	sem_post(&fetcher->started);
 	while (!fetcher->is_stopping) {

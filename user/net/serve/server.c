@@ -17,6 +17,8 @@
 /* Of each kind, local and remote. More than the subscribers, so that a mark always gets in. */
 #define CONNECTIONS_MAX (SUBSCRIBERS_MAX + 64)
 #define EVENTS_A_TURN 256
+/* For what a corked queue can hold. */
+#define TURNS_TO_CATCH_UP 16
 #define ACCEPTS_A_TURN 16
 #define ACCEPT_PAUSE_NS (100 * MS)
 #define FAREWELL_NS SECOND
@@ -142,8 +144,18 @@ static void serve(struct sink *sink)
 {
 	struct pollfd ready[FIRST_CONNECTION + 2 * CONNECTIONS_MAX];
 	struct server *server = (struct server *)sink;
+
 	do {
+		/* With nobody to tell, the events can wait until somebody connects. */
+		bool is_alone = server->count == 0;
+
+		if (is_alone)
+			event_queue_cork(sink->queue, true);
 		wait_for_work(server, ready);
+		if (is_alone)
+			event_queue_cork(sink->queue, false);
+		for (int i = 0; is_alone && i < TURNS_TO_CATCH_UP && !publish(server); i++)
+			;
 		if (publish(server) && ready[STOP].revents) {
 			server->shared.has_ended = true;
 			server->leave_ns = clock_now_ns() + FAREWELL_NS;

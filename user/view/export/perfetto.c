@@ -179,7 +179,7 @@ static void add_reading(struct process *process, const struct table_sample *samp
 			int64_t at_ns)
 {
 	const struct table_reading *reading = &sample->reading;
-	int64_t instant_ns = sane_ns(sane_ns(at_ns) + sample->error_ns);
+	int64_t instant_ns = table_sample_instant_ns(sample, sane_ns(at_ns));
 	json_t *args = json_pack("{sI ss sf sb sb}", "barrier", (json_int_t)barrier, "basis",
 				 event_label(basis_labels, reading->basis), "error_us",
 				 (double)sample->error_ns / US, "estimated", reading->is_estimated,
@@ -194,20 +194,21 @@ static void add_reading(struct process *process, const struct table_sample *samp
 }
 
 /* A counter shows a value from its time on, so one that covers a window is put at the start. */
-static void add_sample(struct process *process, const struct table_sample *sample, int64_t at_ns,
-		       int64_t period_ns)
+static void add_sample(struct process *process, const struct table_row *row,
+		       const struct table_sample *sample, int64_t at_ns)
 {
 	static const char *const outcomes[] = {[TABLE_DAMAGED] = "damaged",
 					       [TABLE_SINCE_BOOT] = "since boot",
 					       [TABLE_UNREAD] = "unread",
 					       [TABLE_STALE] = "stale"};
+	int64_t period_ns = clamp64(row->period_ns, 1, NEVER / 8), end_ns = at_ns - row->early_ns;
 	int64_t every = clamp64(sample->collector->every, 1, NEVER / 8 / period_ns);
 	int64_t periods =
 		sample->window_ns > 0 ? (sample->window_ns + period_ns / 2) / period_ns : every;
 
 	if (sample->outcome != TABLE_SAMPLED)
 		add_slice(process, collector_thread(process, sample->collector->index, TRACK_GAPS),
-			  "no value", at_ns - every * period_ns, at_ns,
+			  "no value", at_ns - every * period_ns + row->late_ns, end_ns,
 			  json_pack("{ss}", "reason",
 				    sample->outcome == TABLE_MISSED
 					    ? event_label(miss_labels, sample->miss)
@@ -219,7 +220,8 @@ static void add_sample(struct process *process, const struct table_sample *sampl
 						  : periods;
 
 		add_counter(process, cell->column->user,
-			    is_windowed ? at_ns - max64(own, 1) * period_ns : at_ns, cell->value);
+			    is_windowed ? at_ns - max64(own, 1) * period_ns + row->late_ns : end_ns,
+			    cell->value);
 	}
 }
 
@@ -230,11 +232,13 @@ static int take_row(void *context, const struct table_row *row)
 	int64_t span_ns = table_row_span_ns(row);
 
 	if (row->skew_ns != NO_DURATION)
-		add_counter(process, process->counters.items[0], at_ns, (double)row->skew_ns / US);
+		add_counter(process, process->counters.items[0], at_ns - row->early_ns,
+			    (double)row->skew_ns / US);
 	if (span_ns != NO_DURATION)
-		add_counter(process, process->counters.items[1], at_ns, (double)span_ns / US);
+		add_counter(process, process->counters.items[1], at_ns - row->early_ns,
+			    (double)span_ns / US);
 	for (size_t i = 0; i < row->sample_count; i++) {
-		add_sample(process, &row->samples[i], at_ns, clamp64(row->period_ns, 1, NEVER / 8));
+		add_sample(process, row, &row->samples[i], at_ns);
 		if (process->has_readings && table_sample_has_instant(&row->samples[i]))
 			add_reading(process, &row->samples[i], row->barrier, at_ns);
 	}

@@ -174,14 +174,16 @@ static json_t *run_json(struct page *page, const struct counted_case *of, const 
 	ARRAY_EACH (column, host->columns)
 		if ((*column)->role == COLUMN_TOOL && !(*column)->has_values)
 			json_array_append_new(empty, text_json((*column)->path));
-	return json_pack("{so so so sI sf sf sf sI sO so so so so so so}", "name",
+	return json_pack("{so so so sI sf sf sf sf sf sI sO so so so so so so}", "name",
 			 text_json(host->path), "prefix", text_json(host->prefix), "host",
 			 text_json(host->label), "origin_ms",
 			 (json_int_t)((host->origin_wall_ns - host->shift_ns) / MS), "period",
 			 seconds_of(host->period_ns), "first",
 			 seconds_of(host->elapsed_ns[0] + host->shift_ns), "last",
-			 seconds_of(host->elapsed_ns[host->rows - 1] + host->shift_ns), "rows",
-			 (json_int_t)host->rows, "summary", host->manifest, "tracks",
+			 seconds_of(host->elapsed_ns[host->rows - 1] + host->shift_ns), "begin",
+			 seconds_of(row_stretch(host, 0).begin_ns + host->shift_ns), "end",
+			 seconds_of(row_stretch(host, host->rows - 1).end_ns + host->shift_ns),
+			 "rows", (json_int_t)host->rows, "summary", host->manifest, "tracks",
 			 tracks_json(page, host), "series",
 			 columns_write(page->dataset, of, host, page->is_shown, page->blocks.out),
 			 "marks", marks_json(host), "notices", notices, "troubles",

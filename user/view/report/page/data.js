@@ -76,6 +76,7 @@ async function loadSeries(series) {
 		times,
 		values: new Float64Array(times.length).fill(NaN),
 		stride: series.track.every * series.run.period,
+		end: series.run.end,
 		isWindowed: series.kind !== 'gauge',
 		/* A process or a benchmark that has not started, or has ended, is not a gap. */
 		isAbsent: i => isOutside(i) && (!errors?.stats.all || Number.isFinite(sampled[i - errors.first])),

@@ -77,6 +77,9 @@ function addGroup(group, index) {
 			group.name.replace(/(.)\/+$/, '$1'),
 		first: Math.min(...runs.map(run => run.first - run.period)),
 		last: Math.max(...runs.map(run => run.last)),
+		/* These differ from those where the first and the last row are short. */
+		begin: Math.min(...runs.map(run => run.begin)),
+		end: Math.max(...runs.map(run => run.end)),
 		period: runs[0].period,
 		shift: 0,
 	});

@@ -74,7 +74,7 @@ function paintLane(context, lane, top) {
 }
 
 async function loadLane(run, track) {
-	const lane = {run, track, episodes: {}, begin: run.first - run.period, end: run.last};
+	const lane = {run, track, episodes: {}, begin: run.begin, end: run.end};
 
 	await Promise.all(Object.entries(track.episodes).map(async ([state, block]) => {
 		const edges = lane.episodes[state] = await loadTimes(block);

@@ -55,7 +55,7 @@ function everyPoint(line, from, to) {
 		if (line.isWindowed)
 			points.push([(i > 0 && !isAfterHole ? times[i - 1] : times[i] - stride) +
 				stride * 1e-4, values[i]]);
-		points.push([times[i], values[i]]);
+		points.push([Math.min(times[i], line.end ?? Infinity), values[i]]);
 	}
 	return points;
 }

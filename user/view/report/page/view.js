@@ -19,8 +19,9 @@ function toTime(event) {
 }
 
 function wholeRange() {
-	return [Math.min(...report.groups.map(group => group.first + group.shift)),
-		Math.max(...report.groups.map(group => group.last + group.shift + group.period / 20))];
+	return [Math.min(...report.groups.map(group => group.begin + group.shift)),
+		Math.max(...report.groups.map(group => group.end + group.shift +
+			Math.min(group.period, group.end - group.begin) / 20))];
 }
 
 const isZoomed = () => wholeRange().join() !== [view.begin, view.end].join();
