@@ -7,7 +7,7 @@ CLANG ?= clang
 BPFTOOL ?= $(firstword $(wildcard /usr/sbin/bpftool) bpftool)
 PKG_CONFIG ?= pkg-config
 
-LIBRARIES := libbpf libelf libdeflate jansson libseccomp
+LIBRARIES := libbpf libdw libelf libdeflate jansson libseccomp
 CFLAGS ?= -O2 -g
 # Symbols are bound at the start, so that the timing thread never waits for the dynamic linker.
 LDFLAGS ?= -Wl,-z,relro,-z,now
@@ -18,7 +18,7 @@ WARNINGS := -Wall -Wextra -Wconversion $(WERROR) $(if $(findstring clang,$(CC)),
 DEFINES := -D_GNU_SOURCE -DLOCKSTEP_VERSION='"$(VERSION)"'
 INCLUDES := -Iuser -Ibpf -Itests -isystem $(BUILD)/generated
 COMPILE = $(CC) -std=gnu11 -pthread $(WARNINGS) $(DEFINES) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
-LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -pthread -ldl -lm -lutil
+LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty -pthread -ldl -lm -lutil
 
 # What needs PCP is in a folder of that name, and tools/make/pcp.mk adds it.
 SOURCES := $(sort $(shell find user -name pcp -prune -o -name "*.c" -print))

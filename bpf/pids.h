@@ -30,14 +30,19 @@ static __always_inline void find_pid_namespace(void)
 	pid_namespace = (__u64)BPF_CORE_READ(number_at(pid, pid_level), ns);
 }
 
-/* 0 for a process that lockstep can't see. */
-static __always_inline __u32 pid_of(struct task_struct *task)
+/* Both give 0 for a process that lockstep can't see. */
+static __always_inline __u32 tid_of(struct task_struct *task)
 {
-	struct pid *pid = BPF_CORE_READ(task, group_leader, thread_pid);
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
 	struct upid *number = number_at(pid, pid_level);
 
 	if (BPF_CORE_READ(pid, level) < pid_level ||
 	    (__u64)BPF_CORE_READ(number, ns) != pid_namespace)
 		return 0;
 	return BPF_CORE_READ(number, nr);
+}
+
+static __always_inline __u32 pid_of(struct task_struct *task)
+{
+	return tid_of(BPF_CORE_READ(task, group_leader));
 }

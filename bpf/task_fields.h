@@ -58,6 +58,7 @@ static __always_inline void identify(struct tasks_identity *identity, struct tas
 	identity->process = (__u32)BPF_CORE_READ(task, tgid);
 	identity->parent = (__u32)BPF_CORE_READ(parent, tgid);
 	identity->pid = pid_of(task);
+	identity->tid = tid_of(task);
 	identity->parent_pid = pid_of(parent);
 	identity->arguments_size = 0;
 	identity->task = (__u64)task;

@@ -78,7 +78,7 @@ struct tasks_stretch {
 /* The ids are the kernel's own. The pids are as lockstep sees them, or 0 if it can't. */
 struct tasks_identity {
 	__u8 kind, is_kernel;
-	__u32 process, parent, pid, parent_pid;
+	__u32 process, parent, pid, parent_pid, tid;
 	__u32 arguments_size;
 	__u64 task;
 	__u64 time_ns;

@@ -62,12 +62,12 @@ test_a_sender_needs_no_disk() {
 	stop "$RECEIVER"
 }
 
-test_a_received_run_has_the_processes_and_the_path() {
+test_a_received_run_has_the_processes_the_path_and_the_stacks() {
 	receiver --listen 7410 -o in --count 1
-	quick -o local --send 127.0.0.1:7410 -- sh -c 'sleep 0.3; /bin/true'
+	quick -o local --send 127.0.0.1:7410 --profile -- sh -c 'sleep 0.5; seq 3000000 >/dev/null'
 	wait "$RECEIVER"
 	lockstep summary in/* --json >answer
-	json answer '.path[0] | .program == "sleep" and .s > 0.29'
+	json answer 'any(.path[]; .program == "sleep" and .s > 0.49) and .functions[0].program == "seq"'
 	same "$(lockstep table in/* --processes)" "$(lockstep table local --processes)"
 }
 

@@ -50,7 +50,7 @@ static: $(BUILD)/static/lockstep
 $(BUILD)/static/lockstep: $(OBJECTS) $(BUILD)/tools/packaging/static.o
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -static -s -o $@ $^ \
-		$(shell $(PKG_CONFIG) --static --libs $(LIBRARIES)) -pthread -lm 2>$@.log || \
+		$(shell $(PKG_CONFIG) --static --libs $(LIBRARIES)) -liberty -pthread -lm 2>$@.log || \
 		{ cat $@.log >&2; exit 1; }
 
 deb rpm:

@@ -1,3 +1,4 @@
+/* Both kinds of hash table: those of map.h, and of number_table.h. */
 #include "base/map.h"
 
 #include <stdint.h>
@@ -14,9 +15,13 @@ static unsigned hash_of(const char *key, size_t size)
 	return (unsigned)((hash * UINT64_C(0x9e3779b97f4a7c15)) >> 32);
 }
 
+static unsigned hash_of_number(uint64_t number)
+{
+	return (unsigned)((number ^ number >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+}
+
 #define HASH_FUNCTION(key, size, hash) ((hash) = hash_of(key, size))
-#define uthash_malloc(size) xcalloc(1, size)
-#include <uthash.h>
+#include "base/number_table.h"
 
 struct map_entry {
 	UT_hash_handle hh;
@@ -42,6 +47,30 @@ static struct map_entry *add(struct map *map, const char *key, size_t index)
 	memcpy(entry->key, key, size + 1);
 	HASH_ADD_KEYPTR(hh, map->entries, entry->key, (unsigned)size, entry);
 	return entry;
+}
+
+void *number_table_find(const struct number_table *table, uint64_t number)
+{
+	unsigned hash = hash_of_number(number);
+	struct numbered *found;
+
+	HASH_FIND_BYHASHVALUE(hh, table->first, &number, sizeof(number), hash, found);
+	return found;
+}
+
+void *number_table_add(struct number_table *table, uint64_t number, size_t size)
+{
+	struct numbered *added = xcalloc(1, size);
+	unsigned hash = hash_of_number(number);
+
+	added->number = number;
+	HASH_ADD_BYHASHVALUE(hh, table->first, number, sizeof(number), hash, added);
+	return added;
+}
+
+void number_table_remove(struct number_table *table, void *thing)
+{
+	HASH_DELETE(hh, table->first, (struct numbered *)thing);
 }
 // NOLINTEND(readability-function-size,readability-function-cognitive-complexity)
 

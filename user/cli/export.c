@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "cli/command.h"
 #include "cli/output_file.h"
-#include "dataset/sources.h"
+#include "read/source/runs.h"
 
 /* It is NULL in a build without PCP. */
 #pragma weak export_pcp
@@ -14,6 +14,7 @@ enum format {
 	FORMAT_PERFETTO,
 	FORMAT_PCP,
 	FORMAT_OPENMETRICS,
+	FORMAT_FOLDED,
 };
 
 struct settings {
@@ -23,8 +24,10 @@ struct settings {
 };
 
 static const struct option_spec options[] = {
-	{"format", 0, OPTION_CHOICE, "perfetto|pcp|openmetrics", offsetof(struct settings, format),
-	 .help = "trace-event JSON, a PCP archive, or text for Prometheus"},
+	{"format", 0, OPTION_CHOICE, "perfetto|pcp|openmetrics|folded",
+	 offsetof(struct settings, format),
+	 .help = "trace-event JSON, a PCP archive, text for Prometheus, or stacks for a flame "
+		 "graph"},
 	{"output", 'o', OPTION_TEXT, "PATH", offsetof(struct settings, output),
 	 .help = "the file, or - for standard output; for pcp, the archive's base name"},
 	{0},
@@ -51,8 +54,9 @@ static int write_archive(struct settings *settings, const struct strings *source
 
 static int write_file(struct settings *settings, const struct strings *sources)
 {
-	__auto_type write =
-		settings->format == FORMAT_PERFETTO ? export_perfetto : export_openmetrics;
+	__auto_type write = settings->format == FORMAT_PERFETTO ? export_perfetto
+			    : settings->format == FORMAT_FOLDED ? export_folded
+								: export_openmetrics;
 	struct output_file output;
 
 	if (output_file_open(&output, settings->output) < 0 ||
@@ -70,7 +74,7 @@ static int write_export(const struct arguments *arguments)
 
 	if (strings_find(&arguments->names, "format") < 0 || !settings->output)
 		return log_fail(EXIT_USAGE, "export needs %s",
-				settings->output ? "--format perfetto, pcp or openmetrics"
+				settings->output ? "--format perfetto, pcp, openmetrics or folded"
 						 : "-o PATH");
 	sources_list(&arguments->operands, &cases);
 	ARRAY_EACH (each, cases)
@@ -85,16 +89,18 @@ static int write_export(const struct arguments *arguments)
 static const struct command command = {
 	.name = "export",
 	.order = 120,
-	.usage = "SOURCE... --format perfetto|pcp|openmetrics -o PATH [OPTIONS]",
-	.summary = "write a run as a Perfetto trace, a PCP archive or OpenMetrics",
+	.usage = "SOURCE... --format perfetto|pcp|openmetrics|folded -o PATH [OPTIONS]",
+	.summary = "write a run as a Perfetto trace, a PCP archive, OpenMetrics or folded stacks",
 	.description =
 		"A Perfetto trace has a process for each SOURCE, with a counter for each "
 		"column and slices for samples, holds and marks. A PCP archive takes one "
 		"SOURCE, and has a metric for each column, such as lockstep.vmstat.cs. OpenMetrics "
-		"text, which promtool loads into Prometheus, calls that lockstep_vmstat_cs.",
+		"text, which promtool loads into Prometheus, calls that lockstep_vmstat_cs. Folded "
+		"stacks are those of --profile, as flamegraph.pl and speedscope read them.",
 	.examples = "lockstep export build1 --format perfetto -o build1.json\n"
 		    "lockstep export build1 --format pcp -o build1-pcp\n"
-		    "lockstep export job7/* --format openmetrics -o job7.om",
+		    "lockstep export job7/* --format openmetrics -o job7.om\n"
+		    "lockstep export build1 --format folded -o - | flamegraph.pl >build1.svg",
 	.options = tables,
 	.settings_size = sizeof(struct settings),
 	.operands_least = 1,

@@ -62,6 +62,8 @@ struct config {
 	char *capture;
 	int tasks; /* enum tasks_choice */
 	bool arguments;
+	bool profile;
+	int64_t profile_rate;
 	int64_t pid;
 	int align; /* enum align */
 	int share; /* enum share_choice */

@@ -202,6 +202,7 @@ static void walk_accounts(struct walk *walk, struct accounts *accounts)
 	WALK(accounts->begin_ns);
 	WALK(accounts->end_ns);
 	WALK(accounts->cost_ns);
+	WALK_CHOICE(accounts->has_stacks, true);
 	walk_steps(walk, &accounts->path);
 	walk_steps(walk, &accounts->branches);
 	walk_values(walk, &accounts->keys);

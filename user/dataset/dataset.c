@@ -283,6 +283,7 @@ void dataset_free(struct dataset *dataset)
 	ARRAY_EACH (memory, dataset->kept)
 		free(*memory);
 	omissions_free(&dataset->notes);
+	map_free(&dataset->function_places);
 	FREE_ALL(dataset->cases.at, dataset->trials.at, dataset->hosts.at, dataset->phases.at,
-		 dataset->goals.at, dataset->kept.at);
+		 dataset->goals.at, dataset->functions.at, dataset->kept.at);
 }

@@ -75,6 +75,8 @@ struct dataset {
 	double alpha;
 	struct omissions notes; /* what the dataset and the analysis themselves left out */
 	size_t column_count;
+	struct texts functions; /* and programs, as stacks_each() has met them */
+	struct map function_places;
 	ARRAY(void *) kept;
 };
 

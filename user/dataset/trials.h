@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dataset/dataset.h"
-#include "dataset/sources.h"
+#include "read/source/runs.h"
 
 /* `sources` has the case that each of the dataset's hosts came from. Logs why it fails. */
 int trials_find(struct dataset *dataset, const struct source_case *const *sources);

@@ -57,7 +57,8 @@ enum event_type {
 	EVENT_PROCESS, /* text: its program's name. data: its arguments, if they were asked for */
 	EVENT_THREADS, /* data: a line for each program */
 	EVENT_PATH,    /* data: a line for each step */
-	EVENT_EDGE, /* data: a quick source's output, for a mark or the workload's start or end */
+	EVENT_EDGE,   /* data: a quick source's output, for a mark or the workload's start or end */
+	EVENT_STACKS, /* data: see event/stacks.h. It too comes after its samples */
 	EVENT_TYPES,
 };
 
@@ -288,6 +289,11 @@ struct event {
 			 * has cost. */
 			int64_t lost, cost_ns;
 		} threads;
+		struct {
+			int64_t samples, whole;
+			int64_t lost; /* records of the kernel's, since the last such event */
+			int64_t period_ns, has_kernel;
+		} stacks;
 		struct {
 			int64_t barrier, epoch, measured, reason;
 		} miss;

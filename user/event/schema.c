@@ -79,6 +79,8 @@ static const struct event_schema schemas[EVENT_TYPES] = {
 	[EVENT_PATH] = {"path", NULL, "steps", {TRAILING(span)}},
 	[EVENT_EDGE] = {"edge", NULL, "bytes",
 		{ENUM(cause, cause), NUMBER(at_ns), NUMBER(instant_ns), NUMBER(window_ns), NUMBER(after_ns)}},
+	[EVENT_STACKS] = {"stacks", NULL, "gzip",
+		{NUMBER(samples), NUMBER(whole), NUMBER(lost), NUMBER(period_ns), FLAG(has_kernel)}},
 };
 /* clang-format on */
 

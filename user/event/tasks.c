@@ -44,9 +44,10 @@ void threads_line_write(const struct threads_line *line, struct buffer *out)
 
 void path_line_write(const struct path_line *line, struct buffer *out)
 {
-	buffer_printf(out, "%s\t%s\t%s\t%d\t%d\t%d\t%" PRId64 "\t%" PRId64 "\t%" PRId64 "\n",
-		      line->name, line->call, line->by, line->owner, line->by_owner, line->state,
-		      line->begin_ns, line->end_ns - line->begin_ns, line->own_ns);
+	buffer_printf(
+		out, "%s\t%s\t%s\t%d\t%d\t%d\t%" PRId64 "\t%" PRId64 "\t%" PRId64 "\t%d\t%d\n",
+		line->name, line->call, line->by, line->owner, line->by_owner, line->state,
+		line->begin_ns, line->end_ns - line->begin_ns, line->own_ns, line->pid, line->tid);
 }
 
 struct cursor {
@@ -112,5 +113,7 @@ bool path_line_read(const struct event *event, size_t *at, struct path_line *lin
 	line->begin_ns = read_number(&cursor, NEVER / 4);
 	line->end_ns = line->begin_ns + max64(read_number(&cursor, NEVER / 4), 1);
 	line->own_ns = read_number(&cursor, line->end_ns - line->begin_ns);
+	line->pid = (int32_t)read_number(&cursor, INT32_MAX);
+	line->tid = (int32_t)read_number(&cursor, INT32_MAX);
 	return true;
 }

@@ -76,6 +76,7 @@ struct path_line {
 	enum owner owner, by_owner;
 	char name[TASK_NAME_BYTES], call[TASK_NAME_BYTES];
 	char by[TASK_NAME_BYTES]; /* who ended the wait, or had the CPU; or "" */
+	int32_t pid, tid;         /* 0 where several threads' steps were folded together */
 };
 
 void threads_line_write(const struct threads_line *line, struct buffer *out);

@@ -40,6 +40,7 @@ static bool concerns_user(const struct event *event)
 	case EVENT_THREADS:
 	case EVENT_PATH:
 	case EVENT_EDGE:
+	case EVENT_STACKS:
 		return false;
 	case EVENT_HOLD:
 		return event->hold.barrier == NO_BARRIER;

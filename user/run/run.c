@@ -240,6 +240,26 @@ static int load_tasks(struct run *run)
 	return 0;
 }
 
+static int load_profile(struct run *run)
+{
+	const struct config *config = run->config;
+	struct profile_setup setup = {run->supervisor.input,
+				      run->supervisor.tasks,
+				      {run->workload.pid, (pid_t)config->pid},
+				      config->profile_rate,
+				      stream_config_has_ring(&config->stream)};
+	AUTO_BUFFER struct buffer note = {0};
+
+	if (!config->profile && !config->profile_rate)
+		return 0;
+	if (!setup.owned.workload && !setup.owned.pid)
+		return log_fail(-EINVAL, "--profile needs a command after --, or a --pid");
+	run->supervisor.profile = profile_new(&setup, &note);
+	if (note.size > 0)
+		notice_send(run->supervisor.input, NO_COLLECTOR, "--profile: %s", note.data);
+	return 0;
+}
+
 static int start_threads(struct run *run)
 {
 	static const char *const awakes[] = {"auto", "always", "barrier", "never"};
@@ -294,6 +314,8 @@ static int begin(struct run *run)
 		error = start_processes(run);
 	if (error == 0)
 		error = load_tasks(run);
+	if (error == 0)
+		error = load_profile(run);
 	/* Trials report the machine's limitations once, but failures every time. */
 	log_skip_repeats(NULL);
 	return error < 0 ? error : start_threads(run);
@@ -345,7 +367,7 @@ static void end(struct run *run)
 	supervisor_take_recorded(supervisor);
 	supervisor_end_workload(supervisor);
 	workload_reap(&run->workload);
-	tasks_end(supervisor->tasks, 0);
+	supervisor_end_tasks(supervisor, 0);
 	supervisor->failed |= !relay_finish(&run->relay);
 	if (has_no_sample(run)) {
 		notice_send(supervisor->input, NO_COLLECTOR,
@@ -377,6 +399,7 @@ static void release(struct run *run)
 {
 	collectors_close(&run->collectors);
 	json_decref(run->machine);
+	profile_free(run->supervisor.profile);
 	tasks_free(run->supervisor.tasks);
 	buffer_free(&run->no_tasks);
 	progress_free(run->supervisor.progress);

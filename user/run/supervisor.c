@@ -55,6 +55,17 @@ static void follow_tasks(struct supervisor *supervisor)
 		notice_send(supervisor->input, NO_COLLECTOR, "can't follow the processes: %s",
 			    strerror(-error));
 	supervisor->failed |= error < 0 && supervisor->config->tasks == TASKS_ALWAYS;
+	error = profile_begin(supervisor->profile);
+	if (error < 0)
+		notice_send(supervisor->input, NO_COLLECTOR, "can't sample stacks: %s",
+			    strerror(-error));
+}
+
+void supervisor_end_tasks(struct supervisor *supervisor, int64_t wall_ns)
+{
+	profile_stop(supervisor->profile);
+	tasks_end(supervisor->tasks, wall_ns);
+	profile_end(supervisor->profile);
 }
 
 static void start_workload(struct supervisor *supervisor)
@@ -100,8 +111,9 @@ static void reap_workload(struct supervisor *supervisor)
 		send_cost(supervisor, pid);
 	if (supervisor->timing)
 		end_measuring(supervisor);
-	tasks_end(supervisor->tasks,
-		  supervisor->workload->has_cost ? supervisor->workload->cost.wall_ns : 0);
+	supervisor_end_tasks(supervisor, supervisor->workload->has_cost
+						 ? supervisor->workload->cost.wall_ns
+						 : 0);
 }
 
 void supervisor_take_recorded(struct supervisor *supervisor)

@@ -4,6 +4,7 @@
 #include "config/config.h"
 #include "control/collector/edges.h"
 #include "control/timing/timing.h"
+#include "profile/profile.h"
 #include "record/outlets.h"
 #include "run/first_values.h"
 #include "run/progress.h"
@@ -21,7 +22,8 @@ struct supervisor {
 	struct first_values *first_values;
 	struct event_queue *recorded; /* from the recorder */
 	struct milestones *milestones;
-	struct tasks *tasks; /* or NULL */
+	struct profile *profile; /* or NULL */
+	struct tasks *tasks;     /* or NULL */
 	struct edges edges;
 	bool has_short_rows;
 	int signals; /* a signalfd */
@@ -42,3 +44,5 @@ void supervisor_end_workload(struct supervisor *supervisor);
 bool supervisor_owes_sigint(struct supervisor *supervisor);
 /* Shows what the recorder has passed on so far. */
 void supervisor_take_recorded(struct supervisor *supervisor);
+/* Ends the following and the sampling. `wall_ns` is the workload's, or 0. */
+void supervisor_end_tasks(struct supervisor *supervisor, int64_t wall_ns);

@@ -19,6 +19,7 @@
 /* A parent is told of its child's end just before the child's last switch. */
 #define END_PATIENCE_NS (200 * MS)
 #define MARKS_MAX 256
+#define SERVERS_MAX 65536
 
 struct tasks {
 	struct event_queue *output;
@@ -29,6 +30,10 @@ struct tasks {
 	bool has_begun, has_thread;
 	int stop;
 	int64_t cut_ns; /* the last barrier that the tracker has been told of */
+
+	pthread_mutex_t reading; /* for the probe, the tracker and these two */
+	bool keeps_servers;
+	ARRAY(pid_t) servers;
 
 	pthread_mutex_t lock; /* for the rest */
 	int64_t period_ns, offset_ns;
@@ -57,6 +62,14 @@ static void send_event(void *tasks, const struct event *event)
 	event_send_now(((struct tasks *)tasks)->output, *event);
 }
 
+static void note_server(void *context, pid_t pid)
+{
+	struct tasks *tasks = context;
+
+	if (tasks->keeps_servers && tasks->servers.count < SERVERS_MAX)
+		ARRAY_ADD(tasks->servers, pid);
+}
+
 struct tasks *tasks_new(struct event_queue *output, bool wants_arguments, struct buffer *why)
 {
 	struct probe *probe = probe_load(wants_arguments, why);
@@ -64,6 +77,7 @@ struct tasks *tasks_new(struct event_queue *output, bool wants_arguments, struct
 
 	if (tasks)
 		*tasks = (struct tasks){output, probe, .stop = eventfd(0, EFD_CLOEXEC),
+					.reading = PTHREAD_MUTEX_INITIALIZER,
 					.lock = PTHREAD_MUTEX_INITIALIZER};
 	return tasks;
 }
@@ -116,19 +130,21 @@ static void *follow(void *context)
 
 	pthread_setname_np(pthread_self(), "tasks");
 	while (poll(sources, COUNT_OF(sources), clock_timeout_ms(due_ns)), !sources[0].revents) {
+		pthread_mutex_lock(&tasks->reading);
 		due_ns = cut_slices(tasks);
 		probe_flush(tasks->probe, false);
+		pthread_mutex_unlock(&tasks->reading);
 	}
 	return NULL;
 }
 
 int tasks_begin(struct tasks *tasks, struct owned owned)
 {
-	struct tracker_setup setup = {
-		{tasks, owner_of, is_above, peak_bytes_of, send_event, sysconf(_SC_PAGESIZE)},
-		owned.workload,
-		clock_now_ns(),
-		STEPS_MOST};
+	struct tracker_setup setup = {{tasks, owner_of, is_above, peak_bytes_of, send_event,
+				       sysconf(_SC_PAGESIZE), note_server},
+				      owned.workload,
+				      clock_now_ns(),
+				      STEPS_MOST};
 	int error;
 
 	if (!tasks || tasks->has_begun)
@@ -152,6 +168,9 @@ void tasks_end(struct tasks *tasks, int64_t wall_ns)
 	if (tasks->has_thread) {
 		eventfd_write(tasks->stop, 1);
 		pthread_join(tasks->thread, NULL);
+	}
+	pthread_mutex_lock(&tasks->reading);
+	if (tasks->has_thread) {
 		cut_slices(tasks);
 		probe_flush(tasks->probe, true);
 	}
@@ -164,6 +183,26 @@ void tasks_end(struct tasks *tasks, int64_t wall_ns)
 	tasks->probe = NULL;
 	tracker_finish(tasks->tracker, tasks->has_thread ? wall_ns : 0);
 	tasks->tracker = NULL;
+	pthread_mutex_unlock(&tasks->reading);
+}
+
+void tasks_keep_servers(struct tasks *tasks)
+{
+	if (tasks)
+		tasks->keeps_servers = true;
+}
+
+void tasks_list_servers(struct tasks *tasks, void (*take)(void *context, pid_t pid), void *context)
+{
+	if (!tasks)
+		return;
+	pthread_mutex_lock(&tasks->reading);
+	if (tasks->tracker && tasks->has_thread)
+		probe_catch_up(tasks->probe);
+	ARRAY_EACH (pid, tasks->servers)
+		take(context, *pid);
+	tasks->servers.count = 0;
+	pthread_mutex_unlock(&tasks->reading);
 }
 
 void tasks_free(struct tasks *tasks)
@@ -172,5 +211,5 @@ void tasks_free(struct tasks *tasks)
 		return;
 	probe_free(tasks->probe);
 	close_fd(&tasks->stop);
-	FREE_ALL(tasks->marks.at, tasks);
+	FREE_ALL(tasks->marks.at, tasks->servers.at, tasks);
 }

@@ -15,4 +15,8 @@ void tasks_watch(struct tasks *tasks, const struct event *event);
 int tasks_begin(struct tasks *tasks, struct owned owned);
 /* After its end, and with its wall time, or 0. Returns once all the events have been sent. */
 void tasks_end(struct tasks *tasks, int64_t wall_ns);
+/* Before it begins: keep the pids of the servers, for the next call. */
+void tasks_keep_servers(struct tasks *tasks);
+/* From any thread: gives each process that has become a server since the last call. */
+void tasks_list_servers(struct tasks *tasks, void (*take)(void *context, pid_t pid), void *context);
 void tasks_free(struct tasks *tasks);

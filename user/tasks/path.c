@@ -5,7 +5,7 @@
 #define FIRST_GRAIN_NS (INT64_C(1) << 18)
 
 struct share {
-	path_label label;
+	struct path_label label;
 	int64_t own_ns;
 };
 
@@ -14,10 +14,15 @@ struct step {
 	struct step *older, *newer; /* among all the steps */
 	int64_t begin_ns, end_ns;
 	uint32_t holders; /* the steps after it count too */
-	path_label label;
+	struct path_label label;
 	bool is_critical;
 	ARRAY(struct share) shares; /* in place of the label, once it is folded */
 };
+
+static bool is_same(struct path_label one, struct path_label other)
+{
+	return one.what == other.what && one.tid == other.tid;
+}
 
 struct step *path_hold(struct step *step)
 {
@@ -56,7 +61,7 @@ void path_release(struct paths *paths, struct step *step)
 	}
 }
 
-static struct step *add_step(struct paths *paths, struct step *before, path_label label,
+static struct step *add_step(struct paths *paths, struct step *before, struct path_label label,
 			     int64_t begin_ns, int64_t end_ns)
 {
 	struct step *step = xcalloc(1, sizeof(*step));
@@ -68,7 +73,7 @@ static struct step *add_step(struct paths *paths, struct step *before, path_labe
 	return paths->newest = step;
 }
 
-struct step *path_extend(struct paths *paths, struct step *before, path_label label,
+struct step *path_extend(struct paths *paths, struct step *before, struct path_label label,
 			 int64_t begin_ns, int64_t end_ns)
 {
 	if (before && before->end_ns < min64(begin_ns, end_ns))
@@ -78,10 +83,12 @@ struct step *path_extend(struct paths *paths, struct step *before, path_label la
 	return end_ns > begin_ns ? add_step(paths, before, label, begin_ns, end_ns) : before;
 }
 
-static void add_share(struct step *step, path_label label, int64_t own_ns)
+static void add_share(struct step *step, struct path_label label, int64_t own_ns)
 {
 	ARRAY_EACH (share, step->shares) {
-		if (share->label == label) {
+		if (share->label.what == label.what) {
+			share->label.pid = share->label.pid == label.pid ? label.pid : 0;
+			share->label.tid = share->label.tid == label.tid ? label.tid : 0;
 			share->own_ns += own_ns;
 			return;
 		}
@@ -107,22 +114,23 @@ static void list_shares(const struct step *step, int64_t begin_ns, int64_t end_n
 	}
 }
 
-static void list_plain(path_label label, int64_t begin_ns, int64_t end_ns, struct path_parts *parts)
+static void list_plain(struct path_label label, int64_t begin_ns, int64_t end_ns,
+		       struct path_parts *parts)
 {
 	struct path_part *later = parts->count > 0 ? &parts->at[parts->count - 1] : NULL;
 
 	if (end_ns <= begin_ns)
 		return;
-	if (later && later->label == label && later->own_ns == later->end_ns - later->begin_ns &&
-	    later->begin_ns == end_ns)
+	if (later && is_same(later->label, label) &&
+	    later->own_ns == later->end_ns - later->begin_ns && later->begin_ns == end_ns)
 		*later = (struct path_part){begin_ns, later->end_ns, label,
 					    later->end_ns - begin_ns};
 	else
 		ARRAY_ADD(*parts, {begin_ns, end_ns, label, end_ns - begin_ns});
 }
 
-static struct path_parts list_parts(const struct step *step, path_label missing, int64_t begin_ns,
-				    int64_t end_ns)
+static struct path_parts list_parts(const struct step *step, struct path_label missing,
+				    int64_t begin_ns, int64_t end_ns)
 {
 	struct path_parts parts = {0};
 
@@ -155,7 +163,7 @@ struct path_parts path_list(const struct step *last, int64_t begin_ns, int64_t e
 }
 
 struct step *path_splice(struct paths *paths, struct step *before, const struct step *other,
-			 path_label label, int64_t begin_ns, int64_t end_ns)
+			 struct path_label label, int64_t begin_ns, int64_t end_ns)
 {
 	struct path_parts parts = list_parts(
 		other, label, before ? max64(before->end_ns, begin_ns) : begin_ns, end_ns);
@@ -173,7 +181,8 @@ static void absorb_before(struct paths *paths, struct step *step)
 {
 	struct step *before = step->before;
 
-	if (step->shares.count > 0 || before->shares.count > 0 || step->label != before->label) {
+	if (step->shares.count > 0 || before->shares.count > 0 ||
+	    !is_same(step->label, before->label)) {
 		if (step->shares.count == 0)
 			add_share(step, step->label, step->end_ns - step->begin_ns);
 		if (before->shares.count == 0)

@@ -9,10 +9,14 @@
 
 #include "base/array.h"
 
-/* What a step was. The caller numbers them. */
-typedef uint32_t path_label;
+/* What a step was, as the caller numbers that, and whose. Folding may turn the last two to 0. */
+struct path_label {
+	uint32_t what;
+	int32_t pid, tid;
+};
+
 /* For time that nothing explains. */
-#define PATH_UNKNOWN 0
+#define PATH_UNKNOWN ((struct path_label){0})
 
 struct step;
 
@@ -29,11 +33,11 @@ struct paths {
  * take over `before`. Time between its end and `begin_ns` is unknown, and time that it has is not
  * added again.
  */
-struct step *path_extend(struct paths *paths, struct step *before, path_label label,
+struct step *path_extend(struct paths *paths, struct step *before, struct path_label label,
 			 int64_t begin_ns, int64_t end_ns);
 /* Adds what `other` has of that time. What it lacks gets `label`. */
 struct step *path_splice(struct paths *paths, struct step *before, const struct step *other,
-			 path_label label, int64_t begin_ns, int64_t end_ns);
+			 struct path_label label, int64_t begin_ns, int64_t end_ns);
 /* Both take NULL. */
 struct step *path_hold(struct step *step);
 void path_release(struct paths *paths, struct step *step);
@@ -45,7 +49,7 @@ void paths_bound(struct paths *paths);
 
 struct path_part {
 	int64_t begin_ns, end_ns;
-	path_label label;
+	struct path_label label;
 	int64_t own_ns; /* less than all of it, where several parts share a folded step */
 };
 

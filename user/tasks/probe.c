@@ -181,6 +181,11 @@ static int64_t count_switches(const struct probe *probe)
 	return switches;
 }
 
+void probe_catch_up(struct probe *probe)
+{
+	ring_buffer__consume(probe->ring);
+}
+
 void probe_flush(struct probe *probe, bool cuts)
 {
 	struct tasks_bpf__bss *shared = probe->skeleton->bss;

@@ -16,4 +16,6 @@ int probe_attach(struct probe *probe, pid_t workload, struct tracker *tracker);
 int probe_fd(const struct probe *probe);
 /* Takes all records, and flushes the tracker; with `cuts`, at the end of a slice. */
 void probe_flush(struct probe *probe, bool cuts);
+/* Only gives the tracker what the ring has. */
+void probe_catch_up(struct probe *probe);
 void probe_free(struct probe *probe);

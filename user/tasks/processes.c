@@ -47,6 +47,8 @@ static void find_program(struct task_processes *processes, struct task_process *
 		**ARRAY_ADD(processes->programs, xcalloc(1, sizeof(struct task_program))) =
 			(struct task_program){line, .index = place};
 	process->program = *ARRAY_REACH(processes->programs, place);
+	if (line.owner == OWNER_SERVER && process->told.pid && processes->view->note_server)
+		processes->view->note_server(processes->view->context, (pid_t)process->told.pid);
 }
 
 static struct task_process *add_process(struct task_processes *processes, uint32_t number,
@@ -169,8 +171,7 @@ void processes_make_server(struct task_processes *processes, struct task_process
 	    !is_above(processes, parent))
 		set_server(processes, parent);
 	/* A parent is always met before its children. */
-	NUMBER_TABLE_EACH(struct task_process, each, processes->all)
-	{
+	NUMBER_TABLE_EACH (struct task_process, each, processes->all) {
 		parent = each->told.owner == OWNER_OTHER
 				 ? number_table_find(&processes->all, each->parent)
 				 : NULL;
@@ -226,8 +227,7 @@ void processes_finish(struct task_processes *processes)
 {
 	struct event_process *outside = &processes->outside;
 
-	NUMBER_TABLE_EACH(struct task_process, process, processes->all)
-	{
+	NUMBER_TABLE_EACH (struct task_process, process, processes->all) {
 		if (process->used.cpu_ns > 0 && process->told.pid &&
 		    process->told.owner != OWNER_KERNEL)
 			process->told.max_rss_bytes =

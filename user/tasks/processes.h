@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/map.h"
+#include "base/number_table.h"
 #include "tasks/slices.h"
-#include "tasks/table.h"
 #include "tasks/waits.h"
 
 /* What only the machine can tell, by pid. */
@@ -15,6 +15,7 @@ struct machine_view {
 	int64_t (*peak_bytes_of)(void *context, pid_t pid);
 	void (*send)(void *context, const struct event *event);
 	int64_t page_bytes;
+	void (*note_server)(void *context, pid_t pid); /* may be NULL */
 };
 
 struct task_process {

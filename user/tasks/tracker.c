@@ -13,6 +13,7 @@
 struct thread {
 	struct numbered entry;
 	struct task_process *process;
+	pid_t tid;
 	struct tasks_counters counters; /* as last reported */
 	struct path_end *end;
 	int64_t counted_ns; /* up to which its time is in the slices */
@@ -84,6 +85,9 @@ static void take_identity(struct tracker *tracker, const struct tasks_identity *
 	struct thread *thread = number_table_find(&tracker->threads, identity->task);
 	struct task_process *process = processes_meet(&tracker->processes, identity);
 
+	/* A thread that starts another program takes over its process's number. */
+	if (identity->kind == TASKS_EXEC && thread)
+		thread->tid = (pid_t)identity->tid;
 	if (identity->kind == TASKS_EXEC)
 		return;
 	/* The report of its death was lost. */
@@ -91,6 +95,7 @@ static void take_identity(struct tracker *tracker, const struct tasks_identity *
 		forget_thread(tracker, thread);
 	thread = number_table_add(&tracker->threads, identity->task, sizeof(*thread));
 	thread->process = process;
+	thread->tid = (pid_t)identity->tid;
 	thread->counters =
 		identity->kind == TASKS_FORK ? (struct tasks_counters){0} : identity->counters;
 	thread->last_state = THREAD_OTHER;
@@ -216,7 +221,8 @@ static void take_ended(struct tracker *tracker, struct thread *thread,
 		thread->last_state = state;
 	}
 	walk_let_go(&tracker->walk, thread->end);
-	thread->end = walk_add(&tracker->walk, stretch, state, thread->process,
+	thread->end = walk_add(&tracker->walk, stretch, state,
+			       (struct walker){thread->process, thread->tid},
 			       waker ? waker->process->program : NULL);
 	if (stretch->kind == TASKS_DEAD)
 		take_death(tracker, thread, stretch);
@@ -332,8 +338,8 @@ void tracker_finish(struct tracker *tracker, int64_t wall_ns)
 			&tracker->setup.view);
 	branches_finish(&tracker->branches, &tracker->walk, wall_ns > 0 ? tracker->end : NULL,
 			&tracker->setup.view);
-	NUMBER_TABLE_EACH(struct thread, thread, tracker->threads)
-	forget_thread(tracker, thread);
+	NUMBER_TABLE_EACH (struct thread, thread, tracker->threads)
+		forget_thread(tracker, thread);
 	processes_finish(&tracker->processes);
 	walk_free(&tracker->walk);
 	slices_free(&tracker->slices);

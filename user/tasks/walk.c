@@ -20,7 +20,7 @@ struct path_end {
 
 struct label {
 	struct numbered entry;
-	path_label index;
+	uint32_t index;
 	const struct task_program *program, *by;
 	enum thread_state state;
 	int call;
@@ -35,9 +35,10 @@ struct cpu_past {
 	ARRAY_MEMBERS(struct turn);
 };
 
-static path_label label_of(struct walk *walk, const struct task_program *program,
-			   enum thread_state state, int call, const struct task_program *by)
+static struct path_label label_of(struct walk *walk, struct walker thread, enum thread_state state,
+				  int call, const struct task_program *by)
 {
+	const struct task_program *program = thread.process->program;
 	uint64_t number = (uint64_t)program->index << 40 | (by ? by->index + 1 : 0) << 20 |
 			  (uint64_t)(call + 1) << 4 | state;
 	struct label *label = number_table_find(&walk->label_numbers, number);
@@ -46,9 +47,12 @@ static path_label label_of(struct walk *walk, const struct task_program *program
 		label = *ARRAY_ADD(walk->labels,
 				   number_table_add(&walk->label_numbers, number, sizeof(*label)));
 		*label = (struct label){
-			label->entry, (path_label)walk->labels.count, program, by, state, call};
+			label->entry, (uint32_t)walk->labels.count, program, by, state, call};
 	}
-	return label->index;
+	/* Of an outsider, only the name is told. */
+	if (!owner_is_followed(program->line.owner))
+		return (struct path_label){.what = label->index};
+	return (struct path_label){label->index, (int32_t)thread.process->told.pid, thread.tid};
 }
 
 static void note_turn(struct walk *walk, const struct tasks_stretch *stretch,
@@ -82,8 +86,7 @@ static const struct task_program *who_ran(const struct cpu_past *past, int64_t t
 
 /* On the CPU that it got in the end, which has reported all that ran before it. */
 static struct step *add_wait_for_cpu(struct walk *walk, struct step *before,
-				     const struct tasks_stretch *stretch,
-				     const struct task_program *program)
+				     const struct tasks_stretch *stretch, struct walker thread)
 {
 	int64_t begin_ns = (int64_t)stretch->begin_ns,
 		length_ns = (int64_t)stretch->end_ns - begin_ns;
@@ -100,12 +103,13 @@ static struct step *add_wait_for_cpu(struct walk *walk, struct step *before,
 			next++;
 		from_ns = begin_ns + length_ns * first / points;
 		until_ns = begin_ns + length_ns * next / points;
-		if (by && by->line.owner == OWNER_OTHER && owner_is_followed(program->line.owner))
+		if (by && by->line.owner == OWNER_OTHER &&
+		    owner_is_followed(thread.process->program->line.owner))
 			slices_add(walk->slices, by, AMOUNT_TAKEN, until_ns - from_ns, from_ns,
 				   until_ns);
 		before = path_extend(&walk->paths, before,
-				     label_of(walk, program, THREAD_CPU, TASKS_NO_CALL, by),
-				     from_ns, until_ns);
+				     label_of(walk, thread, THREAD_CPU, TASKS_NO_CALL, by), from_ns,
+				     until_ns);
 	}
 	return before;
 }
@@ -121,23 +125,23 @@ static struct step *step_of(const struct walk *walk, uint64_t id)
 }
 
 static struct step *add_stretch(struct walk *walk, const struct tasks_stretch *stretch,
-				enum thread_state state, const struct task_program *program,
+				enum thread_state state, struct walker thread,
 				const struct task_program *waker)
 {
-	bool is_workload = program->line.owner == OWNER_WORKLOAD;
+	bool is_workload = thread.process->program->line.owner == OWNER_WORKLOAD;
 	bool is_own_wait = !waker || waker->line.owner == OWNER_KERNEL ||
 			   waker->line.owner == OWNER_LOCKSTEP || stretch->flags & TASKS_IOWAIT;
 	struct step *wakers = is_own_wait ? NULL : step_of(walk, stretch->waker), *before;
 	int64_t begin_ns = (int64_t)stretch->begin_ns, end_ns = (int64_t)stretch->end_ns;
-	path_label label;
+	struct path_label label;
 
 	/* An outsider's path only ever counts over the length of a wait for it. */
 	if (wakers && (!is_workload || waker->line.owner == OWNER_WORKLOAD))
 		return path_hold(wakers);
 	before = path_hold(step_of(walk, stretch->previous));
 	if (state == THREAD_CPU)
-		return add_wait_for_cpu(walk, before, stretch, program);
-	label = label_of(walk, program, state,
+		return add_wait_for_cpu(walk, before, stretch, thread);
+	label = label_of(walk, thread, state,
 			 stretch->state == TASKS_BLOCKED ? stretch->call.number : TASKS_NO_CALL,
 			 waker && waker->line.owner != OWNER_KERNEL &&
 					 !(stretch->flags & TASKS_IOWAIT)
@@ -149,14 +153,14 @@ static struct step *add_stretch(struct walk *walk, const struct tasks_stretch *s
 }
 
 struct path_end *walk_add(struct walk *walk, const struct tasks_stretch *stretch,
-			  enum thread_state state, const struct task_process *process,
+			  enum thread_state state, struct walker thread,
 			  const struct task_program *waker)
 {
-	const struct task_program *program = process->program;
+	const struct task_program *program = thread.process->program;
 	struct step *step =
 		program->line.owner == OWNER_KERNEL || program->line.owner == OWNER_LOCKSTEP
 			? NULL
-			: add_stretch(walk, stretch, state, program, waker);
+			: add_stretch(walk, stretch, state, thread, waker);
 	struct path_end *end;
 
 	if (state == THREAD_RUNNING && stretch->kind == TASKS_STRETCH)
@@ -169,7 +173,7 @@ struct path_end *walk_add(struct walk *walk, const struct tasks_stretch *stretch
 	end = number_table_add(&walk->ends, stretch->id, sizeof(*end));
 	end->step = step;
 	end->holders = 1;
-	end->pid = (pid_t)process->told.pid;
+	end->pid = (pid_t)thread.process->told.pid;
 	end->end_ns = (int64_t)stretch->end_ns;
 	return end;
 }
@@ -180,8 +184,7 @@ struct step *walk_find(const struct walk *walk, pid_t pid, int64_t time_ns)
 	int64_t least_ns = INT64_MAX;
 	struct step *found = NULL;
 
-	NUMBER_TABLE_EACH(struct path_end, end, walk->ends)
-	{
+	NUMBER_TABLE_EACH (struct path_end, end, walk->ends) {
 		int64_t off_ns = end->end_ns >= time_ns ? end->end_ns - time_ns
 							: 2 * (time_ns - end->end_ns);
 
@@ -230,13 +233,14 @@ static struct path_line line_of(const struct walk *walk, const struct path_part 
 {
 	struct path_line line = {part->begin_ns, part->end_ns, part->own_ns, THREAD_OTHER,
 				 .owner = OWNER_WORKLOAD};
-	const struct label *label = part->label != PATH_UNKNOWN && walk->labels.at
-					    ? walk->labels.at[part->label - 1]
-					    : NULL;
+	const struct label *label =
+		part->label.what && walk->labels.at ? walk->labels.at[part->label.what - 1] : NULL;
 
 	if (!label)
 		return line;
 	line.state = label->state;
+	line.pid = part->label.pid;
+	line.tid = part->label.tid;
 	line.owner = label->program->line.owner;
 	snprintf(line.name, sizeof(line.name), "%s", label->program->line.name);
 	snprintf(line.call, sizeof(line.call), "%s", call_name(label->call));
@@ -275,8 +279,7 @@ void walk_send(struct walk *walk, const struct step *last, struct path_order ord
 
 void walk_free(struct walk *walk)
 {
-	NUMBER_TABLE_EACH(struct path_end, end, walk->ends)
-	{
+	NUMBER_TABLE_EACH (struct path_end, end, walk->ends) {
 		path_release(&walk->paths, end->step);
 		number_table_remove(&walk->ends, end);
 		free(end);

@@ -20,12 +20,17 @@ struct walk {
 	ARRAY(struct cpu_past) cpus;
 };
 
+struct walker {
+	const struct task_process *process;
+	pid_t tid;
+};
+
 /*
- * Adds a stretch of a thread of that process, in that state. `waker` may be NULL. Returns the end
+ * Adds a stretch of that thread, in that state. `waker` may be NULL. Returns the end
  * of the thread's path, held.
  */
 struct path_end *walk_add(struct walk *walk, const struct tasks_stretch *stretch,
-			  enum thread_state state, const struct task_process *process,
+			  enum thread_state state, struct walker thread,
 			  const struct task_program *waker);
 /* NULL if the id is not known. */
 struct path_end *walk_hold(struct walk *walk, uint64_t id);

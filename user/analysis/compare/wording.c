@@ -1,8 +1,8 @@
 #include "analysis/compare/wording.h"
 
 #include "analysis/statistics/student.h"
-#include "dataset/sources.h"
 #include "quantity/quantity.h"
+#include "read/source/runs.h"
 
 /* Past this, more rounds are no practical advice. */
 #define RUNS_ADVISED_MOST 200

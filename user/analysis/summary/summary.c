@@ -151,6 +151,8 @@ static void sum_up_phases(struct summary *summary, const struct rulebook *rules,
 	for (size_t i = 0; i < summing.count; i++) {
 		phases[i] = start_phase(&summing, phase_at(&summing, i));
 		phases[i].programs = programs[i];
+		phases[i].functions =
+			i + 1 < summing.count ? summary->hot.phases[i] : summary->hot.all;
 	}
 	ARRAY_EACH (host, summary->trial->hosts)
 		ARRAY_EACH (column, (*host)->columns)
@@ -279,6 +281,7 @@ struct summary summary_of_trial(struct dataset *dataset, const struct rulebook *
 	for (int rank = 0; rank < 3; rank++)
 		list_results(&summary, rank);
 	dataset_keep(dataset, summary.results.at);
+	summary.hot = functions_find(dataset, trial, true);
 	sum_up_phases(&summary, rules, busiest_programs(dataset, trial, &seen_cpu_s));
 	summary.programs_note = note_on_programs(&summary, seen_cpu_s);
 	summary.own_cost = note_own_cost(&summary);

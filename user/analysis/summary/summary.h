@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/findings/findings.h"
+#include "analysis/statistics/functions.h"
 #include "analysis/statistics/path.h"
 #include "analysis/summary/busiest.h"
 #include "analysis/summary/cost.h"
@@ -34,6 +35,7 @@ struct phase_summary {
 	ARRAY(struct chart) charts;
 	struct program_uses programs;
 	struct path path;
+	struct function_times functions;
 };
 
 struct named_result {
@@ -49,6 +51,7 @@ struct summary {
 	struct phase_summary working;       /* the workload's time, or else all the rows */
 	/* Those that the trial was in; or else the one that stands for all its rows. */
 	ARRAY(struct phase_summary) phases;
+	struct hot_functions hot;
 	const char *own_cost;      /* a sentence, if following the tasks cost much; or NULL */
 	const char *no_path;       /* why the workload has none, or NULL */
 	const char *programs_note; /* what the list misses, or NULL */

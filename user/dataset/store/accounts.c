@@ -90,9 +90,9 @@ static void add_steps(struct accounts *accounts, const struct event *event)
 		uint32_t account = account_named(accounts, line.owner, line.name);
 		uint32_t by =
 			*line.by ? account_named(accounts, line.by_owner, line.by) : NO_ACCOUNT;
-		struct path_step *step =
-			ARRAY_ADD(*steps, {line.begin_ns, line.end_ns, line.own_ns, account, by,
-					   event->path.span, .state = line.state});
+		struct path_step *step = ARRAY_ADD(*steps, {line.begin_ns, line.end_ns, line.own_ns,
+							    account, by, event->path.span, line.pid,
+							    line.tid, .state = line.state});
 
 		memcpy(step->call, line.call, strnlen(line.call, sizeof(step->call) - 1));
 	}
@@ -100,6 +100,7 @@ static void add_steps(struct accounts *accounts, const struct event *event)
 
 void accounts_feed(struct accounts *accounts, const struct event *event)
 {
+	accounts->has_stacks |= event->type == EVENT_STACKS;
 	if (event->type == EVENT_THREADS)
 		add_slice(accounts, event);
 	else if (event->type == EVENT_PROCESS)

@@ -19,7 +19,8 @@ struct account {
 struct path_step {
 	int64_t begin_ns, end_ns, own_ns; /* as in a path_line */
 	uint32_t account, by;
-	int64_t span; /* the number of a branch's */
+	int64_t span;   /* the number of a branch's */
+	pid_t pid, tid; /* as in a path_line */
 	enum thread_state state;
 	char call[CALL_NAME_BYTES];
 	/* usage_find() sets these: of a sleep, while other threads worked; and were kept from it.
@@ -36,6 +37,7 @@ struct accounts {
 	ARRAY_MEMBERS(struct account);
 	int64_t begin_ns, end_ns; /* both 0 if nothing was followed */
 	int64_t lost, cost_ns;    /* as in the last EVENT_THREADS */
+	bool has_stacks;
 	struct path_steps path;
 	struct path_steps
 		branches; /* the paths of the spans that are not on it, by their numbers */

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "dataset/sources.h"
+#include "read/source/runs.h"
 #include "run/trials/trials.h"
 
 /* Adds a NAME=COMMAND. Logs why it fails. */

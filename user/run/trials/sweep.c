@@ -6,8 +6,8 @@
 #include "base/log.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "dataset/sources.h"
 #include "mask/mask.h"
+#include "read/source/runs.h"
 #include "run/trials/plan.h"
 
 /* Every two of them are compared. */

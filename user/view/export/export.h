@@ -7,5 +7,7 @@
 int export_perfetto(const struct strings *sources, struct dataset_options *options, FILE *out);
 /* OpenMetrics text, with the time of each sample, for Prometheus to load. */
 int export_openmetrics(const struct strings *sources, struct dataset_options *options, FILE *out);
+/* The sampled stacks of all the sources together. */
+int export_folded(const struct strings *runs, struct dataset_options *options, FILE *out);
 /* A PCP archive: PATH.0, PATH.meta and PATH.index. */
 int export_pcp(const char *source, struct dataset_options *options, const char *path);

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "quantity/quantity.h"
 
+#define FUNCTIONS_MAX 200
+
 static json_t *cost_json(const struct cost *cost)
 {
 	json_t *json;
@@ -101,13 +103,39 @@ static json_t *with_path(json_t *json, const struct path *path)
 	return json;
 }
 
+static json_t *function_json(const struct function_time *function)
+{
+	return json_pack("{so so ss sf sf}", "name", text_json(function->name), "program",
+			 text_json(function->program), "owner", owner_labels[function->owner],
+			 "self_s", function->self_s, "total_s", function->total_s);
+}
+
+/* The first so many by their own time, and any other that has a hundredth with what it called. */
+static json_t *functions_json(const struct function_times *times)
+{
+	json_t *json = json_array();
+
+	ARRAY_EACH (function, *times)
+		if ((function < times->at + FUNCTIONS_MAX && function->self_s > 0) ||
+		    100 * function->total_s >= times->seconds)
+			json_array_append_new(json, function_json(function));
+	return json;
+}
+
+static json_t *stacks_json(const struct stack_totals *totals)
+{
+	return json_pack("{sI sI sI sb}", "samples", (json_int_t)totals->samples, "whole",
+			 (json_int_t)totals->whole, "lost", (json_int_t)totals->lost, "has_kernel",
+			 !totals->lacks_kernel);
+}
+
 static json_t *phase_json(const struct phase_summary *phase)
 {
 	return with_path(
-		with_energy(json_pack("{so sf so sI so so sb}", "name", text_json(phase->name),
-				      "duration_s", phase->duration_s, "begin_s",
-				      number_json(phase->begin_s), "times",
-				      (json_int_t)phase->times, "charts",
+		with_energy(json_pack("{so so sf so sI so so sb}", "name", text_json(phase->name),
+				      "functions", functions_json(&phase->functions), "duration_s",
+				      phase->duration_s, "begin_s", number_json(phase->begin_s),
+				      "times", (json_int_t)phase->times, "charts",
 				      ARRAY_JSON(phase->charts, chart_json), "processes",
 				      ARRAY_JSON(phase->programs, program_json), "is_brief",
 				      phase->is_brief),
@@ -191,6 +219,11 @@ json_t *summary_json(const struct summary *summary)
 
 	add_hosts(summary, json);
 	json_object_set_new(json, "server", cost_json(&summary->servers) ?: json_null());
+	json_object_set_new(json, "functions", functions_json(&summary->hot.all));
+	json_object_set_new(json, "path_functions", functions_json(&summary->hot.on_path));
+	json_object_set_new(json, "stacks",
+			    trial_has_stacks(summary->trial) ? stacks_json(&summary->hot.totals)
+							     : json_null());
 	json_object_set_new(json, "own_cost", text_json(summary->own_cost));
 	json_object_set_new(json, "no_path", text_json(summary->no_path));
 	return with_path(json, &summary->working.path);

@@ -5,8 +5,8 @@
 
 #include "base/number.h"
 #include "dataset/dataset.h"
-#include "dataset/sources.h"
 #include "read/index/time_index.h"
+#include "read/source/runs.h"
 #include "read/table/rates.h"
 
 struct streaming {

@@ -1,6 +1,7 @@
 #include "view/text/summary_text.h"
 
 #include "quantity/quantity.h"
+#include "view/text/functions_text.h"
 #include "view/text/layout.h"
 #include "view/text/tasks_text.h"
 
@@ -143,8 +144,10 @@ static void print_phase(const struct summary *summary, const struct phase_summar
 		is_untold &= sensor->is_blend;
 	paragraph_print(out, 2, "%s, %s%s%s", phase->name, quantity(phase->duration_s, "s").text,
 			often, is_untold ? ", which is too short for the interval" : "");
-	if (!is_workload(summary))
+	if (!is_workload(summary)) {
 		path_print_line(&phase->path, out);
+		functions_print_line("hottest", &phase->functions, 4, out);
+	}
 	ARRAY_EACH (chart, phase->charts)
 		if (!phase->is_brief || !chart->is_blend)
 			add_chart(&charts, chart, chart_top(summary, chart));
@@ -252,6 +255,8 @@ void summary_print(const struct summary *summary, struct buffer *out)
 
 	print_cost(summary, out);
 	path_print(summary->dataset, &summary->working.path, out);
+	if (trial_has_stacks(summary->trial))
+		functions_print(&summary->hot, out);
 	if (first && (!is_workload(summary) || (!first->is_brief && first->charts.count > 0)))
 		print_phases(summary, out);
 	if (programs->count > 0 &&

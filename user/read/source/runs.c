@@ -1,4 +1,4 @@
-#include "dataset/sources.h"
+#include "read/source/runs.h"
 
 #include <fcntl.h>
 #include <jansson.h>

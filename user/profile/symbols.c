@@ -1,0 +1,88 @@
+#include "profile/symbols.h"
+
+#include <ctype.h>
+
+static int by_address(const void *a, const void *b)
+{
+	const struct symbol *one = a, *other = b;
+
+	return (one->begin > other->begin) - (one->begin < other->begin)
+		       ?: (one->rank > other->rank) - (one->rank < other->rank);
+}
+
+void symbols_sort(struct symbols *symbols)
+{
+	ARRAY_SORT(*symbols, by_address);
+}
+
+size_t symbols_count_before(const struct symbols *symbols, uint64_t address)
+{
+	size_t low = 0, high = symbols->count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (symbols->at[middle].begin > address)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
+}
+
+/* Reads a number and the space after it. */
+static bool read_hex(const char **at, uint64_t *number)
+{
+	char *end;
+
+	if (!isxdigit((unsigned char)**at))
+		return false;
+	*number = strtoull(*at, &end, 16);
+	*at = end + (*end == ' ');
+	return *end == ' ';
+}
+
+void symbols_read_kallsyms(struct symbols *symbols, const char *text)
+{
+	bool is_sorted = true;
+	uint64_t last = 0, address;
+
+	/* Without the right to see them, all the addresses are 0. */
+	for (const char *at = text; *at; at = strchrnul(at, '\n'), at += *at == '\n') {
+		if (!read_hex(&at, &address) || address == 0 || !*at || !strchr("tTwW", *at) ||
+		    at[1] != ' ')
+			continue;
+		ARRAY_ADD(*symbols, {address, address, at + 2, symbols->count});
+		is_sorted &= address >= last;
+		last = address;
+	}
+	if (!is_sorted)
+		symbols_sort(symbols);
+}
+
+static void drop_replaced(struct symbols *symbols)
+{
+	size_t kept = 0;
+
+	ARRAY_EACH (symbol, *symbols) {
+		while (kept > 0 && symbols->at[kept - 1].end > symbol->begin &&
+		       symbols->at[kept - 1].rank < symbol->rank)
+			kept--;
+		if (kept == 0 || symbols->at[kept - 1].end <= symbol->begin)
+			symbols->at[kept++] = *symbol;
+	}
+	symbols->count = kept;
+}
+
+void symbols_read_perf_map(struct symbols *symbols, const char *text)
+{
+	uint64_t begin, size;
+
+	/* The last line may still lack its end. */
+	for (const char *at = text, *end; (end = strchr(at, '\n')); at = end + 1)
+		if (read_hex(&at, &begin) && read_hex(&at, &size) && at < end &&
+		    begin + size > begin)
+			ARRAY_ADD(*symbols, {begin, begin + size, at, (uint64_t)(at - text)});
+	symbols_sort(symbols);
+	drop_replaced(symbols);
+}
