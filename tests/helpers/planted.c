@@ -28,6 +28,7 @@
 
 static const struct sockaddr_un address = {AF_UNIX, "socket"};
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static double locked_out_s; /* under the mutex */
 
 static double seconds_on(clockid_t clock)
 {
@@ -58,8 +59,12 @@ static void work(void)
 
 static void *work_in_thread(void *lock)
 {
-	if (lock)
+	double began_s = seconds_on(CLOCK_MONOTONIC);
+
+	if (lock) {
 		pthread_mutex_lock(lock);
+		locked_out_s += seconds_on(CLOCK_MONOTONIC) - began_s;
+	}
 	for (int i = 0; i < 3; i++)
 		work();
 	if (lock)
@@ -67,12 +72,16 @@ static void *work_in_thread(void *lock)
 	return NULL;
 }
 
-/* Each gets a CPU of its own, since the scheduler may leave two new threads on one. */
-static void work_in_two(pthread_mutex_t *lock)
+/*
+ * Each gets a CPU of its own, since the scheduler may leave two new threads on one. Returns
+ * how long they waited for the lock.
+ */
+static double work_in_two(pthread_mutex_t *lock)
 {
 	pthread_t threads[2];
 	cpu_set_t allowed, own;
 
+	locked_out_s = 0;
 	check(sched_getaffinity(0, sizeof(allowed), &allowed) == 0, "CPUs");
 	for (size_t i = 0, cpu = 0; i < 2; i++, cpu++) {
 		pthread_attr_t attributes;
@@ -89,6 +98,7 @@ static void work_in_two(pthread_mutex_t *lock)
 	}
 	for (int i = 0; i < 2; i++)
 		pthread_join(threads[i], NULL);
+	return locked_out_s;
 }
 
 /* Returns its CPU time. */
@@ -133,7 +143,7 @@ static double operate(const char *fault)
 	else if (strcmp(fault, "sleep") == 0)
 		usleep(3000);
 	else if (strcmp(fault, "none") != 0)
-		work_in_two(strcmp(fault, "lock") == 0 ? &mutex : NULL);
+		return work_in_two(strcmp(fault, "lock") == 0 ? &mutex : NULL);
 	return seconds_on(CLOCK_MONOTONIC) - began_s -
 	       (seconds_on(CLOCK_THREAD_CPUTIME_ID) - cpu_s);
 }
