@@ -125,7 +125,7 @@ static struct part *reach_part(struct splitting *own, struct parts *parts, struc
 		part->samples.is_paired = own->spans.is_paired;
 		for (int of = BASE; of <= OTHER; of++)
 			ARRAY_REACH(part->samples.of[of], count_of(own, of) - 1);
-	} else if (strcmp(part->what.program, what.program) != 0) {
+	} else if (!program->is_in[BASE] && strcmp(part->what.program, what.program) != 0) {
 		/* The base's trials came first. */
 		part->base_program = part->what.program;
 		part->what.program = what.program;
@@ -221,6 +221,17 @@ static void add_scaled(struct part *to, const struct part *from, double factor)
 			to->samples.of[of].at[i] += factor * from->samples.of[of].at[i];
 }
 
+/* From a part of the path that is there. */
+static void move_share(struct splitting *own, struct path_share source, struct path_share target,
+		       double share)
+{
+	struct part *to = reach_part(own, &own->path, target),
+		    *from = reach_part(own, &own->path, source);
+
+	add_scaled(to, from, share);
+	add_scaled(from, from, -share);
+}
+
 /*
  * Under a contended lock the path runs for longer, though the threads do no more work: they now do
  * it one after another. That share of the change goes to the wait in which they queue.
@@ -232,13 +243,16 @@ static void blame_queue(struct splitting *own, size_t place)
 	double share =
 		1 - estimate(own, reach_part(own, &own->threads, what)).what.seconds / grown_s;
 	const struct part *queue = find_queue(own, copysign(1, grown_s));
-	struct part *to;
 
 	if (!queue || grown_s == 0 || share < 0.5)
 		return;
-	to = reach_part(own, &own->path, queue->what);
-	add_scaled(to, &own->path.at[place], fmin(share, 1));
-	add_scaled(&own->path.at[place], &own->path.at[place], -fmin(share, 1));
+	move_share(own, what, queue->what, fmin(share, 1));
+	/* Threads that queue there no longer queue for a CPU, which is no gain of its own. */
+	what.state = THREAD_CPU;
+	share = -fmin(share, 1) * grown_s /
+		estimate(own, reach_part(own, &own->path, what)).what.seconds;
+	if (share > 0 && isfinite(share))
+		move_share(own, what, queue->what, fmin(share, 1));
 }
 
 /*
