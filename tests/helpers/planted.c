@@ -28,6 +28,7 @@
 
 static const struct sockaddr_un address = {AF_UNIX, "socket"};
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_barrier_t start;
 static double locked_out_s; /* under the mutex */
 
 static double seconds_on(clockid_t clock)
@@ -59,8 +60,11 @@ static void work(void)
 
 static void *work_in_thread(void *lock)
 {
-	double began_s = seconds_on(CLOCK_MONOTONIC);
+	double began_s;
 
+	/* Otherwise the first may take the CPU of the thread that is to start the second. */
+	pthread_barrier_wait(&start);
+	began_s = seconds_on(CLOCK_MONOTONIC);
 	if (lock) {
 		pthread_mutex_lock(lock);
 		locked_out_s += seconds_on(CLOCK_MONOTONIC) - began_s;
@@ -82,6 +86,7 @@ static double work_in_two(pthread_mutex_t *lock)
 	cpu_set_t allowed, own;
 
 	locked_out_s = 0;
+	pthread_barrier_init(&start, NULL, 2);
 	check(sched_getaffinity(0, sizeof(allowed), &allowed) == 0, "CPUs");
 	for (size_t i = 0, cpu = 0; i < 2; i++, cpu++) {
 		pthread_attr_t attributes;
@@ -98,6 +103,7 @@ static double work_in_two(pthread_mutex_t *lock)
 	}
 	for (int i = 0; i < 2; i++)
 		pthread_join(threads[i], NULL);
+	pthread_barrier_destroy(&start);
 	return locked_out_s;
 }
 
