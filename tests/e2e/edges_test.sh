@@ -32,6 +32,8 @@ test_a_short_workload_gets_all_its_energy_and_none_from_around_it() {
 	exits 0 lockstep summary whole --json
 	joules workload 30
 	json out '.phases[0].charts[] | select(.label == "CPU") | .blend'
+	# A host with no workload must get the same period.
+	json whole/run.json '.period_ns == 101e7'
 }
 
 test_short_phases_are_told_apart_wherever_the_barriers_fall() {
@@ -101,6 +103,16 @@ test_presets_keep_a_period_that_holds_would_stretch_far() {
 	json r/run.json '.period_ns == 2e8 and [.collectors[].drive] == ["kick", "gate"] and .measured_barriers == 3'
 	# A typed command keeps the interval that it was given, and then nothing is gained.
 	exits 0 lockstep run --dry-run -i 200ms pidstat 'vmstat 1'
+	lacks '^kick|^gate' out
+}
+
+test_presets_are_kicked_or_gated_for_a_workload_only_if_all_can_be() {
+	exits 0 lockstep run --dry-run vmstat iostat -- true
+	same "$(grep -c '^kick\|^gate' out)" 2
+	exits 0 lockstep run --dry-run vmstat iostat 'ticker 900' -- true
+	lacks '^kick|^gate' out
+	share_programs
+	exits 0 as_nobody lockstep run --dry-run vmstat iostat -- true
 	lacks '^kick|^gate' out
 }
 

@@ -27,6 +27,8 @@ end_helpers() {
 # set_condition idle|awake|cpu|io|bursts|spinners|crowded
 set_condition() {
 	end_helpers
+	# So many processes take a while to go.
+	[ "${CONDITION:-}" != crowded ] || sleep 3
 	CONDITION=$1
 	case $1 in
 	cpu) helper stress-ng --cpu 4 --timeout 1h ;;

@@ -477,6 +477,12 @@ static bool may_redrive_unasked(const struct resolution *resolution)
 	       early_drive(resolution);
 }
 
+/* A gate would cost a plain user's perf its capabilities, and arguments may change how a tool sleeps. */
+static bool is_sure_of_gate(const struct resolution *resolution)
+{
+	return geteuid() == 0 && !resolution->asked->user && !resolution->asked->args;
+}
+
 /*
  * A hold can only delay. Presets get a kick or a gate instead if that keeps a period which holds
  * would stretch far, or if it saves a workload the wait for their timers.
@@ -498,6 +504,7 @@ static void choose_early_drives(struct collector_specs *specs, const struct conf
 		if (!each->spec->first.drive->traits.has_own_timer)
 			continue;
 		most_ns = max64(most_ns, needed_ns(each->spec));
+		starts_sooner &= early_drive(each) != &drive_gate || is_sure_of_gate(each);
 		if (may_redrive_unasked(each))
 			continue;
 		starts_sooner = false;
