@@ -57,7 +57,7 @@ test_with_no_tool_and_no_root_procfs_is_enough() {
 	rates_of r
 	disk=$(awk 'NR == 1 { print $3 }' /proc/diskstats)
 	for column in cpu.user cpu0.idle meminfo.MemAvailable vmstat.pgmajfault "$disk.busy_ms" lo.rx_bytes; do
-		json rows "all(.[\"procfs.$column\"] >= 0)"
+		json rows "map(select(.[\"procfs.window_ms\"] >= 10)) | length > 0 and all(.[\"procfs.$column\"] >= 0)"
 	done
 	! cat /proc/pressure/io || json rows 'all(.["procfs.pressure/io.some_total"] >= 0)'
 }

@@ -477,7 +477,8 @@ static bool may_redrive_unasked(const struct resolution *resolution)
 	       early_drive(resolution);
 }
 
-/* A gate would cost a plain user's perf its capabilities, and arguments may change how a tool sleeps. */
+/* A gate would cost a plain user's perf its capabilities, and arguments may change how a tool
+ * sleeps. */
 static bool is_sure_of_gate(const struct resolution *resolution)
 {
 	return geteuid() == 0 && !resolution->asked->user && !resolution->asked->args;
