@@ -46,6 +46,7 @@ test_recover_moves_the_workload_back() {
 	start_sleeper
 	suspend_process $PID
 	kill -KILL "$(guardian_of r)" $PID
+	ends_with 137
 	[ -n "$(cgroups_of $PID)" ]
 	exits 0 lockstep recover r
 	has_left_its_cgroups
