@@ -162,6 +162,18 @@ test_phases_parts_and_the_critical_path_have_their_own_functions() {
 	lacks sixty folded
 }
 
+test_a_running_cause_names_its_function() {
+	compile old
+	compile new -DSLOWER=100
+	exits 0 lockstep trials -o e --profile --repeat 7 --case 'a=./old work 150' --case 'b=./new work 150' procfs
+	has 'new \(in place of old\) running, (partly )?in third' out
+	lockstep compare e/a e/b --json >answer
+	json answer '(.causes | map(select(.state == "running"))[0].function) == "third"'
+	json answer '.functions[0] | .name == "third" and .has_changed and .other_s > 1.5 * .base_s'
+	exits 0 lockstep trials -o plain --repeat 7 --case 'a=./old work 10' --case 'b=./old work 100' procfs
+	has 'run the trials with --profile' out
+}
+
 test_a_snapshot_keeps_its_stacks() {
 	compile hot
 	exits 0 lockstep run -o r $QUICK --ring-time 1s --profile procfs -- sh -c './hot names 100; sleep 2.2; ./hot shares; sleep 0.2'

@@ -7,6 +7,7 @@
 #define WAITING_THREADS_LEAST 0.15
 /* A thread that is asleep for all but this share of the time is idle. */
 #define IDLE_SLACK 0.1
+#define FUNCTION_SHARE_LEAST (1 / 3.0)
 /* Less is an error of floating point. */
 #define ROUNDING_S 1e-15
 
@@ -135,6 +136,25 @@ static struct part *reach_part(struct splitting *own, struct parts *parts, struc
 	return part;
 }
 
+static double scale_at(const void *context, int of, size_t index)
+{
+	const struct splitting *own = context;
+
+	return own->question->throughput ? 1 / (own->question->matched->samples.of[of].at[index] *
+						disturbance_at(own, of, index)->wall_s)
+					 : 1;
+}
+
+static const char *successor_of(const void *context, const char *name, enum owner owner)
+{
+	const struct splitting *own = context;
+	AUTO_FREE char *key = xasprintf("%d %s", owner, name);
+	ssize_t place = map_get(&own->program_places, key);
+	const struct known_program *program = place >= 0 ? &own->programs.at[place] : NULL;
+
+	return program && program->twin && program->is_in[BASE] ? program->twin->name : name;
+}
+
 static void add_trial(struct splitting *own, int of, size_t index)
 {
 	const struct cause_question *question = own->question;
@@ -142,7 +162,7 @@ static void add_trial(struct splitting *own, int of, size_t index)
 	const struct host *host = host_at(own, of, index);
 	const struct phase_usage *usage = usage_in(host, PHASE_WHOLE);
 	double value = question->matched->samples.of[of].at[index];
-	double scale = question->throughput ? 1 / (value * trial->wall_s) : 1;
+	double scale = scale_at(own, of, index);
 
 	ARRAY_ADD(own->spans.of[of], question->throughput ? 1 / value : value);
 	ARRAY_EACH (share, trial->path.shares)
@@ -180,7 +200,7 @@ static struct cause estimate(const struct splitting *own, const struct part *par
 {
 	struct shift shift = shift_of_part(&own->question->matched->samples, &part->samples);
 	struct cause cause = {part->what, part->base_program,
-			      shift_interval(&shift, own->question->alpha)};
+			      shift_interval(&shift, own->question->alpha), NULL};
 
 	cause.what.seconds = shift.estimate;
 	return cause;
@@ -282,6 +302,30 @@ static int by_size(const void *a, const void *b)
 		       ?: strcmp(one->call, other->call);
 }
 
+/* The nearest in size, since one that was only renamed changes by more than any cause. */
+static const struct function_change *find_function(const struct causes *causes,
+						   const struct cause *cause)
+{
+	const struct function_change *found = NULL;
+	double least = INFINITY;
+
+	if (cause->what.state != THREAD_RUNNING ||
+	    !(cause->interval.low * cause->interval.high > 0))
+		return NULL;
+	ARRAY_EACH (each, causes->functions) {
+		double share = (causes->are_of_threads ? each->shift.estimate : each->path_s) /
+			       cause->what.seconds;
+
+		if (each->has_changed && each->owner == cause->what.owner &&
+		    strcmp(each->program, cause->what.program) == 0 &&
+		    share >= FUNCTION_SHARE_LEAST && fabs(log(share)) < least) {
+			least = fabs(log(share));
+			found = each;
+		}
+	}
+	return found;
+}
+
 static bool can_split(const struct splitting *own, bool *has_timer)
 {
 	const struct cause_question *question = own->question;
@@ -311,10 +355,14 @@ struct causes causes_find(struct dataset *dataset, const struct cause_question *
 {
 	struct splitting own = {question, .spans.is_paired = question->matched->samples.is_paired};
 	struct causes causes = {.throughput = question->throughput};
+	struct function_question of_functions = {question->matched, scale_at, successor_of, &own};
 	bool has_timer = false;
 
-	if (!can_split(&own, &has_timer))
+	if (!can_split(&own, &has_timer)) {
+		if (!question->throughput || samples_have_ratio(&question->matched->samples))
+			causes.functions = function_changes_find(dataset, &of_functions);
 		return causes;
+	}
 	causes.are_of_threads = has_timer && question->throughput;
 	for (int of = BASE; of <= OTHER; of++)
 		for (size_t i = 0; i < count_of(&own, of); i++)
@@ -334,6 +382,9 @@ struct causes causes_find(struct dataset *dataset, const struct cause_question *
 			ARRAY_ADD(causes, estimate(&own, part));
 	causes.whole = estimate(&own, &(struct part){.samples = own.spans});
 	ARRAY_SORT(causes, by_size);
+	causes.functions = function_changes_find(dataset, &of_functions);
+	ARRAY_EACH (cause, causes)
+		cause->function = find_function(&causes, cause);
 	dataset_keep(dataset, causes.at);
 	free_parts(&own.path);
 	free_parts(&own.threads);

@@ -1,12 +1,13 @@
 /* Splits a change in wall time, or in the time for each operation, by program, state and call. */
 #pragma once
 
-#include "analysis/compare/counted.h"
+#include "analysis/compare/function_changes.h"
 
 struct cause {
 	struct path_share what;   /* its seconds are the other's less the base's */
 	const char *base_program; /* whose place the program took; or NULL */
 	struct interval interval;
+	const struct function_change *function; /* that has most to do with it; or NULL */
 };
 
 /* The largest come first. They last as long as the dataset. */
@@ -17,6 +18,7 @@ struct causes {
 	 */
 	bool are_of_threads;
 	struct cause whole;
+	struct function_changes functions; /* on the same scale. They need no path */
 };
 
 struct cause_question {

@@ -1,5 +1,6 @@
 #include "analysis/compare/wording.h"
 
+#include "analysis/statistics/functions.h"
 #include "analysis/statistics/student.h"
 #include "quantity/quantity.h"
 #include "read/source/runs.h"
@@ -50,6 +51,13 @@ char *wording_cause(const struct cause *cause)
 
 	what.program = program;
 	path_share_describe(&what, &text);
+	if (cause->function) {
+		buffer_add_text(&text,
+				fabs(cause->function->shift.estimate) < 0.75 * fabs(what.seconds)
+					? ", partly in "
+					: ", in ");
+		function_describe(cause->function->name, &text);
+	}
 	return buffer_take(&text);
 }
 

@@ -133,15 +133,28 @@ static json_t *cause_json(const struct cause *cause)
 {
 	const struct path_share *what = &cause->what;
 	AUTO_FREE char *text = wording_cause(cause);
-	json_t *json = json_pack("{so so ss ss so sn so}", "program",
+	json_t *json = json_pack("{so so ss ss so so so}", "program",
 				 text_json(*what->program ? what->program : NULL), "base_program",
 				 text_json(cause->base_program), "owner", owner_labels[what->owner],
 				 "state", thread_state_labels[what->state], "call",
-				 text_json(*what->call ? what->call : NULL), "function", "text",
+				 text_json(*what->call ? what->call : NULL), "function",
+				 text_json(cause->function ? cause->function->name : NULL), "text",
 				 text_json(text));
 
 	json_object_update_new(json, seconds_json(cause));
 	return json;
+}
+
+static json_t *function_json(const struct function_change *change)
+{
+	return json_pack(
+		"{so so ss so so so so so so sb}", "name", text_json(change->name), "program",
+		text_json(change->program), "owner", owner_labels[change->owner], "base_s",
+		number_json(change->shift.centres[BASE]), "other_s",
+		number_json(change->shift.centres[OTHER]), "difference_s",
+		number_json(change->shift.estimate), "low_s", number_json(change->interval.low),
+		"high_s", number_json(change->interval.high), "q", number_json(change->q),
+		"has_changed", change->has_changed);
 }
 
 static json_t *explained_json(const struct causes *causes)
@@ -247,10 +260,11 @@ json_t *comparison_json(const struct comparison *comparison, const struct rankin
 	ARRAY_EACH (goal, comparison->goals)
 		json_array_append_new(goals, goal_json(comparison, goal));
 	return json_pack(
-		"{sO? so ss? so so so so so so sb so so so so so so}", "goal",
+		"{sO? so ss? so so so so so so so sb so so so so so so}", "goal",
 		goal_is_compared(first) ? json_array_get(goals, 0) : NULL, "goals", goals, "gate",
 		gate_names[comparison->gate], "cases", cases, "causes",
-		ARRAY_JSON(comparison->causes, cause_json), "explained",
+		ARRAY_JSON(comparison->causes, cause_json), "functions",
+		ARRAY_JSON(comparison->causes.functions, function_json), "explained",
 		explained_json(&comparison->causes), "disturbed", disturbed_json(comparison),
 		"outliers", ARRAY_JSON(comparison->outliers, outlier_json), "columns",
 		ARRAY_JSON(comparison->changes, change_json), "tested",

@@ -1,6 +1,7 @@
 #include "view/text/comparison_text.h"
 
 #include "analysis/compare/wording.h"
+#include "analysis/statistics/functions.h"
 #include "analysis/statistics/student.h"
 #include "quantity/quantity.h"
 #include "view/text/layout.h"
@@ -117,6 +118,38 @@ static void print_causes(const struct printer *printer)
 	print_table(printer, &table);
 }
 
+static void print_functions(const struct printer *printer)
+{
+	const struct causes *causes = &printer->comparison->causes;
+	struct text_table table = {.alignments = "rll"};
+	size_t shown = 0;
+
+	if (!has_change(printer->comparison))
+		return;
+	if (!causes->functions.has_stacks && causes->count > 0 &&
+	    causes->at[0].what.state == THREAD_RUNNING)
+		print_text(printer, "To name the function, run the trials with --profile.", false);
+	ARRAY_EACH (change, causes->functions) {
+		AUTO_BUFFER struct buffer what = {0};
+
+		if (!change->has_changed || shown++ >= CAUSES_SHOWN)
+			continue;
+		if (shown == 1) {
+			text_table_add(&table, "change");
+			text_table_add(&table, "interval");
+			text_table_add(&table, "function, in its own CPU time");
+		}
+		buffer_printf(&what, "%s: ", change->program);
+		function_describe(change->name, &what);
+		add_cause(&table,
+			  &(struct cause){.what.seconds = change->shift.estimate,
+					  .interval = change->interval},
+			  what.data);
+	}
+	if (shown > 0)
+		print_table(printer, &table);
+}
+
 static void print_goals(const struct printer *printer)
 {
 	const struct comparison *comparison = printer->comparison;
@@ -125,6 +158,7 @@ static void print_goals(const struct printer *printer)
 	ARRAY_EACH (goal, comparison->goals)
 		print_text(printer, goal->text, true);
 	print_causes(printer);
+	print_functions(printer);
 	start_shifts(printer, &table, "goal", comparison->goals.at[0].standard.alpha, "aim");
 	ARRAY_EACH (goal, comparison->goals) {
 		add_shift(&table, goal->figure, goal->is_corrected ? ", corrected" : "",
