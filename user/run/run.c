@@ -17,6 +17,7 @@
 #include "record/declare.h"
 #include "record/machine.h"
 #include "record/recorder.h"
+#include "run/announce.h"
 #include "run/final_summary.h"
 #include "run/relay.h"
 #include "run/supervisor.h"
@@ -121,28 +122,6 @@ static bool could_stay_awake(const struct run *run)
 
 	return run->config->stay_awake == AWAKE_AUTO && run->realtime && driver &&
 	       strcmp(driver, "none") != 0;
-}
-
-static void announce(const struct run *run)
-{
-	static const char *const holds[] = {"held by signals", "held by the freezer", "not held"};
-	static const char *const awakes[] = {
-		[AWAKE_ALWAYS] = "; CPUs stay awake always",
-		[AWAKE_BARRIER] = "; CPUs stay awake around each barrier",
-		[AWAKE_NEVER] = "",
-	};
-	const char *hook = observer_hook_name(run->collectors.observer);
-	AUTO_FREE char *how =
-		hook || collectors_need_observer(&run->collectors)
-			? xasprintf("timed by %s%s and %s", hook ? "eBPF on " : "inotify",
-				    hook ?: "", holds[run->config->control.hold])
-			: xstrdup("read by lockstep itself");
-
-	notice_send(run->supervisor.input, NO_COLLECTOR, "learning %d collector%s, %s%s%s",
-		    run->specs->count, run->specs->count == 1 ? "" : "s", how, awakes[run->awake],
-		    !run->realtime && !run->config->control.no_realtime
-			    ? "; real-time priority is not allowed, so load will add skew"
-			    : "");
 }
 
 static int open_outlets(struct run *run)
@@ -278,8 +257,9 @@ static int start_threads(struct run *run)
 		    &(struct run_conditions){run->realtime, awakes[run->awake], run->machine,
 					     run->relay.pid, run->no_tasks.data});
 	declare_collectors(supervisor->input, run->specs);
-	if (!run->config->is_trial && !run->specs->has_short_rows)
-		announce(run);
+	announce(&(struct announcement){run->config, run->specs, &run->collectors, run->awake,
+					run->realtime},
+		 supervisor->input);
 	error = recorder_start(&(struct recorder_setup){run->config, run->specs, supervisor->input,
 							supervisor->outlets, supervisor->recorded,
 							supervisor->tasks},
