@@ -80,6 +80,17 @@ test_a_backdated_mark_is_not_read_and_its_phase_is_called_a_blend() {
 	has 'blended with the time around it' out
 }
 
+test_a_blend_decides_no_verdict_and_no_gate() {
+	# A tool's row is mostly of the time after such a workload.
+	for case in short:0.02 long:0.05; do
+		for trial in 1 2; do
+			exits 0 lockstep run -o "${case%:*}/$trial" -i 500ms vmstat -- sleep "${case#*:}"
+		done
+	done
+	exits 4 lockstep compare short long --goal min:vmstat.id --fail-above 5% --json
+	json out '.goal | .blended and .verdict == "unclear"'
+}
+
 test_a_rate_over_less_than_a_tick_is_empty() {
 	for run in 1 2 3; do
 		exits 0 lockstep run -o $run procfs -- true

@@ -32,7 +32,7 @@ test_prometheus_gives_back_the_table() {
 	within 30 sh -c "grep -q 'Server is ready' log"
 	lockstep table --long --json build1 |
 		jq -sc 'map(select(.value != null) | [(.time[:19] + "Z" | fromdate) * 1000 + (.time[20:23] | tonumber), .instance, .value]) | sort' >wanted
-	samples '{__name__=~"lockstep_(procfs|mpstat|odd)_.*"}' >all
+	samples '{__name__=~"lockstep_(procfs|mpstat|odd|tasks)_.*"}' >all
 	jq -c 'map([.[1], .[0].instance // "", .[2]]) | sort' all >got
 	json wanted 'length > 300'
 	cmp wanted got

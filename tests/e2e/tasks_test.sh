@@ -177,6 +177,18 @@ test_the_state_and_perfetto_have_them() {
 		length == 2 and all(.dur >= 999000) and (.[0].ts - .[1].ts | fabs) < 100000 and .[0].tid != .[1].tid'
 }
 
+test_the_long_table_a_follower_and_an_export_have_the_wide_table_s_columns() {
+	start_run r $QUICK procfs vmstat -- sh -c "sleep 0.5; $SPIN"
+	lockstep table r --follow --long --json --columns 'tasks.*' >followed
+	ends_with 0
+	lockstep table r --long --json --columns 'tasks.*' | cmp - followed
+	lockstep table r --json | jq -s 'map(.["tasks.workload.running"]) | add' >wide
+	json followed "select(.column == \"running\").collector == \"tasks\""
+	holds "$(cat wide) > 4 && ($(jq -s 'map(select(.instance == "workload" and .column == "running").value) | add' followed) - $(cat wide)) ^ 2 < 1e-8"
+	lockstep export r --format openmetrics -o r.om
+	has '^lockstep_tasks_sleep.*instance="workload". (1|0.9)' r.om
+}
+
 test_a_snapshot_has_the_processes_that_still_run() {
 	exits 0 lockstep run -o r $QUICK --ring-time 10s procfs -- sh -c "perl -e '1 while 1' & sleep 1.5; lockstep snapshot r; kill \$!"
 	lockstep summary r/snapshots/0001 --json >answer

@@ -3,7 +3,7 @@
 
 #include "base/option.h"
 #include "read/saved/saved.h"
-#include "read/table/selection.h"
+#include "read/source/selection.h"
 
 enum purpose {
 	FOR_ANSWERS, /* a summary or a comparison */

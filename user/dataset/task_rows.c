@@ -40,7 +40,7 @@ static void close_row(const struct host *host, struct sum *sum)
 
 	if (window_ns > 0)
 		values_put(&sum->column->values, sum->row,
-			   round(1e6 * sum->value / seconds_of(window_ns)) / 1e6);
+			   threads_rounded(sum->value / seconds_of(window_ns)));
 	sum->row++;
 	sum->value = 0;
 }
@@ -139,8 +139,7 @@ void tasks_add_columns(struct host *host,
 	ARRAY_EACH (account, host->accounts)
 		has_server |= account->owner == OWNER_SERVER;
 	for (enum owner owner = 0; owner < OWNERS; owner++) {
-		for (int what = 0;
-		     what <= (owner_is_followed(owner) ? AMOUNT_CONTENDED : THREAD_CPU); what++) {
+		for (int what = 0; what < thread_amounts_of(owner); what++) {
 			AUTO_FREE char *path = xasprintf(TASKS_PREFIX "%s.%s", owner_labels[owner],
 							 thread_amount_label(what));
 			struct column like = {&host->own,

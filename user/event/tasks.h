@@ -2,6 +2,8 @@
  * lines. */
 #pragma once
 
+#include <math.h>
+
 #include "base/buffer.h"
 #include "event/event.h"
 
@@ -90,4 +92,15 @@ bool path_line_read(const struct event *event, size_t *at, struct path_line *lin
 static inline bool owner_is_followed(enum owner owner)
 {
 	return owner <= OWNER_SERVER;
+}
+
+/* How many of its amounts, from the first, are columns. */
+static inline int thread_amounts_of(enum owner owner)
+{
+	return 1 + (owner_is_followed(owner) ? AMOUNT_CONTENDED : THREAD_CPU);
+}
+
+static inline double threads_rounded(double threads)
+{
+	return round(1e6 * threads) / 1e6;
 }

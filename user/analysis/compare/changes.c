@@ -48,6 +48,7 @@ static void take_figure(void *context, const struct figure *figure)
 		start_figure(gathering, figure);
 	gathered = &gathering->figures.at[place];
 	gathered->figure.is_zero_if_absent |= figure->is_zero_if_absent;
+	gathered->figure.foreign = fmax(gathered->figure.foreign, figure->foreign);
 	if (isnan(gathered->values[gathering->of][gathering->trial]))
 		gathered->values[gathering->of][gathering->trial] = figure->value;
 }
@@ -123,10 +124,12 @@ static double distance_of(const struct change *change)
 
 static void judge(struct change *change, bool is_tested)
 {
-	change->verdict = change->q < SIGNIFICANCE
+	bool is_told = !figure_is_too_blended(&change->figure, &change->shift);
+
+	change->verdict = is_told && change->q < SIGNIFICANCE
 				  ? verdict_by_sign(&change->shift, change->figure.more_is_better)
 				  : VERDICT_UNCLEAR;
-	change->is_notable = distance_of(change) > change->figure.least &&
+	change->is_notable = is_told && distance_of(change) > change->figure.least &&
 			     fabs(shift_share(&change->shift)) >
 				     (is_tested ? CHANGE_LEAST : UNTESTED_CHANGE_LEAST) &&
 			     (!is_tested || change->q < SIGNIFICANCE);

@@ -135,6 +135,11 @@ static void judge_goal(struct dataset *dataset, struct comparison *comparison,
 	}
 	*judgement = verdict_judge(&goal->matched.samples, &goal->standard);
 	weigh_disturbance(comparison, goal);
+	goal->is_blended = figure_is_too_blended(goal->figure, &judgement->shift);
+	if (goal->is_blended) {
+		judgement->verdict = VERDICT_UNCLEAR;
+		judgement->gate = judgement->gate == GATE_NONE ? GATE_NONE : GATE_UNDECIDED;
+	}
 	if (judgement->verdict == VERDICT_UNCLEAR || judgement->gate == GATE_UNDECIDED)
 		plan_experiment(dataset, goal);
 	/* The trials that failed may be the very ones that the change harms. */
@@ -251,7 +256,7 @@ static enum progress progress_of(const struct comparison *comparison,
 {
 	const struct judgement *judgement = &goal->judgement;
 
-	if (isnan(judgement->shift.error))
+	if (isnan(judgement->shift.error) || goal->is_blended)
 		return PROGRESS_STUCK;
 	if (judgement->verdict == VERDICT_UNCLEAR)
 		return PROGRESS_OPEN;

@@ -18,6 +18,7 @@ struct judged_goal {
 	struct judgement raw; /* then, of the wall times */
 	/* The cases lost different shares to other processes, and that may have decided it. */
 	bool is_confounded;
+	bool is_blended; /* the trials are too short for its source to tell */
 	/* For a fresh experiment, where this one left something open. */
 	double change_sought;  /* a share of the base */
 	size_t runs_needed;    /* of each case, to find that; 0 if unknown */

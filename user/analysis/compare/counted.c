@@ -7,6 +7,7 @@
 static struct figure describe_goal(struct dataset *dataset, const struct goal *goal)
 {
 	struct figure first = {.column = goal->column, .unit = "", .value = NAN};
+	double foreign = 0;
 
 	ARRAY_EACH (trial, dataset->trials) {
 		struct figure own;
@@ -16,7 +17,9 @@ static struct figure describe_goal(struct dataset *dataset, const struct goal *g
 		own = figures_find_goal(dataset, *trial, goal);
 		if (!isnan(own.value) && (isnan(first.value) || own.is_result))
 			first = own;
+		foreign = fmax(foreign, own.foreign);
 	}
+	first.foreign = first.is_result ? 0 : foreign;
 	first.more_is_better = goal->is_max;
 	return first;
 }

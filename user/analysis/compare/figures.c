@@ -146,12 +146,13 @@ static void give_column(struct figures *figures, const struct column *column)
 
 		figure.phase = name_of(figures, phase);
 		figure.value = stats.level;
+		figure.foreign = stats.is_blend ? stats.foreign : 0;
 		give(figures, figure, "");
 		/* A total that lacks a sample would pass for a saving. */
 		if (!stats.is_partial)
 			give(figures,
 			     (struct figure){FIGURE_COST, figure.phase, column->path, "J", "energy",
-					     .value = stats.joules},
+					     .value = stats.joules, .foreign = figure.foreign},
 			     ":joules");
 	}
 }
@@ -373,4 +374,11 @@ int figures_check_goal(struct dataset *dataset, const struct goal *goal)
 			"--goal: no run has values of %s; name a column of lockstep table, or for "
 			"a workload wall_s, cpu_s, max_rss_bytes, read_bytes or write_bytes",
 			search.column);
+}
+
+bool figure_is_too_blended(const struct figure *figure, const struct shift *shift)
+{
+	double ratio = 1 + shift_share(shift);
+
+	return figure->foreign > 0 && !(fmin(ratio, 1 / ratio) < 1 - figure->foreign);
 }

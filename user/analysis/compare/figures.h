@@ -1,6 +1,7 @@
 /* Reduces a trial to one value for each figure in each phase. Trials are compared by these. */
 #pragma once
 
+#include "analysis/statistics/shift.h"
 #include "dataset/dataset.h"
 
 enum figure_group {
@@ -25,6 +26,7 @@ struct figure {
 	const char *collector; /* that would have shown it; NULL for a program's */
 	const char *subject;   /* figures with one subject tell the same thing; or NULL */
 	bool is_result;        /* a benchmark printed it once, at its end */
+	double foreign;        /* the share of a blend that is of other times; 0 if it is none */
 };
 
 /* The cost and the results come first. A result has the name of the column that it sums up. */
@@ -33,6 +35,8 @@ void figures_of_trial(struct dataset *dataset, const struct trial *trial,
 bool figure_is_wall_time(const struct figure *figure);
 /* Operations or bytes per second, of which more is better. */
 bool figure_is_throughput(const struct figure *figure);
+/* Whether it is a blend, and so much of one that this alone could have made the shift. */
+bool figure_is_too_blended(const struct figure *figure, const struct shift *shift);
 /* A copy of which every text lasts as long as the dataset. */
 struct figure figure_keep(struct dataset *dataset, const struct figure *figure);
 /* The value of a figure that the trial did not give: 0 if it would have shown any more, or NAN. */

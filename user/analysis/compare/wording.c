@@ -102,6 +102,10 @@ static char *headline(const struct comparison *comparison, const struct judged_g
 	if (judgement->verdict != VERDICT_UNCLEAR)
 		return xasprintf("%s is %s than %s: %s.", other, verdict_names[judgement->verdict],
 				 base, change);
+	if (goal->is_blended)
+		return xasprintf("The runs are too short to tell whether %s is better than %s: %s, "
+				 "but up to %.0f%% of that is of the time around them.",
+				 other, base, change, 100 * fmin(goal->figure->foreign, 1));
 	if (goal->is_confounded)
 		return xasprintf(
 			"%s and %s were measured under different disturbance: %s, which may "
@@ -137,6 +141,9 @@ static const char *word_verdict(struct dataset *dataset, const struct comparison
 /* To add runs until the result is significant would make false verdicts. */
 static char *advise(const struct judged_goal *goal)
 {
+	if (goal->is_blended)
+		return xstrdup("Use a longer workload, a shorter --interval, or a source that is "
+			       "read at its edges.");
 	if (goal->is_confounded)
 		return xasprintf("Measure again on a quieter machine%s.",
 				 goal->judgement.shift.is_paired

@@ -222,9 +222,10 @@ struct stats stats_over(const struct series *series, const struct extent *extent
 		add_stretch(&tally, series, *stretch);
 	if (tally.seconds > 0) {
 		finish(&stats, &tally, series);
-		stats.is_blend = tally.foreign_s + (double)extent->count *
-							   seconds_of(series->column->step_ns) >
-				 BLEND_SHARE * tally.covered_s;
+		stats.foreign = (tally.foreign_s +
+				 (double)extent->count * seconds_of(series->column->step_ns)) /
+				tally.covered_s;
+		stats.is_blend = stats.foreign > BLEND_SHARE;
 		stats.is_partial = seconds_expected(series, extent) - tally.covered_s >
 				   GAP_SLACK * seconds_of(series->host->period_ns);
 	}

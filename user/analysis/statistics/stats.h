@@ -19,6 +19,7 @@ struct stats {
 	/* The time is too short for the source, so the figures are largely of what lay around it.
 	 */
 	bool is_blend;
+	double foreign; /* about that share of a blend is */
 };
 
 /* `rows` may be NULL, and gets the values that `min` and `max` are of. */

@@ -9,6 +9,7 @@
 #include "event/drops.h"
 #include "read/table/collector_rows.h"
 #include "read/table/phases.h"
+#include "read/table/threads.h"
 
 #define WAITING_ROWS_MAX 2048
 
@@ -24,6 +25,8 @@ struct table {
 	struct run_facts facts;
 	struct stream_context context;
 	struct collector_rows *collectors[COLLECTORS_MAX];
+	bool wants_tasks;
+	struct threads *threads;
 	struct spans spans;
 	struct buffer phase, marks; /* of the last barrier */
 	bool has_workload;
@@ -112,6 +115,7 @@ void table_free(struct table *table)
 	while (table->waiting_count > 0)
 		free_row(take_first(table));
 	free_row(table->given);
+	threads_free(table->threads);
 	results_free(&table->results);
 	context_free(&table->context);
 	spans_free(&table->spans);
@@ -133,6 +137,10 @@ static void gather(struct table *table, const struct event_barrier *barrier, str
 						&table->samples[row->sample_count], &table->cells))
 			row->sample_count++;
 	}
+	if (barrier->measured && table->context.collector_count < COLLECTORS_MAX &&
+	    threads_take(table->threads, row, table->workload_begin_ns,
+			 &table->samples[row->sample_count], &table->cells))
+		row->sample_count++;
 	row->cells = cells = table->cells.at;
 	row->cell_count = table->cells.count;
 	for (size_t i = 0; i < row->sample_count && cells; i++) {
@@ -197,7 +205,7 @@ static void end_barrier(struct table *table, const struct event *event)
 static bool is_ready(const struct table *table, const struct waiting_row *waiting)
 {
 	int64_t now_ns = sane_time_ns(table->context.latest.time_ns);
-	bool all_are = true;
+	bool all_are = threads_are_ready(table->threads, &waiting->row, now_ns);
 
 	if (table->is_finished || !waiting->barrier.measured ||
 	    table->waiting_count > WAITING_ROWS_MAX)
@@ -259,6 +267,11 @@ void table_give_on_request(struct table *table)
 	table->gives_on_request = true;
 }
 
+void table_add_tasks(struct table *table)
+{
+	table->wants_tasks = true;
+}
+
 static void feed_collector(struct table *table, int index, const struct event *event)
 {
 	struct collector_rows **rows = &table->collectors[index];
@@ -281,6 +294,7 @@ static void follow_run(struct table *table, const struct event *event)
 		facts->boot_offset_ns = sane_ns(json_integer_value(offset));
 		facts->began_ns = sane_time_ns(event->time_ns);
 		table->has_workload = json_object_get(json_object_get(about, "config"), "workload");
+		table->threads = table->threads ?: table->wants_tasks ? threads_new(about) : NULL;
 	} else if (event->type == EVENT_WORKLOAD) {
 		*(event->workload.edge == EDGE_BEGIN ? &table->workload_begin_ns
 						     : &table->workload_end_ns) =
@@ -297,6 +311,7 @@ void table_feed(struct table *table, const struct event *event)
 	table->has_damage |= event->type == EVENT_LOST && event->lost.where == LOSS_DAMAGE;
 	context_feed(&table->context, event);
 	spans_feed(&table->spans, event);
+	threads_feed(table->threads, event);
 	if (event->type == EVENT_BARRIER && !table->context.grid.in_checkpoint)
 		end_barrier(table, event);
 	else if (event->type == EVENT_END)

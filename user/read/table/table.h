@@ -186,6 +186,8 @@ void table_free(struct table *table);
  * used.
  */
 void table_give_on_request(struct table *table);
+/* Before any event: the rows also get the columns tasks.OWNER.STATE, and wait for them. */
+void table_add_tasks(struct table *table);
 /* Gives the handler the next row. Returns false if none is ready. */
 bool table_give_row(struct table *table);
 /* Takes every event, in order. */

@@ -123,6 +123,7 @@ int extract_read(const char *where, struct dataset_options *options,
 	if (result < 0)
 		return result;
 	extract.table = table_new(&own, false);
+	table_add_tasks(extract.table);
 	extract.episodes = episodes_new(offer_episode, &extract);
 	result = feed(&extract, source);
 	table_tell(extract.table, &own_omissions);

@@ -116,9 +116,10 @@ static json_t *goal_json(const struct comparison *comparison, const struct judge
 			  "change_sought",
 			  number_json(goal->runs_needed > 0 ? goal->change_sought : NAN), "text",
 			  text_json(goal->text)));
-	json_object_update_new(json, json_pack("{sb sb so}", "corrected", goal->is_corrected,
-					       "confounded", goal->is_confounded, "raw",
-					       raw_json(comparison, goal)));
+	json_object_update_new(json,
+			       json_pack("{sb sb sb so}", "blended", goal->is_blended, "corrected",
+					 goal->is_corrected, "confounded", goal->is_confounded,
+					 "raw", raw_json(comparison, goal)));
 	return json;
 }
 

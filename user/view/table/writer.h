@@ -3,9 +3,9 @@
 
 #include <stdio.h>
 
+#include "read/source/selection.h"
 #include "read/source/when.h"
 #include "read/table/join.h"
-#include "read/table/selection.h"
 #include "view/table/trial_cells.h"
 
 enum table_form {

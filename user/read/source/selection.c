@@ -1,4 +1,4 @@
-#include "read/table/selection.h"
+#include "read/source/selection.h"
 
 #include <errno.h>
 #include <fnmatch.h>
