@@ -32,7 +32,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	}
 	symbols_read_kallsyms(&kernel, text);
 	ARRAY_EACH (symbol, kernel)
-		plain_length(symbol->name);
+		if (plain_length(symbol->name) > size ||
+		    (symbol > kernel.at && symbol[-1].begin > symbol->begin))
+			abort();
 	buffer_add_text(&writer.lines, text);
 	event = stack_writer_take(&writer, &packed);
 	stacks_read(&event, &(struct stack_reader){NULL, take_name, take_sample});

@@ -106,29 +106,32 @@ static uint64_t rank_of(const GElf_Sym *symbol, const char *name)
 	       (GELF_ST_BIND(symbol->st_info) == STB_GLOBAL);
 }
 
+/* elf_strptr() would measure each name, and few of them are ever wanted. */
+static void add_table(struct symbols *symbols, Elf_Data *table, const Elf_Data *names)
+{
+	const char *text = names ? names->d_buf : NULL;
+	GElf_Sym symbol;
+
+	if (!table || !text || names->d_size == 0 || text[names->d_size - 1])
+		return;
+	for (int i = 0; gelf_getsym(table, i, &symbol); i++)
+		if ((GELF_ST_TYPE(symbol.st_info) == STT_FUNC ||
+		     GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC) &&
+		    symbol.st_shndx != SHN_UNDEF && symbol.st_name > 0 &&
+		    symbol.st_name < names->d_size)
+			ARRAY_ADD(*symbols,
+				  {symbol.st_value, symbol.st_value + symbol.st_size,
+				   text + symbol.st_name, rank_of(&symbol, text + symbol.st_name)});
+}
+
 static void add_symbols(struct symbols *symbols, Elf *elf, unsigned type)
 {
 	GElf_Shdr header;
-	GElf_Sym symbol;
 
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		Elf_Data *data = gelf_getshdr(section, &header) && header.sh_type == type
-					 ? elf_getdata(section, NULL)
-					 : NULL;
-
-		for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-			int kind = GELF_ST_TYPE(symbol.st_info);
-			const char *name = (kind == STT_FUNC || kind == STT_GNU_IFUNC) &&
-							   symbol.st_shndx != SHN_UNDEF
-						   ? elf_strptr(elf, header.sh_link, symbol.st_name)
-						   : NULL;
-
-			if (name && *name)
-				ARRAY_ADD(*symbols,
-					  {symbol.st_value, symbol.st_value + symbol.st_size, name,
-					   rank_of(&symbol, name)});
-		}
-	}
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_type == type)
+			add_table(symbols, elf_getdata(section, NULL),
+				  elf_getdata(elf_getscn(elf, header.sh_link), NULL));
 }
 
 static void read_symbols(struct elf_file *file)

@@ -114,15 +114,15 @@ static void read_mappings(struct spaces *spaces, struct space *space)
 	while (file && getline(&line, &size, file) > 0) {
 		struct mapping mapping = {.mapped_ns = clock_now_ns()};
 		struct file_origin origin = {0};
-		char rights[5];
 		int used = 0;
 
 		line[strcspn(line, "\n")] = '\0';
+		if (!memchr(line, 'x', strnlen(line, strcspn(line, " ") + strlen(" rwx"))))
+			continue;
 		// NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers
-		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n",
-			   &mapping.begin, &mapping.end, rights, &mapping.offset, &origin.major,
-			   &origin.minor, &origin.inode, &used) < 7 ||
-		    rights[2] != 'x')
+		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64 " %x:%x %" SCNu64 " %n",
+			   &mapping.begin, &mapping.end, &mapping.offset, &origin.major,
+			   &origin.minor, &origin.inode, &used) < 6)
 			continue;
 		origin.path = line + used;
 		mapping.file = code_files_find(spaces->files, &origin);

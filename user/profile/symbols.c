@@ -44,20 +44,26 @@ static bool read_hex(const char **at, uint64_t *number)
 
 void symbols_read_kallsyms(struct symbols *symbols, const char *text)
 {
-	bool is_sorted = true;
-	uint64_t last = 0, address;
+	size_t sorted = 0;
+	uint64_t address;
 
 	/* Without the right to see them, all the addresses are 0. */
 	for (const char *at = text; *at; at = strchrnul(at, '\n'), at += *at == '\n') {
 		if (!read_hex(&at, &address) || address == 0 || !*at || !strchr("tTwW", *at) ||
 		    at[1] != ' ')
 			continue;
+		/* The kernel's own come first and in order, so as a rule only the modules' are
+		 * sorted. */
+		if (sorted == symbols->count &&
+		    (sorted == 0 || symbols->at[sorted - 1].begin <= address))
+			sorted++;
+		else
+			sorted = symbols_count_before(&(struct symbols){symbols->at, sorted, 0},
+						      address);
 		ARRAY_ADD(*symbols, {address, address, at + 2, symbols->count});
-		is_sorted &= address >= last;
-		last = address;
 	}
-	if (!is_sorted)
-		symbols_sort(symbols);
+	if (sorted < symbols->count)
+		symbols_sort(&(struct symbols){symbols->at + sorted, symbols->count - sorted, 0});
 }
 
 static void drop_replaced(struct symbols *symbols)

@@ -20,7 +20,7 @@ struct symbols {
 void symbols_sort(struct symbols *symbols);
 /* How many begin at or before the address. */
 size_t symbols_count_before(const struct symbols *symbols, uint64_t address);
-/* Each adds what the text has, and sorts. The text ends with a NUL. */
+/* Each fills empty symbols, in order. The text ends with a NUL. */
 void symbols_read_kallsyms(struct symbols *symbols, const char *text);
 /* Lines of START SIZE NAME. Code that came later replaces what it overlaps. */
 void symbols_read_perf_map(struct symbols *symbols, const char *text);
