@@ -20,7 +20,7 @@
 #define READ_NS (50 * MS)
 #define SEND_NS SECOND
 #define DEFERRED_BYTES_MAX (64 << 20)
-#define SPARED_BYTES_MAX (32 << 20)
+#define SPARED_BYTES_MAX (64 << 20)
 #define HELD_BYTES_MAX (64 << 20)
 /* lockstep's fork, until it has become the workload. */
 #define OWN_PREFIX "lstep-"
@@ -89,9 +89,14 @@ static void ask_for_servers(struct profile *profile)
 
 static void spare(struct profile *profile, struct space *space, const struct ring_sample *sample)
 {
-	if (profile->naming.spared_bytes > SPARED_BYTES_MAX)
+	struct space *busiest = space;
+
+	/* The longer a stranger has worked with no reply, the less likely it is a server. */
+	if (profile->naming.spared_bytes > SPARED_BYTES_MAX) {
 		NUMBER_TABLE_EACH (struct space, each, profile->spaces.all)
-			naming_end_spared(&profile->naming, each);
+			busiest = each->spared.size > busiest->spared.size ? each : busiest;
+		naming_end_spared(&profile->naming, busiest);
+	}
 	naming_spare(&profile->naming, space, sample);
 	space->strange_samples++;
 }
