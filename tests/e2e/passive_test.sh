@@ -23,6 +23,27 @@ test_passive_sources_are_never_held_and_play_no_part_in_the_lock() {
 	reads_cleanly r
 }
 
+test_the_last_line_counts_although_the_relay_is_late() {
+	printf '[preset rate]\ncommand = true\nmatch = ^tps (?<tps>\\d+)\ngauge = tps\n' >rate.ini
+	exits 0 lockstep run -o r --presets rate.ini --capture rate procfs -- sh -c '
+		relay=$(pgrep -x lstep-relay -P $PPID) && kill -STOP $relay && echo tps 42
+		(sleep 0.1; kill -CONT $relay) >/dev/null 2>&1 &'
+	lockstep table --json r | jq -s . >rows
+	json rows 'map(.["workload.tps"] | values) == [42]'
+}
+
+test_a_tools_launch_comes_before_its_first_output() {
+	share_programs
+	for i in 1 2 3 4 5 6 7 8; do
+		as_nobody lockstep run -o r$i -n 1 -i 100ms --tolerance 50ms vmstat 2>err$i &
+	done
+	wait
+	for i in 1 2 3 4 5 6 7 8; do
+		lockstep events --json r$i | jq -s 'map(.type)' >types
+		json types 'index("launch") < index("output")'
+	done
+}
+
 test_a_captured_benchmark_reaches_every_reader() {
 	cat >bench.ini <<-'EOF'
 		[preset bench]

@@ -411,6 +411,7 @@ int run_execute(const struct config *config, struct collector_specs *specs)
 			.config = config,
 			.collectors = &run.collectors,
 			.workload = &run.workload,
+			.relay = &run.relay,
 			.progress = progress_new(config, specs),
 			.input = event_queue_new(INPUT_BYTES, LOSS_RECORDER),
 			.first_values = first_values_new(specs),

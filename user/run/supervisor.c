@@ -109,11 +109,16 @@ static void reap_workload(struct supervisor *supervisor)
 	supervisor->workload->cost.interrupted |= supervisor->ended_by != 0;
 	if (supervisor->workload->has_cost)
 		send_cost(supervisor, pid);
-	if (supervisor->timing)
+	if (supervisor->timing && !supervisor->config->capture)
 		end_measuring(supervisor);
 	supervisor_end_tasks(supervisor, supervisor->workload->has_cost
 						 ? supervisor->workload->cost.wall_ns
 						 : 0);
+	/* A benchmark prints its results last, and the last row must not end before they come. */
+	if (supervisor->timing && supervisor->config->capture) {
+		relay_finish(supervisor->relay);
+		end_measuring(supervisor);
+	}
 }
 
 void supervisor_take_recorded(struct supervisor *supervisor)

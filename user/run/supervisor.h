@@ -8,6 +8,7 @@
 #include "record/outlets.h"
 #include "run/first_values.h"
 #include "run/progress.h"
+#include "run/relay.h"
 #include "run/workload.h"
 #include "tasks/follow.h"
 
@@ -16,6 +17,7 @@ struct supervisor {
 	struct collectors *collectors;
 	struct timing *timing; /* NULL once its thread has ended */
 	struct workload *workload;
+	struct relay *relay;
 	struct outlets *outlets;
 	struct progress *progress;
 	struct event_queue *input;

@@ -121,19 +121,25 @@ static size_t read_pty(struct collector *collector, enum stream stream)
 	return size;
 }
 
-static void take_fetched(struct collector *collector, enum stream stream)
+/* However late this thread runs, it takes nothing of a sample that comes after the event. */
+static void take_fetched(struct collector *collector, int64_t event_ns)
 {
-	AUTO_BUFFER struct buffer output = fetcher_take_output(collector->fetcher, stream);
+	int64_t until_ns = max64(event_ns, collector->capture.written_ns);
+	struct buffer output;
+	enum stream stream;
 
-	for (size_t done = 0; done < output.size; done += CHUNK_BYTES)
-		take_output(collector, stream, NULL, output.data + done,
-			    (size_t)min64((int64_t)(output.size - done), CHUNK_BYTES));
+	while (fetcher_take_output(collector->fetcher, until_ns, &stream, &output)) {
+		for (size_t done = 0; done < output.size; done += CHUNK_BYTES)
+			take_output(collector, stream, NULL, output.data + done,
+				    (size_t)min64((int64_t)(output.size - done), CHUNK_BYTES));
+		buffer_free(&output);
+	}
 }
 
-static void drain(struct collector *collector)
+static void drain(struct collector *collector, int64_t event_ns)
 {
-	for (int stream = 0; collector->fetcher && stream <= STREAM_MESSAGES; stream++)
-		take_fetched(collector, stream);
+	if (collector->fetcher)
+		take_fetched(collector, event_ns);
 	/* Anything that a pty still holds after this much is being written right now. */
 	for (int stream = 0; stream <= STREAM_MESSAGES; stream++)
 		if (read_pty(collector, stream) == CHUNK_BYTES)
@@ -169,12 +175,14 @@ static void pass_sample(struct collector *collector, struct event event)
 {
 	int64_t number = event.values[EVENT_VALUES_MAX - 1];
 	bool skipped = number != collector->capture.closed + 1;
+	bool overlaps;
 
-	drain(collector);
+	drain(collector, event.time_ns);
+	overlaps = !collector->fetcher &&
+		   (collector->capture.is_mixed || collector->capture.begun != number);
 	event.values[EVENT_VALUES_MAX - 1] = 0;
 	/* A passive source's bursts are not cut at its samples anyway. */
-	if ((collector->capture.is_mixed || skipped || collector->capture.begun != number) &&
-	    event.sample.role != ROLE_PASSIVE)
+	if ((overlaps || skipped) && event.sample.role != ROLE_PASSIVE)
 		event.sample.damage = DAMAGE_MIXED;
 	collector->capture.closed = number;
 	collector->capture.is_mixed = false;
@@ -196,12 +204,14 @@ static void pass_events(struct capture *capture)
 	while (event_ring_pop(capture->ring, &event)) {
 		struct collector *collector = &capture->collectors[max64(event.collector, 0)];
 
-		if (event.type == EVENT_WRITE)
+		if (event.type == EVENT_WRITE) {
+			collector->capture.written_ns = event.time_ns;
 			collector->capture.is_mixed = event.time_ns < collector->capture.drained_ns;
+		}
 		if (event.type == EVENT_EXIT ||
 		    (event.type == EVENT_MISS &&
 		     (event.miss.reason == MISS_FAILED || collector->fetcher)))
-			drain(collector);
+			drain(collector, event.time_ns);
 		/*
 		 * Other events get a new timestamp, so that they sort after the output that came
 		 * before them.
@@ -284,7 +294,7 @@ void capture_finish(struct capture *capture)
 	pass_events(capture);
 	for (struct collector *collector = capture->collectors;
 	     collector < capture->collectors + capture->count; collector++) {
-		drain(collector);
+		drain(collector, NEVER);
 		if (collector->capture.bytes[STREAM_SAMPLES] > 0 || collector->capture.dropped > 0)
 			send_sample(collector,
 				    (struct event){

@@ -9,6 +9,7 @@
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 
+#include "base/array.h"
 #include "base/clock.h"
 #include "base/compat.h"
 #include "base/file.h"
@@ -20,6 +21,12 @@
 #define STOP_PATIENCE_NS (2 * SECOND)
 /* Output that nobody has taken is past the limit of a sample, and so is counted as cut. */
 #define WAITING_BYTES_MAX (2 * SAMPLE_BYTES_MAX)
+
+struct waiting {
+	int64_t ended_ns; /* of its sample */
+	enum stream stream;
+	struct buffer text;
+};
 
 struct fetcher {
 	struct fetcher_setup setup;
@@ -36,8 +43,9 @@ struct fetcher {
 	atomic_bool has_failed, has_output;
 	int64_t good_began_ns, good_ended_ns; /* of the last sample that did not fail, or 0 */
 
-	pthread_mutex_t lock; /* for the rest */
-	struct buffer outputs[STREAM_MESSAGES + 1];
+	pthread_mutex_t lock;          /* for the rest */
+	ARRAY(struct waiting) waiting; /* oldest first */
+	size_t waiting_bytes;
 	pthread_cond_t edge_done;
 	bool is_edge_asked, has_edge;
 	struct event_edge edge;
@@ -104,8 +112,13 @@ static bool sample(struct fetcher *fetcher, int64_t now_ns, bool is_edge, struct
 static void hand_in(struct fetcher *fetcher, enum stream stream, const struct buffer *text)
 {
 	pthread_mutex_lock(&fetcher->lock);
-	if (fetcher->outputs[stream].size < WAITING_BYTES_MAX)
-		buffer_add(&fetcher->outputs[stream], text->data, text->size);
+	if (fetcher->waiting_bytes < WAITING_BYTES_MAX) {
+		struct waiting waiting = {fetcher->ended_ns, stream, {0}};
+
+		buffer_add(&waiting.text, text->data, text->size);
+		ARRAY_ADD(fetcher->waiting, waiting);
+		fetcher->waiting_bytes += text->size;
+	}
 	pthread_mutex_unlock(&fetcher->lock);
 }
 
@@ -208,8 +221,9 @@ void fetcher_free(struct fetcher *fetcher)
 		fetcher->setup.source->close(fetcher->state);
 	http_free(fetcher->http);
 	close_fd(&fetcher->done);
-	for (int stream = 0; stream <= STREAM_MESSAGES; stream++)
-		buffer_free(&fetcher->outputs[stream]);
+	ARRAY_EACH (each, fetcher->waiting)
+		buffer_free(&each->text);
+	free(fetcher->waiting.at);
 	buffer_free(&fetcher->edge_output);
 	free(fetcher->state);
 	free(fetcher);
@@ -258,15 +272,21 @@ struct fetched fetcher_take_result(struct fetcher *fetcher)
 				fetcher->began_ns,   fetcher->ended_ns,     fetcher->window_ns};
 }
 
-struct buffer fetcher_take_output(struct fetcher *fetcher, enum stream stream)
+bool fetcher_take_output(struct fetcher *fetcher, int64_t until_ns, enum stream *stream,
+			 struct buffer *text)
 {
-	struct buffer taken;
+	bool has_any;
 
 	pthread_mutex_lock(&fetcher->lock);
-	taken = fetcher->outputs[stream];
-	fetcher->outputs[stream] = (struct buffer){0};
+	has_any = fetcher->waiting.count > 0 && fetcher->waiting.at[0].ended_ns <= until_ns;
+	if (has_any) {
+		*stream = fetcher->waiting.at[0].stream;
+		*text = fetcher->waiting.at[0].text;
+		fetcher->waiting_bytes -= text->size;
+		ARRAY_REMOVE(fetcher->waiting, 0);
+	}
 	pthread_mutex_unlock(&fetcher->lock);
-	return taken;
+	return has_any;
 }
 
 bool fetcher_ask_edge(struct fetcher *fetcher)

@@ -35,8 +35,9 @@ struct fetcher *fetcher_new(const struct fetcher_setup *setup, struct buffer *wh
 int fetcher_start(struct fetcher *fetcher, const struct copies *copies);
 void fetcher_stop(struct fetcher *fetcher);
 void fetcher_free(struct fetcher *fetcher);
-/* Its samples or its complaints since the last call, for the caller to free. */
-struct buffer fetcher_take_output(struct fetcher *fetcher, enum stream stream);
+/* The oldest sample or complaint, if it had ended by `until_ns`. The caller frees `text`. */
+bool fetcher_take_output(struct fetcher *fetcher, int64_t until_ns, enum stream *stream,
+			 struct buffer *text);
 
 /* These two are for one thread at a time. Returns false unless it is quick, and free to read. */
 bool fetcher_ask_edge(struct fetcher *fetcher);

@@ -26,8 +26,9 @@ struct guardian_message {
 	} kind;
 	int collector;
 	pid_t pid;
-	int status; /* as a shell gives it */
-	int fd;     /* the receiver's to close; or -1 */
+	int status;          /* as a shell gives it */
+	int fd;              /* the receiver's to close; or -1 */
+	int64_t launched_ns; /* before the process could write anything */
 };
 
 /* Forks it, notes it in the record, and returns the socket to it. No thread may run yet. */

@@ -141,7 +141,7 @@ static void launch(struct guardian *guardian, int index)
 	pid = guardian->setup->launch(guardian->setup->context, index, collector->fallback,
 				      &collector->fd);
 	if (pid < 0) {
-		tell(guardian, (struct guardian_message){COLLECTOR_EXITED, index, 0, 126, -1});
+		tell(guardian, (struct guardian_message){COLLECTOR_EXITED, index, 0, 126, -1, 0});
 		schedule_relaunch(guardian, index);
 		return;
 	}
@@ -149,7 +149,8 @@ static void launch(struct guardian *guardian, int index)
 	collector->pidfd = proc_pidfd(pid);
 	epoll_ctl(guardian->exits, EPOLL_CTL_ADD, collector->pidfd,
 		  &(struct epoll_event){EPOLLIN | EPOLLONESHOT, {.u32 = (uint32_t)index}});
-	tell(guardian, (struct guardian_message){COLLECTOR_LAUNCHED, index, pid, 0, collector->fd});
+	tell(guardian, (struct guardian_message){COLLECTOR_LAUNCHED, index, pid, 0, collector->fd,
+						 collector->launched_ns});
 }
 
 static int collector_led_by(const struct guardian *guardian, pid_t pid)
@@ -176,7 +177,7 @@ static void note_exit(struct guardian *guardian, int index, const siginfo_t *chi
 	close_fd(&collector->pidfd);
 	collector->held->process.pid = 0;
 	tell(guardian,
-	     (struct guardian_message){COLLECTOR_EXITED, index, child->si_pid, status, -1});
+	     (struct guardian_message){COLLECTOR_EXITED, index, child->si_pid, status, -1, 0});
 	ARRAY_ADD(guardian->zombies, ((struct zombie){child->si_pid, guardian->exits_told}));
 	schedule_relaunch(guardian, index);
 }

@@ -87,11 +87,17 @@ static void send_event(void *context, const struct event *event)
 	explain_lost_lock(timing, event);
 }
 
-static void send_now(struct timing *timing, int collector, struct event event)
+static void send_at(struct timing *timing, int collector, int64_t time_ns, struct event event)
 {
-	event_stamp(&event);
+	event.time_ns = time_ns;
+	event.wall_ns = time_ns + clock_wall_offset_ns();
 	event.collector = collector;
 	send_event(timing, &event);
+}
+
+static void send_now(struct timing *timing, int collector, struct event event)
+{
+	send_at(timing, collector, clock_now_ns(), event);
 }
 
 static int64_t take_shared_reading(struct timing *timing, int index)
@@ -191,7 +197,9 @@ static void set_process(struct timing *timing, struct collector *collector, pid_
 		listen_to(timing, drive_fd, EPOLLIN, TOKEN_DRIVE + (uint32_t)collector->index);
 }
 
-static void note_launch(struct timing *timing, struct collector *collector, pid_t pid, int drive_fd)
+/* Its first output may be captured before the news comes, and must sort after the launch. */
+static void note_launch(struct timing *timing, struct collector *collector, pid_t pid, int drive_fd,
+			int64_t launched_ns)
 {
 	int index = collector->index;
 
@@ -202,9 +210,9 @@ static void note_launch(struct timing *timing, struct collector *collector, pid_
 	}
 	/* The recorder fills in the declaration, which this thread can't allocate. */
 	if (collector->drive == &collector->fallback && collector->launches == 0)
-		send_now(timing, index, (struct event){.type = EVENT_COLLECTOR});
-	send_now(timing, index,
-		 (struct event){.type = EVENT_LAUNCH, .launch = {pid, collector->launches++}});
+		send_at(timing, index, launched_ns, (struct event){.type = EVENT_COLLECTOR});
+	send_at(timing, index, launched_ns,
+		(struct event){.type = EVENT_LAUNCH, .launch = {pid, collector->launches++}});
 	sync_launched(timing->sync, index);
 }
 
@@ -236,7 +244,8 @@ static void take_messages(struct timing *timing)
 		struct collector *collector = &collectors->at[message.collector];
 
 		if (message.kind == COLLECTOR_LAUNCHED) {
-			note_launch(timing, collector, message.pid, message.fd);
+			note_launch(timing, collector, message.pid, message.fd,
+				    message.launched_ns);
 			continue;
 		}
 		observer_drain(collectors->observer, take_seen, timing);
@@ -410,7 +419,8 @@ static void *run(void *context)
 		waiter_keep_to_last_cpu();
 	for (int i = 0; i < collectors->count; i++)
 		if (collectors->at[i].held->attached)
-			note_launch(timing, &collectors->at[i], collectors->at[i].spec->pid, -1);
+			note_launch(timing, &collectors->at[i], collectors->at[i].spec->pid, -1,
+				    clock_now_ns());
 	guardian_launch_all(collectors->guardian);
 	for (int count = 0; count >= 0;)
 		count = take_turn(timing, ready, count, COUNT_OF(ready));
