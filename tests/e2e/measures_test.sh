@@ -138,6 +138,7 @@ test_traffic_through_stacked_devices_counts_once() {
 	for links in 'lo eth0 br0 vnet0' 'eth0 enP30832s1' 'eno1 eno1.100 vlan100 vmbr0' 'eth0 cni0 cali01' enP2p1s0; do
 		each_second links_text "$links" | gives procfs network_bytes=1e6
 	done
+	each_second links_text 'lo eth0' | gives procfs loopback_bytes=1e6
 }
 
 # has_result AS FILE COLUMN VALUE: it is the goal, too.

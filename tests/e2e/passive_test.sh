@@ -145,7 +145,7 @@ test_what_cannot_be_passive_is_refused() {
 	exits 125 lockstep run --capture generic vmstat
 	has 'capture is for a workload' err
 	exits 125 lockstep run --capture vmsat -- true
-	has "workload: there is no preset 'vmsat'" err
+	has "workload: there is no preset 'vmsat'.*try --capture generic" err
 }
 
 run_tests "$@"

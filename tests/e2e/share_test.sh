@@ -58,6 +58,9 @@ test_old_copies_give_no_value_after_ctrl_z_a_stall_or_a_restart() {
 		.["top.hi"] + .["top.si"] + .["top.st"]) | length >= 2 and all(. > 99 and . < 101)'
 	# The first sample after a stale one has levels, but no rates.
 	json rows 'any(.["vmstat.r"] != null and .["vmstat.cs"] == null)'
+	lockstep summary r --json >summed
+	json summed '.trust.doubts | any(test("vmstat.s samples have no rates, since the reading before was stale")) and
+		all(test("not understood") | not)'
 }
 
 # in_private_mounts PROPAGATION SCRIPT: in a namespace whose mounts are as a host's of that kind.
@@ -132,7 +135,7 @@ test_a_policy_or_a_lack_of_root_is_said_and_always_refuses() {
 	has '^shared reading +no: .*needs root' out
 	exits 125 as_nobody lockstep run -o s --share always vmstat
 	exits 0 as_nobody lockstep run -o s $QUICK -n 2 'free -s 0.08'
-	has 'needs root, so there is no shared reading' err
+	has 'needs root, so each tool takes its own reading' err
 	exits 0 setpriv --bounding-set -sys_admin lockstep check
 	has "^shared reading +no: .*can't make a mount namespace" out
 }

@@ -72,8 +72,12 @@ static int find_preset(struct resolution *resolution)
 	buffer_printf(&resolution->why, "there is no preset '%s'; ", name);
 	if (search.best)
 		buffer_printf(&resolution->why, "did you mean '%s'? ", search.best);
-	buffer_printf(&resolution->why, "%see lockstep presets, or write cmd:%s for a command",
-		      search.best ? "S" : "s", name);
+	buffer_printf(&resolution->why, "%see lockstep presets, or ", search.best ? "S" : "s");
+	if (asked->is_capture)
+		buffer_add_text(&resolution->why,
+				"try --capture generic, or write a preset for it");
+	else
+		buffer_printf(&resolution->why, "write cmd:%s for a command", name);
 	return -ENOENT;
 }
 

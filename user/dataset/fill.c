@@ -172,6 +172,7 @@ static unsigned flags_of(const struct table_sample *sample)
 {
 	return (unsigned)sample->outcome | SAMPLE_DUE | (sample->is_whole ? SAMPLE_WHOLE : 0U) |
 	       (sample->seems_whole ? SAMPLE_SEEMS_WHOLE : 0U) |
+	       (sample->follows_stale ? SAMPLE_AFTER_STALE : 0U) |
 	       (sample->collector->tails > 0 ? SAMPLE_AFTER_CUT : 0U) |
 	       (table_sample_has_instant(sample) ? SAMPLE_TIMED : 0U) |
 	       (sample->reading.is_estimated ? SAMPLE_ESTIMATED : 0U) |

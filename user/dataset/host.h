@@ -60,8 +60,9 @@ enum sample_flag {
 	SAMPLE_TIMED = 128,    /* it has an instant */
 	SAMPLE_ESTIMATED = 256,
 	SAMPLE_SPAN_ESTIMATED = 512,
-	SAMPLE_BASIS = 1024,    /* times an enum basis, of which there are four */
-	SAMPLE_COMPLETE = 4096, /* what it lacks was idle or absent, and was not lost */
+	SAMPLE_BASIS = 1024, /* times an enum basis, of which there are four */
+	SAMPLE_AFTER_STALE = 4096,
+	SAMPLE_COMPLETE = 8192, /* what it lacks was idle or absent, and was not lost */
 };
 
 enum sample_field {

@@ -230,7 +230,7 @@ static void a_full_link_is_named(void **state)
 			 i * 9000000000, i * 500000000, i * 235000000);
 	assert_findings(play, "network-bound@all ");
 	assert_says(first_finding(play), "text",
-		    "link utilization 94% (eth1); network traffic 350 MiB/s");
+		    "link utilization 94% (eth1); network traffic without loopback 350 MiB/s");
 }
 
 static void tools_that_disagree_are_told_of(void **state)

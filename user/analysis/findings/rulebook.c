@@ -33,6 +33,7 @@ static const struct option_spec measure_keys[] = {
 	 .initial = "procfs mpstat sar iostat free top vmstat nicstat ifstat dstat collectl atop"},
 	{"greatest", 0, OPTION_SWITCH, NULL, .offset = MEASURE(is_greatest)},
 	{"level", 0, OPTION_SWITCH, NULL, .offset = MEASURE(is_level)},
+	{"rare", 0, OPTION_SWITCH, NULL, .offset = MEASURE(is_rare)},
 	{"hidden", 0, OPTION_SWITCH, NULL, .offset = MEASURE(is_hidden)},
 	{"cross-check", 0, OPTION_SWITCH, NULL, .offset = MEASURE(cross_check)},
 	{0},

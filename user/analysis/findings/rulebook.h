@@ -20,6 +20,7 @@ struct measure {
 	char *preferred;  /* the presets whose lines for it are tried first, in order */
 	int combine;      /* enum combine */
 	bool is_level;    /* and not a mean over the row's window */
+	bool is_rare;     /* it is charted only where its mean reaches `least` */
 	bool is_hidden;   /* it repeats others, so it is not compared */
 	bool cross_check; /* its sources must agree */
 	bool is_greatest; /* it is the greatest of what its sources give */

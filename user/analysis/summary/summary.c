@@ -110,7 +110,7 @@ static void add_to_chart(struct chart_sums *chart, const struct series *series,
 }
 
 static void add_charts(const struct summing *summing, const char *label, const char *path,
-		       double least)
+		       double least, bool is_rare)
 {
 	AUTO_FREE struct chart_sums *all = xcalloc(summing->count, sizeof(*all));
 	struct chart chart = {label, .least = least};
@@ -135,7 +135,7 @@ static void add_charts(const struct summing *summing, const char *label, const c
 		for (chart.count = 0; chart.count < all[i].points; chart.count++)
 			chart.points[chart.count] =
 				all[i].sums[chart.count] / all[i].counts[chart.count];
-		if (all[i].counts[CHART_POINTS] > 0)
+		if (all[i].counts[CHART_POINTS] > 0 && !(is_rare && chart.mean < least))
 			ARRAY_ADD(summing->phases[i].charts, chart);
 	}
 }
@@ -158,10 +158,11 @@ static void sum_up_phases(struct summary *summary, const struct rulebook *rules,
 		ARRAY_EACH (column, (*host)->columns)
 			if ((*column)->watts > 0)
 				add_energy(&summing, *column);
-	add_charts(&summing, dataset->goal.column, dataset->goal.column, 0);
+	add_charts(&summing, dataset->goal.column, dataset->goal.column, 0, false);
 	ARRAY_EACH (measure, rules->measures)
 		if (measure->chart)
-			add_charts(&summing, measure->chart, measure->name, measure->least);
+			add_charts(&summing, measure->chart, measure->name, measure->least,
+				   measure->is_rare);
 	for (size_t i = 0; i < summing.count; i++) {
 		dataset_keep(dataset, phases[i].energies.at);
 		dataset_keep(dataset, phases[i].charts.at);

@@ -66,7 +66,7 @@ static void judge_alignment(struct judging *judging)
 
 static void judge_samples(struct judging *judging, const struct host_collector *collector)
 {
-	int64_t outcomes[SAMPLE_OUTCOME + 1] = {0}, due = 0, flawed = 0, lacking;
+	int64_t outcomes[SAMPLE_OUTCOME + 1] = {0}, due = 0, flawed = 0, stale = 0, lacking;
 
 	for (ssize_t row = 0; row < (ssize_t)judging->host->rows && !judging->host->has_no_rows;
 	     row++) {
@@ -74,7 +74,10 @@ static void judge_samples(struct judging *judging, const struct host_collector *
 
 		due += flags != 0;
 		outcomes[flags & SAMPLE_OUTCOME] += flags != 0;
-		flawed += flags && !(flags & SAMPLE_COMPLETE);
+		if (flags & SAMPLE_AFTER_STALE && (flags & SAMPLE_OUTCOME) == TABLE_SAMPLED)
+			stale++;
+		else
+			flawed += flags && !(flags & SAMPLE_COMPLETE);
 	}
 	lacking = due - outcomes[TABLE_SAMPLED];
 	if (outcomes[TABLE_MISSED] > 0)
@@ -84,6 +87,11 @@ static void judge_samples(struct judging *judging, const struct host_collector *
 	if (lacking > outcomes[TABLE_MISSED] + (outcomes[TABLE_SINCE_BOOT] > 0))
 		DOUBT(judging, "%" PRId64 " of %s's samples could not be used",
 		      lacking - outcomes[TABLE_MISSED], collector->name);
+	if (stale > 0)
+		DOUBT(judging,
+		      "%" PRId64
+		      " of %s's samples have no rates, since the reading before was stale or lost",
+		      stale, collector->name);
 	if (flawed > lacking && !collector->is_passive)
 		DOUBT(judging, "%" PRId64 " of %s's samples have lines that were not understood",
 		      flawed - lacking, collector->name);

@@ -86,7 +86,7 @@ static int make_copies(struct collectors *collectors)
 		if (spec->mount_needs.sees_all && geteuid() == 0)
 			log_line("%s, so %s takes its own reading", why.data, spec->name);
 		else
-			log_line("%s, so there is no shared reading", why.data);
+			log_line("%s, so each tool takes its own reading", why.data);
 		free(told);
 		told = buffer_take(&why);
 	}

@@ -213,6 +213,7 @@ static void take_values(struct collector_rows *rows, const struct event_sample *
 	int64_t instant_ns = sane_time_ns(sample->instant_ns);
 
 	waiting->sample.is_whole = parse->is_whole;
+	waiting->sample.follows_stale = rows->readings.follows_stale;
 	waiting->sample.seems_whole =
 		!parse->lost_a_line && !rows->readings.follows_stale && rows->extras == 0;
 	if (rows->extras > 0 && parse->window_ns > 0) {

@@ -101,6 +101,7 @@ struct table_sample {
 	bool is_whole; /* every line of it was understood */
 	/* At worst it has a title line, or is shorter than usual, as when a process goes idle. */
 	bool seems_whole;
+	bool follows_stale;             /* so it has only its levels */
 	const struct table_cell *cells; /* its part of the row's */
 	size_t cell_count;
 };
