@@ -16,11 +16,14 @@
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
+#define SERVICE_DEPTH_MAX 16
+
 struct thread {
 	__u64 since_ns;
 	__u64 latest; /* the id of the stretch that led to the one it is in */
 	/* The same two of the thread that last sent it a signal, and that signal. */
 	__u64 signalled_ns, signaller;
+	__u32 generation; /* of the run in which it was met */
 	__u8 signal;
 	__u8 state;
 	__u8 is_workload;
@@ -57,7 +60,8 @@ struct {
 /* Set by user space. A mask of 0 switches all off. */
 __u64 tick_mask;
 __u64 wake_bytes; /* user space is woken once the ring holds so much */
-__u32 workload_pid;
+__u32 generation; /* what the map has from another is stale */
+__u32 workload_pid, service_pid;
 __u32 wants_arguments;
 __u64 peeked[TASKS_PEEKS], peeked_ns;
 
@@ -100,6 +104,7 @@ static __always_inline struct thread *add_thread(struct task_struct *task, struc
 	if (!identity)
 		return NULL;
 	identify(identity, task, kind);
+	fresh->generation = generation;
 	fresh->is_workload |= identity->pid && identity->pid == workload_pid;
 	if (bpf_map_update_elem(&lockstep_thread, &key, fresh, BPF_ANY)) {
 		bpf_ringbuf_discard(identity, BPF_RB_NO_WAKEUP);
@@ -113,8 +118,9 @@ static __always_inline struct thread *add_thread(struct task_struct *task, struc
 static __always_inline struct thread *find_thread(struct task_struct *task)
 {
 	__u64 key = (__u64)task;
+	struct thread *thread = bpf_map_lookup_elem(&lockstep_thread, &key);
 
-	return bpf_map_lookup_elem(&lockstep_thread, &key);
+	return thread && thread->generation == generation ? thread : NULL;
 }
 
 static __always_inline struct thread *meet_thread(struct task_struct *task, __u64 now_ns,
@@ -199,8 +205,14 @@ int BPF_PROG(lockstep_switch, _Bool is_preempted, struct task_struct *prev,
 	struct cpu *cpu = this_cpu();
 	struct thread *thread;
 
-	if (!cpu || !now_ns)
+	if (!cpu || !now_ns) {
+		__u64 key = (__u64)prev;
+
+		/* Or the map would fill with those that ended between two runs. */
+		if (sleep_state_of(prev) == TASK_DEAD)
+			bpf_map_delete_elem(&lockstep_thread, &key);
 		return 0;
+	}
 	cpu->switches++;
 	cpu->in_timer = cpu->in_interrupt = cpu->softirq = cpu->has_sent = 0;
 	if (prev->pid && (thread = meet_thread(prev, now_ns, TASKS_RUNNING))) {
@@ -270,7 +282,7 @@ int BPF_PROG(lockstep_waking, struct task_struct *task)
 	__u64 now_ns;
 	__u8 cause;
 
-	if (!cpu || !thread)
+	if (!cpu || !thread || !tick_mask)
 		return 0;
 	thread->was_woken = thread->state == TASKS_RUNNING;
 	if (thread->state != TASKS_BLOCKED)
@@ -320,6 +332,17 @@ int BPF_PROG(lockstep_fork, struct task_struct *parent, struct task_struct *chil
 	return 0;
 }
 
+/* The service's keeper adopts its orphans, so it is above them all. */
+static __always_inline int is_of_service(struct task_struct *task)
+{
+	for (int i = 0; i < SERVICE_DEPTH_MAX && service_pid; i++) {
+		task = BPF_CORE_READ(task, real_parent);
+		if (pid_of(task) == service_pid)
+			return 1;
+	}
+	return 0;
+}
+
 SEC("tp_btf/sched_process_exec")
 int BPF_PROG(lockstep_exec, struct task_struct *task)
 {
@@ -331,7 +354,7 @@ int BPF_PROG(lockstep_exec, struct task_struct *task)
 	if (!cpu || !thread)
 		return 0;
 	end_stretch(task, thread, cpu, now_ns);
-	if (!wants_arguments || !thread->is_workload) {
+	if (!wants_arguments || !(thread->is_workload || is_of_service(task))) {
 		struct tasks_identity *identity = reserve(sizeof(*identity));
 
 		if (identity) {
@@ -362,8 +385,8 @@ int BPF_PROG(lockstep_signal, int signal, void *info, struct task_struct *task)
 	struct cpu *cpu = this_cpu();
 
 	/* A shell and timeout(1) send SIGCONT after the signal that kills. */
-	if (!cpu || !target || !target->is_workload || signal == SIGCHLD || signal == SIGCONT ||
-	    cause_on(cpu) != TASKS_BY_TASK)
+	if (!cpu || !tick_mask || !target || !target->is_workload || signal == SIGCHLD ||
+	    signal == SIGCONT || cause_on(cpu) != TASKS_BY_TASK)
 		return 0;
 	sender = bring_up_to_date(cpu, bpf_ktime_get_ns() & tick_mask);
 	if (!sender || sender == target || !sender->is_workload)

@@ -91,6 +91,59 @@ test_a_slowdown_in_a_daemon_or_in_the_kernel_is_not_corrected_away() {
 	json out '.goal.verdict == "worse" and .goal.change > 1'
 }
 
+# The kernel's thread receives what the case sends, on the case's CPU. Its own count is the witness.
+test_a_slowdown_in_a_kernel_thread_is_not_corrected_away() {
+	cat >network.py <<-'END'
+		import array, fcntl, socket, struct
+		for name, feature, value in (b"in", 0x2c, 1), (b"out", 0x1f, 0):  # GRO on, TSO off
+		    request = array.array("I", [feature, value])
+		    fcntl.ioctl(socket.socket(), 0x8946, struct.pack("16sP16x", name, request.buffer_info()[0]))
+	END
+	cat >send.py <<-'END'
+		import socket, sys
+		out = socket.socket(type=socket.SOCK_DGRAM)
+		out.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, 1)
+		for _ in range(int(sys.argv[1])):
+		    out.sendto(b"", ("192.0.2.255", 9))
+	END
+	background unshare --net --mount sh -ec 'mount -t sysfs none /sys; ip link add name in type veth peer name out
+		ip address add 192.0.2.1/24 dev out; ip link set in up; ip link set out up; /usr/bin/python3 network.py
+		echo 1 >/sys/class/net/in/threaded; pgrep -n "^napi/in-" >thread; exec sleep 300'
+	inside="nsenter --net=/proc/$PID/ns/net $PINNED"
+	until [ -s thread ]; do
+		kill -0 "$PID" || skip 'there is no veth with a thread of its own'
+		sleep 0.02
+	done
+	taskset -pc "$CPU" "$(cat thread)"
+	start_neighbour
+	try --repeat 5 --case a="$inside /usr/bin/python3 -S send.py 0" --case b="$inside /usr/bin/python3 -S send.py 20000"
+	read -r thread_ns _ <"/proc/$(cat thread)/schedstat"
+	lockstep table x --trials --json | jq -s 'map(select(.case == "b"))' >trials
+	measured "the thread ran $((thread_ns / 5000000)) ms a trial: $(jq -c '.goal | [.base, .other, .raw.other]' out) $(jq -c 'map(.cpu_s)' trials)"
+	json out '.goal | .corrected and .verdict == "worse" and $thread_s > 0.01 and
+		.base + .difference - ($trials[0] | map(.cpu_s) | add / length) > 0.6 * $thread_s' \
+		--slurpfile trials trials --argjson thread_s "$((thread_ns / 5))e-9"
+}
+
+# The service takes half of the case's CPU, and is never waited for.
+test_a_service_is_a_server_and_no_neighbour_and_has_its_arguments() {
+	cp "$(command -v dash)" service
+	start_neighbour
+	echo 'touch up; while :; do env true --password=late 1; done' >loop
+	set -- --repeat 1 --service "setsid -f $PINNED ./service loop --password=early 2" --ready 'test -e up' \
+		--cleanup 'rm up' --case "a=$PINNED planted run none 10"
+	exits 0 lockstep trials $FAST -o x --arguments "$@"
+	lockstep table x/a/1 --processes --json | jq -s . >processes
+	json processes 'map(select(.name == "service" or .name == "true") | .owner) | unique == ["server"]'
+	json processes 'map(.arguments) | index("./service loop --password=XXXXXX 2") and index("true --password=XXXXXX 1")'
+	json processes 'map(select(.name == "neighbour") | [.owner, .arguments]) == [["other", ""]]'
+	exits 0 lockstep summary x/a/1 --json
+	json out '.disturbance.by | map(.name) | index("neighbour") and (index("service") or index("true") | not)'
+	exits 0 lockstep trials $FAST -o y "$@"
+	lockstep table y/a/1 --processes --json | jq -s . >processes
+	json processes 'any(.owner == "server") and all(.arguments == "")'
+}
+
 test_work_to_a_deadline_is_not_made_to_look_faster() {
 	start_neighbour
 	try --repeat 5 --case a="$PINNED perl -MTime::HiRes=time -e '\$t = time + 0.2; 1 while time < \$t'" --case b='sleep 0.2'

@@ -254,6 +254,53 @@ test_what_a_trial_leaves_is_ended_and_what_prepare_started_is_not() {
 	kill -0 "$(cat server)"
 }
 
+test_the_default_set_is_set_up_once_and_each_trial_starts_afresh() {
+	note='echo $(grep -hs ^prog_id /proc/$PPID/fdinfo/*) $(pgrep -P $PPID lstep-) >>set-up'
+	exits 0 lockstep trials -o x --repeat 3 --tasks always --profile \
+		--case "big=$note; dd if=/dev/zero of=/dev/null bs=64M count=2" --case "small=$note; sleep 0.02"
+	has '^prog_id' set-up
+	same "$(sort set-up | uniq -c | awk '{ print $1 }')" 6
+	same "$(jq -r .id x/*/*/run.json | sort -u | wc -l)" 6
+	for run in x/*/*; do
+		reads_cleanly "$run"
+		same "$(cd "$run" && echo *)" 'raw run.json trace'
+		lockstep table "$run" --processes --json | jq -s 'map(select(.owner == "workload") | .name)' >names
+		lockstep table "$run" --json | jq -s 'map(.["cgroup.memory.peak"]) | max' >peak
+		exits 0 lockstep summary "$run" --json
+		json out '(.path | map(select(.state != "other") | .s) | add) > 0.8 * .workload.wall_s'
+		case $run in
+		x/big/*) json names 'sort == ["dd", "grep", "pgrep", "sh"]' && json peak '. == null or . > 64e6' &&
+			json out 'any(.functions[]; .program == "dd" and (.name | endswith("_[k]")))' ;;
+		*) json names 'sort == ["grep", "pgrep", "sh", "sleep"]' && json peak '(. // 0) < 32e6' &&
+			json out 'all(.functions[]?; .program != "dd")' ;;
+		esac
+	done
+	nothing_left x "$(jq .pids.lockstep x/big/1/run.json)"
+}
+
+test_each_trial_gets_its_own_environment_and_takes_marks() {
+	cp "$(command -v printenv)" one
+	cp one two
+	exits 0 env _=/bin/lockstep lockstep trials -o x --repeat 2 procfs --case 'a=./one _ LOCKSTEP_RUN' --case 'b=./two _ LOCKSTEP_RUN'
+	same "$(head -n 8 out | paste - - | sed "s|$PWD/||g; s|\./||" | sort | xargs)" 'one x/a/1 one x/a/2 two x/b/1 two x/b/2'
+	exits 0 lockstep trials -o y --repeat 2 procfs --case 'a=lockstep mark --begin p$LOCKSTEP_TRIAL && lockstep mark --end p$LOCKSTEP_TRIAL'
+	exits 0 lockstep summary y/a/2 --json
+	json out '.phases | map(.name) == ["p2"]'
+}
+
+# On a busy machine, a trial may not stay short.
+test_nothing_is_stored_during_a_short_trial() {
+	size='stat -c %s $LOCKSTEP_RUN/trace/stream_0'
+	exits 0 lockstep trials -o x --repeat 4 procfs --case "a=echo \$($size; sleep 0.06; $size)"
+	has '^([1-9][0-9]*) \1$' out
+}
+
+test_a_setting_that_prepare_changes_is_recorded() {
+	exits 0 unshare --net lockstep trials -o x --repeat 2 procfs --case a=true \
+		--prepare 'echo 10$LOCKSTEP_TRIAL >/proc/sys/net/core/somaxconn'
+	same "$(jq -r '.setup["sysctl.net.core.somaxconn"]' x/a/*/run.json | xargs)" '101 102'
+}
+
 test_bad_usage_makes_and_loses_nothing() {
 	for bad in '../a=true:names a directory' '.a=true:names a directory' 'make -j=8:write NAME=COMMAND' \
 		'a= :is empty' "a=echo 'x:not closed" 'ok=false:two cases' 'trials.json=true:keeps a file'; do

@@ -174,7 +174,10 @@ static void simulate(struct world *world, int64_t length_ns, size_t steps_most)
 	int64_t flush_ns = BEGIN_NS + FLUSH_NS;
 
 	world->tracker = tracker_new(&(struct tracker_setup){
-		{world, owner_of, NULL, peak_of, receive, 4096, NULL}, 2, BEGIN_NS, steps_most});
+		{world, owner_of, NULL, peak_of, receive, .page_bytes = 4096},
+		2,
+		BEGIN_NS,
+		steps_most});
 	for (__u32 i = 0; i < THREADS; i++) {
 		world->threads[i] =
 			(struct thread){THREAD_RUNNING, BEGIN_NS, .until_ns = BEGIN_NS + MS};

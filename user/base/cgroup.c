@@ -4,7 +4,9 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <string.h>
+#include <sys/vfs.h>
 #include <sys/xattr.h>
 
 #include "base/clock.h"
@@ -108,6 +110,23 @@ int cgroup_enter(const char *path, pid_t pid)
 	AUTO_FREE char *number = xasprintf("%d", pid);
 
 	return file_write_small(file, number);
+}
+
+int cgroup_enter_alone(const char *path)
+{
+	AUTO_FREE char *file = xasprintf("%s/tasks", path);
+
+	return file_write_small(file, "0");
+}
+
+int cgroup_open_unified(const char *path)
+{
+	AUTO_CLOSE int fd = open(path, O_DIRECTORY | O_CLOEXEC);
+	struct statfs system;
+
+	return fd >= 0 && fstatfs(fd, &system) == 0 && system.f_type == CGROUP2_SUPER_MAGIC
+		       ? take_fd(&fd)
+		       : -1;
 }
 
 int cgroup_open_freezer(const char *path, int *version)

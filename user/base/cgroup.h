@@ -20,6 +20,10 @@ char *cgroup_of(pid_t pid, int *version);
 /* Whether cgroup.controllers, or a file like it, has a controller. */
 bool cgroup_lists(const char *path, const char *file, const char *controller);
 int cgroup_enter(const char *path, pid_t pid);
+/* Moves only the calling thread, which takes no global lock. That fails in version 2. */
+int cgroup_enter_alone(const char *path);
+/* Returns a descriptor of its directory if it is of version 2, or else -1. */
+int cgroup_open_unified(const char *path);
 /* Opens the file that freezes a cgroup, and tells its version. Returns a descriptor. */
 int cgroup_open_freezer(const char *path, int *version);
 int cgroup_freeze(int freezer, int version, bool frozen);

@@ -7,18 +7,21 @@
 #include <linux/magic.h>
 #include <pwd.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/fsuid.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
-#include <sys/syscall.h>
 
+#include "base/compat.h"
 #include "base/memory.h"
 
 /* The kernel's own limit. */
 #define LINKS_MAX 40
 #define GROUPS_MAX 1024
 #define NO_GROUP 65534
+/* RESOLVE_NO_SYMLINKS of openat2(). */
+#define REFUSE_SYMLINKS 4
 
 struct groups {
 	gid_t all[GROUPS_MAX];
@@ -111,6 +114,26 @@ static int open_last(struct walk *walk, int directory, const char *name)
 	return take_fd(&fd);
 }
 
+/*
+ * Most paths have no link of either kind, which the kernel can tell in one call. Returns -EAGAIN if
+ * only a walk can say what the result is.
+ */
+static int open_without_links(int directory, const char *path, int flags)
+{
+	/* The kernel's struct open_how. */
+	uint64_t how[] = {(uint64_t)(flags | O_CLOEXEC), 0, REFUSE_SYMLINKS};
+	AUTO_CLOSE int fd = -1;
+	struct stat file;
+
+	if (flags & (O_CREAT | O_TRUNC) || !*path)
+		return -EAGAIN;
+	fd = (int)syscall(SYS_openat2, directory, path, how, sizeof(how));
+	if (fd < 0)
+		return errno == ENOENT ? -ENOENT : -EAGAIN;
+	return fstat(fd, &file) < 0 || (S_ISREG(file.st_mode) && file.st_nlink > 1) ? -EAGAIN
+										    : take_fd(&fd);
+}
+
 static int walk_path(struct walk *walk, int directory, const char *path);
 
 /* `path` begins with the link's name, and `rest` is what follows that. */
@@ -142,8 +165,12 @@ static int follow_link(struct walk *walk, int directory, int link, const char *p
  */
 static int walk_path(struct walk *walk, int directory, const char *path)
 {
-	AUTO_CLOSE int current = open_plainly(directory, *path == '/' ? "/" : ".", O_PATH);
+	int direct = open_without_links(directory, path, walk->flags);
+	AUTO_CLOSE int current = -1;
 
+	if (direct != -EAGAIN)
+		return direct;
+	current = open_plainly(directory, *path == '/' ? "/" : ".", O_PATH);
 	while (current >= 0) {
 		const char *start = path + strspn(path, "/"), *rest = strchrnul(start, '/');
 		AUTO_FREE char *name = xstrndup(start, (size_t)(rest - start));

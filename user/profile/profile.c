@@ -1,6 +1,7 @@
 #include "profile/profile.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
@@ -22,6 +23,9 @@
 #define DEFERRED_BYTES_MAX (64 << 20)
 #define SPARED_BYTES_MAX (64 << 20)
 #define HELD_BYTES_MAX (64 << 20)
+#define MODULES_BYTES_MAX (1 << 20)
+/* Far enough below the million that a stack_writer can hold. */
+#define NAMES_KEPT_MAX 100000
 /* lockstep's fork, until it has become the workload. */
 #define OWN_PREFIX "lstep-"
 
@@ -33,6 +37,7 @@ struct profile {
 	struct code_files files;
 	struct spaces spaces;
 	struct naming naming;
+	char *modules;  /* as they were when the kernel's names were read */
 	bool has_asked; /* for the servers, in this reading of the rings */
 	int64_t lost, sent_ns;
 	pthread_t thread;
@@ -194,30 +199,79 @@ static void explain(int error, const struct rings *rings, struct buffer *note)
 			      text_trim(level));
 }
 
-struct profile *profile_new(const struct profile_setup *setup, struct buffer *note)
+static void clear_files(struct profile *profile)
+{
+	profile->files = (struct code_files){&profile->writer, .helper.socket = -1};
+}
+
+struct profile *profile_new(void)
 {
 	struct profile *profile = xcalloc(1, sizeof(*profile));
-	int error;
+
+	clear_files(profile);
+	profile->stop = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	return profile;
+}
+
+void profile_close_files(struct profile *profile)
+{
+	if (!profile)
+		return;
+	code_files_free(&profile->files);
+	clear_files(profile);
+}
+
+pid_t profile_helper(const struct profile *profile)
+{
+	return profile ? profile->files.helper.pid : 0;
+}
+
+/* The names of one run serve the next, unless a module has come or gone, or they are too many. */
+static void prepare_names(struct profile *profile)
+{
+	AUTO_BUFFER struct buffer modules = {0};
+
+	file_read(AT_FDCWD, "/proc/modules", MODULES_BYTES_MAX, &modules);
+	if (profile->naming.spaces && profile->writer.names.count < NAMES_KEPT_MAX &&
+	    strcmp(buffer_text(&modules), profile->modules) == 0)
+		return;
+	free(profile->modules);
+	profile->modules = xstrdup(buffer_text(&modules));
+	profile_close_files(profile);
+	naming_free(&profile->naming);
+	stack_writer_free(&profile->writer);
+	profile->writer = (struct stack_writer){0};
+	profile->naming =
+		(struct naming){&profile->spaces, &profile->writer, add_sample, .context = profile};
+}
+
+bool profile_prepare(struct profile *profile, const struct profile_setup *setup,
+		     struct buffer *note)
+{
+	int error = 0;
 
 	profile->setup = *setup;
 	profile->period_ns = SECOND / (setup->rate ?: min64(RATE, ALL_RATE_MAX / get_nprocs() | 1));
-	profile->files.writer = &profile->writer;
+	profile->has_begun = false;
 	profile->spaces =
 		(struct spaces){&profile->files, setup->owned, end_space, .context = profile};
-	profile->naming =
-		(struct naming){&profile->spaces, &profile->writer, add_sample, .context = profile};
-	profile->stop = eventfd(0, EFD_CLOEXEC);
-	error = helper_start(&profile->files.helper)
-			?: rings_open(&profile->rings, profile->period_ns, setup->owned.workload);
+	prepare_names(profile);
+	if (profile->files.helper.pid <= 0)
+		error = helper_start(&profile->files.helper);
+	/* Rings that follow one workload are of no use for the next. */
+	if (!profile->rings.has_all)
+		rings_close(&profile->rings);
+	if (error == 0 && profile->rings.each.count == 0)
+		error = rings_open(&profile->rings, profile->period_ns, setup->owned.workload);
 	explain(error, &profile->rings, note);
-	if (error == 0) {
-		tasks_keep_servers(setup->tasks);
-		if (profile->rings.has_kernel)
-			naming_read_kernel(&profile->naming);
-		return profile;
+	if (error < 0) {
+		profile_close_files(profile);
+		return false;
 	}
-	profile_free(profile);
-	return NULL;
+	tasks_keep_servers(setup->tasks);
+	if (profile->rings.has_kernel && !profile->naming.kernel_names)
+		naming_read_kernel(&profile->naming);
+	return true;
 }
 
 int profile_begin(struct profile *profile)
@@ -249,9 +303,11 @@ void profile_end(struct profile *profile)
 		return;
 	eventfd_write(profile->stop, 1);
 	pthread_join(profile->thread, NULL);
+	eventfd_read(profile->stop, &(eventfd_t){0});
 	profile->has_thread = false;
 	read_rings(profile);
 	spaces_free(&profile->spaces);
+	profile->spaces = (struct spaces){0};
 	send_stacks(profile);
 }
 
@@ -265,5 +321,5 @@ void profile_free(struct profile *profile)
 	code_files_free(&profile->files);
 	stack_writer_free(&profile->writer);
 	close_fd(&profile->stop);
-	free(profile);
+	FREE_ALL(profile->modules, profile);
 }

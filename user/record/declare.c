@@ -1,5 +1,4 @@
 #include "record/declare.h"
-#include "record/devices.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -58,7 +57,7 @@ void declare_run(struct event_queue *queue, const struct config *config,
 		 const struct collectors *collectors, const struct run_conditions *conditions)
 {
 	json_auto_t *json = json_pack("{sissss}", "format", TRACE_FORMAT, "version",
-				      LOCKSTEP_VERSION, "id", collectors->held.id);
+				      LOCKSTEP_VERSION, "id", collectors->run_id);
 	AUTO_BUFFER struct buffer hold = {0};
 	AUTO_FREE char *text = NULL;
 	struct utsname system;
@@ -80,7 +79,7 @@ void declare_run(struct event_queue *queue, const struct config *config,
 	json_object_set_new(json, "config", config_json(config));
 	json_object_set_new(json, "pids", pids_json(collectors, conditions->relay));
 	json_object_set_new(json, "page_bytes", json_integer(sysconf(_SC_PAGESIZE)));
-	json_object_set_new(json, "devices", devices_describe(""));
+	json_object_set(json, "devices", conditions->devices);
 	json_object_set(json, "setup", conditions->setup);
 	text = json_dumps(json, JSON_COMPACT);
 	event_send_now(queue, (struct event){.type = EVENT_RUN,

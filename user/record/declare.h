@@ -10,6 +10,7 @@ struct run_conditions {
 	bool realtime;
 	const char *awake;
 	json_t *setup;        /* from machine_setup() */
+	json_t *devices;      /* from devices_describe() */
 	pid_t relay;          /* or 0 */
 	const char *no_tasks; /* why they are not followed, or NULL */
 };

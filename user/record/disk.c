@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/eventfd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -10,6 +11,7 @@
 #include "trace/rundir.h"
 
 #define QUEUE_BYTES (128 << 20)
+#define START_PATIENCE_MS 250
 #define CLOSE_PATIENCE_NS (10 * SECOND)
 
 struct disk {
@@ -35,7 +37,7 @@ static void store(struct sink *sink)
 {
 	struct disk *disk = (struct disk *)sink;
 	struct pollfd ready = {.fd = event_queue_fd(sink->queue), .events = POLLIN};
-	bool ended = false;
+	bool has_started = false, ended = false;
 
 	while (!ended) {
 		struct event *event;
@@ -46,9 +48,18 @@ static void store(struct sink *sink)
 			ended = event->type == EVENT_END;
 			free(event);
 		}
-		note_error(disk, rundir_flush(disk->rundir));
+		if (!ended)
+			note_error(disk, rundir_flush(disk->rundir));
+		if (!has_started)
+			eventfd_write(sink->wake, 1);
+		has_started = true;
 	}
 	note_error(disk, rundir_close(disk->rundir, &disk->manifest));
+}
+
+void disk_await_start(struct sink *sink)
+{
+	poll(&(struct pollfd){.fd = sink->wake, .events = POLLIN}, 1, START_PATIENCE_MS);
 }
 
 static int disk_close(struct sink *sink, json_t **manifest)

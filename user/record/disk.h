@@ -5,3 +5,5 @@
 
 /* The directory must be empty, and its descriptor is only lent. Complaints go to `notices`. */
 int disk_open(int directory, struct event_queue *notices, struct sink **out);
+/* Waits a moment at most, until it has stored its first events. */
+void disk_await_start(struct sink *sink);

@@ -164,6 +164,12 @@ void outlets_cork(struct outlets *outlets, bool is_corked)
 			event_queue_cork(outlets->sinks[i]->queue, is_corked);
 }
 
+void outlets_await_disk(struct outlets *outlets)
+{
+	if (outlets->sinks[OUTLET_DISK])
+		disk_await_start(outlets->sinks[OUTLET_DISK]);
+}
+
 void outlets_snapshot(struct outlets *outlets)
 {
 	AUTO_CLOSE int answer = -1;

@@ -30,6 +30,8 @@ const char *outlets_name(const struct outlets *outlets);
 void outlets_write(struct outlets *outlets, const struct event *event);
 /* From the same thread: see event_queue_cork(). */
 void outlets_cork(struct outlets *outlets, bool is_corked);
+/* Waits a moment at most, until the first events are in the run directory. */
+void outlets_await_disk(struct outlets *outlets);
 /* From the main thread, on SIGUSR1. */
 void outlets_snapshot(struct outlets *outlets);
 /*

@@ -18,6 +18,8 @@
 #define SORT_LEAST_NS (12 * MS)
 #define SORT_MOST_NS (24 * MS)
 #define SORT_BYTES_MAX (16 << 20)
+/* Past this, the fraction of a millisecond that storing takes is lost in a trial's noise. */
+#define SPARED_NS (250 * MS)
 #define CLOCK_REPORT_NS (60 * SECOND)
 
 struct recorder {
@@ -25,6 +27,7 @@ struct recorder {
 	struct event_sorter *sorter;
 	pthread_t thread;
 	int finishing; /* an eventfd */
+	int64_t held_until_ns;
 	int64_t last_ns;
 	int64_t epoch;
 	int64_t samples[COLLECTORS_MAX];
@@ -121,6 +124,12 @@ static void await_work(const struct recorder *recorder, int64_t report_ns)
 							  : recorder->finishing,
 			       .events = POLLIN};
 
+	/* The tasks must still hear of each mark. */
+	if (clock_now_ns() < recorder->held_until_ns) {
+		ready.fd = event_queue_fd(recorder->setup.input);
+		poll(&ready, 1, clock_timeout_ms(recorder->held_until_ns));
+		return;
+	}
 	poll(&ready, 1,
 	     clock_timeout_ms(earliest_ns == NEVER
 				      ? report_ns
@@ -157,10 +166,21 @@ static void *run(void *context)
 			event_sorter_add(recorder->sorter, event);
 			record_until(recorder, 0);
 		}
-		record_until(recorder, now_ns - SORT_LEAST_NS);
+		if (now_ns >= recorder->held_until_ns)
+			record_until(recorder, now_ns - SORT_LEAST_NS);
 		cork(recorder, false);
 		await_work(recorder, report_ns);
 	}
+}
+
+/* Nothing can come before the declarations, so they need not wait to be sorted. */
+static void record_declarations(struct recorder *recorder)
+{
+	cork(recorder, true);
+	for (struct event *event; (event = event_queue_pop(recorder->setup.input));)
+		event_sorter_add(recorder->sorter, event);
+	record_until(recorder, NEVER);
+	cork(recorder, false);
 }
 
 static void release(struct recorder *recorder)
@@ -178,6 +198,10 @@ int recorder_start(const struct recorder_setup *setup, struct recorder **out)
 	recorder->setup = *setup;
 	recorder->sorter = event_sorter_new();
 	recorder->finishing = eventfd(0, EFD_CLOEXEC);
+	if (setup->spares_workload) {
+		record_declarations(recorder);
+		recorder->held_until_ns = clock_now_ns() + SPARED_NS;
+	}
 	error = -pthread_create(&recorder->thread, NULL, run, recorder);
 	if (error < 0) {
 		release(recorder);

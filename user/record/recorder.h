@@ -18,6 +18,8 @@ struct recorder_setup {
 	struct outlets *outlets;
 	struct event_queue *progress; /* gets what the main thread shows */
 	struct tasks *tasks;          /* or NULL */
+	/* It passes the declarations on at once, and the rest only after a short workload. */
+	bool spares_workload;
 };
 
 int recorder_start(const struct recorder_setup *setup, struct recorder **out);

@@ -43,6 +43,23 @@ void environment_put(struct strings *environment, const char *assignment)
 	*found = xstrdup(assignment);
 }
 
+void environment_put_own(struct strings *environment)
+{
+	for (char **each = environ; each && *each; each++)
+		if (text_starts_with(*each, "LOCKSTEP_"))
+			environment_put(environment, *each);
+}
+
+void environment_use(const struct strings *environment)
+{
+	static char **copy;
+
+	free(copy);
+	environ = copy = xcalloc(environment->count + 1, sizeof(*copy));
+	for (size_t i = 0; i < environment->count; i++)
+		copy[i] = environment->items[i];
+}
+
 static void add_words(const char *at, const char *end, struct strings *out)
 {
 	for (; at < end; at += strlen(at) + 1)

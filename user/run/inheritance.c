@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
@@ -11,7 +12,6 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/shell.h"
-#include "base/text.h"
 #include "run/environment.h"
 
 /* The kernel's struct sched_attr, which glibc declares only from 2.41 on. */
@@ -69,10 +69,8 @@ char *inheritance_which(const struct user *user, const char *program)
 /* lockstep's own variables, such as LOCKSTEP_RUN, stay. */
 static void take_callers_environment(void)
 {
-	for (char **each = environ; *each; each++)
-		if (text_starts_with(*each, "LOCKSTEP_"))
-			environment_put(&noted.environment, *each);
-	environ = noted.environment.items;
+	environment_put_own(&noted.environment);
+	environment_use(&noted.environment);
 }
 
 int inheritance_restore(const struct user *user)

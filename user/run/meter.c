@@ -26,6 +26,7 @@ struct meter {
 	ARRAY(pid_t) others; /* lockstep's children that are no orphans of the workload */
 	pthread_t thread;
 	bool has_thread;
+	int was_subreaper;
 	int64_t ended_ns;
 	int64_t orphans, orphans_running, orphans_cpu_ns;
 };
@@ -118,6 +119,7 @@ struct meter *meter_start(pid_t workload, pid_t guardian)
 
 	meter->workload = workload;
 	meter->guardian = guardian;
+	prctl(PR_GET_CHILD_SUBREAPER, &meter->was_subreaper);
 	proc_walk(getpid(), &(struct proc_walker){note_other, NULL, meter});
 	meter->has_thread = pthread_create(&meter->thread, NULL, await_end, meter) == 0;
 	if (meter->has_thread) {
@@ -131,7 +133,7 @@ void meter_wait(struct meter *meter)
 {
 	if (meter->has_thread)
 		pthread_join(meter->thread, NULL);
-	prctl(PR_SET_CHILD_SUBREAPER, 0);
+	prctl(PR_SET_CHILD_SUBREAPER, meter->was_subreaper);
 	proc_walk(getpid(), &(struct proc_walker){count_orphan, NULL, meter});
 }
 

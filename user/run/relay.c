@@ -265,6 +265,12 @@ void relay_close_inputs(struct relay *relay)
 	close_fd(&relay->inputs[ERR]);
 }
 
+void relay_free(struct relay *relay)
+{
+	if (relay->counts)
+		munmap(relay->counts, sizeof(*relay->counts));
+}
+
 bool relay_finish(struct relay *relay)
 {
 	relay_close_inputs(relay);

@@ -34,3 +34,4 @@ void relay_close_inputs(struct relay *relay);
  * of the output could not be written, which the relay has logged.
  */
 bool relay_finish(struct relay *relay);
+void relay_free(struct relay *relay);

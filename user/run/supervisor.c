@@ -48,8 +48,7 @@ static void send_workload(struct supervisor *supervisor, enum edge edge, pid_t p
 
 static void follow_tasks(struct supervisor *supervisor)
 {
-	int error = tasks_begin(supervisor->tasks, (struct owned){supervisor->workload->pid,
-								  (pid_t)supervisor->config->pid});
+	int error = tasks_begin(supervisor->tasks, supervisor->owned);
 
 	if (error < 0)
 		notice_send(supervisor->input, NO_COLLECTOR, "can't follow the processes: %s",
@@ -72,6 +71,8 @@ static void start_workload(struct supervisor *supervisor)
 {
 	supervisor->workload_due_ns = NEVER;
 	progress_end_status(supervisor->progress);
+	if (supervisor->spares_workload)
+		outlets_await_disk(supervisor->outlets);
 	follow_tasks(supervisor);
 	send_workload(supervisor, EDGE_BEGIN, supervisor->workload->pid);
 	workload_start(supervisor->workload, supervisor->collectors->held.guardian.pid);

@@ -26,9 +26,11 @@ struct supervisor {
 	struct milestones *milestones;
 	struct profile *profile; /* or NULL */
 	struct tasks *tasks;     /* or NULL */
+	struct owned owned;
 	struct edges edges;
 	bool has_short_rows;
-	int signals; /* a signalfd */
+	bool spares_workload; /* as in struct recorder_setup */
+	int signals;          /* a signalfd */
 
 	int ended_by;     /* the signal that asked for the end, or 0 */
 	bool owes_sigint; /* Ctrl-C came while no workload ran that could take it */

@@ -1,17 +1,15 @@
-/*
- * The command after --. It is forked before lockstep takes on any priority or CPU list, and waits
- * there until it is started.
- */
+/* The command after --. Its process is made beforehand, and waits until it is started. */
 #pragma once
 
 #include "base/strings.h"
 #include "base/user.h"
 #include "run/meter.h"
+#include "run/starter.h"
 
 struct workload {
 	pid_t pid; /* 0 if there is none, or it has been reaped */
 	int pidfd; /* readable once it has ended */
-	int starter;
+	int socket;
 	int stage_reports; /* see pipelines.h; or -1 */
 	bool started;
 	int status; /* as a shell gives it, once reaped */
@@ -20,11 +18,12 @@ struct workload {
 	struct workload_cost cost;
 };
 
-#define WORKLOAD_NONE ((struct workload){.pidfd = -1, .starter = -1, .stage_reports = -1})
+#define WORKLOAD_NONE ((struct workload){.pidfd = -1, .socket = -1, .stage_reports = -1})
 
 struct workload_setup {
 	const struct strings *argv;
-	const struct user *user;
+	const struct starter *starter;
+	const struct strings *cgroups; /* to create for it */
 	const char *run_path;
 	const int *outputs;    /* its standard output and error, or -1 for lockstep's own */
 	bool checks_pipelines; /* a failure before a | in its shell line gives its status */

@@ -129,8 +129,23 @@ int workload_cgroups_choose(struct held_record *held, bool is_brief)
 	return keeper;
 }
 
-static int create(const char *directory, const char *home)
+static char *home_of(const char *directory)
 {
+	return xstrndup(directory, (size_t)(strrchr(directory, '/') - directory));
+}
+
+static void give_up(const char *directory, int error)
+{
+	AUTO_FREE char *home = home_of(directory);
+
+	rmdir(directory);
+	go_without(home, strerror(-error));
+}
+
+static int create(const char *directory)
+{
+	AUTO_FREE char *home = home_of(directory);
+
 	if (mkdir(directory, 0755) < 0)
 		return -errno;
 	for (size_t i = 0; i < COUNT_OF(copied_limits); i++) {
@@ -144,24 +159,34 @@ static int create(const char *directory, const char *home)
 	return 0;
 }
 
-void workload_cgroups_enter(const struct strings *directories, pid_t pid)
+void workload_cgroups_create(const struct strings *directories, struct strings *created)
+{
+	for (size_t i = 0; i < directories->count; i++) {
+		int error = create(directories->items[i]);
+
+		if (error < 0)
+			give_up(directories->items[i], error);
+		else
+			strings_add(created, directories->items[i]);
+	}
+}
+
+void workload_cgroups_enter(const struct strings *created, const struct started *process,
+			    pid_t maker)
 {
 	cpu_set_t before, after;
-	bool has_cpus = sched_getaffinity(pid, sizeof(before), &before) == 0;
 
-	for (size_t i = 0; i < directories->count; i++) {
-		const char *directory = directories->items[i];
-		AUTO_FREE char *home =
-			xstrndup(directory, (size_t)(strrchr(directory, '/') - directory));
-		int error = create(directory, home) ?: cgroup_enter(directory, pid);
+	for (size_t i = 0; i < created->count; i++) {
+		int error = process->entered & 1U << i
+				    ? 0
+				    : cgroup_enter(created->items[i], process->pid);
 
-		if (error < 0) {
-			rmdir(directory);
-			go_without(home, strerror(-error));
-		}
+		if (error < 0)
+			give_up(created->items[i], error);
 	}
 	/* Under the cpuset controller, older kernels give a process that moves all the CPUs. */
-	if (has_cpus && sched_getaffinity(pid, sizeof(after), &after) == 0 &&
+	if (sched_getaffinity(maker, sizeof(before), &before) == 0 &&
+	    sched_getaffinity(process->pid, sizeof(after), &after) == 0 &&
 	    !CPU_EQUAL(&before, &after))
-		sched_setaffinity(pid, sizeof(before), &before);
+		sched_setaffinity(process->pid, sizeof(before), &before);
 }

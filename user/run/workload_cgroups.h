@@ -9,11 +9,15 @@
 #include <sys/types.h>
 
 #include "control/guardian/held_record.h"
+#include "run/starter.h"
 
 /*
  * Records the directories that are safe to create, and logs why any other is not: in one line if
  * `is_brief`. Returns a descriptor that must stay open until the last sample, or -1.
  */
 int workload_cgroups_choose(struct held_record *held, bool is_brief);
-/* Creates them and moves a process in. Where that fails, it says so and leaves the process be. */
-void workload_cgroups_enter(const struct strings *directories, pid_t pid);
+/* Where one of these fails, it says so, and the workload goes without that cgroup. */
+void workload_cgroups_create(const struct strings *directories, struct strings *created);
+/* Moves the process into those that it is not in yet. It keeps the CPUs that `maker` has. */
+void workload_cgroups_enter(const struct strings *created, const struct started *process,
+			    pid_t maker);

@@ -18,12 +18,14 @@
 #define FLUSH_DELAY_NS (10 * MS)
 /* A parent is told of its child's end just before the child's last switch. */
 #define END_PATIENCE_NS (200 * MS)
+#define END_POLL_NS (100 * US)
 #define MARKS_MAX 256
 #define SERVERS_MAX 65536
 
 struct tasks {
 	struct event_queue *output;
 	struct probe *probe;
+	bool wants_arguments;
 	struct tracker *tracker;
 	struct owned owned;
 	pthread_t thread;
@@ -70,13 +72,22 @@ static void note_server(void *context, pid_t pid)
 		ARRAY_ADD(tasks->servers, pid);
 }
 
-struct tasks *tasks_new(struct event_queue *output, bool wants_arguments, struct buffer *why)
+static char *arguments_of(void *context, pid_t pid)
 {
-	struct probe *probe = probe_load(wants_arguments, why);
+	const struct tasks *tasks = context;
+
+	return tasks->wants_arguments ? owner_service_arguments(&tasks->owned, pid) : NULL;
+}
+
+struct tasks *tasks_new(struct event_queue *output, struct probe *probe, bool wants_arguments)
+{
 	struct tasks *tasks = probe ? xcalloc(1, sizeof(*tasks)) : NULL;
 
 	if (tasks)
-		*tasks = (struct tasks){output, probe, .stop = eventfd(0, EFD_CLOEXEC),
+		*tasks = (struct tasks){output,
+					probe,
+					wants_arguments,
+					.stop = eventfd(0, EFD_CLOEXEC),
 					.reading = PTHREAD_MUTEX_INITIALIZER,
 					.lock = PTHREAD_MUTEX_INITIALIZER};
 	return tasks;
@@ -141,7 +152,7 @@ static void *follow(void *context)
 int tasks_begin(struct tasks *tasks, struct owned owned)
 {
 	struct tracker_setup setup = {{tasks, owner_of, is_above, peak_bytes_of, send_event,
-				       sysconf(_SC_PAGESIZE), note_server},
+				       sysconf(_SC_PAGESIZE), note_server, arguments_of},
 				      owned.workload,
 				      clock_now_ns(),
 				      STEPS_MOST};
@@ -153,7 +164,7 @@ int tasks_begin(struct tasks *tasks, struct owned owned)
 	tasks->owned = owned;
 	tasks->cut_ns = setup.begin_ns;
 	tasks->tracker = tracker_new(&setup);
-	error = probe_attach(tasks->probe, owned.workload, tasks->tracker)
+	error = probe_begin(tasks->probe, &owned, tasks->tracker)
 			?: -pthread_create(&tasks->thread, NULL, follow, tasks);
 	tasks->has_thread = error == 0;
 	return error;
@@ -176,11 +187,10 @@ void tasks_end(struct tasks *tasks, int64_t wall_ns)
 	}
 	while (tasks->has_thread && wall_ns > 0 && !tracker_has_end(tasks->tracker) &&
 	       clock_now_ns() < until_ns) {
-		clock_sleep(MS);
+		clock_sleep(END_POLL_NS);
 		probe_flush(tasks->probe, true);
 	}
-	probe_free(tasks->probe);
-	tasks->probe = NULL;
+	probe_stop(tasks->probe);
 	tracker_finish(tasks->tracker, tasks->has_thread ? wall_ns : 0);
 	tasks->tracker = NULL;
 	pthread_mutex_unlock(&tasks->reading);
@@ -209,7 +219,6 @@ void tasks_free(struct tasks *tasks)
 {
 	if (!tasks)
 		return;
-	probe_free(tasks->probe);
 	close_fd(&tasks->stop);
 	FREE_ALL(tasks->marks.at, tasks->servers.at, tasks);
 }

@@ -1,14 +1,14 @@
 /* Follows every process and every wait while the workload runs, in a thread of its own. */
 #pragma once
 
-#include "base/buffer.h"
 #include "event/queue.h"
 #include "tasks/owners.h"
 
+struct probe;
 struct tasks;
 
-/* Returns NULL, with the reason in `why`, if they can't be followed. All the others take NULL. */
-struct tasks *tasks_new(struct event_queue *output, bool wants_arguments, struct buffer *why);
+/* Borrows the probe. Returns NULL if there is none, which all the others take. */
+struct tasks *tasks_new(struct event_queue *output, struct probe *probe, bool wants_arguments);
 /* From any thread: shows it the run's events, for the times of the barriers and the marks. */
 void tasks_watch(struct tasks *tasks, const struct event *event);
 /* Just before the workload starts. Does nothing the second time. */

@@ -7,6 +7,8 @@
 #include "base/number.h"
 #include "base/proc.h"
 #include "base/text.h"
+#include "mask/mask.h"
+#include "tasks/processes.h"
 
 #define ENVIRONMENT_BYTES_MAX (1 << 20)
 
@@ -58,10 +60,27 @@ enum owner owner_find(const struct owned *owned, pid_t pid)
 {
 	if (is_below(pid, owned->workload))
 		return OWNER_WORKLOAD;
-	if (is_below(pid, getpid()))
+	if (is_below(pid, getpid()) || pid == owned->service)
 		return OWNER_LOCKSTEP;
+	if (is_below(pid, owned->service))
+		return OWNER_SERVER;
 	return is_below(pid, owned->pid) || (owned->workload && is_other_rank(pid)) ? OWNER_WORKLOAD
 										    : OWNER_OTHER;
+}
+
+char *owner_service_arguments(const struct owned *owned, pid_t pid)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/cmdline", pid);
+	char bytes[TASKS_ARGUMENTS_SIZE];
+	ssize_t size =
+		is_below(pid, owned->service) ? file_read_small(path, bytes, sizeof(bytes)) : 0;
+
+	/* A server that has given itself a title leaves one word with spaces, and padding. */
+	while (size > 0 && !bytes[size - 1])
+		size--;
+	if (size > 0 && !memchr(bytes, '\0', (size_t)size))
+		return mask_line(bytes);
+	return size > 0 ? processes_mask_arguments(bytes, (size_t)size) : NULL;
 }
 
 int64_t owner_peak_bytes(pid_t pid)

@@ -34,7 +34,9 @@ struct probe {
 	struct task_list active;
 	int64_t offset_ns; /* of lockstep's time namespace */
 	int64_t began_ns, flushed_ns;
-	int64_t read_ns; /* the CPU time of all the flushes */
+	int64_t read_ns;          /* the CPU time of all the flushes */
+	int64_t earlier_switches; /* in the runs before this one */
+	bool is_attached;
 	int shift;
 	int64_t records; /* since the last flush */
 };
@@ -54,7 +56,8 @@ static int receive(void *context, void *record, size_t size)
 		own.stretch.begin_ns += (uint64_t)probe->offset_ns;
 		own.stretch.end_ns += (uint64_t)probe->offset_ns;
 	}
-	tracker_take(probe->tracker, &own);
+	if (probe->tracker)
+		tracker_take(probe->tracker, &own);
 	/* A ring that fills as fast as it is read must not hold up the flush. */
 	return ++probe->records % (RING_BYTES_MOST / (int)sizeof(own.stretch)) == 0 ? -EAGAIN : 0;
 }
@@ -110,22 +113,54 @@ static void set_shift(struct probe *probe, int shift)
 		shift < QUICK_TICK_SHIFT
 			? RECORDS_JUDGED * (sizeof(struct tasks_stretch) + 32)
 			: bpf_map__max_entries(probe->skeleton->maps.lockstep_tasks) / 8;
-	probe->skeleton->bss->tick_mask = ~UINT64_C(0) << shift;
+	/* It switches the hooks on, so they must see all that was set before it. */
+	__atomic_store_n(&probe->skeleton->bss->tick_mask, ~UINT64_C(0) << shift, __ATOMIC_RELEASE);
 }
 
-int probe_attach(struct probe *probe, pid_t workload, struct tracker *tracker)
+static int64_t count_switches(const struct probe *probe)
 {
-	int error = tasks_bpf__attach(probe->skeleton), shift = FIRST_TICK_SHIFT;
+	const struct bpf_map *map = probe->skeleton->maps.lockstep_cpus;
+	size_t words = bpf_map__value_size(map) / sizeof(int64_t),
+	       cpus = (size_t)max64(libbpf_num_possible_cpus(), 0);
+	AUTO_FREE int64_t *values = xcalloc(cpus * words + 1, sizeof(*values));
+	int64_t switches = 0;
 
+	if (cpus > 0 && bpf_map_lookup_elem(bpf_map__fd(map), &(uint32_t){0}, values) == 0)
+		for (size_t cpu = 0; cpu < cpus; cpu++)
+			switches += values[cpu * words];
+	return switches;
+}
+
+int probe_begin(struct probe *probe, const struct owned *owned, struct tracker *tracker)
+{
+	struct tasks_bpf__bss *shared = probe->skeleton->bss;
+	int error = probe->is_attached ? 0 : tasks_bpf__attach(probe->skeleton);
+	int shift = FIRST_TICK_SHIFT;
+
+	probe->is_attached = error == 0;
 	for (int cpus = get_nprocs(); cpus > 4; cpus /= 4)
 		shift++;
+	/* With no tracker, this drops what came after the last run's end. */
+	while (ring_buffer__consume(probe->ring) == -EAGAIN)
+		continue;
 	probe->tracker = tracker;
-	probe->skeleton->bss->workload_pid = (__u32)workload;
+	probe->earlier_switches = count_switches(probe);
+	probe->read_ns = probe->records = 0;
+	shared->ring_drops = shared->map_drops = 0;
+	shared->workload_pid = (__u32)owned->workload;
+	shared->service_pid = (__u32)owned->service;
+	shared->generation++;
 	probe->began_ns = probe->flushed_ns = clock_now_ns();
 	/* Only now that every hook is there, or a thread's state would miss some of its changes. */
 	if (error == 0)
 		set_shift(probe, shift);
 	return error;
+}
+
+void probe_stop(struct probe *probe)
+{
+	probe->skeleton->bss->tick_mask = 0;
+	probe->tracker = NULL;
 }
 
 int probe_fd(const struct probe *probe)
@@ -167,20 +202,6 @@ static void suit_tick(struct probe *probe, int64_t now_ns)
 	probe->flushed_ns = now_ns;
 }
 
-static int64_t count_switches(const struct probe *probe)
-{
-	const struct bpf_map *map = probe->skeleton->maps.lockstep_cpus;
-	size_t words = bpf_map__value_size(map) / sizeof(int64_t),
-	       cpus = (size_t)max64(libbpf_num_possible_cpus(), 0);
-	AUTO_FREE int64_t *values = xcalloc(cpus * words + 1, sizeof(*values));
-	int64_t switches = 0;
-
-	if (cpus > 0 && bpf_map_lookup_elem(bpf_map__fd(map), &(uint32_t){0}, values) == 0)
-		for (size_t cpu = 0; cpu < cpus; cpu++)
-			switches += values[cpu * words];
-	return switches;
-}
-
 void probe_catch_up(struct probe *probe)
 {
 	ring_buffer__consume(probe->ring);
@@ -202,7 +223,8 @@ void probe_flush(struct probe *probe, bool cuts)
 	tracker_flush(
 		probe->tracker, tick_ns,
 		(struct probe_totals){(int64_t)(shared->ring_drops + shared->map_drops),
-				      probe->read_ns + SWITCH_COST_NS * count_switches(probe)});
+				      probe->read_ns + SWITCH_COST_NS * (count_switches(probe) -
+									 probe->earlier_switches)});
 	probe->read_ns += clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
 	suit_tick(probe, now_ns);
 }

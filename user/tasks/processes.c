@@ -114,16 +114,21 @@ static struct task_process *add_newcomer(struct task_processes *processes,
 }
 
 /* Arguments that were cut may end within a secret, which is masked all the same. */
-static void take_arguments(struct task_process *process, const struct tasks_exec *exec)
+char *processes_mask_arguments(const char *bytes, size_t size)
 {
-	const char *end =
-		exec->arguments + min64(exec->identity.arguments_size, sizeof(exec->arguments));
 	AUTO_STRINGS struct strings words = {0};
 
-	for (const char *at = exec->arguments; at < end; at += strnlen(at, (size_t)(end - at)) + 1)
-		strings_adopt(&words, xstrndup(at, strnlen(at, (size_t)(end - at))));
+	for (size_t at = 0; at < size; at += strnlen(bytes + at, size - at) + 1)
+		strings_adopt(&words, xstrndup(bytes + at, strnlen(bytes + at, size - at)));
+	return mask_words(&words);
+}
+
+static void take_arguments(struct task_process *process, const struct tasks_exec *exec)
+{
 	free(process->arguments);
-	process->arguments = mask_words(&words);
+	process->arguments = processes_mask_arguments(
+		exec->arguments,
+		(size_t)min64(exec->identity.arguments_size, sizeof(exec->arguments)));
 }
 
 struct task_process *processes_meet(struct task_processes *processes,
@@ -149,6 +154,10 @@ struct task_process *processes_meet(struct task_processes *processes,
 		process->told.owner = ask_owner(processes, process);
 	if (identity->arguments_size > 0)
 		take_arguments(process, (const struct tasks_exec *)identity);
+	else if (identity->kind == TASKS_SEEN && process->told.owner == OWNER_SERVER &&
+		 !process->arguments && processes->view->arguments_of)
+		process->arguments = processes->view->arguments_of(processes->view->context,
+								   (pid_t)process->told.pid);
 	find_program(processes, process);
 	return process;
 }

@@ -16,6 +16,8 @@ struct machine_view {
 	void (*send)(void *context, const struct event *event);
 	int64_t page_bytes;
 	void (*note_server)(void *context, pid_t pid); /* may be NULL */
+	/* Masked, and for the caller to free; NULL if they are not to be stored. May be NULL. */
+	char *(*arguments_of)(void *context, pid_t pid);
 };
 
 struct task_process {
@@ -39,6 +41,8 @@ struct task_processes {
 	struct event_process outside; /* the sum of those that lockstep can't see */
 };
 
+/* Makes a masked line of words that end with NULs, for the caller to free. */
+char *processes_mask_arguments(const char *bytes, size_t size);
 /* Finds or adds the thread's process, and takes its new name. */
 struct task_process *processes_meet(struct task_processes *processes,
 				    const struct tasks_identity *identity);

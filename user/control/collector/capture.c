@@ -49,7 +49,8 @@ struct capture *capture_new(struct collector *collectors, int count, struct even
 	epoll_ctl(capture->epoll, EPOLL_CTL_ADD, capture->wake,
 		  &(struct epoll_event){EPOLLIN | EPOLLET, {.u32 = WAKE_TOKEN}});
 	for (int i = 0; i < count; i++) {
-		collectors[i].capture.output = output;
+		collectors[i].capture = (struct capture_state){
+			output, .dropped_elsewhere = collectors[i].capture.dropped_elsewhere};
 		for (int stream = 0; stream <= STREAM_MESSAGES; stream++)
 			if (collectors[i].channels.readers[stream] >= 0)
 				epoll_ctl(capture->epoll, EPOLL_CTL_ADD,

@@ -13,6 +13,7 @@
 #include "base/memory.h"
 #include "control/collector/launch.h"
 #include "control/guardian/guardian.h"
+#include "control/guardian/release_all.h"
 
 static void make_id(char *id)
 {
@@ -53,7 +54,8 @@ static int open_observer(struct collectors *collectors)
 				geteuid() != 0 ? "run lockstep with sudo, or use --observe inotify"
 					       : "lockstep check shows what this machine allows");
 	/* libbpf has read and freed the kernel's BTF: megabytes for each hook that it tried. */
-	malloc_trim(0);
+	if (method != OBSERVE_INOTIFY)
+		malloc_trim(0);
 	if (why.size > 0)
 		log_line("%s, so timestamps come from inotify", why.data);
 	return 0;
@@ -150,6 +152,7 @@ int collectors_open(struct collectors *collectors, const struct control_options 
 		.open_files = proc_raise_file_limit(),
 	};
 	make_id(collectors->held.id);
+	make_id(collectors->run_id);
 	for (int i = 0; i < count; i++)
 		collector_init(&collectors->at[i], &specs[i], i, &collectors->held.collectors[i]);
 	for (int i = 0; i < count && error == 0; i++)
@@ -208,6 +211,34 @@ static int start_guardian(struct collectors *collectors)
 		return log_fail(collectors->guardian, "can't start the guardian: %s",
 				strerror(-collectors->guardian));
 	return 0;
+}
+
+static void remove_record(struct collectors *collectors)
+{
+	if (collectors->run_directory >= 0)
+		unlinkat(collectors->run_directory, HELD_RECORD_FILE, 0);
+	collectors->run_directory = -1;
+}
+
+bool collectors_are_at_rest(const struct collectors *collectors)
+{
+	for (int i = 0; i < collectors->count; i++)
+		if (!collectors->at[i].fetcher || !fetcher_is_idle(collectors->at[i].fetcher))
+			return false;
+	return true;
+}
+
+void collectors_rest(struct collectors *collectors)
+{
+	release_cgroups_and_pins(&collectors->held);
+	remove_record(collectors);
+}
+
+void collectors_serve_next(struct collectors *collectors, int run_directory)
+{
+	make_id(collectors->run_id);
+	collectors->run_directory = run_directory;
+	collectors_save(collectors);
 }
 
 int collectors_guard(struct collectors *collectors, int run_directory, const char *run_path)
@@ -275,8 +306,7 @@ void collectors_end(struct collectors *collectors)
 	if (collectors->guardian < 0)
 		return;
 	guardian_finish(take_fd(&collectors->guardian), &collectors->held);
-	if (collectors->run_directory >= 0)
-		unlinkat(collectors->run_directory, HELD_RECORD_FILE, 0);
+	remove_record(collectors);
 }
 
 void collectors_close(struct collectors *collectors)
@@ -287,4 +317,5 @@ void collectors_close(struct collectors *collectors)
 	share_close(&collectors->share);
 	held_record_free(&collectors->held);
 	free(collectors->at);
+	setrlimit(RLIMIT_NOFILE, &collectors->open_files);
 }

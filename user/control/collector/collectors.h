@@ -21,9 +21,10 @@ struct collectors {
 	struct observer *observer;
 	struct share share;
 	struct held_record held;
-	int guardian;      /* the socket to it; -1 until it has started */
-	int run_directory; /* lent; -1 if there is none */
-	const char *run_path;
+	int guardian;         /* the socket to it; -1 until it has started */
+	int run_directory;    /* where held.json is; -1 if there is none */
+	const char *run_path; /* lent until the guardian has started */
+	char run_id[sizeof(((struct held_record *)0)->id)];
 	struct rlimit open_files; /* as it was before lockstep raised its own */
 };
 
@@ -35,6 +36,12 @@ int collectors_open(struct collectors *collectors, const struct control_options 
  * thread starts.
  */
 int collectors_guard(struct collectors *collectors, int run_directory, const char *run_path);
+/* Whether lockstep reads them all by itself, and no reading is under way. */
+bool collectors_are_at_rest(const struct collectors *collectors);
+/* For such collectors, once a run has ended: removes the workload's cgroups, and held.json. */
+void collectors_rest(struct collectors *collectors);
+/* In place of collectors_guard(), for a further run. */
+void collectors_serve_next(struct collectors *collectors, int run_directory);
 /* Starts the threads of the sources that lockstep reads by itself. Logs why it fails. */
 int collectors_start_threads(struct collectors *collectors);
 /*

@@ -40,7 +40,7 @@ struct fetcher {
 	pid_t tid; /* 0 unless the thread runs */
 	atomic_bool is_running, is_sample_asked, is_cancelled, is_stopping;
 	_Atomic int64_t due_ns, began_ns, ended_ns, window_ns;
-	atomic_bool has_failed, has_output;
+	atomic_bool has_failed, has_output, is_result_due;
 	int64_t good_began_ns, good_ended_ns; /* of the last sample that did not fail, or 0 */
 
 	pthread_mutex_t lock;          /* for the rest */
@@ -193,10 +193,24 @@ int fetcher_start(struct fetcher *fetcher, const struct copies *copies)
 	int error;
 
 	fetcher->copies = copies;
+	if (fetcher->tid) {
+		fetcher->good_began_ns = fetcher->good_ended_ns = 0;
+		return 0;
+	}
 	error = -pthread_create(&fetcher->thread, NULL, run, fetcher);
 	while (error == 0 && sem_wait(&fetcher->started) < 0)
 		;
 	return error;
+}
+
+bool fetcher_is_idle(struct fetcher *fetcher)
+{
+	bool is_idle;
+
+	pthread_mutex_lock(&fetcher->lock);
+	is_idle = !fetcher->is_edge_asked && !fetcher->is_result_due;
+	pthread_mutex_unlock(&fetcher->lock);
+	return is_idle;
 }
 
 void fetcher_stop(struct fetcher *fetcher)
@@ -254,6 +268,7 @@ void fetcher_set_due(struct fetcher *fetcher, int64_t due_ns)
 void fetcher_begin(struct fetcher *fetcher)
 {
 	set_cancelled(fetcher, false);
+	fetcher->is_result_due = true;
 	fetcher->is_sample_asked = true;
 	sem_post(&fetcher->asked);
 }
@@ -268,6 +283,7 @@ struct fetched fetcher_take_result(struct fetcher *fetcher)
 	eventfd_t ignored;
 
 	eventfd_read(fetcher->done, &ignored);
+	fetcher->is_result_due = false;
 	return (struct fetched){fetcher->has_failed, fetcher->is_cancelled, fetcher->has_output,
 				fetcher->began_ns,   fetcher->ended_ns,     fetcher->window_ns};
 }

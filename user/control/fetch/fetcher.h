@@ -31,8 +31,9 @@ struct fetcher;
 
 /* Returns NULL, with the reason added to `why`. */
 struct fetcher *fetcher_new(const struct fetcher_setup *setup, struct buffer *why);
-/* `copies` may be NULL. */
+/* `copies` may be NULL. If it has been started before, its next sample is a first one again. */
 int fetcher_start(struct fetcher *fetcher, const struct copies *copies);
+bool fetcher_is_idle(struct fetcher *fetcher);
 void fetcher_stop(struct fetcher *fetcher);
 void fetcher_free(struct fetcher *fetcher);
 /* The oldest sample or complaint, if it had ended by `until_ns`. The caller frees `text`. */

@@ -78,11 +78,12 @@ static json_t *pack(const struct held_record *held)
 int held_record_save(const struct held_record *held, int directory)
 {
 	json_auto_t *json = pack(held);
+	AUTO_FREE char *text = json_dumps(json, JSON_COMPACT);
 	AUTO_CLOSE int fd = -1;
 
 	unlinkat(directory, DRAFT, 0);
 	fd = openat(directory, DRAFT, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-	if (fd < 0 || json_dumpfd(json, fd, JSON_COMPACT) < 0 ||
+	if (fd < 0 || !text || file_write_all(fd, text, strlen(text)) < 0 ||
 	    renameat(directory, DRAFT, directory, HELD_RECORD_FILE) < 0) {
 		int error = -errno;
 

@@ -467,7 +467,7 @@ int timing_start(const struct timing_setup *setup, struct timing **out)
 	}
 	timing->sync = method_new(setup->collectors, &setup->sync,
 				  &(struct sync_output){timing, take_order, send_event, look});
-	if (setup->realtime)
+	if (setup->realtime && !setup->is_memory_locked)
 		memory_lock();
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_BYTES);

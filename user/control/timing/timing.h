@@ -14,8 +14,9 @@ struct timing_setup {
 	struct milestones *milestones;
 	struct sync_setup sync; /* timing_start() adds the collectors and the CPUs */
 	bool realtime;
-	int awake_fd;         /* to keep the CPUs awake around each barrier only; or -1 */
-	int64_t slow_wake_ns; /* wake-ups this late make it suggest --stay-awake; or NEVER */
+	bool is_memory_locked; /* by a run just before, with the same collectors */
+	int awake_fd;          /* to keep the CPUs awake around each barrier only; or -1 */
+	int64_t slow_wake_ns;  /* wake-ups this late make it suggest --stay-awake; or NEVER */
 };
 
 /* Logs why it fails. */

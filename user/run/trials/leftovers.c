@@ -68,22 +68,46 @@ static size_t signal_all(int signal, struct buffer *names)
 	return count;
 }
 
-static bool has_children(void)
-{
-	pid_t reaped;
+struct reaping {
+	const pid_t *spared;
+	bool has_reaped, has_living;
+};
 
-	while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0)
-		continue;
-	return reaped == 0;
+static enum walk reap(void *context, pid_t pid)
+{
+	struct reaping *reaping = context;
+
+	if (pid == getpid())
+		return WALK_CHILDREN;
+	for (const pid_t *spared = reaping->spared; spared && *spared; spared++)
+		if (*spared == pid)
+			return WALK_SKIP;
+	if (waitpid(pid, NULL, WNOHANG) == pid)
+		reaping->has_reaped = true;
+	else
+		reaping->has_living = true;
+	return WALK_SKIP;
+}
+
+/* The list is read again after a child has ended, since that has handed its own children over. */
+static bool has_children(const pid_t *spared)
+{
+	struct reaping reaping;
+
+	do {
+		reaping = (struct reaping){.spared = spared};
+		proc_walk(getpid(), &(struct proc_walker){reap, NULL, &reaping});
+	} while (reaping.has_reaped);
+	return reaping.has_living;
 }
 
 /* Repeats the signal for those forked meanwhile. Returns whether all have ended within the grace.
  */
-static bool await_end(int signal)
+static bool await_end(int signal, const pid_t *spared)
 {
 	int64_t until_ns = clock_now_ns() + GRACE_S * SECOND;
 
-	for (; has_children(); clock_sleep(5 * MS)) {
+	for (; has_children(spared); clock_sleep(5 * MS)) {
 		if (clock_now_ns() >= until_ns)
 			return false;
 		if (signal)
@@ -92,18 +116,18 @@ static bool await_end(int signal)
 	return true;
 }
 
-void leftovers_end(const char *case_name)
+void leftovers_end(const char *case_name, const pid_t *spared)
 {
 	AUTO_BUFFER struct buffer left = {0}, stubborn = {0}, survivors = {0};
 
-	if (has_children() && signal_all(SIGTERM, &left) > 0 && case_name)
+	if (has_children(spared) && signal_all(SIGTERM, &left) > 0 && case_name)
 		log_line("the case %s left %s running: sent SIGTERM, with SIGKILL to follow in %d "
 			 "s; start "
 			 "a server with --service, and in --prepare what is to outlive a trial",
 			 case_name, left.data, GRACE_S);
-	if (await_end(0) || signal_all(SIGKILL, &stubborn) == 0)
+	if (await_end(0, spared) || signal_all(SIGKILL, &stubborn) == 0)
 		return;
 	log_line("%s still ran after %d s: sent SIGKILL", stubborn.data, GRACE_S);
-	if (!await_end(SIGKILL) && signal_all(0, &survivors) > 0)
+	if (!await_end(SIGKILL, spared) && signal_all(0, &survivors) > 0)
 		log_line("can't end %s, which may disturb the later trials", survivors.data);
 }

@@ -1,8 +1,10 @@
 /* The processes that outlive a trial, and would disturb the next. */
 #pragma once
 
+#include <sys/types.h>
+
 /*
- * Ends the descendants of the caller, a subreaper that has started nothing but this trial. For its
- * service the name is NULL, since those are expected.
+ * Ends the descendants of the caller, a subreaper. Its children are those of this trial, and
+ * `spared`, which is NULL or ends with a 0. With no name, it does not tell of those that it finds.
  */
-void leftovers_end(const char *case_name);
+void leftovers_end(const char *case_name, const pid_t *spared);

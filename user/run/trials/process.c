@@ -12,7 +12,6 @@
 #include "run/inheritance.h"
 #include "run/pipelines/pipelines.h"
 #include "run/run.h"
-#include "run/trials/leftovers.h"
 #include "run/trials/plan.h"
 
 void trial_runner_begin(struct trial_runner *runner)
@@ -42,20 +41,25 @@ void trial_signal_alone(pid_t pid, int signal)
 	kill(pid, signal);
 }
 
-int trial_await(struct trial_runner *runner, pid_t child, void (*pass_on)(pid_t pid, int signal))
+void trial_pass_signal(struct trial_runner *runner, pid_t child,
+		       void (*pass_on)(pid_t pid, int signal))
 {
 	siginfo_t info;
+
+	if (sigwaitinfo(&runner->signals, &info) < 0 || info.si_signo == SIGCHLD)
+		return;
+	runner->ended_by = info.si_signo;
+	/* The terminal sends its signals to the child too, if that is in the same group. */
+	if (info.si_code != SI_KERNEL || info.si_signo == SIGHUP || getpgid(child) != getpgrp())
+		pass_on(child, info.si_signo);
+}
+
+int trial_await(struct trial_runner *runner, pid_t child, void (*pass_on)(pid_t pid, int signal))
+{
 	int status = 0;
 
-	while (child > 0 && waitpid(child, &status, WNOHANG) == 0) {
-		if (sigwaitinfo(&runner->signals, &info) < 0 || info.si_signo == SIGCHLD)
-			continue;
-		runner->ended_by = info.si_signo;
-		/* The terminal sends its signals to the child too, if that is in the same group. */
-		if (info.si_code != SI_KERNEL || info.si_signo == SIGHUP ||
-		    getpgid(child) != getpgrp())
-			pass_on(child, info.si_signo);
-	}
+	while (child > 0 && waitpid(child, &status, WNOHANG) == 0)
+		trial_pass_signal(runner, child, pass_on);
 	return child > 0 ? proc_shell_status(status) : EXIT_RUN_FAILED;
 }
 
@@ -87,32 +91,21 @@ pid_t trial_fork_tied(struct trial_runner *runner)
 	return child;
 }
 
-void trial_enter_child(const struct trial_runner *runner, const struct planned_trial *trial)
+void trial_set_variables(const struct planned_trial *trial)
 {
 	AUTO_FREE char *number = xasprintf("%" PRId64, trial->number);
 
-	close(runner->lock);
 	setenv("LOCKSTEP_CASE", trial->of->name, 1);
 	setenv("LOCKSTEP_TRIAL", number, 1);
 }
 
-/* Returns the status of a child that runs `work`. */
-static int in_child(struct trial_runner *runner, const struct planned_trial *trial,
-		    int (*work)(struct trial_runner *runner, const struct planned_trial *trial))
+void trial_enter_child(const struct trial_runner *runner, const struct planned_trial *trial)
 {
-	pid_t child = trial_fork_tied(runner);
-	int status;
-
-	if (child == 0) {
-		trial_enter_child(runner, trial);
-		_exit(work(runner, trial));
-	}
-	status = trial_await(runner, child, trial_signal_alone);
-	trial_take_signals(runner);
-	return status;
+	close(runner->lock);
+	trial_set_variables(trial);
 }
 
-static void use_shell(const char *line, struct strings *argv)
+void trial_use_shell(const char *line, struct strings *argv)
 {
 	strings_free(argv);
 	strings_add(argv, PIPELINES_SHELL);
@@ -120,8 +113,7 @@ static void use_shell(const char *line, struct strings *argv)
 	strings_add(argv, line);
 }
 
-/* A simple command gets no shell above it, which would count in its cost. */
-static void split_command(const struct trial_runner *runner, const char *line, struct strings *argv)
+void trial_split_command(const struct trial_runner *runner, const char *line, struct strings *argv)
 {
 	AUTO_FREE char *program = NULL;
 
@@ -129,14 +121,14 @@ static void split_command(const struct trial_runner *runner, const char *line, s
 	if (trial_plan_is_simple(line, argv))
 		program = inheritance_which(runner->user, argv->items[0]);
 	if (!program)
-		use_shell(line, argv);
+		trial_use_shell(line, argv);
 }
 
 void trial_exec(const struct trial_runner *runner, const char *line, int death_signal)
 {
 	struct strings argv = {0};
 
-	split_command(runner, line, &argv);
+	trial_split_command(runner, line, &argv);
 	if (inheritance_restore(runner->user) < 0)
 		_exit(126);
 	/* A change of user would clear it. */
@@ -158,54 +150,17 @@ static int supervise_prepare(struct trial_runner *runner, const struct planned_t
 
 int trial_prepare(struct trial_runner *runner, const struct planned_trial *trial)
 {
-	return trial->of->steps[STEP_PREPARE] ? in_child(runner, trial, supervise_prepare) : 0;
-}
-
-static int execute_run(struct trial_runner *runner, const char *command)
-{
-	struct config *config = &runner->trials->config;
-	struct collector_specs specs;
-
-	sigprocmask(SIG_SETMASK, &runner->signal_mask, NULL);
-	log_skip_repeats(runner->told);
-	trial_input_give(&runner->trials->input, true);
-	/* --capture reads the command's own words, so the shell comes afterwards. */
-	split_command(runner, command, &config->workload);
-	if (collector_specs_resolve(&specs, config) < 0)
-		return EXIT_RUN_FAILED;
-	if (runner->trials->shares_shell)
-		use_shell(command, &config->workload);
-	return run_execute(config, &specs);
-}
-
-/* Stays above the run, and so adopts what this trial leaves, even a daemon, and nothing else. */
-static int supervise_run(struct trial_runner *runner, const struct planned_trial *trial)
-{
 	pid_t child;
 	int status;
 
-	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	if (!trial->of->steps[STEP_PREPARE])
+		return 0;
 	child = trial_fork_tied(runner);
-	if (child == 0)
-		_exit(execute_run(runner, trial->of->command));
+	if (child == 0) {
+		trial_enter_child(runner, trial);
+		_exit(supervise_prepare(runner, trial));
+	}
 	status = trial_await(runner, child, trial_signal_alone);
-	leftovers_end(trial->of->name);
-	return status;
-}
-
-int trial_run(struct trial_runner *runner, const struct planned_trial *trial, const char *directory)
-{
-	struct stream_config *stream = &runner->trials->config.stream, whole = *stream;
-	AUTO_BUFFER struct buffer pattern = {0};
-	int status;
-
-	for (const char *at = directory; *at; at++)
-		buffer_printf(&pattern, "%s%c", *at == '%' ? "%" : "", *at);
-	/* A warm-up is no result, so it is neither sent nor served. */
-	if (trial->number == 0)
-		*stream = (struct stream_config){0};
-	stream->output = pattern.data;
-	status = in_child(runner, trial, supervise_run);
-	*stream = whole;
+	trial_take_signals(runner);
 	return status;
 }

@@ -1,6 +1,6 @@
 /*
- * A trial's prepare command and its run, each in a child process. Signals that would end the
- * trials are passed on to it, and it is sent SIGTERM if the trials are killed.
+ * The child processes of the trials. Signals that would end the trials are passed on to them, and
+ * they are sent SIGTERM if the trials are killed.
  */
 #pragma once
 
@@ -23,10 +23,8 @@ struct trial_runner {
 /* These take over the signals, and give them back. */
 void trial_runner_begin(struct trial_runner *runner);
 void trial_runner_end(struct trial_runner *runner);
-/* Each returns an exit status as a shell gives it, and starts nothing once `ended_by` is set. */
+/* Returns an exit status as a shell gives it, and starts nothing once `ended_by` is set. */
 int trial_prepare(struct trial_runner *runner, const struct planned_trial *trial);
-int trial_run(struct trial_runner *runner, const struct planned_trial *trial,
-	      const char *directory);
 
 /* For the other children of the trials. Both return -1, and fork nothing, once `ended_by` is set.
  */
@@ -35,9 +33,16 @@ pid_t trial_fork(struct trial_runner *runner);
 pid_t trial_fork_tied(struct trial_runner *runner);
 /* Returns its exit status as a shell gives it. */
 int trial_await(struct trial_runner *runner, pid_t child, void (*pass_on)(pid_t pid, int signal));
+/* Waits for one signal, as trial_await() does. */
+void trial_pass_signal(struct trial_runner *runner, pid_t child,
+		       void (*pass_on)(pid_t pid, int signal));
 void trial_signal_alone(pid_t pid, int signal);
 /* Notes in `ended_by` those that are pending. */
 void trial_take_signals(struct trial_runner *runner);
+void trial_set_variables(const struct planned_trial *trial);
+/* Both replace `argv`. A simple command gets no shell above it, which would count in its cost. */
+void trial_split_command(const struct trial_runner *runner, const char *line, struct strings *argv);
+void trial_use_shell(const char *line, struct strings *argv);
 /* In a child: lets go of the lock, and sets the trial's variables. */
 void trial_enter_child(const struct trial_runner *runner, const struct planned_trial *trial);
 /*

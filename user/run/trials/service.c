@@ -173,7 +173,7 @@ static enum service_end keep(struct keeper *keeper, int ready)
 	if (keeper->service_status != 0)
 		log_line("the service of %s ended with status %d before %s", keeper->of->name,
 			 keeper->service_status, is_ready ? "its trial did" : "it was ready");
-	leftovers_end(NULL);
+	leftovers_end(NULL, NULL);
 	if (!clean_up(keeper) && is_ready && keeper->service_status == 0)
 		return SERVICE_NOT_CLEANED;
 	return is_ready && keeper->service_status == 0 ? SERVICE_ENDED : SERVICE_FAILED;

@@ -13,6 +13,8 @@
 #include "run/trials/pace.h"
 #include "run/trials/plan.h"
 #include "run/trials/service.h"
+#include "run/trials/worker.h"
+#include "run/users.h"
 
 const char *const step_names[STEPS] = {"prepare", "service", "ready", "cleanup"};
 
@@ -21,6 +23,7 @@ struct schedule {
 	struct directory store;
 	struct design design;
 	struct trial_runner runner;
+	struct worker worker;
 	struct pace pace;
 	ARRAY(struct planned_trial) pending;
 	struct strings failed;
@@ -110,7 +113,7 @@ static bool carry_out(struct schedule *schedule, const struct planned_trial *tri
 				place);
 	service = service_start(runner, trial);
 	if (service.is_ready)
-		status = trial_run(runner, trial, directory);
+		status = worker_run(&schedule->worker, runner, trial, directory, service.keeper);
 	ending = service_end(runner, &service);
 	outcome = trial_store_outcome(&schedule->store, place);
 	if (outcome.state < TRIAL_FAILED) {
@@ -329,6 +332,7 @@ static int follow(struct schedule *schedule, struct strings *finished)
 	goes_on = run_pending(schedule);
 	while (goes_on && design->is_open)
 		goes_on = advance(schedule);
+	worker_end(&schedule->worker, &schedule->runner);
 	pace_erase_bar(&schedule->pace);
 	goes_on &= save_design(schedule);
 	trial_runner_end(&schedule->runner);
