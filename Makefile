@@ -62,5 +62,5 @@ clean:
 	rm -rf $(BUILD)
 
 # Only the compiler's own lists: build/ also holds unpacked packages, and builds of other kinds.
-FOREIGN := apt arm64 deb kernels pcp-programs rpm sysroots unpacked
+FOREIGN := apt arm64 deb duckdb kernels pcp-programs rpm sysroots unpacked
 -include $(shell find $(BUILD)/ $(FOREIGN:%=-path $(BUILD)/% -prune -o) -type f -name '*.d' -print 2>/dev/null)

@@ -6,12 +6,12 @@
 . "$ROOT/tests/bmc/lib.sh"
 . "$ROOT/tests/e2e/recipe.sh"
 
-test_profile_a_build() {
-	cook 'Profile a build'
-	has 'vmstat.cs,.*iostat.*perf' build1.csv
-	holds "$(wc -l <build1.csv) >= 3"
+test_why_is_my_build_slow() {
+	cook 'Why is my build slow?'
+	has '(9[0-9]|100)% +sleep sleeping' err
+	has ',workload,make,' processes.csv
 	report_data build1.html >data
-	has 'vmstat\.cs' data
+	has clock_nanosleep data
 }
 
 test_power_for_each_phase() {
