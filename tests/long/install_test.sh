@@ -24,6 +24,8 @@ package_a_clone() {
 answers() {
 	lockstep run -o first -- sleep 1 2>err
 	has '^  wall time +1' err
+	lockstep run -o hot --profile -- sh -c 'i=0; while [ $i -lt 200000 ]; do i=$((i + 1)); done' 2>err
+	has '^Hottest functions' err
 	echo 'progress: 1.0 s, 5.0 tps, lat 1.0 ms stddev 0.1' >log
 	lockstep table --as pgbench log >table.csv
 	has ',5,' table.csv
