@@ -28,6 +28,23 @@ test_the_shortest_workload_waits_for_no_barrier_and_has_a_row() {
 	json rows '.[0]["procfs.window_ms"] < 5000 and .[0].barrier * 3600 > now'
 }
 
+# Beside the answer: a line on what is used, and one on the alignment.
+test_a_run_that_went_well_is_quiet() {
+	exits 0 lockstep run -o r -i 1h --tolerance 1s -- sh -c 'echo the workload >&2'
+	same "$(sed -n '2p' err)" 'the workload'
+	same "$(grep -c '^lockstep: ' err)" 2
+	lacks 'samples missed|locked after|no such sensors' err
+	tail -n 1 err >last
+	has '^lockstep: 1 of 1 barriers complete, .*skew p50 .*; the run is in r$' last
+	lockstep summary r >out
+	has 'collector +samples missed' out
+	exits 0 lockstep run -o named -i 100ms --tolerance 20ms --require-lock 'ticker 100' -- sh -c 'echo the workload >&2'
+	sed '/^the workload/q' err >before
+	has '^lockstep: locked after' before
+	holds "$(wc -l <before) <= 3"
+	has 'collector +samples missed' err
+}
+
 test_its_counts_are_those_of_perf_and_of_the_kernel() {
 	printf '[collector own]\npreset = counters\n[collector perf]\nargs = -e cs,migrations,page-faults\n[collector procfs]\n' >c.ini
 	exits 0 lockstep run -o r -c c.ini $QUICK -- sh -c 'timeout 0.8 sh -c "while /bin/true; do :; done"; sleep 0.2'
@@ -70,6 +87,7 @@ test_a_tool_that_does_not_work_never_fails_the_run() {
 	stand_in nvidia-smi '[ "$1" = -L ] || exec sleep 100'
 	exits 0 lockstep run -o r $QUICK --tasks never -- sleep 0.2
 	has 'pidstat exited with status 1; it said: no such option; the run goes on without it' err
+	has 'collector +samples missed' err
 	rates_of r
 	json rows 'length >= 2 and all(.["procfs.stat.ctxt"] > 0)'
 }

@@ -47,4 +47,33 @@ test_bad_usage() {
 	has "rules.ini:3: .*did you mean 'when'" err
 }
 
+# dd wrote most, cc1 ran most, and `sleeper` only holds memory.
+test_the_busiest_are_in_order_and_none_is_idle() {
+	"$BUILD/tools/bench/tell_run" r told 0 <<-'EOF'
+		@collector pidstat pidstat -h -u -r -d 1
+		Linux 6.1.0 (told) 	01/15/27 	_x86_64_	(4 CPU)
+		@startup pidstat
+
+		# Time UID PID %usr %system %guest %wait %CPU CPU RSS kB_rd/s kB_wr/s Command
+		00:00:01 0 11 10 0 0 0 10 1 1024 0 900000 dd
+		00:00:01 0 12 90 0 0 0 90 1 1024 0 0 cc1
+		00:00:01 0 13 0 0 0 0 0 1 900000 0 0 sleeper
+		@sample pidstat
+		@row
+	EOF
+	lockstep summary r >out
+	same "$(sed -n '/^Busiest/,/^$/p' out | awk 'NR > 2 { print $1 }' | xargs)" 'cc1 dd'
+}
+
+test_a_warning_of_every_run_names_none() {
+	mkdir all
+	for trial in 1 2 3; do
+		printf '@collector app ./app\n@startup app\n== title ==\na b\n1 2\n@sample app\n@row\n' |
+			"$BUILD/tools/bench/tell_run" all/$trial told $((trial * 100))
+	done
+	exits 0 lockstep summary all
+	has '^lockstep: every run: app: 3 lines left out' err
+	lacks all/2 err
+}
+
 run_tests "$@"

@@ -11,9 +11,8 @@ refuses() {
 	pattern=$1
 	shift
 	exits 125 ${RUN_AS:-} lockstep run -o new/r "$@"
-	grep -v '^lockstep: learning ' err >message
-	same "$(wc -l <message)" 1
-	has "$pattern" message
+	same "$(wc -l <err)" 1
+	has "$pattern" err
 	[ ! -e new ] || fail 'a directory is left'
 	nothing_left new/r 0
 }

@@ -21,6 +21,11 @@
 #include "preset/preset.h"
 #include "preset/sysfs.h"
 
+#define NO_SENSORS "no such sensors"
+#define NO_WORKLOAD "no workload"
+#define FOLLOWED "eBPF follows every process"
+#define NOT_INSTALLED "not installed"
+
 /* A GPU's driver takes a second or two to load. */
 #define TRIAL_PATIENCE_MS 3000
 /* The longest that a workload waits for collectors that the user didn't ask for. */
@@ -40,7 +45,7 @@ static const char *try_command(const char *line)
 	shell_split(line, &argv);
 	path = shell_which(argv.items[0]);
 	if (!path)
-		return "not installed";
+		return NOT_INSTALLED;
 	/* If the caller ignores it, the exit status would be lost. */
 	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
 	posix_spawn_file_actions_init(&actions);
@@ -117,7 +122,7 @@ static const char *prepare_cgroup(const struct config *config, struct collector_
 	AUTO_FREE char *self = xasprintf("%d", getpid());
 
 	(void)collector;
-	return config->workload.count == 0 ? "no workload"
+	return config->workload.count == 0 ? NO_WORKLOAD
 					   : try_source("cgroup", self, "none is mounted");
 }
 
@@ -125,7 +130,7 @@ static const char *prepare_cgroup(const struct config *config, struct collector_
 static const char *prepare_pidstat(const struct config *config, struct collector_config *collector)
 {
 	if (config_wants_tasks(config) && ebpf_can_trace())
-		return "eBPF follows every process";
+		return FOLLOWED;
 	if (config->control.hold != HOLD_NONE)
 		collector->kick = xstrdup("ALRM");
 	/* It starts between barriers, when no copy is fresh. */
@@ -153,14 +158,14 @@ static const char *prepare_counters(const struct config *config, struct collecto
 static const char *prepare_rapl(const struct config *config, struct collector_config *collector)
 {
 	(void)config, (void)collector;
-	return try_source("rapl", NULL, "no such sensors");
+	return try_source("rapl", NULL, NO_SENSORS);
 }
 
 static const char *prepare_hwmon(const struct config *config, struct collector_config *collector)
 {
 	(void)config;
 	collector->args = xstrdup("--let-sleep");
-	return try_source("hwmon", collector->args, "no such sensors");
+	return try_source("hwmon", collector->args, NO_SENSORS);
 }
 
 /* nvidia-smi opens every GPU, which wakes it. */
@@ -184,7 +189,7 @@ static const char *prepare_nvidia(const struct config *config, struct collector_
 
 	collector->passive = true;
 	if (!path || is_nvidia_asleep())
-		return path ? "would wake a GPU" : "not installed";
+		return path ? "would wake a GPU" : NOT_INSTALLED;
 	return config_allows_short_rows(config) ? NULL : try_command("nvidia-smi -L");
 }
 
@@ -203,23 +208,28 @@ static const struct candidate {
 	{"nvidia-smi", prepare_nvidia, "nvidia-smi"},
 };
 
-/* "rapl, hwmon (no such sensors), nvidia-smi (not installed)". */
-static void tell(const char *const *reasons)
+/* Whether the machine or the run simply has nothing for it to measure. */
+static bool is_usual(const struct candidate *candidate, const char *reason)
+{
+	return strcmp(reason, NO_SENSORS) == 0 || strcmp(reason, NO_WORKLOAD) == 0 ||
+	       strcmp(reason, FOLLOWED) == 0 ||
+	       (candidate->prepare == prepare_nvidia && strcmp(reason, NOT_INSTALLED) == 0);
+}
+
+static void tell(const char *const *reasons, bool tells_all)
 {
 	AUTO_BUFFER struct buffer taken = {0}, left = {0};
 
 	for (size_t i = 0; i < COUNT_OF(candidates); i++) {
-		struct buffer *list = reasons[i] ? &left : &taken;
-		const char *next = i + 1 < COUNT_OF(candidates) ? reasons[i + 1] : NULL;
-
-		buffer_printf(list, "%s%s", list->size ? ", " : "", candidates[i].name);
-		if (reasons[i] && (!next || strcmp(reasons[i], next) != 0))
-			buffer_printf(list, " (%s)", reasons[i]);
+		if (!reasons[i])
+			buffer_printf(&taken, "%s%s", taken.size ? ", " : "", candidates[i].name);
+		else if (tells_all || !is_usual(&candidates[i], reasons[i]))
+			buffer_printf(&left, "%s%s (%s)",
+				      left.size ? ", " : "; left out: ", candidates[i].name,
+				      reasons[i]);
 	}
-	if (taken.size > 0)
-		log_line("no collector is named, so these are used: %s", taken.data);
-	if (left.size > 0)
-		log_line("left out: %s", left.data);
+	log_line("no collector is named, so these are used: %s%s", taken.data ?: "none",
+		 buffer_text(&left));
 }
 
 int default_set_add(struct config *config)
@@ -237,7 +247,7 @@ int default_set_add(struct config *config)
 		else
 			collector->name = xstrdup(candidates[i].name);
 	}
-	tell(reasons);
+	tell(reasons, config->dry_run);
 	config->has_default_set = true;
 	if (!config->sync.lock_timeout_ns && !config->sync.require_lock)
 		config->sync.lock_timeout_ns = LOCK_PATIENCE_NS(config->sync.interval_ns ?: SECOND);

@@ -253,12 +253,23 @@ void host_tell(const struct host *host, struct omissions *omissions)
 
 void dataset_tell(const struct dataset *dataset, struct omissions *omissions, bool names_runs)
 {
+	AUTO_OMISSIONS struct omissions probe = {0}, everywhere = {0};
+
+	omissions_say(&probe, OMISSION_NOTE, "", "true of each run");
 	ARRAY_EACH (host, dataset->hosts) {
 		AUTO_OMISSIONS struct omissions own = {0};
 
+		omissions_merge(&everywhere, &probe, (*host)->path);
 		host_tell(*host, &own);
 		omissions_merge(omissions, &own,
 				names_runs || dataset->hosts.count > 1 ? (*host)->path : NULL);
+	}
+	ARRAY_EACH (omission, *omissions) {
+		if (dataset->hosts.count > 2 && everywhere.at &&
+		    strcmp(omission->runs, everywhere.at->runs) == 0) {
+			free(omission->runs);
+			omission->runs = xstrdup("every run");
+		}
 	}
 	omissions_merge(omissions, &dataset->notes, NULL);
 }

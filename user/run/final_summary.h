@@ -5,6 +5,6 @@
 #include <stdbool.h>
 
 /* `where` is the run directory, or NULL. What the workload cost is read back from there. */
-void final_summary_print(const json_t *manifest, const char *where);
+void final_summary_print(const json_t *manifest, const char *where, bool has_named_tools);
 /* Whether lockstep itself lost events. What a collector writes past the limits does not count. */
 bool final_summary_shows_loss(const json_t *manifest);

@@ -211,7 +211,8 @@ static void tell_period(struct progress *progress, const struct event *event)
 	progress->total = min64(
 		config->sync.measure_count ? config->sync.measure_count : NEVER,
 		config->sync.measure_ns ? ceil_div(config->sync.measure_ns, period_ns) : NEVER);
-	if (config->is_trial || progress->specs->has_short_rows)
+	if (config->is_trial || config->has_default_set || progress->specs->has_short_rows ||
+	    period_ns == event->period.interval_ns)
 		return;
 	if (event->collector == NO_COLLECTOR)
 		log_line("the period is %s", units_duration(period_ns).text);
@@ -274,6 +275,12 @@ static void note_output(struct collector_progress *shown, const struct event *ev
 		buffer_consume(&shown->said, shown->said.size - SAID_BYTES);
 }
 
+/* Scripts wait for the lock before they start a load of their own. */
+static bool may_be_awaited(const struct config *config)
+{
+	return !config->is_trial && (!config->has_default_set || config->workload.count == 0);
+}
+
 static void show(struct progress *progress, const struct event *event)
 {
 	struct collector_progress *shown = &progress->shown[max64(event->collector, 0)];
@@ -316,7 +323,7 @@ static void show(struct progress *progress, const struct event *event)
 		tell_period(progress, event);
 		break;
 	case EVENT_LOCK:
-		if (event->lock.locked && !progress->has_locked && !progress->config->is_trial)
+		if (event->lock.locked && !progress->has_locked && may_be_awaited(progress->config))
 			log_line("locked after %s",
 				 units_measured(event->time_ns - progress->began_ns).text);
 		progress->locked = event->lock.locked;

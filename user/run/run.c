@@ -12,7 +12,6 @@
 #include "event/notice.h"
 #include "record/declare.h"
 #include "record/recorder.h"
-#include "run/announce.h"
 #include "run/equipment.h"
 #include "run/final_summary.h"
 #include "run/relay.h"
@@ -137,9 +136,6 @@ static int start_threads(struct run *run)
 					     run->equipment->devices, run->relay.pid,
 					     run->equipment->no_tasks.data});
 	declare_collectors(supervisor->input, run->specs);
-	announce(&(struct announcement){run->config, run->specs, run->collectors,
-					run->equipment->awake, run->equipment->realtime},
-		 supervisor->input);
 	error = recorder_start(&(struct recorder_setup){run->config, run->specs, supervisor->input,
 							supervisor->outlets, supervisor->recorded,
 							supervisor->tasks,
@@ -212,7 +208,7 @@ static void store(struct run *run)
 	supervisor->failed |= error < 0 || final_summary_shows_loss(manifest);
 	run->has_stuck_thread = error == -EINPROGRESS;
 	if (!discard && !run->config->is_preview && !run->config->is_trial)
-		final_summary_print(manifest, name);
+		final_summary_print(manifest, name, !run->config->has_default_set);
 }
 
 static void end(struct run *run)

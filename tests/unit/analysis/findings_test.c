@@ -133,7 +133,7 @@ static void a_long_episode_counts_in_a_longer_run(void **state)
 	add_rows(play, 20, (struct load){.user = 99});
 	add_rows(play, 80, (struct load){.user = 3});
 	assert_findings(play, "cpu-saturated@all ");
-	assert_says(first_finding(play), "text", "for 10% of the time: CPUs in use 99%");
+	assert_says(first_finding(play), "text", "seen in 10% of the rows: CPUs in use 99%");
 	assert_about(member_number(first_finding(play), "begin_s"), 198);
 }
 

@@ -45,7 +45,7 @@ void findings_add(struct dataset *dataset, struct findings *findings, struct fin
 
 	buffer_add_text(&text, finding.what);
 	if (finding.share < SHARE_UNSAID)
-		buffer_printf(&text, ", for %.0f%% of the time", fmax(100 * finding.share, 1));
+		buffer_printf(&text, ", seen in %.0f%% of the rows", fmax(100 * finding.share, 1));
 	ARRAY_EACH (evidence, finding.evidence)
 		buffer_printf(&text, "%s%s", evidence == finding.evidence.at ? ": " : "; ",
 			      evidence->text);

@@ -89,6 +89,28 @@ static void add_program(struct text_table *table, const struct program_use *use)
 				.text);
 }
 
+static bool is_own(const struct program_use *use)
+{
+	return !use->is_accounted || owner_is_followed(use->owner);
+}
+
+/* A tool also lists processes that only hold memory. */
+static bool is_idle(const struct program_use *use)
+{
+	return use->amounts[RESOURCE_CPU] == 0 && !(use->amounts[RESOURCE_READ] > 0) &&
+	       !(use->amounts[RESOURCE_WRITE] > 0);
+}
+
+static int by_cpu_time(const void *a, const void *b)
+{
+	const struct program_use *one = *(const struct program_use *const *)a,
+				 *other = *(const struct program_use *const *)b;
+	double excess = other->amounts[RESOURCE_CPU] - one->amounts[RESOURCE_CPU];
+
+	return is_own(other) - is_own(one) ?: (excess > 0) - (excess < 0) ?: (one > other) - (one < other);
+}
+
+/* They are chosen by all that they used, so that a writer is among them, and listed by CPU time. */
 void programs_print(const struct program_uses *programs, const char *note, struct buffer *out)
 {
 	bool is_accounted = programs->at[0].is_accounted;
@@ -98,18 +120,22 @@ void programs_print(const struct program_uses *programs, const char *note, struc
 	struct text_table table = {.alignments = is_accounted ? "llrrrrr" : "lrrrrr"};
 	double least_s =
 		fmax(STRANGER_SHARE * programs->at[0].amounts[RESOURCE_CPU], STRANGER_LEAST_S);
-	size_t own = 0, strangers = 0;
+	const struct program_use *shown[PROGRAMS_SHOWN + STRANGERS_SHOWN];
+	size_t own = 0, strangers = 0, count = 0;
 
-	buffer_add_text(out, "\nBusiest processes, summed by name\n");
-	for (size_t i = 0; i < COUNT_OF(headings); i++)
+	ARRAY_EACH (use, *programs)
+		if (is_own(use) ? !is_idle(use) && own++ < PROGRAMS_SHOWN
+				: use->amounts[RESOURCE_CPU] >= least_s &&
+					  strangers++ < STRANGERS_SHOWN)
+			shown[count++] = use;
+	qsort(shown, count, sizeof(*shown), by_cpu_time);
+	if (count > 0 || note)
+		buffer_add_text(out, "\nBusiest processes, summed by name\n");
+	for (size_t i = 0; i < COUNT_OF(headings) && count > 0; i++)
 		if (i != 1 || is_accounted)
 			text_table_add(&table, "%s", headings[i]);
-	ARRAY_EACH (use, *programs)
-		if (!is_accounted || owner_is_followed(use->owner)
-			    ? own++ < PROGRAMS_SHOWN
-			    : use->amounts[RESOURCE_CPU] >= least_s &&
-				      strangers++ < STRANGERS_SHOWN)
-			add_program(&table, use);
+	for (size_t i = 0; i < count; i++)
+		add_program(&table, shown[i]);
 	text_table_print(&table, out);
 	if (note)
 		paragraph_print(out, 2, "%s", note);
