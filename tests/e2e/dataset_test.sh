@@ -46,7 +46,7 @@ test_the_commands_agree_on_names_totals_goal_and_verdict() {
 	json compared '.columns[] | select(.column == "wall_s") |
 		((.base | log) * 3 - ($trials[0][:3] | map(.wall_s | log) | add) | fabs) < 1e-9' "$@"
 	json model '.goal == {column: "workload.speed", is_max: true} and .groups[1].comparison.text == $compared[0].text' "$@"
-	json model '.groups[0].answer.workload == $summaries[0][1].workload' "$@"
+	json model '.groups[0].answer.workload.wall_s - ($summaries[0][:3] | map(.workload.wall_s) | add / 3) | fabs < 1e-9' "$@"
 	json model '.groups[].runs[0].series[] | select(.path == "workload.done") | (.stats.all.total - 15 | fabs) < 1e-6'
 	json model '[.groups[].runs[].series[] | select(.role == "tool").path] - ($rows[0][0] | keys) == []' "$@"
 

@@ -6,7 +6,7 @@ PATH=$BUILD/tools/bench:$PATH
 
 # WebDriver's codes for keys.
 # shellcheck disable=SC2034 # for the scripts that source this
-TAB='\ue004' ENTER='\ue007' LEFT='\ue012' RIGHT='\ue014' DOWN='\ue015'
+TAB='\ue004' ENTER='\ue007' LEFT='\ue012' RIGHT='\ue014' UP='\ue013' DOWN='\ue015'
 
 # visit FILE [#VIEW]
 visit() {
@@ -79,18 +79,37 @@ keys() {
 	browser_ask keys "$1" >/dev/null
 }
 
+# back_keys TEXT: types it with Shift held.
+back_keys() {
+	browser_input '{"type": "key", "id": "keys", "actions": [{"type": "keyDown", "value": "\ue008"}]}'
+	keys "$1"
+	browser_input '{"type": "key", "id": "keys", "actions": [{"type": "keyUp", "value": "\ue008"}]}'
+}
+
+# state_at TIME Y: the state whose colour the first timeline has there, with "pale" before a program's.
+state_at() {
+	page "{
+		const [red, green, blue] = timelines[0].context.getImageData(toPixel($1), $2, 1, 1).data;
+		const mixed = (state, share) => [1, 3, 5].map(at => [stateColour(state), 'line']
+			.map(colour => parseInt(inTheme(colour).substr(at, 2), 16))).map(([a, b]) => a * share + b * (1 - share));
+		const is = share => [...timelines[0].tasks.words.keys()].find(state =>
+			mixed(state, share).every((part, i) => Math.abs(part - [red, green, blue][i]) < 3));
+		return is(1) ?? (is(0.4) ? 'pale ' + is(0.4) : 'none');
+	}"
+}
+
 # choose ID TEXT: an option of a list.
 choose() {
 	page "{
 		const list = byId('$1');
 		list.value = [...list.options].find(option => option.text === '$2').value;
-		list.dispatchEvent(new Event('change'));
+		list.dispatchEvent(new Event('change', {bubbles: true}));
 	}" >/dev/null
 }
 
 # fill ID TEXT: replaces what a search box holds.
 fill() {
-	page "{ Object.assign(byId('$1'), {value: '$2'}).focus(); byId('$1').dispatchEvent(new Event('input')); }" \
+	page "{ Object.assign(byId('$1'), {value: '$2'}).focus(); byId('$1').dispatchEvent(new Event('input', {bubbles: true})); }" \
 		>/dev/null
 }
 

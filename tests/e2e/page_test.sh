@@ -11,7 +11,7 @@ trap 'browser_stop; rm -rf "$RUNS"' EXIT
 (
 	set -e
 	cd "$RUNS"
-	mkdir old new
+	mkdir old new before after
 	tell_job job 0 300
 	tell_job more 100 600 100 0 2
 	for trial in 1 2 3; do
@@ -19,6 +19,13 @@ trap 'browser_stop; rm -rf "$RUNS"' EXIT
 		tell_job new/$trial $((trial * 200 + 100)) 600 $((140 + trial * trial))
 	done
 	tell_job new/4 900 600 9000 1
+	tell_build build 0
+	for trial in 1 2 3 4 5; do
+		tell_build before/$trial $((trial * 100)) $((trial * 10)) $((trial == 5 ? 9000 : 500))
+		tell_build after/$trial $((trial * 100 + 50)) $((400 + trial * 10)) 700 $((trial == 2 ? 900 : 0))
+	done
+	lockstep report build -o build.html
+	lockstep report before after -o causes.html
 	lockstep report job -o job.html
 	lockstep report job more -o two.html
 	lockstep report old new --goal max:app.tps -o trials.html
@@ -27,6 +34,7 @@ browser_start || exit 1
 
 TITLES='charts.map(chart => chart.choice.title)'
 RANGE='[view.begin, view.end].map(Math.round)'
+FRAMES="[...byId('flame').children].map(each => each.innerText + ' ' + Math.round(parseFloat(each.style.width)))"
 FIRST_CHARTS='CPUs in use,Disk traffic,The busiest processes,Power,iostat.vda.w/s,perf.cs,app.row'
 
 follow_the_main_path() {
@@ -49,9 +57,64 @@ follow_the_main_path() {
 	comes_to "$RANGE + ' ' + charts[0].choice.title" '12,20 iostat.vda.w_await'
 }
 
+follow_the_path_to_its_evidence() {
+	says '#path' '^4 s.62%.*cc1 running' '^1 s.15%.*ld waiting for the disk' '^500 ms.8%.*sleep sleeping' '^6\.5 s$'
+	comes_to "[...document.querySelectorAll('.path div span')].map(each =>
+		Math.round(65 * each.offsetWidth / each.parentNode.offsetWidth))" 40,10,10,5
+	comes_to "byId('path').getBoundingClientRect().bottom < byId('figures').getBoundingClientRect().top" true
+	# The lines: the path; build.sh; make, and then ld and sleep; each cc1; the others.
+	comes_to 'timelines[0].tasks.processes.map(each => each.account.name + each.line)' \
+		build.sh0,make1,cc12,cc13,ld1,sleep1
+	same "$(state_at 1 7), $(state_at 4.5 7), $(state_at 1 45), $(state_at 1 61), $(state_at 1 77), $(state_at 4.5 45)" \
+		'running, disk, pale child, running, pale running, disk'
+	same "$(state_at 1 99), $(state_at 2.5 99)" 'none, running'
+	click '#path td button' 'ld waiting'
+	comes_to "[view.begin, view.end].map(time => time.toFixed(2)) + document.activeElement.tagName" 3.95,5.05CANVAS
+	keys "$DOWN$DOWN"
+	says '.timeline > output' '^ld, pid 1004 .* wrote 50 MiB'
+	click '#reset'
+	same "$(state_at 1 7), $(state_at 4.5 7)" 'none, disk'
+	click '.timeline button' 'Open the others'
+	keys "$TAB$TAB$UP"
+	says '.timeline > output' '^backup: ran for 1 s'
+
+	comes_to "$FRAMES" 'all 100,cc1 80,main 80,lex 60,parse 20,ld 20,main 20,<b>relocate</b> 20'
+	fill flame-search PARSE
+	comes_to "[...document.querySelectorAll('#flame .found')].map(each => each.innerText)" parse
+	says '#flame-scope' '^5 s of CPU time in the whole run. Stacks with “PARSE” have 1 s, or 20%'
+	choose zoom link
+	comes_to "$FRAMES" 'all 100,ld 100,main 100,<b>relocate</b> 100'
+	fill time '1 to 3'
+	keys "$ENTER"
+	comes_to "$FRAMES" 'all 100,cc1 100,main 100,lex 50,parse 50'
+	click '#flame button' lex
+	comes_to "$FRAMES" 'all 100,cc1 100,main 100,lex 100'
+	keys "$LEFT"
+	says '#flame-frame' '^main: 2 s, 100%; its own 0 s'
+}
+
+# ld runs for 400 ms more and the sleep is 200 ms longer. before/5 is wild, and after/2 was disturbed.
+follow_a_comparison_to_its_causes() {
+	says '#verdict' '^after is worse than before'
+	says .waterfall '^\+400 ms$' 'ld running, in <b>relocate</b>' '^\+200 ms$' '^\+600 ms$' '^in all$' '^\+[0-9]+ ms to \+[0-9]+ ms$'
+	comes_to "(() => { const [ld, sleep, all] = [...document.querySelectorAll('.step')].filter(each => each.offsetWidth > 2)
+		.map(each => each.getBoundingClientRect());
+		return [ld.left - all.left, sleep.left - ld.right, sleep.right - all.right, ld.width - 2 * sleep.width]
+		.every(gap => Math.abs(gap) < 2); })()" true
+	comes_to "[...document.querySelectorAll('#flame :is(.slower, .faster)')].map(each => each.className + each.innerText)" \
+		'plain slower<b>relocate</b>'
+	says '#functions tbody' '^<b>relocate</b>$' '^.\+400 ms$' '1\.03 s.1\.43 s$'
+	lacks 'lex|parse' text
+	says '#flame-scope' '^5\.43 s of CPU time in the whole run, in a mean trial'
+}
+
 test_the_main_path() {
 	visit "$RUNS/job.html"
 	follow_the_main_path
+	visit "$RUNS/build.html"
+	follow_the_path_to_its_evidence
+	visit "$RUNS/causes.html"
+	follow_a_comparison_to_its_causes
 	same "$(browser_errors)" ''
 }
 
@@ -61,6 +124,10 @@ test_the_main_path_in_firefox() {
 	browser_open "$RUNS/job.html" >/dev/null
 	comes_to "navigator.userAgent.includes('Firefox')" true
 	follow_the_main_path
+	browser_open "$RUNS/build.html" >/dev/null
+	follow_the_path_to_its_evidence
+	browser_open "$RUNS/causes.html" >/dev/null
+	follow_a_comparison_to_its_causes
 }
 
 test_it_opens_with_the_summarys_answer() {
@@ -111,7 +178,7 @@ test_numbers_have_digits_units_and_marks() {
 	fill stats-filter serial
 	says '#columns tbody' '^app.serial.123,456,845.123,456,845.123,456,845.123,456,845.123,456,845..25$'
 	fill stats-filter vmstat.bo
-	says '#columns tbody' '^.12,288 KiB/s.0.0.61,440.61,440.307,200 KiB.25$'
+	says '#columns tbody' '^.12 MiB/s.0 B/s.0 B/s.60 MiB/s.60 MiB/s.300 MiB.25$'
 	says '#energy' '^cool.*≥ 400 J.≥ 0.111 Wh.200 W.incomplete: 2 s$' '^write.*.1.2 kJ.0.333 Wh.200 W.6 s$'
 	says '#figures' '^≥ 5.2 kJ$'
 	says '#omissions' '1 column had no value.*<not supported>.*perf.cycles'
@@ -168,12 +235,13 @@ test_the_address_keeps_the_view() {
 	comes_to "$shown" "$wanted"
 	visit "$RUNS/two.html" '#zoom=x&charts=[1'
 	comes_to "[$RANGE, charts.length]" -1,26,6
+	says '#message' 'what the address asks for: its zoom, its charts'
 	browser_go "$RUNS/two.html" "$address"
 	comes_to "$shown" "$wanted"
 	visit "$RUNS/job.html"
 	choose clock UTC
-	comes_to location.hash '#clock=utc'
-	visit "$RUNS/job.html" '#clock=utc'
+	comes_to location.hash '#view&clock=utc&end'
+	visit "$RUNS/job.html" '#view&clock=utc&end'
 	comes_to "[byId('clock').value, showTime(0, 1)]" utc,08:00:01
 }
 
@@ -197,9 +265,7 @@ test_the_keyboard_keeps_its_place() {
 	keys "$DOWN$DOWN$ENTER"
 	comes_to "$focus" app.tps,solid
 	# The list of phases is two tab stops before the chart.
-	browser_input '{"type": "key", "id": "keys", "actions": [{"type": "keyDown", "value": "\ue008"}]}'
-	keys "$TAB$TAB"
-	browser_input '{"type": "key", "id": "keys", "actions": [{"type": "keyUp", "value": "\ue008"}]}'
+	back_keys "$TAB$TAB"
 	keys "$DOWN$DOWN"
 	comes_to "[$focus, $RANGE]" zoom,solid,12,20
 	page "{ document.querySelector('#phases tbody tr:last-child button').focus(); }" >/dev/null
@@ -212,7 +278,7 @@ test_the_keyboard_keeps_its_place() {
 
 test_two_runs_are_compared() {
 	visit "$RUNS/two.html"
-	says '#changes tbody tr' '^write_bytes' '300 MiB.600 MiB.\+100%'
+	says '#changes tbody tr' '^write_bytes' '\+100%.*300 MiB.600 MiB'
 	says '#changes tbody'
 	lacks '%wait' text
 	add_chart app.row
@@ -242,10 +308,246 @@ test_groups_of_trials() {
 		'old/1: 104,old/2: 107,old/3: 112,new/1: 154,new/2: 157,new/3: 162,+35.7% to +58.1%,+46.5%'
 	says '#trust' 'new/4 is left out, since its workload'
 	says '#findings' 'saturated, in 3 of 3 trials'
-	mouse 'toPixel(8.5) - LEFT' 100
+	mouse 'toPixel(8.5) - LEFT' 140
 	says '.chart .legend' '104 \(101 to 109\)' '154 \(151 to 159\)'
 	comes_to "[102, 107, 120].map(value => charts[0].graph.hidden_ctx_.getImageData(toPixel(8.2),
 		charts[0].graph.toDomYCoord(value), 1, 1).data).map(([red, , blue]) => blue > red + 50)" true,true,false
+}
+
+test_every_trial_can_be_read() {
+	visit "$RUNS/causes.html"
+	says '#trials' '^wild$' '^disturbed: lost 11% to other processes$' 'before/5$' '^.15\.05 s' 'before/1.6\.51 s'
+	comes_to "[...document.querySelectorAll('#trials tbody tr')].slice(0, 3).map(row => row.innerText.match(/[a-z]+\\/\\d/))" \
+		before/5,after/2,before/1
+	comes_to "[...document.querySelectorAll('button.dot')].map(each => each.getBoundingClientRect())
+		.filter((one, i, all) => all.every((other, j) => i === j ||
+			Math.hypot(one.x - other.x, one.y - other.y) >= one.width - 0.1)).length" 10
+	page "{ [...document.querySelectorAll('.waterfall button')].at(-1).focus(); }" >/dev/null
+	keys "$TAB$RIGHT$RIGHT$RIGHT$RIGHT"
+	says '.strips output' 'before/5: 15.05 s, wild$'
+	keys "$RIGHT$RIGHT$RIGHT$RIGHT$RIGHT"
+	says '.strips output' 'after/'
+	comes_to "document.activeElement === [...document.querySelectorAll('button.dot')].at(-1)" true
+}
+
+test_a_sweep_plots_each_goal() {
+	mkdir exp
+	first=0
+	for workers in 16 2 4; do
+		mkdir "exp/w+n=$workers"
+		for trial in 1 2 3; do
+			tell_job "exp/w+n=$workers/$trial" $((first += 100)) $((workers * 5)) $((workers * 100 + trial))
+		done
+	done
+	jq -n '["16", "2", "4"] | map({key: "w+n=\(.)", value: {n: .}}) | from_entries | {cases: ., params: .}' \
+		>exp/trials.json
+	show exp --goal max:app.tps --goal write_bytes
+	says '#sweeps' '^app.tps against n$' '^write_bytes against n$'
+	comes_to "[...document.querySelectorAll('.sweep-plot')].map(({graph}) => [0, 1, 2].map(row =>
+		graph.getValue(row, 0) + ':' + graph.getValue(row, 1).map(value => value % 1048576 ? value : value / 1048576)
+		.join('-')))" 2:214-215-216,4:414-415-416,16:1614-1615-1616,2:10-10-10,4:20-20-20,16:80-80-80
+}
+
+# The trial whose goal is the median wrote far less than the others.
+test_a_group_has_the_figures_of_all_its_trials() {
+	mkdir few
+	tell_job few/1 0 900 100
+	tell_job few/2 100 30 110
+	tell_job few/3 200 900 120
+	show few --goal max:app.tps
+	fill stats-filter vmstat.bo
+	says '#columns tbody' '^.24\.4 MiB/s.0 B/s.0 B/s.180 MiB/s.180 MiB/s.610 MiB.75$'
+	says '#processes' '^dd.1.1 s.300 MiB.0 B.610 MiB$' '^write.*dd 610 MiB$' 'means over all the trials'
+	says '#figures' '^610 MiB$'
+}
+
+test_trials_are_lined_up_at_a_phase() {
+	mkdir some
+	for trial in 1 2 3; do tell_phases "some/$trial" told $((trial * 100)) $((trial * 10)) setup=$((trial * 3)) solve=2 save=1; done
+	show some
+	# 10 W for 6 s, 20 W for 9 s, and 30 W for 12 s.
+	says '#energy' '^solve.*.40 J.' '^app.board.*200 J.'
+	add_chart app.load
+	mouse 'toPixel(5.5) - LEFT' 100
+	says '.chart output' '^10\.5 \(1 to 20\)$'
+	page '{ setRange(3, 7); }' >/dev/null
+	choose anchor solve
+	mouse 'toPixel(5.5) - LEFT' 100
+	says '.chart output' '^20 \(10 to 30\)$'
+	comes_to "$RANGE" 3,7
+	# The first of these runs lacks the phase.
+	tell_phases none told 900 1 setup=4
+	show none some/1 some/3
+	choose anchor solve
+	comes_to 'report.groups.map(group => Math.round(group.shift))' 0,0,-6
+}
+
+# tell_cluster DIR FIRST NAME LOAD ROWS: six hosts, of which the fourth takes ROWS for solve, and the others 5.
+tell_cluster() {
+	mkdir "$1"
+	for host in 1 2 3 4 5 6; do
+		tell_phases "$1/$host" "$3$host" "$2" $(($4 * host)) setup=2 solve=$((host == 4 ? $5 : 5)) save=1
+	done
+}
+
+test_every_host_of_a_cluster_counts() {
+	tell_cluster first 0 node 10 5
+	tell_cluster slow 100 node 10 15
+	tell_cluster moved 200 other 20 15
+	show first slow
+	says '#phases tbody tr:nth-child(2)' '\+200%' '^.?15 s$' '^node4$' 'node4.duration_s \+200%'
+	show first moved
+	says '#phases tbody tr:nth-child(2)' '\+200%' '^other4$'
+	choose changes-phase solve
+	fill changes-filter load
+	says '#changes' 'not on the same hosts' '^app.load$' '^the mean of the hosts$' '\+100%.solve.35.70$'
+	show slow
+	comes_to "[...byId('ribbons').children].map(canvas => canvas.getContext('2d').getImageData(toPixel(12), 5, 1, 1).data[3] > 0)" \
+		false,false,false,true,false,false
+	choose zoom solve
+	comes_to "$RANGE" 0,17
+}
+
+test_a_phase_has_its_own_processes_in_order() {
+	visit "$RUNS/build.html"
+	choose processes-phase link
+	comes_to "[...[...document.querySelectorAll('#processes tbody')][1].rows].slice(0, 1).map(row => row.innerText)" \
+		"$(printf 'ld\tworkload\t1\t1 s\t0 B\t0 B\t0 B')"
+	awk 'BEGIN {
+		print "@collector pidstat pidstat -h -u 1\nLinux 6.1.0 (told) \t01/15/27 \t_x86_64_\t(4 CPU)\n@startup pidstat"
+		for (row = 1; row <= 6; row++) {
+			if (row % 3 == 1) print (row > 1 ? "@end one\n@begin two" : "@begin one")
+			print "\n# Time UID PID %usr %system %guest %wait %CPU CPU Command"
+			for (pid = 1; pid <= (row > 3 ? 1 : 5); pid++)
+				print "00:00:0" row, 0, 100 * (row > 3) + pid, 20, 0, 0, 0, 20, 1, "cc1"
+			print "00:00:0" row, 0, 50, 50, 0, 0, 0, 50, 1, "ld\n@sample pidstat\n@row"
+		}
+	}' | tell_run run told 0
+	show run
+	busiest="[...[...document.querySelectorAll('#processes tbody')][1].rows].map(row =>
+		row.cells[0].innerText + ' ' + row.cells[1].innerText)"
+	comes_to "$busiest" 'cc1 6,ld 1'
+	choose processes-phase one
+	comes_to "$busiest" 'cc1 5,ld 1'
+	choose processes-phase two
+	comes_to "$busiest" 'ld 1,cc1 1'
+}
+
+test_search_finds_what_people_mean() {
+	awk 'BEGIN {
+		print "@collector iostat iostat -dx 1\n@collector pidstat pidstat -h -u -r 1"
+		banner = "Linux 6.1.0 (told) \t01/15/27 \t_x86_64_\t(4 CPU)\n"
+		header = "Device r/s rkB/s r_await w/s wkB/s w_await aqu-sz %util\n"
+		print banner "\n" header "vda 0 0 0 0 0 0 0 0\n\n@startup iostat\n" banner "@startup pidstat"
+		for (row = 1; row <= 4; row++) {
+			print header "vda", row, row, 1, row, 9000 * row, row, 0, row "\n\n@sample iostat"
+			print "\n# Time UID PID %usr %system %guest %wait %CPU CPU minflt/s majflt/s VSZ RSS %MEM Command"
+			for (pid = 1; pid <= 12; pid++)
+				print "00:00:0" row, 0, pid, row, 0, 0, row, row, 1, 0, row, 9, 9, 1, "writer"
+			print "@sample pidstat\n@row"
+		}
+	}' | tell_run run told 0
+	show run
+	for pair in 'disk:disk_write' 'write wait:iostat.vda.w_await'; do
+		add_chart "${pair%:*}"
+		comes_to 'charts[0].choice.names' "${pair#*:}"
+	done
+	visit "$RUNS/job.html"
+	for pair in 'cpu usage:cpu_busy' 'iops:iostat.vda.w/s' 'throughput:disk_write' 'watts:meter.board'; do
+		add_chart "${pair%:*}"
+		comes_to 'charts[0].choice.names' "${pair#*:}"
+	done
+}
+
+test_an_address_opens_where_it_was_read() {
+	visit "$RUNS/job.html"
+	choose zoom write
+	choose stats-phase cool
+	click '.chart:last-child .plot'
+	comes_to "location.hash.includes('row=15.5') && location.hash.includes('at=chart-')" true
+	click '.chart:last-child .plot'
+	comes_to "location.hash.includes('at=chart-7')" true
+	address=$(page location.hash)
+	pointer 1 1
+	visit "$RUNS/job.html" "$address"
+	comes_to "[byId('zoom').selectedOptions[0].text, byId('stats-phase').selectedOptions[0].text,
+		charts[6].lines[0].output.value, byId('message').hidden,
+		Math.abs(charts[6].box.getBoundingClientRect().top - byId('ruler').offsetHeight) < 9]" write,cool,17,true,true
+	visit "$RUNS/job.html" "${address%5&*}"
+	says '#message' '^This address was cut short'
+	visit "$RUNS/job.html" '#zoom=900,1000&phase=nap'
+	says '#message' 'its zoom, the phase “nap”'
+}
+
+test_zoom_and_pan_stay_inside_the_run() {
+	visit "$RUNS/job.html" '#zoom=14,900'
+	comes_to "$RANGE" 14,24
+	browser_input '{"type": "key", "id": "keys", "actions": [{"type": "keyDown", "value": "\ue008"}]}'
+	mouse 900 100 100
+	browser_input '{"type": "key", "id": "keys", "actions": [{"type": "keyUp", "value": "\ue008"}]}'
+	comes_to "$RANGE" 14,24
+	fill time 2h
+	keys "$ENTER"
+	says '#message' '^The run ends at 24 s'
+}
+
+test_any_repeat_of_a_phase_and_any_time() {
+	# shellcheck disable=SC2046 # a word for each
+	tell_phases run told 0 5 $(yes 'solve=1 rest=1' | head -n 288)
+	show run
+	choose zoom solve
+	says '#repeat' 'of 288'
+	click '#nth'
+	keys "\ue003200$ENTER"
+	comes_to "$RANGE" 396,399
+	comes_to "location.hash.includes('nth=200')" true
+	fill time 5:00
+	keys "$ENTER"
+	comes_to "[view.cursor, view.begin < 300 && view.end > 300]" 299.5,true
+	fill time '1m to 90s'
+	keys "$ENTER"
+	comes_to "$RANGE" 60,90
+}
+
+test_back_returns_from_a_findings_evidence() {
+	visit "$RUNS/job.html"
+	click .finding saturated
+	comes_to "location.hash.includes('zoom')" true
+	browser_ask POST /back '{}' >/dev/null
+	comes_to "[$RANGE, $TITLES, scrollY]" "-1,24,$FIRST_CHARTS,0"
+}
+
+test_the_focus_is_never_under_the_ruler() {
+	visit "$RUNS/job.html"
+	page "{ charts[3].box.scrollIntoView(); scrollBy(0, 5); charts[3].box.querySelector('button').focus(); scrollBy(0, -140); }" >/dev/null
+	back_keys "$TAB"
+	comes_to "[charts[2].box.contains(document.activeElement),
+		document.activeElement.getBoundingClientRect().top >= byId('ruler').getBoundingClientRect().bottom]" true,true
+}
+
+test_a_phone_has_the_change_in_sight_and_a_steady_legend() {
+	at_exit 'browser_look 1280 light'
+	browser_look 390 light
+	visit "$RUNS/trials.html"
+	comes_to "[...document.querySelectorAll('#changes tbody tr:first-child, #phases tbody tr:first-child')].map(row =>
+		row.querySelector('.change').parentNode).map(cell => / to /.test(cell.innerText) &&
+		cell.getBoundingClientRect().right < 380).concat(document.documentElement.scrollWidth <= 390)" true,true,true
+	place=$(page "{
+		const entry = charts[0].box.querySelectorAll('[aria-pressed]')[1];
+		entry.scrollIntoView({block: 'center'});
+		const {x, y} = entry.getBoundingClientRect();
+		return '\"x\": ' + Math.round(x + 8) + ', \"y\": ' + Math.round(y + 8);
+	}")
+	browser_input '{"type": "pointer", "id": "finger", "parameters": {"pointerType": "touch"}, "actions": [
+		{"type": "pointerMove", "duration": 0, '"$place"'}, {"type": "pointerDown", "button": 0},
+		{"type": "pointerUp", "button": 0}]}'
+	comes_to "[charts[0].choice.off, view.cursor]" 1,
+}
+
+test_a_findings_share_is_not_its_amount() {
+	printf '[finding late]\nwhen = app.row > 10\nshare = 10\ntext = rows were late\n' >rules.ini
+	show "$RUNS/job" --rules rules.ini
+	says '#findings' 'Rows were late, seen in 33% of the rows'
 }
 
 test_several_goals_and_cases() {
@@ -266,10 +568,20 @@ test_many_instances_are_a_heat_map() {
 	mouse 'toPixel(6.5) - LEFT' 20
 	says '#plots' 'highest is 200: 100' 'highest is 32-63: 256'
 	mkdir job
-	for host in $(seq 12); do tell_host "job/$host" "$host"; done
+	for host in $(seq 24); do tell_host "job/$host" "$host" hpc-compute-; done
 	show job
-	comes_to 'charts[0].maps[0].stripes.map(stripe => stripe.label)' "$(seq -s , -f 'node%g' 12)"
-	says '#trust' 'not synchronized on node1, node2, node3 and 9 more'
+	says '#trust' 'not synchronized on hpc-compute-node1, .* and 21 more'
+	comes_to "(() => {
+		const context = charts[0].maps[0].canvas.getContext('2d'), labels = [];
+		context.fillText = text => labels.push(text);
+		charts[0].paint();
+		return labels;
+	})()" "$(seq -s , -f '…node%g' 24)"
+	page '{ charts[0].maps[0].canvas.focus(); }' >/dev/null
+	keys "$DOWN$DOWN$DOWN"
+	says '.chart output' '^hpc-compute-node3: 1[58]$'
+	keys "$UP$UP$UP"
+	says '.chart output' '^hpc-compute-node24: '
 }
 
 test_a_part_says_that_it_is_one() {

@@ -19,7 +19,7 @@ stats() {
 # pieces COLUMN PHASE: each row's level, and its seconds in the phase. A level that is read after the
 # phase's end is replaced by the one before.
 pieces() {
-	jq --arg column "$1" --argjson span "$(page "firstSpan(report.groups[0], report.phases.indexOf('$2'))")" '
+	jq --arg column "$1" --argjson span "$(page "spanOf(report.runs, report.phases.indexOf('$2'), 1)")" '
 		. as $rows | [range(1; length) | $rows[.] as $row |
 		{value: $rows[if $row.elapsed_s > $span.end then . - 1 else . end][$column],
 		 seconds: (([$row.elapsed_s, $span.end] | min) - ([$rows[. - 1].elapsed_s, $span.begin] | max))} |
@@ -138,6 +138,8 @@ test_users_text_stays_text() {
 test_cursor_zoom_and_search() {
 	make_run made 300
 	show made
+	stats cpu_busy all >busy
+	json busy '.min >= 0 and .max <= 100'
 	page '{ byId("search").focus(); }' >/dev/null
 	keys "VMstat.in$ENTER"
 	within 10 says '.chart .legend' 'vmstat\.in'
@@ -152,7 +154,7 @@ test_cursor_zoom_and_search() {
 	same "$(page 'charts.every(chart => Math.abs(chart.graph.toDomXCoord(130) - toPixel(130)) < 1)')" true
 	page '{ byId("reset").click(); }' >/dev/null
 	mouse 900 18 900
-	same "$(page '[view.begin, view.end].map(Math.round)')" '[194,304]'
+	same "$(page '[view.begin, view.end].map(Math.round)')" '[194,299]'
 	browser_ask POST /refresh '{}' >/dev/null
 	within 10 says '.chart .legend' 'vmstat\.in'
 }
@@ -217,14 +219,14 @@ test_runs_are_compared_by_phase() {
 	make_run b 220 node 1000 1010
 	show a b
 	says '#title' '^a vs b$'
-	says '#phases' '^build.100 s.101 s.\+1\.0%'
+	says '#phases' '^build.\+1\.0%.100 s.101 s'
 	choose changes-phase build
 	fill changes-filter vmstat.in
 	# 100 to 199, and 1100 to 1199 in windows of 1.01 s.
-	says '#changes' '^vmstat\.in$' '^.build.150/s.1,138/s.\+661%'
+	says '#changes' '^vmstat\.in$' '^.\+661%.build.150/s.1,138/s'
 	same "$(page 'Math.round(comparedFigure(report.groups[1], "vmstat.in", "build").base * 10)')" 1495
 	page '{ zoomToPhase(report.phases.indexOf("test")); }' >/dev/null
-	same "$(page 'report.groups.map(side => (firstSpan(side, 2).begin + side.shift).toFixed(2))')" \
+	same "$(page 'report.groups.map(side => (spanOf(side.runs, 2, 1).begin + side.shift).toFixed(2))')" \
 		'["199.01","199.01"]'
 }
 

@@ -43,6 +43,7 @@ for (const line of chart.lines)
 		values: new Float64Array(rows).fill(1), stride: 1, isWindowed: true};
 chart.lines[0].series.line.values.set([NaN, 100, NaN], 123455);
 chart.lines[0].series.line.values[400000] = NaN;
+report.groups[0].end = rows;
 setRange(0, rows);
 
 const pixel = (time, y) => {

@@ -90,11 +90,60 @@ tell_large() {
 	}' | tell_run "$1" told 0
 }
 
-# tell_host DIR NUMBER: 10 rows, in which node NUMBER has a load of NUMBER times the row's.
+# tell_host DIR NUMBER [PREFIX]: 10 rows, in which node NUMBER has a load of NUMBER times the row's.
 tell_host() {
 	awk -v host="$2" 'BEGIN {
 		print "@collector app ./app\n@startup app"
 		for (row = 1; row <= 10; row++)
 			print "load=" host * row "\n@sample app\n@row"
-	}' | tell_run "$1" "node$2" 0
+	}' | tell_run "$1" "${3:-}node$2" 0
+}
+
+# tell_build DIR FIRST [MORE [PAUSE [LOST]]]: build.sh, with its tasks and stacks. In seconds:
+#
+#   0-4  compile  make runs two cc1, of 4 s and of 3 s; the first is in lex() for 3 s, and then in parse()
+#   4-6  link     ld runs in relocate() for MORE milliseconds more than 1 s, and waits for the disk for 1 s
+#   then          a sleep of PAUSE milliseconds, and LOST of them waiting for the CPU that `backup` has
+tell_build() {
+	awk -v more="${3:-0}" -v pause="${4:-500}" -v lost="${5:-0}" 'BEGIN {
+		linked = 6000 + more; slept = linked + pause; end = slept + lost
+		print "@collector app ./app\n@startup app\n@workload ./build.sh\n@begin compile"
+		for (row = 1; row <= int(end / 1000); row++) {
+			print "row=" row "\n@sample app\n@row"
+			if (row == 4) print "@end compile\n@begin link"
+			if (row == 6) print "@end link"
+		}
+		print "@at", end % 1000 / 10
+		print "@threads 0 3000 workload cc1 running 6000 workload make child 3000"
+		print "@threads 3000 4000 workload cc1 running 1000 workload make child 1000 other backup running 1000"
+		print "@threads 4000", linked - 1000, "workload ld running", 1000 + more
+		print "@threads", linked - 1000, linked, "workload ld disk 1000"
+		print "@threads", linked, end, "workload sleep sleep", pause, "workload sleep cpu", lost
+		print "@process 1000 1 workload build.sh 0", end, "0\n@process 1001 1000 workload make 0 4000 0"
+		print "@process 1002 1001 workload cc1 0 4000 0\n@process 1003 1001 workload cc1 0 3000 0"
+		print "@process 1004 1000 workload ld 4000", linked, 50 * 1048576
+		print "@process 1005 1000 workload sleep", linked, end, "0\n@process 77 1 other backup 3000 4000 0"
+		print "@step 0 4000 1002 cc1 running\n@step 4000", linked - 1000, "1004 ld running"
+		print "@step", linked - 1000, linked, "1004 ld disk\n@step", linked, slept, "1005 sleep sleep"
+		if (lost) print "@step", slept, end, "1005 sleep cpu backup"
+		print "@stack 0 3000 1002 cc1 main lex\n@stack 3000 4000 1002 cc1 main parse"
+		print "@stack 4000", linked - 1000, "1004 ld main <b>relocate</b>"
+		print "@exit 0", 50 * 1048576 "\nrow=" row "\n@sample app\n@row"
+	}' | tell_run "$1" told "$2"
+}
+
+# tell_phases DIR HOST FIRST LOAD PHASE=ROWS...: `app.load` is LOAD in the phase solve, and else 1.
+tell_phases() {
+	told_as="$1 $2 $3" told_load=$4
+	shift 4
+	# shellcheck disable=SC2086 # three words
+	printf '%s\n' "$@" | awk -F = -v load="$told_load" '
+		BEGIN { print "@collector app ./app\n@startup app\n@workload ./solver" }
+		{
+			print "@begin", $1
+			for (row = 0; row < $2; row++)
+				print "load=" ($1 == "solve" ? load : 1), "board=" load "W\n@sample app\n@row"
+			print "@end", $1
+		}
+		END { print "@exit 0 0" }' | tell_run $told_as
 }

@@ -43,6 +43,20 @@ static void add_decimals(struct buffer *out, const struct moment *moment, int co
 	buffer_add_text(out, "\n");
 }
 
+/* Shares of the CPUs' time, of which the last is the idle rest. */
+static void add_shares(struct buffer *out, const struct moment *moment, int count)
+{
+	int rest = 100 * 100;
+
+	for (int i = 0; i < count; i++) {
+		int hundredths = i + 1 < count ? noise(moment, i == 0 ? 8000 : 2000 / count) : rest;
+
+		buffer_printf(out, " %5d.%02d", hundredths / 100, hundredths % 100);
+		rest -= hundredths;
+	}
+	buffer_add_text(out, "\n");
+}
+
 static void print_vmstat(struct buffer *out, const struct moment *moment)
 {
 	int user = noise(moment, 80), system = noise(moment, 20);
@@ -66,7 +80,7 @@ static void print_iostat(struct buffer *out, const struct moment *moment)
 	buffer_printf(out,
 		      "%savg-cpu:  %%user   %%nice %%system %%iowait  %%steal   %%idle\n       ",
 		      moment->index < 0 ? BANNER : "");
-	add_decimals(out, moment, 6, 100);
+	add_shares(out, moment, 6);
 	buffer_add_text(out, "\nDevice            r/s     rkB/s   rrqm/s  %rrqm r_await rareq-sz   "
 			     "  w/s     wkB/s   wrqm/s  %wrqm "
 			     "w_await wareq-sz     d/s     dkB/s   drqm/s  %drqm d_await dareq-sz  "
@@ -95,7 +109,7 @@ static void print_mpstat(struct buffer *out, const struct moment *moment)
 		      time);
 	for (int cpu = -1; cpu < CPUS; cpu++) {
 		buffer_printf(out, cpu < 0 ? "%s     all" : "%s     %3d", time, cpu);
-		add_decimals(out, moment, 10, 100);
+		add_shares(out, moment, 10);
 	}
 }
 

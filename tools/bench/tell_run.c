@@ -12,6 +12,13 @@
  *   @begin NAME, @end NAME        a span
  *   @workload COMMAND
  *   @exit STATUS BYTES            the workload ends, having written so much
+ *
+ * In these, times are milliseconds from the workload's start, and owners and states are words:
+ *
+ *   @process PID PARENT OWNER NAME BEGIN END BYTES   it was always running, and wrote so much
+ *   @threads BEGIN END [OWNER NAME STATE MS]...      a slice
+ *   @step BEGIN END PID NAME STATE [BY]              of the path; BY is an `other` program
+ *   @stack BEGIN END PID PROGRAM FUNCTION...         a sample each millisecond; the outermost first
  */
 #include <fcntl.h>
 #include <string.h>
@@ -23,17 +30,21 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/strings.h"
+#include "base/text.h"
 #include "event/cost.h"
+#include "event/stacks.h"
 #include "trace/rundir.h"
 #include "unit/fake_run.h"
 
 #define WORKLOAD_PID 1000
+#define FRAMES_MAX 16
 
 struct teller {
 	struct fake_run fake;
 	struct strings collectors;
 	struct buffer output;
 	int64_t workload_ns;
+	struct stack_writer stacks;
 	bool has_miss;
 };
 
@@ -67,6 +78,115 @@ static void tell_exit(struct teller *teller, int64_t status, int64_t bytes)
 		       (struct event){.type = EVENT_COST, .collector = NO_COLLECTOR, .data = data});
 }
 
+static char *next_word(char **rest)
+{
+	return strsep(rest, " ") ?: "";
+}
+
+static int next_label(char **rest, const char *const *labels)
+{
+	const char *word = next_word(rest);
+	int place = 0;
+
+	while (labels[place + 1] && strcmp(labels[place], word) != 0)
+		place++;
+	return place;
+}
+
+static int64_t next_ns(char **rest)
+{
+	return (int64_t)(strtod(next_word(rest), NULL) * MS);
+}
+
+static void tell_process(struct teller *teller, char *rest)
+{
+	struct event event = {.type = EVENT_PROCESS, .collector = NO_COLLECTOR};
+	struct event_process *process = &event.process;
+
+	process->pid = atoll(next_word(&rest));
+	process->parent = atoll(next_word(&rest));
+	process->owner = next_label(&rest, owner_labels);
+	event.text = next_word(&rest);
+	process->begin_ns = teller->workload_ns + next_ns(&rest);
+	process->end_ns = teller->workload_ns + next_ns(&rest);
+	process->write_bytes = atoll(next_word(&rest));
+	process->user_ns = process->end_ns - process->begin_ns;
+	fake_run_event(&teller->fake, event);
+}
+
+static void write_threads(char *rest, struct buffer *data)
+{
+	while (rest) {
+		struct threads_line line = {.owner = (enum owner)next_label(&rest, owner_labels)};
+		int state;
+
+		snprintf(line.name, sizeof(line.name), "%s", next_word(&rest));
+		state = next_label(&rest, thread_state_labels);
+		line.amounts[state] = next_ns(&rest);
+		threads_line_write(&line, data);
+	}
+}
+
+static void write_step(struct path_line line, char *rest, struct buffer *data)
+{
+	line.pid = line.tid = atoi(next_word(&rest));
+	snprintf(line.name, sizeof(line.name), "%s", next_word(&rest));
+	line.state = (enum thread_state)next_label(&rest, thread_state_labels);
+	snprintf(line.by, sizeof(line.by), "%s", next_word(&rest));
+	path_line_write(&line, data);
+}
+
+static uint32_t next_name(struct teller *teller, char **rest)
+{
+	const char *word = next_word(rest);
+
+	return stack_writer_name(&teller->stacks, word, strlen(word));
+}
+
+static struct event write_stacks(struct teller *teller, int64_t begin_ns, int64_t end_ns,
+				 char *rest, struct buffer *data)
+{
+	pid_t pid = atoi(next_word(&rest));
+	struct stack_sample sample = {begin_ns + MS / 2, pid, pid, .is_whole = true,
+				      .program = next_name(teller, &rest)};
+	uint32_t frames[FRAMES_MAX];
+	struct event event;
+
+	while (rest && sample.depth < FRAMES_MAX)
+		frames[FRAMES_MAX - ++sample.depth] = next_name(teller, &rest);
+	sample.frames = frames + FRAMES_MAX - sample.depth;
+	for (; sample.time_ns < end_ns; sample.time_ns += MS)
+		stack_writer_add(&teller->stacks, &sample);
+	event = stack_writer_take(&teller->stacks, data);
+	event.stacks.period_ns = MS;
+	event.stacks.has_kernel = true;
+	return event;
+}
+
+static void tell_stretch(struct teller *teller, const char *verb, char *rest)
+{
+	int64_t begin_ns = teller->workload_ns + next_ns(&rest);
+	int64_t end_ns = teller->workload_ns + next_ns(&rest);
+	struct event event = {.type = EVENT_PATH, .collector = NO_COLLECTOR};
+	AUTO_BUFFER struct buffer data = {0};
+
+	if (strcmp(verb, "@threads") == 0) {
+		event = (struct event){.type = EVENT_THREADS,
+				       .collector = NO_COLLECTOR,
+				       .threads = {begin_ns, end_ns}};
+		write_threads(rest, &data);
+	} else if (strcmp(verb, "@step") == 0) {
+		write_step((struct path_line){begin_ns, end_ns, end_ns - begin_ns,
+					      .by_owner = OWNER_OTHER},
+			   rest, &data);
+	} else {
+		event = write_stacks(teller, begin_ns, end_ns, rest, &data);
+	}
+	event.data = data.data;
+	event.size = event.size ?: data.size;
+	fake_run_event(&teller->fake, event);
+}
+
 static bool tell_of_collector(struct teller *teller, const char *verb, int index)
 {
 	const char *output = buffer_text(&teller->output);
@@ -90,7 +210,9 @@ static bool tell(struct teller *teller, char *rest)
 {
 	struct fake_run *fake = &teller->fake;
 	const char *verb = strsep(&rest, " ");
-	const char *name = strcmp(verb, "@workload") == 0 ? rest : strsep(&rest, " ");
+	const char *name = word_in(verb, " @workload @process @threads @step @stack ")
+				   ? rest
+				   : strsep(&rest, " ");
 
 	if (strcmp(verb, "@row") == 0) {
 		fake_run_barrier(fake, teller->has_miss ? NO_DURATION : 40 * US);
@@ -102,6 +224,10 @@ static bool tell(struct teller *teller, char *rest)
 		fake_run_collector(fake, (int)teller->collectors.count, name, rest, DRIVE_HOLD,
 				   NULL);
 		strings_add(&teller->collectors, name);
+	} else if (strcmp(verb, "@process") == 0) {
+		tell_process(teller, rest);
+	} else if (word_in(verb, " @threads @step @stack ")) {
+		tell_stretch(teller, verb, rest);
 	} else if (strcmp(verb, "@at") == 0) {
 		fake_run_pass(fake, atoi(name));
 	} else if (strcmp(verb, "@begin") == 0 || strcmp(verb, "@end") == 0) {

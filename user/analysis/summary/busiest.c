@@ -2,8 +2,10 @@
 
 #include "analysis/statistics/stats.h"
 #include "dataset/phases.h"
+#include "dataset/processes.h"
 #include "dataset/programs.h"
 #include "dataset/usage.h"
+#include "preset/facts.h"
 
 #define LEADERS_EACH 8
 
@@ -160,6 +162,57 @@ static bool list_accounts(const struct trial *trial, int phase, struct program_u
 	return true;
 }
 
+/* By process: from the first row that lists it to the last. The caller frees it. */
+static struct stretch *find_lives(const struct host_collector *collector)
+{
+	struct stretch *lives = xcalloc(collector->processes.processes.count + 1, sizeof(*lives));
+	struct record_reader reader = {.collector = collector};
+	struct process_record record;
+
+	while (records_next(&reader, &record)) {
+		struct stretch *life = &lives[record.process];
+		struct stretch row = row_stretch(collector->host, record.row);
+
+		life->begin_ns = life->end_ns > life->begin_ns ? life->begin_ns : row.begin_ns;
+		life->end_ns = row.end_ns;
+	}
+	return lives;
+}
+
+/* The collector that the host's programs come from, or NULL. */
+static const struct host_collector *find_lister(const struct host *host)
+{
+	for (enum resource resource = 0; resource < RESOURCES; resource++)
+		ARRAY_EACH (program, host->programs)
+			if (program->used[resource] &&
+			    program->used[resource]->collector->processes.processes.count > 0)
+				return program->used[resource]->collector;
+	return NULL;
+}
+
+/* The counts begin as those of the whole run. Takes off the processes that were not in the phase.
+ */
+static void count_by_phase(const struct host *host, struct program_uses *leaders, size_t phases)
+{
+	const struct host_collector *lister = phases > 0 ? find_lister(host) : NULL;
+	AUTO_FREE struct stretch *lives = lister ? find_lives(lister) : NULL;
+
+	for (size_t i = 0; lister && i < lister->processes.processes.count; i++) {
+		const char *name = facts_process_name(lister->preset,
+						      lister->processes.processes.at[i].instance);
+
+		for (size_t phase = 0;
+		     name && lives[i].end_ns > lives[i].begin_ns && phase < phases; phase++) {
+			if (extent_overlap_ns(phase_extent(host, (int)phase), lives[i].begin_ns,
+					      lives[i].end_ns) > 0)
+				continue;
+			ARRAY_EACH (use, leaders[phase])
+				use->processes -= !use->is_accounted && use->processes > 1 &&
+						  strcmp(use->name, name) == 0;
+		}
+	}
+}
+
 struct program_uses *busiest_programs(struct dataset *dataset, const struct trial *trial,
 				      double *seen_cpu_s)
 {
@@ -189,5 +242,7 @@ struct program_uses *busiest_programs(struct dataset *dataset, const struct tria
 								 ? use->amounts[resource]
 								 : round(use->amounts[resource]);
 	}
+	ARRAY_EACH (host, trial->hosts)
+		count_by_phase(*host, leaders, dataset->phases.count);
 	return leaders;
 }

@@ -33,7 +33,7 @@ static json_t *shift_json(const struct shift *shift, struct interval interval)
 			 number_json(shift_p(shift)), "paired", shift->is_paired);
 }
 
-static json_t *change_json(const struct change *change)
+json_t *change_json(const struct change *change)
 {
 	static const char *const groups[] = {"cost", "measure", "process", "column"};
 	const struct figure *figure = &change->figure;

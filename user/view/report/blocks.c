@@ -50,6 +50,11 @@ json_t *blocks_end(struct blocks *blocks, const char *kind, size_t number)
 	return id;
 }
 
+json_t *blocks_end_next(struct blocks *blocks)
+{
+	return blocks_end(blocks, "block", ++blocks->count);
+}
+
 void blocks_free(struct blocks *blocks)
 {
 	libdeflate_free_compressor(blocks->zip);

@@ -2,7 +2,7 @@
 
 #include "analysis/findings/measures.h"
 #include "analysis/statistics/band.h"
-#include "analysis/statistics/stats.h"
+#include "analysis/statistics/pooled.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "dataset/phases.h"
@@ -18,6 +18,7 @@
 struct writing {
 	const struct dataset *dataset;
 	const struct counted_case *of;
+	size_t anchors;
 	ARRAY(const struct column *) columns;
 	json_t **ids; /* by batch */
 	FILE *out;
@@ -67,10 +68,10 @@ json_t *sensor_sum_json(const struct dataset *dataset, const struct sensor_sum *
 }
 
 /* NULL if it has no values in that time. */
-static json_t *stats_json(const struct series *series, int phase)
+static json_t *stats_json(const struct pool *pool, const struct column *column, int phase)
 {
 	struct numbers rows = {0};
-	struct stats stats = stats_over(series, phase_extent(series->host, phase), &rows);
+	struct stats stats = pool_stats(pool, phase, &rows);
 	json_t *json =
 		rows.count > 0
 			? energy_json((struct energy){stats.joules, stats.joules / stats.seconds,
@@ -84,8 +85,7 @@ static json_t *stats_json(const struct series *series, int phase)
 		set_number(json, "p50", percentile(rows.at, rows.count, 50));
 		set_number(json, "p95", percentile(rows.at, rows.count, 95));
 		set_number(json, "p99",
-			   series->column->role == COLUMN_OWN ? percentile(rows.at, rows.count, 99)
-							      : NAN);
+			   column->role == COLUMN_OWN ? percentile(rows.at, rows.count, 99) : NAN);
 		set_number(json, "max", stats.max);
 		set_number(json, "total", stats.total);
 	}
@@ -104,8 +104,7 @@ static double shortened(double value)
 }
 
 /* The page has a number for each row in which the collector was due. */
-static json_t *write_values(struct blocks *blocks, const char *kind, const struct series *series,
-			    bool is_computed)
+static void add_values(struct blocks *blocks, const struct series *series, bool is_computed)
 {
 	for (size_t row = series->first; row < series->end; row++) {
 		double value = series->values[row - series->first];
@@ -113,29 +112,35 @@ static json_t *write_values(struct blocks *blocks, const char *kind, const struc
 		if (sample_at(series->column->collector, (ssize_t)row))
 			blocks_add_number(blocks, is_computed ? shortened(value) : value);
 	}
-	return blocks_end(blocks, kind, series->column->id);
 }
 
-/* NULL unless the case has several trials. */
-static json_t *write_band(struct blocks *blocks, const struct counted_case *of,
-			  const struct column *column)
+static json_t *write_values(struct blocks *blocks, const struct series *series, bool is_computed)
 {
+	add_values(blocks, series, is_computed);
+	return blocks_end(blocks, "values", series->column->id);
+}
+
+/* For each way to line the trials up: the least, the median and the greatest. NULL for one trial.
+ */
+static json_t *write_bands(const struct writing *writing, struct blocks *blocks,
+			   const struct column *column)
+{
+	const struct counted_case *of = writing->of;
 	struct series series = {column, .end = column->collector->host->rows};
-	struct band band;
-	json_t *json;
 
 	if (of->trials.count < 2 || column->role == COLUMN_OWN)
 		return NULL;
-	band = band_of_column(column, of->trials.at, of->trials.count);
-	json = json_array();
-	for (int i = 0; i < 3; i++) {
-		series.values = (double *[]){band.low, band.median, band.high}[i];
-		json_array_append_new(
-			json, write_values(blocks, (const char *[]){"low", "median", "high"}[i],
-					   &series, true));
+	for (int phase = -1; phase < (int)writing->anchors; phase++) {
+		struct band band = band_of_column(column, of->trials.at, of->trials.count,
+						  phase < 0 ? PHASE_WORKING : phase);
+
+		for (int i = 0; i < 3; i++) {
+			series.values = (double *[]){band.low, band.median, band.high}[i];
+			add_values(blocks, &series, true);
+		}
+		band_free(&band);
 	}
-	band_free(&band);
-	return json;
+	return blocks_end(blocks, "bands", column->id);
 }
 
 static json_t *write_column(const struct writing *writing, struct blocks *blocks,
@@ -147,17 +152,24 @@ static json_t *write_column(const struct writing *writing, struct blocks *blocks
 		[COLUMN_PROGRAM] = "program", [COLUMN_TASKS] = "tool"};
 	const struct measure *measure = column->measured ? column->measured->measure : NULL;
 	bool was_total = column->kind == KIND_TOTAL;
-	AUTO_SERIES struct series series = series_open(column);
+	const struct trial *own = column->collector->host->trial;
+	/* How well the tools were aligned is told of one trial. */
+	struct pool pool = column->role == COLUMN_OWN ? pool_open(column, &own, 1)
+						      : pool_open(column, writing->of->trials.at,
+								  writing->of->trials.count);
+	const struct series *series = pool.at;
 	AUTO_FREE char *unit = was_total ? column_level_unit(column) : xstrdup(column->unit),
 		       *total_unit = stats_total_unit(column);
 	json_t *stats = json_object(), *json;
 	json_int_t first = 0;
 
-	for (size_t row = 0; row < series.first; row++)
+	while (series->column != column)
+		series++;
+	for (size_t row = 0; row < series->first; row++)
 		first += sample_at(column->collector, (ssize_t)row) != 0;
-	set_phase(stats, PHASE_WHOLE, stats_json(&series, PHASE_WHOLE));
+	set_phase(stats, PHASE_WHOLE, stats_json(&pool, column, PHASE_WHOLE));
 	for (int phase = 0; (size_t)phase < writing->dataset->phases.count; phase++)
-		set_phase(stats, phase, stats_json(&series, phase));
+		set_phase(stats, phase, stats_json(&pool, column, phase));
 	json = json_pack("{sI so so so so so so so ss ss sb sb sI so so* so}", "id",
 			 (json_int_t)column->id, "collector", text_json(column->collector->name),
 			 "path", text_json(column->path), "instance", text_json(column->instance),
@@ -166,11 +178,12 @@ static json_t *write_column(const struct writing *writing, struct blocks *blocks
 					   : facts_find(column->collector->preset, FACT_ABOUT,
 							column->instance, column->name)),
 			 "unit", text_json(unit), "total_unit", text_json(total_unit), "kind",
-			 kind_name(series.kind), "role", roles[column->role], "was_total",
+			 kind_name(series->kind), "role", roles[column->role], "was_total",
 			 was_total, "is_power", column->watts > 0, "first", first, "values",
-			 write_values(blocks, "values", &series,
+			 write_values(blocks, series,
 				      was_total || measure || column->role == COLUMN_PROGRAM),
-			 "band", write_band(blocks, writing->of, column), "stats", stats);
+			 "band", write_bands(writing, blocks, column), "stats", stats);
+	pool_close(&pool);
 	if (measure)
 		json_object_update_new(json, json_pack("{so so so}", "source",
 						       text_json(column->measured->source), "chart",
@@ -195,9 +208,9 @@ static void write_batch(void *context, size_t batch)
 }
 
 json_t *columns_write(const struct dataset *dataset, const struct counted_case *of,
-		      const struct host *host, const bool *is_shown, FILE *out)
+		      const struct host *host, const bool *is_shown, size_t anchors, FILE *out)
 {
-	struct writing writing = {dataset, of, .out = out};
+	struct writing writing = {dataset, of, anchors, .out = out};
 	json_t *json = json_array();
 	size_t batches;
 

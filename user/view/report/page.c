@@ -3,8 +3,13 @@
 #include <assert.h>
 #include <errno.h>
 
+#include "analysis/across_hosts.h"
+#include "analysis/statistics/outliers.h"
 #include "analysis/statistics/pairs.h"
+#include "analysis/statistics/pooled.h"
+#include "analysis/summary/means.h"
 #include "base/log.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "dataset/phases.h"
 #include "event/schema.h"
@@ -14,24 +19,25 @@
 #include "view/json/summary_json.h"
 #include "view/report/blocks.h"
 #include "view/report/columns.h"
+#include "view/report/flame.h"
+#include "view/report/timeline.h"
+#include "view/report/times.h"
 
 #define DATA_LINE "<!-- data -->"
 #define VALUES_MAX 100000000
+#define ANCHORED_VALUES_MAX 20000000
 /* Beside those that lead in a phase, so many of the busiest programs have columns. */
 #define PROGRAMS_SHOWN 100
 
 struct page {
 	struct dataset *dataset;
+	const struct rulebook *rules;
+	const struct counted_cases *cases;
+	const struct comparisons *comparisons;
 	bool *is_shown; /* by column */
 	struct blocks blocks;
-	size_t block_count;
+	size_t anchors; /* the first phases, at which the trials can be lined up */
 };
-
-/* The page's time: seconds from the first row of the host's trial. */
-static double seconds(const struct host *host, int64_t monotonic_ns)
-{
-	return ((double)monotonic_ns - (double)host->origin_ns + (double)host->shift_ns) / SECOND;
-}
 
 /* Each time is in microseconds since the one before, since such differences compress well. */
 static json_t *write_states(struct page *page, const struct host_collector *collector)
@@ -40,7 +46,7 @@ static json_t *write_states(struct page *page, const struct host_collector *coll
 
 	ARRAY_EACH (each, collector->host->states) {
 		const struct values *edges = &(*each)->edges;
-		double last_us = round(-seconds(collector->host, 0) * 1e6);
+		double last_us = round(-page_seconds(collector->host, 0) * 1e6);
 		AUTO_FREE double *times_us = (*each)->collector == collector->index
 						     ? values_copy(edges, edges->count)
 						     : NULL;
@@ -48,9 +54,8 @@ static json_t *write_states(struct page *page, const struct host_collector *coll
 		for (size_t i = 0; times_us && i < edges->count; last_us = times_us[i++])
 			blocks_add_number(&page->blocks, times_us[i] - last_us);
 		if (times_us && edges->count > 0)
-			json_object_set_new(
-				json, episode_name((*each)->kind),
-				blocks_end(&page->blocks, "times", ++page->block_count));
+			json_object_set_new(json, episode_name((*each)->kind),
+					    blocks_end_next(&page->blocks));
 	}
 	return json;
 }
@@ -69,7 +74,7 @@ static json_t *write_times(struct page *page, const struct host_collector *colle
 		blocks_add_number(&page->blocks, time_us - last_us);
 		last_us = time_us;
 	}
-	return blocks_end(&page->blocks, "times", ++page->block_count);
+	return blocks_end_next(&page->blocks);
 }
 
 /* NULL if there are none. */
@@ -140,13 +145,13 @@ static json_t *marks_json(const struct host *host)
 	ARRAY_EACH (mark, host->marks) {
 		json_t *one = json_pack(
 			"{so sf si so*}", "name", text_json(mark->name), "begin",
-			seconds(host, mark->begin_ns), "depth", mark->depth, "fields",
+			page_seconds(host, mark->begin_ns), "depth", mark->depth, "fields",
 			mark->fields ? json_loads(mark->fields, JSON_ALLOW_NUL, NULL) : NULL);
 
 		if (mark->path)
 			json_object_update_new(one, json_pack("{sf si sb}", "end",
-							      seconds(host, mark->end_ns), "phase",
-							      mark->phase, "never_ended",
+							      page_seconds(host, mark->end_ns),
+							      "phase", mark->phase, "never_ended",
 							      mark->never_ended));
 		json_array_append_new(json, one);
 	}
@@ -168,13 +173,14 @@ static json_t *run_json(struct page *page, const struct counted_case *of, const 
 
 	host_tell(host, &omissions);
 	ARRAY_EACH (notice, host->notices)
-		json_array_append_new(notices, json_pack("[fo]", seconds(host, notice->time_ns),
-							 text_json(notice->text)));
+		json_array_append_new(notices,
+				      json_pack("[fo]", page_seconds(host, notice->time_ns),
+						text_json(notice->text)));
 	/* A tool named these, and never gave a number for them, as with perf's <not supported>. */
 	ARRAY_EACH (column, host->columns)
 		if ((*column)->role == COLUMN_TOOL && !(*column)->has_values)
 			json_array_append_new(empty, text_json((*column)->path));
-	return json_pack("{so so so sI sf sf sf sf sf sI sO so so so so so so}", "name",
+	return json_pack("{so so so sI sf sf sf sf sf sI sO so so so so so so so so*}", "name",
 			 text_json(host->path), "prefix", text_json(host->prefix), "host",
 			 text_json(host->label), "origin_ms",
 			 (json_int_t)((host->origin_wall_ns - host->shift_ns) / MS), "period",
@@ -185,9 +191,12 @@ static json_t *run_json(struct page *page, const struct counted_case *of, const 
 			 seconds_of(row_stretch(host, host->rows - 1).end_ns + host->shift_ns),
 			 "rows", (json_int_t)host->rows, "summary", host->manifest, "tracks",
 			 tracks_json(page, host), "series",
-			 columns_write(page->dataset, of, host, page->is_shown, page->blocks.out),
+			 columns_write(page->dataset, of, host, page->is_shown, page->anchors,
+				       page->blocks.out),
 			 "marks", marks_json(host), "notices", notices, "troubles",
-			 omissions_json(&omissions), "empty", empty);
+			 omissions_json(&omissions), "empty", empty, "extents",
+			 extents_json(page->dataset, host), "tasks",
+			 timeline_write(&page->blocks, host));
 }
 
 static json_t *pair_json(const struct pair *pair)
@@ -205,31 +214,85 @@ static json_t *shared_finding_json(const struct shared_finding *shared)
 	return json;
 }
 
+/* By trial, for the caller to free. A case that is compared is judged beside the other. */
+static bool *find_wild(const struct page *page, const struct counted_case *counted)
+{
+	size_t count = counted->trials.count;
+	bool *is_wild = xcalloc(count, sizeof(bool));
+	AUTO_FREE bool *in_goal = xcalloc(count, sizeof(bool));
+
+	ARRAY_EACH (comparison, *page->comparisons)
+		ARRAY_EACH (outlier, comparison->outliers)
+			for (size_t i = 0; i < count; i++)
+				is_wild[i] |=
+					outlier->run == counted->trials.at[i]->hosts.at[0]->path;
+	for (size_t goal = 0;
+	     page->comparisons->count == 0 && counted->goals && goal < page->dataset->goals.count;
+	     goal++) {
+		if (isnan(counted->goals[goal][0]))
+			continue;
+		outliers_find(&(struct samples){.of[BASE] = {counted->goals[goal], count, 0}},
+			      (bool *[]){in_goal, NULL});
+		for (size_t i = 0; i < count; i++)
+			is_wild[i] |= in_goal[i];
+	}
+	return is_wild;
+}
+
+static json_t *trial_json(struct dataset *dataset, const struct case_summary *summary, size_t index,
+			  bool is_wild)
+{
+	const struct counted_case *counted = &summary->counted;
+	const struct trial *trial = counted->trials.at[index];
+	const struct disturbance *lost =
+		counted->disturbances ? &counted->disturbances[index] : NULL;
+	struct cost cost = cost_of_trial(dataset, trial);
+	json_t *goals = json_array(), *json;
+
+	for (size_t i = 0; i < dataset->goals.count; i++)
+		json_array_append_new(goals, number_json(i == 0           ? summary->goals[index]
+							 : counted->goals ? counted->goals[i][index]
+									  : NAN));
+	json = json_pack("{so sb so so sb}", "name", text_json(trial->hosts.at[0]->path), "is_wild",
+			 is_wild, "goals", goals, "lost", number_json(lost ? lost->share : NAN),
+			 "is_disturbed", lost && path_is_disturbed(&lost->path));
+	for (int i = 0; i <= COST_WALL; i++)
+		json_object_set_new(json, cost_names[i],
+				    number_json(cost.has_workload ? cost.figures[i] : NAN));
+	return json;
+}
+
 /* The page has the rows of a case's median trial. The other trials give only a band around them. */
 static json_t *case_json(struct page *page, const struct case_summary *summary)
 {
+	struct dataset *dataset = page->dataset;
+	const struct counted_case *counted = &summary->counted;
 	const struct trial *middle = summary->middle.trial;
-	struct sensor_sums sums = sensor_sums_find(page->dataset, middle);
-	struct pairs pairs = pairs_find(page->dataset, middle, page->is_shown);
+	struct summary answer =
+		counted->trials.count > 1
+			? summary_of_mean_trial(dataset, page->rules, counted->trials.at,
+						counted->trials.count)
+			: summary->middle;
+	struct sensor_sums sums =
+		pool_sensor_sums(dataset, counted->trials.at, counted->trials.count);
+	struct pairs pairs = pairs_find(dataset, middle, page->is_shown);
+	AUTO_FREE bool *is_wild = find_wild(page, counted);
 	json_t *trials = json_array(), *runs = json_array(), *sensors = json_array();
 
-	dataset_keep(page->dataset, pairs.at);
-	for (size_t i = 0; i < summary->counted.trials.count; i++)
-		json_array_append_new(
-			trials,
-			json_pack("{so so}", "name",
-				  text_json(summary->counted.trials.at[i]->hosts.at[0]->path),
-				  "goal", number_json(summary->goals[i])));
+	dataset_keep(dataset, pairs.at);
+	for (size_t i = 0; i < counted->trials.count; i++)
+		json_array_append_new(trials, trial_json(dataset, summary, i, is_wild[i]));
 	ARRAY_EACH (host, middle->hosts)
-		json_array_append_new(runs, run_json(page, &summary->counted, *host));
+		json_array_append_new(runs, run_json(page, counted, *host));
 	ARRAY_EACH (sum, sums)
-		json_array_append_new(sensors, sensor_sum_json(page->dataset, sum));
-	return json_pack("{so so so so so so so so so}", "name", text_json(summary->counted.name),
-			 "left_out", ARRAY_JSON(summary->counted.left_out, left_out_json), "trials",
-			 trials, "answer", summary_json(&summary->middle), "findings",
+		json_array_append_new(sensors, sensor_sum_json(dataset, sum));
+	return json_pack("{so so so so so so so so so so*}", "name", text_json(counted->name),
+			 "left_out", ARRAY_JSON(counted->left_out, left_out_json), "trials", trials,
+			 "answer", summary_json(&answer), "findings",
 			 ARRAY_JSON(summary->findings, shared_finding_json), "trust",
 			 trust_json(&summary->trust), "runs", runs, "pairs",
-			 ARRAY_JSON(pairs, pair_json), "sums", sensors);
+			 ARRAY_JSON(pairs, pair_json), "sums", sensors, "flame",
+			 flame_write(&page->blocks, dataset, counted));
 }
 
 static bool is_among(const struct program_uses *uses, const char *name)
@@ -281,8 +344,31 @@ static size_t choose_columns(struct page *page, const struct case_summary *summa
 	return values;
 }
 
+static json_t *goals_json(const struct page *page)
+{
+	json_t *json = json_array();
+
+	for (size_t i = 0; i < page->dataset->goals.count; i++)
+		json_array_append_new(json, json_pack("{so so}", "column",
+						      text_json(page->dataset->goals.at[i].column),
+						      "unit",
+						      text_json(page->cases->goals[i].unit ?: "")));
+	return json;
+}
+
+static json_t *compared_json(struct page *page, size_t index)
+{
+	const struct comparison *comparison = &page->comparisons->at[index];
+	struct host_changes joint = host_changes_find(page->dataset, comparison->cases);
+	json_t *json = comparison_json(comparison, &page->comparisons->rankings);
+
+	json_object_set_new(json, "across_hosts", ARRAY_JSON(joint.changes, change_json));
+	json_object_set_new(json, "hosts_differ", json_boolean(joint.hosts_differ));
+	return json;
+}
+
 static json_t *model_json(struct page *page, const struct case_summary *summaries,
-			  const struct comparisons *comparisons, const char *title)
+			  const char *title)
 {
 	struct dataset *dataset = page->dataset;
 	const struct dataset_options *options = dataset->options;
@@ -291,17 +377,16 @@ static json_t *model_json(struct page *page, const struct case_summary *summarie
 	for (size_t i = 0; i < dataset->cases.count; i++) {
 		json_array_append_new(cases, case_json(page, &summaries[i]));
 		if (i > 0)
-			json_object_set_new(
-				json_array_get(cases, i), "comparison",
-				comparison_json(&comparisons->at[i - 1], &comparisons->rankings));
+			json_object_set_new(json_array_get(cases, i), "comparison",
+					    compared_json(page, i - 1));
 	}
-	return json_pack("{ss so so s{so sb} s{so so so} so so}", "version", LOCKSTEP_VERSION,
-			 "title", text_json(title), "phases",
-			 ARRAY_JSON(dataset->phases, kept_text_json), "goal", "column",
-			 text_json(dataset->goal.column), "is_max", dataset->goal.is_max, "part",
-			 "from", text_json(options->from), "to", text_json(options->to), "columns",
-			 texts_json(&options->columns), "groups", cases, "notes",
-			 omissions_json(&dataset->notes));
+	return json_pack("{ss sI so so so s{so sb} s{so so so} so so}", "version", LOCKSTEP_VERSION,
+			 "anchors", (json_int_t)page->anchors, "goals", goals_json(page), "title",
+			 text_json(title), "phases", ARRAY_JSON(dataset->phases, kept_text_json),
+			 "goal", "column", text_json(dataset->goal.column), "is_max",
+			 dataset->goal.is_max, "part", "from", text_json(options->from), "to",
+			 text_json(options->to), "columns", texts_json(&options->columns), "groups",
+			 cases, "notes", omissions_json(&dataset->notes));
 }
 
 int report_write(struct analysis *analysis, const char *title, const char *html, FILE *out)
@@ -310,10 +395,11 @@ int report_write(struct analysis *analysis, const char *title, const char *html,
 	AUTO_FREE struct case_summary *summaries =
 		xcalloc(dataset->cases.count, sizeof(*summaries));
 	AUTO_FREE bool *is_shown = xcalloc(dataset->column_count + 1, sizeof(*is_shown));
-	struct page page = {dataset, is_shown, .blocks.out = out};
 	const char *place = strstr(html, DATA_LINE);
 	struct counted_cases cases = cases_count(dataset);
 	struct comparisons comparisons = comparisons_make(dataset, &cases, &analysis->criteria);
+	struct page page = {dataset,      &analysis->rules, &cases,
+			    &comparisons, is_shown,         .blocks.out = out};
 	size_t values = 0;
 
 	assert(place);
@@ -328,8 +414,11 @@ int report_write(struct analysis *analysis, const char *title, const char *html,
 					"choose a part with --from, --to or --columns",
 					dataset->cases.at[i]->path, VALUES_MAX);
 	}
+	/* Each phase takes three more numbers for each value. */
+	page.anchors = (size_t)min64((int64_t)dataset->phases.count,
+				     ANCHORED_VALUES_MAX / 3 / (int64_t)(values + 1));
 	fwrite(html, 1, (size_t)(place - html), out);
-	blocks_add_json(&page.blocks, model_json(&page, summaries, &comparisons, title));
+	blocks_add_json(&page.blocks, model_json(&page, summaries, title));
 	json_decref(blocks_end(&page.blocks, "model", 0));
 	blocks_free(&page.blocks);
 	fputs(place + strlen(DATA_LINE), out);

@@ -19,7 +19,7 @@ function aboutGroup(group) {
 			`sampled every ${showDuration(group.period)} by ${[...tools].join(', ')}`], ' · ')));
 }
 
-function showPart() {
+function showLimits() {
 	const {from, to, columns} = report.part;
 	const times = joined([from && `from ${from}`, to && `up to ${to}`], ' ');
 	const limits = joined([times && `the rows ${times}`, columns.length && `the columns ${columns.join(', ')}`],
@@ -82,9 +82,11 @@ function showCosts() {
 		element('small', joined([owns.some(own => own?.isPartial) && 'incomplete', note], ': ')));
 	}));
 	byId('cost-notes').append(...[
-		report.isCompared ? report.hasTrials && hint(TRIMMED_HINT) : middleHint(),
+		report.isCompared ? report.hasTrials && hint(TRIMMED_HINT) : meansHint(),
 		...report.groups.flatMap(group => (group.answer.workload?.notes ?? []).map(note =>
 			hint(lettered(group, `Note on the workload: ${note}.`)))),
+		...[...new Set(report.groups.map(group => group.answer.no_path))].map(why =>
+			why && hint(`Where the wall time went is not known, since ${why}.`)),
 	].filter(Boolean));
 }
 
@@ -102,7 +104,7 @@ function findingCard(group, alike) {
 	const [finding] = alike, {phase, host, share, trials} = finding;
 	const where = joined([
 		host && `on ${host}` + (alike.length > 1 ? ` and ${counted(alike.length - 1, 'other host')}` : ''),
-		share < 0.9 && `for ${Math.max(Math.round(share * 100), 1)}% of the time`,
+		share < 0.9 && `seen in ${Math.max(Math.round(share * 100), 1)}% of the rows`,
 		group.trials.length > 1 && `in ${trials} of ${group.trials.length} trials`], ', ');
 	const numbers = joined([alike.length > 1 && host, group.trials.length > 1 && finding.run], ' in ');
 
@@ -139,11 +141,11 @@ function trustOf(group) {
 }
 
 function showAnswer() {
-	document.title = byId('title').textContent =
-		report.title ?? report.groups.map(group => group.name).join(' vs ');
-	byId('about').append(...report.groups.map(aboutGroup));
-	showPart();
+	document.title = byId('title').textContent = report.title ?? (report.groups.length > 3 ?
+		`${report.groups.length} cases compared` : report.groups.map(group => group.name).join(' vs '));
+	byId('about').append(element('div', firstFew(report.groups.map(aboutGroup), 2)));
+	showLimits();
 	showCosts();
-	byId('findings').append(element('div.card', report.groups.map(findingsOf)));
+	byId('findings').append(element('div.card', firstFew(report.groups.map(findingsOf), 2)));
 	byId('trust').append(element('div', report.groups.map(trustOf)));
 }

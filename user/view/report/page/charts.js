@@ -120,8 +120,7 @@ function choicesTogether(columns) {
 /* At the top of the stack, where the focus goes too. */
 function showCharts(choices) {
 	[...choices].reverse().forEach(each => addChart(each, true));
-	goTo(choices.length ? charts[0].box : byId('stack'), byId('charts'));
-	rememberView();
+	goTo(charts[0]?.box ?? byId('stack'), timelines.length && charts[0]?.box || byId('charts'));
 }
 
 const columnLink = (column, text = column.name) =>
@@ -138,6 +137,4 @@ function startCharts() {
 		setCharts(report.firstCharts);
 		rememberView();
 	};
-	addEventListener('hashchange', recallView);
-	return recallView();
 }

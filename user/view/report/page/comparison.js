@@ -1,6 +1,6 @@
 /* Whether the other runs are better than the first, and what else changed. */
 
-const CHANGES_AT_FIRST = 8;
+const CHANGES_AT_FIRST = 8, CAUSES_SHOWN = 6, CAUSE_SHARE_LEAST = 0.03, VERDICTS_SHOWN = 2;
 const TRIMMED_HINT = 'Each figure is a trimmed mean over the trials.';
 const PROGRAM_FIGURES = {cpu_s: ['cpu', 'CPU time'], max_rss_bytes: ['memory', 'peak memory'],
 	read_bytes: ['read', 'read from disk'], write_bytes: ['write', 'written to disk']};
@@ -24,12 +24,15 @@ const levelOf = goal => `${Number((goal.level * 100).toPrecision(goal.level > 0.
 
 /* Where a value is zero or negative, it is the interval of the difference. */
 function intervalOf(entry) {
-	const signed = amount => (amount < 0 ? '-' : '+') + showQuantity(Math.abs(amount), entry.unit);
-
 	if (entry.difference_low !== null)
-		return `${signed(entry.difference_low)} to ${signed(entry.difference_high)}`;
+		return [entry.difference_low, entry.difference_high].map(end => showSigned(end, entry.unit))
+			.join(' to ');
 	return entry.low === null ? '' : `${showChange(entry.low)} to ${showChange(entry.high)}`;
 }
+
+const changeWithInterval = entry => described(changeOf(entry), intervalOf(entry));
+const secondsChanged = ({difference_s: change, low_s: low, high_s: high}) =>
+	described(element('b', showSigned(change)), low !== null && `${showSigned(low)} to ${showSigned(high)}`);
 
 /* Rows of [label, marks] over one scale. `marks(at)` gets a function that places a value. */
 function strips(title, values, showTick, rows) {
@@ -43,24 +46,8 @@ function strips(title, values, showTick, rows) {
 			element('span', {style: `left: ${at(value)}%`}, showTick(value)))));
 }
 
-const stripMark = (kind, group, left, title, width) => element('span.' + kind, {title,
+const stripMark = (kind, group, left, title, width) => element(kind, {title,
 	style: `left: ${left}%; color: var(--${seriesColour(group.index)});` + (width ? `width: ${width}%` : '')});
-
-function trialStrips(unit) {
-	const goalOf = group => comparedFigure(group, report.goal.column);
-	const trialsOf = group => group.trials.filter(trial => trial.goal !== null);
-	const values = report.groups.flatMap(trialsOf).map(trial => trial.goal);
-	const kind = goalOf(report.groups[0])?.corrected ? ', corrected,' : '';
-
-	return values.length > 0 && strips(`${plainName(report.goal.column)}${kind} in each trial`, values,
-		value => showQuantity(value, unit), report.groups.map(group => [[badge(group), group.name], at => {
-			const entry = goalOf(group), mean = entry && meanOn(group, entry);
-
-			return [entry && stripMark('mean', group, at(mean), `typical: ${showQuantity(mean, unit)}`),
-				trialsOf(group).map(({name, goal}) => stripMark('dot', group, at(goal),
-					`${name}: ${withUnit(showNumber(goal), unit)}`))];
-		}]));
-}
 
 function intervalStrips() {
 	const groups = otherGroups().filter(group => Number.isFinite(group.comparison.goal?.high));
@@ -73,17 +60,58 @@ function intervalStrips() {
 			const {goal} = group.comparison;
 
 			return [element('span.zero', {style: `left: ${at(0)}%`}),
-				stripMark('interval', group, at(goal.low), intervalOf(goal),
+				stripMark('span.interval', group, at(goal.low), intervalOf(goal),
 					at(goal.high) - at(goal.low)),
-				stripMark('dot', group, at(goal.change), showChange(goal.change))];
+				stripMark('span.dot', group, at(goal.change), showChange(goal.change))];
 		}]));
 }
 
-function verdictOf({comparison: {goals, notes}}) {
+/* The largest causes, and the rest as one. Each begins where the last one ended, if they add up. */
+function waterfallSteps({causes, explained}) {
+	const steps = causes.slice(0, CAUSES_SHOWN).filter(each =>
+		Math.abs(each.difference_s) >= CAUSE_SHARE_LEAST * Math.abs(causes[0].difference_s));
+	const rest = causes.slice(steps.length), addsUp = explained.from === 'path';
+	let sum = 0;
+
+	if (addsUp && rest.length)
+		steps.push({text: counted(rest.length, 'smaller cause'), low_s: null, high_s: null,
+			difference_s: rest.reduce((all, each) => all + each.difference_s, 0)});
+	return [...steps.map(each => ({...each, from: addsUp ? (sum += each.difference_s) - each.difference_s : 0})),
+		...addsUp ? [{...explained, text: 'in all', from: 0}] : []];
+}
+
+/* A cause whose interval includes zero may be chance, and is pale. */
+function waterfall(group) {
+	const {explained} = group.comparison, steps = waterfallSteps(group.comparison);
+	const ends = ({from, difference_s: change, low_s: low, high_s: high}) =>
+		[from, from + change, from + (low ?? change), from + (high ?? change)];
+	const reach = (kind, at, one, other) => element('span.' + kind,
+		{style: `left: ${at(Math.min(one, other))}%; width: ${Math.abs(at(one) - at(other))}%`});
+	const box = strips(`Why: the change in ${explained.from === 'path' ? 'wall time' : 'the threads’ time'}` +
+		(explained.per_operation ? ` for each operation or byte of ${plainName(explained.column)}` : ''),
+	steps.flatMap(ends), value => value ? showSigned(value) : '0', steps.map(step => [
+		[element('span.amount', secondsChanged(step)),
+			element('span', step.state ? partLinks(group, step) : step.text)], at => {
+			const [from, to, low, high] = ends(step), isSure = step.low_s * step.high_s > 0;
+
+			return [element('span.zero', {style: `left: ${at(0)}%`}),
+				reach(`step.${to > from ? 'slower' : 'faster'}${isSure ? '' : '.unsure'}`,
+					at, from, to), step.low_s !== null && reach('whisker', at, low, high)];
+		}]));
+
+	box.classList.add('waterfall');
+	return box;
+}
+
+function verdictOf(group) {
+	const {goals, notes, explained} = group.comparison;
+	const judged = goals.find(goal => goal.column === explained?.column);
+	const hasCauses = judged ? judged.notable || judged.gate?.outcome === 'failed' :
+		explained?.low_s * explained?.high_s > 0;
 	const told = goal => [element(`p.verdict.${goal.verdict}`, plainName(goal.text)), intervalOf(goal) &&
 		element('p.soft', `The true change is from ${intervalOf(goal)}, with ${levelOf(goal)} confidence.`)];
 
-	return [...goals.filter(hasAnyValue).flatMap(told), element('p.soft', notes.join(' '))];
+	return [goals.filter(hasAnyValue).map(told), hasCauses && waterfall(group), element('p.soft', notes.join(' '))];
 }
 
 function rankingOf({comparison: {cases, goals: [goal]}}) {
@@ -95,27 +123,27 @@ function rankingOf({comparison: {cases, goals: [goal]}}) {
 		['<Better than', each => each.better_than.join(', ')]], cases, cases.length);
 }
 
+/* Of many cases, the best has its verdict first. */
 function showVerdict() {
-	const {column} = report.goal;
-	const told = otherGroups().filter(({comparison: {goals, notes}}) =>
-		goals.some(hasAnyValue) || notes.length);
-	const unit = costsOf(report.groups[0]).find(each => each.column === column)?.unit ??
-		comparedFigure(report.groups[0], column)?.unit ??
-		columnsNamed(onAllHosts(column))[0]?.sample.unit ?? '';
-	const plots = report.hasTrials ? [trialStrips(unit), intervalStrips()].filter(Boolean) : [];
+	const rank = group => group.comparison.cases.find(each => each.name === group.name)?.rank;
+	const told = sortedBy(otherGroups().filter(({comparison: {goals, notes}}) =>
+		goals.some(hasAnyValue) || notes.length), rank, -1);
+	const plots = report.hasTrials ? [trialStrips(), intervalStrips()].filter(Boolean) : [];
 
 	byId('verdict').hidden = !told.length && !plots.length;
-	byId('verdict').append(element('div', told.slice(0, 1).map(rankingOf), told.map(verdictOf)),
-		element('div.plots', plots));
+	byId('verdict').append(element('div', told.slice(0, 1).map(rankingOf), sweepPlots(),
+		firstFew(told.map(verdictOf), VERDICTS_SHOWN)), element('div.plots', plots));
 }
 
 /* Returns its name, what it means, and the column that shows it over time, if one does. */
-function figureNames({column: id, about, group}) {
+function figureNames({column: id, about, group, isJoint}) {
 	const [, program, key] = group === 'process' ? id.match(/^(.*\])\.(\w+)$/s) : [];
-	const [column] = columnsNamed(program ? `${program}.${PROGRAM_FIGURES[key][0]}` : id.replace(/:joules$/, ''));
+	const path = program ? `${program}.${PROGRAM_FIGURES[key][0]}` : id.replace(/:joules$/, '');
+	const name = isJoint ? onAllHosts(path) : path, [column] = columnsNamed(name);
+	const joint = id === 'duration_s' ? 'on the slowest host' : 'the mean of the hosts';
 
-	return [plainName(id), program ? `${PROGRAM_FIGURES[key][1]}, of the processes with this name` :
-		about ?? column?.about, column];
+	return [plainName(id), joined([program ? `${PROGRAM_FIGURES[key][1]}, of the processes with this name` :
+		about ?? column?.about, isJoint && joint], ', '), column && {id: name}];
 }
 
 function changesTable(group, entries, most) {
@@ -128,11 +156,11 @@ function changesTable(group, entries, most) {
 
 			return described(column ? columnLink(column, name) : name, about);
 		}],
+		[group.comparison.tested ? 'Change, 95% interval' : 'Change', entry => entry.change ?? Number.MAX_VALUE,
+			(_, entry) => changeWithInterval(entry)],
 		entries.some(entry => entry.phase) && ['<Phase', entry => entry.phase ?? ''],
 		[lettered(report.groups[0], report.groups[0].name), entry => entry.base, quantity],
 		[lettered(group, group.name), entry => entry.other, quantity],
-		['Change', entry => entry.change ?? Number.MAX_VALUE, (_, entry) => changeOf(entry)],
-		group.comparison.tested && ['95% interval', entry => entry.low, (_, entry) => soft(intervalOf(entry))],
 	], entries, most);
 }
 
@@ -144,7 +172,9 @@ function changesOf(group, phase, query) {
 	const facts = entries.filter(entry => entry.notable && !entry.repeats).length;
 	const all = counted(entries.length, 'other figure');
 
-	return [element('p', !entries.length ? 'There is no such figure to compare.' :
+	return [group.comparison.hosts_differ && element('p.trust.note', 'The runs were not on the same hosts, ' +
+		'so the means of their hosts are compared.'),
+	element('p', !entries.length ? 'There is no such figure to compare.' :
 		tested ? `Of ${all}, ${notable || 'none'} changed by more than chance explains among so many.` :
 			`Of ${all}, ${notable || 'none'} changed much. With a single run, any change may be chance.`),
 	entries.length > 0 && changesTable(group, entries, Math.max(Math.min(facts, CHANGES_AT_FIRST), 3))];

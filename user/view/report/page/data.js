@@ -61,12 +61,12 @@ function loadBlock(id, finish = numbers => numbers) {
 
 const loadTimes = id => loadBlock(id, addUp);
 
-/* Gives the series its `line`, and over several trials its `band`: the least, median and greatest. */
+/* Gives the series its `line`, and the `curve` to draw. Over several trials that lies between `low` and `high`. */
 async function loadSeries(series) {
 	const {errors} = series.track, hasLife = series.instance || series.was_total;
-	const [times, some, sampled, ...band] = await Promise.all([loadTimes(series.track.times),
+	const [times, some, sampled, bands] = await Promise.all([loadTimes(series.track.times),
 		loadBlock(series.values), hasLife && errors ? loadBlock(errors.values) : [],
-		...(series.band ?? []).map(id => loadBlock(id))]);
+		series.band && loadBlock(series.band)]);
 	const isOutside = i => i < series.first || i >= series.first + some.length;
 
 	if (series.line)
@@ -76,12 +76,16 @@ async function loadSeries(series) {
 		times,
 		values: new Float64Array(times.length).fill(NaN),
 		stride: series.track.every * series.run.period,
+		begin: series.run.begin,
 		end: series.run.end,
 		isWindowed: series.kind !== 'gauge',
 		/* A process or a benchmark that has not started, or has ended, is not a gap. */
 		isAbsent: i => isOutside(i) && (!errors?.stats.all || Number.isFinite(sampled[i - errors.first])),
 	};
 	series.line.values.set(some, series.first);
-	[series.low, series.curve = series.line, series.high] =
-		band.map(values => ({...series.line, values}));
+	const part = n => ({...series.line, values: bands.subarray(n * times.length, (n + 1) * times.length)});
+
+	series.curve = series.line;
+	for (const [i, key] of bands ? ['low', 'curve', 'high'].entries() : [])
+		Object.defineProperty(series, key, {get: () => part(3 * bandPlace() + i)});
 }

@@ -43,7 +43,7 @@ function showEnergy() {
 			allPhases().slice(1).flatMap(phase => sensors.filter(each => each.name === sensor.value)
 				.map(each => ({...each, phase})))));
 	}
-	section.append(middleHint() || '', hint('Power times time, added up. The whole run includes any time ' +
+	section.append(meansHint() || '', hint('Power times time, added up. The whole run includes any time ' +
 		'before and after a workload, which the card at the top leaves out. ' +
 		'Missing samples are not filled in, and ≥ marks a sum that lacks some. ' +
 		'Sensors often overlap, so different ones are not added.'));

@@ -1,6 +1,6 @@
 /* A chart of many columns: a stripe for each, in which a stronger colour is a greater value. */
 
-const MAP_HEIGHT = 260, MAP_HEIGHT_MOST = 520, STRIPE_MOST = 16, LABEL_HEIGHT = 13;
+const MAP_HEIGHT = 260, MAP_HEIGHT_MOST = 520, STRIPE_MOST = 16, LABEL_HEIGHT = 12;
 
 function stripeLabel({column, run, instance, path, name}, all) {
 	return all.every(other => other.path === path) ? run.host :
@@ -67,7 +67,7 @@ function paintMap({canvas, group, stripes, cells, gaps, height}, [least, most]) 
 	context.drawImage(small, view.left, 0, width, height);
 	context.textAlign = 'right';
 	for (let n = 0; n < stripes.length; n += 2 ** Math.max(Math.ceil(Math.log2(LABEL_HEIGHT / each)), 0))
-		context.fillText(fitText(context, stripes[n].label, view.left - 10), view.left - 5,
+		context.fillText(fitLabel(context, stripes[n].short, view.left - 10), view.left - 5,
 			Math.max((n + 0.5) * each, 6));
 	gaps.forEach(some => paintGaps(context, some, group.shift, height + 2));
 }
@@ -107,12 +107,20 @@ function showStripe({stripes, pointed, output, group}) {
 
 function newMap(group, all) {
 	const stripes = all.map(series => ({series, label: stripeLabel(series, all)})).sort(byLabel);
-	const each = Math.max(Math.min(Math.floor(MAP_HEIGHT / all.length), STRIPE_MOST), 1);
+	const each = Math.max(Math.min(Math.floor(MAP_HEIGHT / all.length), STRIPE_MOST),
+		all.length * LABEL_HEIGHT > MAP_HEIGHT_MOST ? 1 : LABEL_HEIGHT);
 	const map = {group, stripes, height: Math.min(each * all.length, MAP_HEIGHT_MOST),
-		canvas: element('canvas.map'), scale: soft(), output: element('output')};
+		canvas: element('canvas.map', {tabIndex: 0}), scale: soft(), output: element('output')};
+	const step = by => () => {
+		map.pointed = ((map.pointed ?? (by > 0 ? -1 : 0)) + by + all.length) % all.length;
+		stepCursor(0);
+	};
 
+	shortLabels(stripes.map(stripe => stripe.label)).forEach((short, i) => stripes[i].short = short);
+	map.canvas.ariaLabel = 'A heat map. The up and down keys choose a stripe.';
+	map.canvas.onkeydown = onKeys({ArrowDown: step(1), ArrowUp: step(-1)});
 	map.canvas.onmousemove = event => map.pointed = Math.floor(event.offsetY / map.height * all.length);
-	map.canvas.onmouseleave = () => map.pointed = undefined;
+	map.canvas.onmouseleave = map.canvas.onblur = () => map.pointed = undefined;
 	return map;
 }
 

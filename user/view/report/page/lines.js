@@ -146,7 +146,7 @@ function lineChart(chart) {
 	chart.lines = chart.columns.flatMap((column, i) => column.series.filter(Boolean).map(series => ({
 		series,
 		colour: seriesColour(report.isCompared ? series.run.group.index : i),
-		output: element('output'),
+		output: element(series.band ? 'output.wide' : 'output'),
 	})));
 	return {
 		legend: chart.lines.map((line, place) => legendEntry(chart, line, place)),

@@ -1,7 +1,7 @@
 /* The order in which the page is built. */
 
 function showContents() {
-	for (const heading of document.querySelectorAll('section:not([hidden]) > h2')) {
+	for (const heading of document.querySelectorAll('main section:not([hidden]) > h2')) {
 		heading.tabIndex = -1;
 		byId('contents').append(link(heading.textContent, '', () => goTo(heading, heading.parentNode)));
 	}
@@ -16,10 +16,10 @@ async function main() {
 	report.drawing = [];
 	byId('page').hidden = false;
 	byId('opening').hidden = true;
-	[showAnswer, showVerdict, showChanges, showPath, showPhases, showProcesses, showEnergy, showColumns,
-		showPairs, showAlignment, showOmissions, showContents, startView, startRuler, startStates, startPicker]
-		.forEach(step => step());
-	await Promise.all([startCharts(), ...report.drawing]);
+	[showAnswer, showVerdict, showChanges, showTrials, showPath, showPhases, showProcesses, showEnergy,
+		showColumns, showPairs, showAlignment, showOmissions, startView, startZoom, startRuler, startTimelines,
+		startFlame, startStates, startPicker, startCharts, showContents].forEach(step => step());
+	await startAddress();
 	/* Tests and the benchmark wait for this: the milliseconds until everything is drawn. */
 	requestAnimationFrame(() => setTimeout(() => {
 		document.body.dataset.ready = Math.round(performance.now());

@@ -18,6 +18,14 @@ const OWN_MEANINGS = {
 };
 const PROGRAM_MEANINGS = {cpu: 'CPUs used by', memory: 'resident memory of', read: 'read from disk by',
 	write: 'disk writes of'};
+/* What people search for, beside the words of a column's name and meaning. */
+const KEYWORDS = [
+	['cpu usage utilization', ({about, unit}) => /^CPUs|share of CPU time/.test(about) || unit === 'CPUs'],
+	['memory usage', ({about}) => /memory in use|resident memory/.test(about)],
+	['iops', ({about}) => /^((read|write) )?requests that the disk completed/.test(about)],
+	['throughput bandwidth', ({unit, name}) => /(B|bit)\/s$/.test(unit) || /\b[tqro]ps|requests.s/i.test(name)],
+	['watts power', ({sample}) => sample.is_power],
+];
 /* An instance that is the sum of the others would dwarf them. */
 const SUMS = /^(all|cpu|total|sum)$/i;
 
@@ -37,7 +45,8 @@ function newColumn(id, series) {
 			series.unit + (series.kind === 'count' ? ' per row' : '')};
 
 	column.unit = column.unit.trim();
-	column.words = `${column.name} ${id} ${column.about}`;
+	column.words = joined([column.name, id, column.about,
+		...KEYWORDS.map(([words, test]) => test(column) && words)], ' ');
 	addTo(report.named, id, column);
 	if (id !== path)
 		addTo(report.families, '*.' + path, column);
@@ -83,6 +92,11 @@ function addGroup(group, index) {
 		period: runs[0].period,
 		shift: 0,
 	});
+	/* What is true of the job comes before what is true of one host. */
+	if (comparison)
+		comparison.columns = sortedBy([...sortedBy(comparison.across_hosts, entry => Math.abs(entry.change), 1)
+			.map(entry => ({...entry, isJoint: true})), ...comparison.columns],
+		entry => Number(entry.notable && !entry.repeats) + Number(entry.notable), 1);
 	runs.forEach(run => addRun(run, group));
 	group.marked = runs.find(run => run.spans.length) ?? runs[0];
 }
@@ -116,15 +130,31 @@ const groupColumn = groupOf => report.isCompared && ['<Run', item => groupOf(ite
 /* A phase is 'all', or its place in report.phases. */
 const allPhases = () => ['all', ...report.phases.keys()];
 const phaseName = phase => report.phases[phase] ?? (report.isPart ? 'This part' : 'Whole run');
+const phaseOf = text => /^\d/.test(text) ? Number(text) : 'all';
 const phaseOptions = () => allPhases().map(phase => [phaseName(phase), phase]);
 
-function firstSpan(group, phase) {
-	return group.runs.flatMap(run => run.spans.filter(span => span.phase === phase))
-		.reduce((first, span) => first?.begin <= span.begin ? first : span, undefined);
+/* A host's [begin, end] in a phase: that of the nth time, from 1, or for 0 all. */
+const nthSpans = (spans = [], nth) => nth ? spans.slice(nth - 1, nth) : spans;
+
+/* From the first host's begin to the last one's end. The phase 'work' is the workload's time. */
+function spanOf(hosts, phase, nth) {
+	const all = hosts.map(host => nthSpans(host.extents[phase], nth)).filter(spans => spans.length);
+
+	return all.length ? {begin: Math.min(...all.map(spans => spans[0][0])),
+		end: Math.max(...all.map(spans => spans.at(-1)[1]))} : undefined;
 }
 
-/* What the tables are of, where that is not plain. */
+const slowestRun = (runs, phase) =>
+	sortedBy(runs, run => run.extents[phase].reduce((sum, [begin, end]) => sum + end - begin, 0), 1)[0];
+
+const summaryIn = (group, phase) => phase === 'all' ? group.answer :
+	group.answer.phases.find(each => each.name === phaseName(phase));
+
+const MEANS_HINT = 'The figures are means over all the trials.';
+const meansHint = (more = '') => report.hasTrials && hint(`${MEANS_HINT} ${more}`);
+
+/* For what only the rows of one trial can show. */
 function middleHint() {
-	return report.hasTrials && hint('These are the figures of the trial whose goal is the median: ' +
+	return report.hasTrials && hint('This is of the trial whose goal is the median: ' +
 		report.groups.map(group => group.runs[0].name).join(' and ') + '.');
 }

@@ -65,6 +65,10 @@ function showQuantity(value, unit = '') {
 	return `${showNumber(size, 3)} ${prefix}${unit === 'J' ? 'J' : 'B' + rate}`;
 }
 
+/* With all the digits that matter, but never a raw count of bytes. */
+const isBytes = unit => /^[kKMGT]?i?B(\/s)?$/.test(unit);
+const showExact = (value, unit) => isBytes(unit) ? showQuantity(value, unit) : withUnit(showNumber(value), unit);
+const showSigned = (amount, unit = 's') => (amount < 0 ? '−' : '+') + showQuantity(Math.abs(amount), unit);
 const showNs = nanoseconds => showDuration((nanoseconds ?? NaN) / 1e9);
 const showDate = ms => new Date(ms).toISOString().slice(0, 19).replace('T', ' ') + ' UTC';
 

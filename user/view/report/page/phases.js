@@ -20,7 +20,7 @@ function summedPhases() {
 }
 
 function phaseNote({group, phase, times, is_brief: isBrief}) {
-	const span = firstSpan(group, phase);
+	const span = group.marked.spans.find(each => each.phase === phase);
 
 	return joined([times > 1 && `× ${times}`, span?.never_ended && 'never ended',
 		times === 1 && span && showFields(span), isBrief && 'too brief for means'], ', ');
@@ -38,28 +38,31 @@ function singlePhases() {
 		['<', each => each.duration_s, (length, each) => bar(length / longest, phaseColour(each.phase))],
 		...[...means.values()].map(({label, column, unit}) =>
 			[`Mean ${plainName(label)}`, meanOf(column), mean => showQuantity(mean, unit)]),
-	], phases), middleHint() || hint('The means are of ' + (report.runs.length > 1 ? 'the hosts.' :
-		'the whole machine.') + ' A row at the edge of a phase counts by the share of it that lies inside.')];
+	], phases), meansHint() || '', hint((report.runs.length > 1 ? 'The duration is that of the slowest host, ' +
+		'and the means are of all.' : 'The means are of the whole machine.') +
+		' A row at the edge of a phase counts by the share of it that lies inside.')];
 }
 
-/* A figure on every group, each with its change from the first. `find(group, item)` gives its entry. */
+/*
+ * A figure on every group, after its changes from the first, which a narrow page must not lose.
+ * `find(group, item)` gives its entry.
+ */
 function comparedColumns(title, find) {
-	return report.groups.flatMap(group => [
-		[lettered(group, title), item => find(group, item)?.[group.index ? 'other' : 'base'],
-			(value, item) => showQuantity(value, find(group, item)?.unit)],
-		group.index > 0 && ['Change', item => find(group, item)?.change,
-			(change, item) => change === undefined ? '–' : changeOf(find(group, item))],
-	]);
+	return [...otherGroups().map(group => [lettered(group, `${title}: change`), item => find(group, item)?.change,
+		(change, item) => change === undefined ? '–' : changeWithInterval(find(group, item))]),
+	...report.groups.map(group => [lettered(group, title),
+		item => find(group, item)?.[group.index ? 'other' : 'base'],
+		(value, item) => described(showQuantity(value, find(group, item)?.unit), title === 'duration' &&
+			group.trials.length === 1 && value > 0 && slowestRun(group.runs, item.phase).host)])];
 }
 
 function comparedPhases() {
-	const [sensor] = sensorsOf(report.groups[0]);
+	const [sensor] = sensorsOf(report.groups[0]), isCluster = report.runs.some(run => run.prefix);
 	const figure = column => (group, {phase}) => comparedFigure(group, column, phaseName(phase));
-	/* Each host has its own time in a phase. */
-	const duration = (group, item) => figure(group.marked.prefix + 'duration_s')(group, item) ??
-		(group.trials.length === 1 && ownDuration(group, item.phase) || undefined);
-	const leader = ({phase}) => otherGroups().flatMap(group => group.comparison.columns).find(entry =>
-		entry.phase === phaseName(phase) && entry.notable && !entry.column.endsWith('duration_s'));
+	const duration = (group, item) => figure('duration_s')(group, item) ?? ownDuration(group, item.phase);
+	const leader = ({phase}) => sortedBy(otherGroups().flatMap(group => group.comparison.columns).filter(entry =>
+		entry.phase === phaseName(phase) && entry.notable && entry.column !== 'duration_s'),
+	entry => Number(entry.column.endsWith('.duration_s')), 1)[0];
 
 	return [table([
 		phaseColumn(),
@@ -68,15 +71,16 @@ function comparedPhases() {
 		['<Changed most', item => leader(item)?.column,
 			(id, item) => id && [plainName(id), ' ', changeOf(leader(item))]],
 	], allPhases().slice(1).map(phase => ({phase}))),
-	hint(joined(['Phases are matched by name.', report.hasTrials && TRIMMED_HINT,
+	hint(joined(['Phases are matched by name.', isCluster && 'A phase takes as long as on its slowest host.',
+		report.hasTrials && TRIMMED_HINT,
 		sensor && `Energy is by ${sensor.name}, and is not compared where it is incomplete.`], ' '))];
 }
 
 /* For a phase that is not compared, since only some runs have it. */
 function ownDuration(group, phase) {
-	const length = group.answer.phases.find(each => each.name === phaseName(phase))?.duration_s;
+	const length = summaryIn(group, phase)?.duration_s;
 
-	return length !== undefined && {base: length, other: length, unit: 's'};
+	return length === undefined ? undefined : {base: length, other: length, unit: 's'};
 }
 
 function showPhases() {

@@ -4,15 +4,20 @@ const MATCHES_SHOWN = 100, TOGETHER_MOST = 1000;
 const ROLES_IN_ORDER = ['measure', 'program', 'tool', 'process', 'own'];
 
 function rangeText({sample: {stats: {all}}, unit}) {
-	return !all ? 'no values' : withUnit(all.min === all.max ? `always ${showNumber(all.min, 3)}` :
-		`${showNumber(all.min, 3)} to ${showNumber(all.max, 3)}`, unit);
+	return !all ? 'no values' : all.min === all.max ? `always ${showQuantity(all.min, unit)}` :
+		`${showQuantity(all.min, unit)} to ${showQuantity(all.max, unit)}`;
 }
 
-/* The very name comes first, then names with the words, then what the words only describe. */
+/*
+ * The very name comes first. Then what moves comes before what is idle, and the machine before one process. Then
+ * names with the words come before what the words only describe.
+ */
 function findColumns(query) {
 	const matches = matcher(query), wanted = query.trim().toLowerCase();
+	const isIdle = series => !varies(series) || series.stats.all.max < series.least;
 	const distance = ({name, sample, series}) => name.toLowerCase() === wanted ? 0 :
-		1 + 100 * !series.some(varies) + 10 * !matches(name) + ROLES_IN_ORDER.indexOf(sample.role);
+		1 + 200 * !series.some(varies) + 100 * (sample.role === 'process') + 10 * !matches(name) +
+		ROLES_IN_ORDER.indexOf(sample.role) + 0.5 * series.every(isIdle) + 0.1 * sample.was_total;
 
 	return sortedBy(report.columns.filter(column => matches(column.words)), distance, -1);
 }
@@ -21,10 +26,10 @@ function findColumns(query) {
 function findFamilies(found) {
 	const places = new Map(found.map((column, place) => [column, place]));
 
-	return sortedBy([...report.families].filter(([name, columns]) => columns.length > 1 &&
+	return [...report.families].filter(([name, columns]) => columns.length > 1 &&
 		(name[0] === '*' || columns.length > SERIES_COLOURS || columns.some(isBucket)) &&
-		columns.every(column => places.has(column)) && columns.some(column => column.series.some(varies))),
-	([, columns]) => places.get(columns[0]), -1);
+		columns.every(column => places.has(column)) && columns.some(column => column.series.some(varies)))
+		.map(([name, columns]) => [name, columns, sortedBy(columns, column => places.get(column), -1)[0]]);
 }
 
 function matchEntries(query) {
@@ -33,14 +38,13 @@ function matchEntries(query) {
 		{tabIndex: -1, onclick: () => showCharts(choices())},
 		element('span', described(name, about)), soft(note));
 	const emptyCount = report.runs.flatMap(run => run.empty).filter(matcher(query)).length;
-	const entries = [
-		...families.slice(0, MATCHES_SHOWN / 4).map(([name, columns]) => entry(plainName(name),
-			name.includes('process[*]') ? 'each process name' : columns[0].about,
-			`all ${counted(columns.length, name[0] === '*' ? 'host' : 'instance')}`,
-			() => choicesFor(name))),
-		...found.slice(0, MATCHES_SHOWN).map(column =>
-			entry(column.name, column.about, rangeText(column), () => choicesFor(column.id))),
-	];
+	const familyEntry = ([name, columns]) => entry(plainName(name),
+		name.includes('process[*]') ? 'each process name' : columns[0].about,
+		`all ${counted(columns.length, name[0] === '*' ? 'host' : 'instance')}`, () => choicesFor(name));
+	/* A family stands before the first of its members. */
+	const entries = found.slice(0, MATCHES_SHOWN).flatMap(column => [
+		...families.filter(([, , first]) => first === column).map(familyEntry),
+		entry(column.name, column.about, rangeText(column), () => choicesFor(column.id))]);
 
 	return [...entries,
 		found.length > MATCHES_SHOWN && element('p.soft', `and ${found.length - MATCHES_SHOWN} more`),
@@ -67,7 +71,8 @@ function startPicker() {
 	});
 	search.parentNode.onkeydown = event => {
 		const entries = [search, ...list.querySelectorAll('button')], at = entries.indexOf(event.target);
-		const act = {
+
+		onKeys({
 			Enter: at === 0 && !list.hidden && (() => entries[1]?.click()),
 			ArrowDown: () => list.hidden ? show() : entries[at + 1]?.focus(),
 			ArrowUp: () => entries[at - 1]?.focus(),
@@ -75,11 +80,6 @@ function startPicker() {
 				search.focus();
 				list.hidden = true;
 			},
-		}[event.key];
-
-		if (act) {
-			event.preventDefault();
-			act();
-		}
+		})(event);
 	};
 }

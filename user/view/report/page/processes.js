@@ -4,14 +4,15 @@ const PROCESSES_AT_FIRST = 10;
 const USES = [['CPU time', 'cpu_s', 's', 'Most CPU time'], ['Peak memory', 'max_rss_bytes', 'B', 'Most memory'],
 	['Read from disk', 'read_bytes', 'B', 'Read most'], ['Written to disk', 'write_bytes', 'B', 'Wrote most']];
 
+const isOwn = ({owner}) => [null, 'workload', 'server'].includes(owner);
+
 function programLink(name, keys) {
 	return link(name, 'Chart these processes', () => showCharts(keys.flatMap(key =>
 		choicesFor(onAllHosts(`process[${name}].${PROGRAM_FIGURES[key][0]}`)))));
 }
 
 function leadersTable() {
-	const leaderOf = ({processes}, key) => sortedBy(processes.filter(each =>
-		[null, 'workload', 'server'].includes(each.owner)), each => each[key], 1)[0];
+	const leaderOf = ({processes}, key) => sortedBy(processes.filter(isOwn), each => each[key], 1)[0];
 
 	return table([phaseColumn(), groupColumn(each => each.group), ...USES.map(([, key, unit, title]) =>
 		[title, each => leaderOf(each, key)?.[key],
@@ -20,9 +21,10 @@ function leadersTable() {
 }
 
 function programsTable(phase) {
-	const programs = report.groups.flatMap(group => ((phase === 'all' ? group.answer :
-		group.answer.phases.find(each => each.name === phaseName(phase)))?.processes ?? [])
-		.map((each, place) => ({...each, group, place})));
+	const programs = report.groups.flatMap(group =>
+		(summaryIn(group, phase)?.processes ?? []).map(each => ({...each, group})));
+	/* The workload's own come first. */
+	const inOrder = sortedBy(sortedBy(programs, each => each.cpu_s, 1), each => Number(isOwn(each)), 1);
 	const most = key => Math.max(...programs.map(each => each[key]));
 
 	return table([
@@ -34,7 +36,7 @@ function programsTable(phase) {
 		...USES.map(([title, key, unit]) => [title, each => each[key], (amount, each) =>
 			[key === 'max_rss_bytes' && each.max_rss_is_bound && 'at most ', showQuantity(amount, unit),
 				bar(amount / most(key), seriesColour(each.group.index))]]),
-	], sortedBy(programs, each => each.place, -1), PROCESSES_AT_FIRST);
+	], inOrder, PROCESSES_AT_FIRST);
 }
 
 function showProcesses() {
@@ -44,9 +46,9 @@ function showProcesses() {
 			...hasPhases ? phaseOptions().slice(1) : []]);
 
 	section.hidden = report.groups.every(group => !group.answer.processes.length);
-	if (hasPhases)
-		section.append(leadersTable(), element('h3', 'The busiest'));
-	controlled(section, [phase], () => [programsTable(phase.value), middleHint(),
+	section.append(leadersTable(), element('h3', 'The busiest'));
+	controlled(section, [phase], () => [programsTable(phaseOf(phase.value)),
+		meansHint('The memory is the greatest in any of them.'),
 		...report.groups.map(group => group.answer.processes_note &&
 			hint(lettered(group, group.answer.processes_note))),
 		hint(report.groups.every(group => group.answer.processes[0]?.owner) ?

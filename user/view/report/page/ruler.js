@@ -1,6 +1,6 @@
 /* What stands above the charts: the phases and marks of each run, and the time axis. */
 
-const LANE = 19, LANES_MOST = 5, RIBBONS_MOST = 4;
+const LANE = 19, LANES_MOST = 5, RIBBONS_MOST = 4, RIBBONS_HEIGHT = 240;
 
 const utcOffset = () => view.isUtc ? report.runs[0].origin_ms / 1000 : 0;
 
@@ -77,12 +77,12 @@ function eachSpan(run, paint) {
 	}
 }
 
-/* The innermost phases and the grid, behind a chart. Compared runs' phases do not coincide. */
+/* The innermost phases and the grid, behind a chart. Those of several runs do not coincide. */
 function paintBackground(context, top, height) {
 	const run = report.groups[0].marked;
 
 	context.save();
-	if (!report.isCompared)
+	if (!report.isCompared && report.runs.every(each => each === run || !each.spans.length))
 		eachSpan(run, (span, left, width) => {
 			context.clearRect(left, top, width, height);
 			context.fillStyle = inTheme(phaseColour(span.phase)) + '1c';
@@ -113,16 +113,32 @@ function paintInstants(context, run, instants, middle) {
 	});
 }
 
-function addRibbon(run) {
+function paintRibbon(canvas, run, {label, lane, lanes, instants}) {
+	const context = prepareCanvas(canvas, (lanes + (instants.length > 0)) * lane + (lane < LANE ? 0 : 2));
+
+	if (lane >= LABEL_HEIGHT)
+		context.fillText(fitLabel(context, label, view.left - 14), 10, lane / 2);
+	eachSpan(run, (span, left, width) => {
+		context.fillStyle = inTheme(phaseColour(span.phase)) + '70';
+		context.fillRect(left, laneOf(span) * lane, Math.max(width - 1, 1), lane - 2);
+		context.fillStyle = inTheme('ink');
+		if (width > 20 && lane >= LABEL_HEIGHT)
+			context.fillText(fitText(context, span.name, width - 8), left + 5,
+				(laneOf(span) + 0.5) * lane - 0.5);
+	});
+	paintInstants(context, run, instants, (lanes + 0.5) * lane);
+}
+
+function addRibbon(run, label, lane) {
 	const canvas = byId('ribbons').appendChild(element('canvas'));
 	const instants = run.marks.filter(mark => !('end' in mark));
 	const lanes = run.spans.length ? laneOf(run.spans.at(-1)) + 1 : 0;
 	const markAt = event => {
-		const lane = Math.floor(event.offsetY / LANE), time = toTime(event) - run.group.shift;
+		const depth = Math.floor(event.offsetY / lane), time = toTime(event) - run.group.shift;
 		const near = (view.end - view.begin) / plotWidth() * 4;
 
-		return lane >= lanes ? instants.find(mark => Math.abs(mark.begin - time) <= near) :
-			run.spans.find(span => laneOf(span) === lane && time >= span.begin - near / 4 &&
+		return depth >= lanes ? instants.find(mark => Math.abs(mark.begin - time) <= near) :
+			run.spans.find(span => laneOf(span) === depth && time >= span.begin - near / 4 &&
 				time <= span.end + near / 4);
 	};
 
@@ -130,41 +146,30 @@ function addRibbon(run) {
 		const mark = markAt(event);
 
 		canvas.style.cursor = mark ? 'pointer' : '';
-		canvas.title = !mark ? '' : [mark.name, 'end' in mark && showDuration(mark.end - mark.begin),
+		canvas.title = !mark ? '' : [run.host || report.isCompared && run.group.name, mark.name,
+			'end' in mark && showDuration(mark.end - mark.begin),
 			mark.never_ended && 'never ended', showFields(mark)].filter(Boolean).join(' · ');
 	};
 	canvas.addEventListener('pick', event => {
 		const mark = markAt(event);
+		const nth = run.extents[mark?.phase]?.findIndex(([, end]) => end > mark.begin + 1e-9) + 1;
 
-		if (mark && report.isCompared && mark.phase >= 0)
-			zoomToPhase(mark.phase);
+		if (nth > 0 && (report.runs.length > 1 || run.extents[mark.phase][nth - 1][0] >= mark.begin - 1e-9))
+			zoomToPhase(mark.phase, nth);
 		else if (mark)
 			zoomTo(mark.begin + run.group.shift, (mark.end ?? mark.begin) + run.group.shift);
 	});
-	view.painters.push(() => {
-		const context = prepareCanvas(canvas, (lanes + (instants.length > 0)) * LANE + 2);
-		const label = run.host || (report.isCompared ? run.group.name : 'Phases');
-
-		context.fillText(fitText(context, lettered(run.group, label), view.left - 14), 10, LANE / 2);
-		eachSpan(run, (span, left, width) => {
-			context.fillStyle = inTheme(phaseColour(span.phase)) + '70';
-			context.fillRect(left, laneOf(span) * LANE, Math.max(width - 1, 1), LANE - 2);
-			context.fillStyle = inTheme('ink');
-			if (width > 20)
-				context.fillText(fitText(context, span.name, width - 8), left + 5,
-					(laneOf(span) + 0.5) * LANE - 0.5);
-		});
-		paintInstants(context, run, instants, (lanes + 0.5) * LANE);
-	});
+	view.painters.push(() => paintRibbon(canvas, run, {label, lane, lanes, instants}));
 }
 
 function startRuler() {
 	const marked = report.runs.filter(run => run.marks.length);
+	const lane = Math.min(Math.max(Math.floor(RIBBONS_HEIGHT / marked.length), 4), LANE);
 
-	/* Many would cover the charts, so each group then has its first host's. */
-	(marked.length <= RIBBONS_MOST ? marked : report.groups.map(group => group.marked)
-		.filter(run => run.marks.length)).forEach(addRibbon);
-	if (report.groups.length > RIBBONS_MOST)
+	shortLabels(marked.map(run => run.host || (report.isCompared ? run.group.name : 'Phases')))
+		.forEach((label, i) => addRibbon(marked[i], lettered(marked[i].group, label), lane));
+	/* Many would cover the charts, so they scroll away. */
+	if (marked.length > RIBBONS_MOST)
 		byId('stack').prepend(byId('ribbons'));
 	view.followers.push(paintAxis);
 }

@@ -108,10 +108,7 @@ async function addLanes(run, place) {
 }
 
 function showStartUp() {
-	const begin = Math.min(...report.runs.flatMap(run =>
-		(run.lanes ?? []).map(lane => lane.begin + run.group.shift)));
-
-	setRange(begin, Math.min(wholeRange()[0] + 4 * report.groups[0].period, wholeRange()[1]));
+	setRange(earliest(), wholeRange()[0] + 4 * report.groups[0].period);
 }
 
 function addStates() {

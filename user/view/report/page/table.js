@@ -67,18 +67,31 @@ function controlled(place, controls, make) {
 	show();
 }
 
-/* Options are [text, value]. With only one there is nothing to choose. */
-function choice(id, label, options) {
-	const select = element('select', {id, hidden: options.length < 2},
-		options.map(([text, value]) => new Option(text, value)));
+/* As if the reader had done it. A list that lacks the value goes back to its first. */
+function setControl(control, value) {
+	const before = control.value;
 
+	control.value = value;
+	if (control.selectedIndex < 0)
+		control.value = control.dataset.first;
+	if (control.value !== before)
+		control.dispatchEvent(new Event(control.options ? 'change' : 'input'));
+}
+
+/* Options are [text, value]. With only one there is nothing to choose. The address keeps what is `kept`. */
+function choice(id, label, options, first = 0) {
+	const select = element('select.kept', {id, hidden: options.length < 2},
+		options.map(([text, value], i) => new Option(text, value, false, i === first)));
+
+	select.dataset.first = select.value;
 	select.setAttribute('aria-label', label);
 	return select;
 }
 
 function filterBox(id, placeholder) {
-	const input = element('input.filter', {id, type: 'search', placeholder});
+	const input = element('input.filter.kept', {id, type: 'search', placeholder});
 
+	input.dataset.first = '';
 	input.setAttribute('aria-label', placeholder);
 	return input;
 }

@@ -53,8 +53,8 @@ function everyPoint(line, from, to) {
 		if (isAfterHole)
 			points.push([times[i - 1] + stride / 4, NaN]);
 		if (line.isWindowed)
-			points.push([(i > 0 && !isAfterHole ? times[i - 1] : times[i] - stride) +
-				stride * 1e-4, values[i]]);
+			points.push([(i > 0 && !isAfterHole ? times[i - 1] :
+				Math.max(times[i] - stride, line.begin ?? -Infinity)) + stride * 1e-4, values[i]]);
 		points.push([Math.min(times[i], line.end ?? Infinity), values[i]]);
 	}
 	return points;

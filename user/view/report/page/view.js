@@ -4,8 +4,15 @@
 const LEFT = 88, LEFT_NARROW = 58, RIGHT = 16, NARROW = 600;
 const SPAN_LEAST = 1e-4;
 
-const view = {begin: 0, end: 1, width: 0, left: LEFT, cursor: null, isUtc: false, anchor: 'all',
-	painters: [], followers: []};
+/*
+ * `phase` and `nth` are what it is zoomed to, and `anchor` is where the runs are lined up. The cursor returns to
+ * `row`, which the reader chose. `part` is of the critical path, and `place` is what is being read.
+ */
+const view = {begin: 0, end: 1, width: 0, left: LEFT, cursor: null, row: null, isUtc: false, anchor: 'all',
+	phase: 'all', nth: 1, part: null, place: null, painters: [], followers: []};
+
+/* Once it has a range and a width. */
+view.ready = new Promise(resolve => view.begun = resolve);
 
 const plotWidth = () => Math.max(view.width - view.left - RIGHT, 50);
 const toPixel = time => view.left + (time - view.begin) / (view.end - view.begin) * plotWidth();
@@ -24,34 +31,46 @@ function wholeRange() {
 			Math.min(group.period, group.end - group.begin) / 20))];
 }
 
+/* The collectors' start-up lies before the first row. */
+const earliest = () => Math.min(wholeRange()[0], ...report.runs.flatMap(run =>
+	byId('states').open && run.lanes ? run.lanes.map(lane => lane.begin + run.group.shift) : []));
+
 const isZoomed = () => wholeRange().join() !== [view.begin, view.end].join();
 
 function redraw() {
 	view.width = byId('stack').clientWidth;
 	view.left = view.width < NARROW ? LEFT_NARROW : LEFT;
-	byId('clock').value = view.isUtc ? 'utc' : 'elapsed';
-	byId('anchor').value = view.anchor;
-	byId('reset').classList.toggle('idle', !isZoomed());
 	view.painters.forEach(paint => paint());
 	setCursor(view.cursor);
+	byId('stack').style.setProperty('--ruler', byId('ruler').offsetHeight + 'px');
 }
 
-function setRange(begin, end) {
-	const grow = Math.max(SPAN_LEAST - (end - begin), 0) / 2;
+/* It never reaches outside the runs. */
+function setRange(begin, end, phase = 'all') {
+	const last = wholeRange()[1];
 
-	view.begin = begin - grow;
-	view.end = end + grow;
-	byId('zoom').value = '';
+	view.begin = Math.max(Math.min(begin, last - SPAN_LEAST), earliest());
+	view.end = Math.max(Math.min(end, last), view.begin + SPAN_LEAST);
+	view.phase = phase;
+	tell('');
 	redraw();
 	rememberView();
 }
 
+/* The same, but it keeps the width. */
+function panTo(begin, end) {
+	const move = Math.max(earliest() - begin, 0) || Math.min(wholeRange()[1] - end, 0);
+
+	setRange(begin + move, end + move);
+}
+
 const showWhole = () => setRange(...wholeRange());
 
-function zoomTo(begin, end) {
-	const margin = Math.max((end - begin) / 20, report.groups[0].period);
+/* A timeline has more to show than the rows around it. */
+function zoomTo(begin, end, phase) {
+	const margin = Math.max((end - begin) / 20, timelines.length ? 0 : report.groups[0].period);
 
-	setRange(begin - margin, end + margin);
+	setRange(begin - margin, end + margin, phase);
 }
 
 function zoomAround(time, factor) {
@@ -60,7 +79,7 @@ function zoomAround(time, factor) {
 	if (factor > 1 && (view.end - view.begin) * factor >= end - begin)
 		showWhole();
 	else
-		setRange(time - (time - view.begin) * factor, time + (view.end - time) * factor);
+		panTo(time - (time - view.begin) * factor, time + (view.end - time) * factor);
 }
 
 const leadGroup = () => report.groups.reduce((a, b) => b.period < a.period * 0.95 ? b : a);
@@ -81,28 +100,10 @@ function setCursor(time) {
 	view.followers.forEach(follow => follow());
 }
 
-/* Shifts the compared groups, so that a phase begins at the same place in all. */
-function lineUp(phase) {
-	const first = firstSpan(report.groups[0], phase);
-
-	for (const group of report.groups)
-		group.shift = first ? first.begin - (firstSpan(group, phase) ?? first).begin : 0;
-	view.anchor = report.isCompared ? phase : 'all';
-}
-
-function zoomToPhase(phase) {
-	lineUp(phase);
-	const edges = report.groups.flatMap(group => {
-		const span = firstSpan(group, phase);
-
-		return span ? [span.begin + group.shift, span.end + group.shift] : [];
-	});
-
-	if (edges.length)
-		zoomTo(Math.min(...edges), Math.max(...edges));
-	else
-		showWhole();
-	byId('zoom').value = edges.length ? phase : '';
+function keepRow(time) {
+	setCursor(time);
+	view.row = view.cursor;
+	rememberView();
 }
 
 function stepCursor(rows) {
@@ -112,27 +113,19 @@ function stepCursor(rows) {
 	const move = Math.min(time - period / 2 - view.begin, 0) || Math.max(time + period / 2 - view.end, 0);
 
 	if (time < view.begin || time > view.end)
-		setRange(view.begin + move, view.end + move);
-	setCursor(time);
-}
-
-function takeKey(event) {
-	const middle = view.cursor ?? (view.begin + view.end) / 2;
-	const act = {
-		'ArrowLeft': () => stepCursor(-1),
-		'ArrowRight': () => stepCursor(1),
-		'+': () => zoomAround(middle, 0.5),
-		'-': () => zoomAround(middle, 2),
-		'Escape': showWhole,
-	}[event.key];
-
-	if (!act || event.ctrlKey || event.metaKey || event.altKey)
-		return;
-	event.preventDefault();
-	act();
+		panTo(view.begin + move, view.end + move);
+	keepRow(time);
 }
 
 const isControl = target => target.closest('.legend, summary');
+
+function pick(target, event) {
+	if (target.closest('.chart')) {
+		view.place = target.closest('.chart');
+		keepRow(toTime(event));
+	}
+	target.dispatchEvent(new MouseEvent('pick', event));
+}
 
 function startDrag(down) {
 	const start = toTime(down), {begin, end} = view, band = byId('band');
@@ -141,7 +134,7 @@ function startDrag(down) {
 		const moved = (down.clientX - event.clientX) / plotWidth() * (end - begin);
 
 		if (down.shiftKey)
-			return setRange(begin + moved, end + moved);
+			return panTo(begin + moved, end + moved);
 		band.hidden = !isFar(event);
 		band.style.left = toPixel(Math.min(start, toTime(event))) + 'px';
 		band.style.width = Math.abs(toPixel(toTime(event)) - toPixel(start)) + 'px';
@@ -156,54 +149,47 @@ function startDrag(down) {
 		removeEventListener('mousemove', move);
 		band.hidden = true;
 		if (!isFar(event))
-			down.target.dispatchEvent(new MouseEvent('pick', event));
+			pick(down.target, event);
 		else if (!down.shiftKey)
 			setRange(Math.min(start, toTime(event)), Math.max(start, toTime(event)));
 	}, {once: true});
 }
 
-function startControls() {
-	const phases = () => report.phases.map((path, phase) => new Option(path, phase));
-	const chosen = ({target}) => /^\d/.test(target.value) ? Number(target.value) : 'all';
-
-	Object.assign(byId('reset'), {onclick: showWhole, textContent: phaseName('all')});
-	byId('clock').hidden = report.isCompared || report.runs.some(run => run.origin_ms === 0);
-	byId('clock').onchange = ({target}) => {
-		view.isUtc = target.value === 'utc';
-		redraw();
-		rememberView();
-	};
-	byId('zoom').hidden = !report.phases.length;
-	byId('zoom').append(...phases());
-	byId('zoom').onchange = event => zoomToPhase(chosen(event));
-	byId('anchor-label').hidden = !report.isCompared || !report.phases.length;
-	byId('anchor').append(...phases());
-	byId('anchor').onchange = event => {
-		lineUp(chosen(event));
-		showWhole();
-	};
-}
-
 function repaintAll() {
 	redraw();
-	document.querySelectorAll('canvas').forEach(canvas => canvas.repaint?.());
+	document.querySelectorAll('canvas, .sweep-plot').forEach(plot => plot.repaint?.());
 }
 
 function startView() {
 	const stack = byId('stack');
 
-	stack.onmousemove = event => setCursor(toTime(event));
-	stack.onmouseleave = () => setCursor(null);
+	/* A tap comes with a move, and the values that it brought would push the entry from under the finger. */
+	stack.onmousemove = event => event.target.closest('button') || setCursor(toTime(event));
+	stack.onmouseleave = () => setCursor(view.row);
+	stack.addEventListener('focusin', ({target}) => {
+		const covered = byId('ruler').offsetHeight + 4 - target.getBoundingClientRect().top;
+
+		if (target !== stack && covered > 0 && target.matches(':focus-visible'))
+			scrollBy(0, -covered);
+	});
 	stack.onmousedown = startDrag;
 	stack.ondblclick = ({target}) => isControl(target) || showWhole();
-	stack.onkeydown = takeKey;
+	stack.onkeydown = event => event.target.options || onKeys({
+		'ArrowLeft': () => stepCursor(-1),
+		'ArrowRight': () => stepCursor(1),
+		'+': () => zoomAround(view.cursor ?? (view.begin + view.end) / 2, 0.5),
+		'-': () => zoomAround(view.cursor ?? (view.begin + view.end) / 2, 2),
+		'Escape': () => {
+			keepRow(null);
+			showWhole();
+		},
+	})(event);
 	stack.addEventListener('wheel', event => {
 		if (!event.ctrlKey)
 			return;
 		event.preventDefault();
 		zoomAround(toTime(event), event.deltaY > 0 ? 1.25 : 0.8);
 	}, {passive: false});
-	startControls();
 	/* A scroll bar that appears changes the width too, with no resize event. */
 	new ResizeObserver(() => view.width === stack.clientWidth || requestAnimationFrame(repaintAll))
 		.observe(stack);
