@@ -42,6 +42,50 @@ test_a_c_build() {
 	done
 }
 
+# runs_and_sleeps PROGRAM: its main thread, which perf knows by that name, worked, and slept for 0.5 s.
+runs_and_sleeps() {
+	agrees "$1 on the path" "$(on_path ".program == \"$1\" and .state == \"running\"")" ".[\"$1\"].running"
+	holds "($(jq "$(on_path '.state == "sleep"')" answer) - 0.5) ^ 2 < 0.03 ^ 2"
+}
+
+test_a_python_test_suite() {
+	cat >test_it.py <<-'END'
+		import subprocess, sys, time, unittest
+		class Cases(unittest.TestCase):
+		    def test_work(self): self.assertTrue(sum(i * i for i in range(10 ** 7)))
+		    def test_child(self): subprocess.run([sys.executable, "-c", "sum(range(10 ** 7))"], check=True)
+		    def test_wait(self): time.sleep(0.5)
+	END
+	traced lockstep run -o r procfs -- /usr/bin/python3 -m unittest
+	runs_and_sleeps python3
+}
+
+test_node() {
+	traced lockstep run -o r procfs -- node --single-threaded -e 'process.title = "node"
+		const fib = n => n < 2 ? n : fib(n - 1) + fib(n - 2); fib(37); setTimeout(() => fib(37), 500)'
+	runs_and_sleeps node
+}
+
+test_java() {
+	echo 'class Job { public static void main(String[] words) throws Exception { long sum = 0;
+		for (long i = 1; i < 1000000000; i++) sum += sum % i + 1; Thread.sleep(500); System.out.println(sum); } }' >Job.java
+	javac Job.java
+	traced lockstep run -o r procfs -- java Job
+	runs_and_sleeps java
+}
+
+test_nginx_behind_a_client() {
+	echo 'daemon off; pid nginx.pid; events {} http { access_log off; client_body_temp_path tmp; proxy_temp_path tmp;
+		fastcgi_temp_path tmp; uwsgi_temp_path tmp; scgi_temp_path tmp;
+		server { listen 127.0.0.1:8091; return 200 "hello"; } }' >nginx.conf
+	background nginx -p . -c nginx.conf -e stderr
+	within 10 curl -fsS --noproxy '*' http://127.0.0.1:8091/
+	traced lockstep run -o r procfs -- ab -q -k -n 30000 http://127.0.0.1:8091/
+	agrees 'the server running' '.processes[] | select(.name == "nginx" and .owner == "server").cpu_s' .nginx.running
+	agrees 'the client running' '.processes[] | select(.name == "ab").cpu_s' .ab.running
+	holds "$(jq "($(on_path '.program == "nginx" and .state == "running"')) / .workload.wall_s" answer) > 0.1"
+}
+
 test_postgresql_commits() {
 	start_postgres on
 	traced lockstep run -o r procfs -- pgbench $server -n -N -t 3000
