@@ -9,7 +9,7 @@ stacks_have() {
 	pattern=$1
 	shift
 	rm -rf run
-	lockstep run $OPTIONS --observe inotify --profile-rate 97 procfs -- "$@" >/dev/null 2>err
+	lockstep run $OPTIONS --observe inotify --profile-rate 97 procfs -- "$@" >/dev/null 2>err || fail "$(cat err)"
 	lockstep export run --format folded -o folded
 	share=$(awk -v pattern="$pattern" '{ all += $NF; own += $0 ~ pattern ? $NF : 0 } END { print own / all }' folded)
 	measured "$*: $share, $(grep 'whole stack' err)"
