@@ -17,7 +17,9 @@ CLANG_QUIET := -Wno-sign-conversion -Wno-missing-field-initializers -Wno-unused-
 WARNINGS := -Wall -Wextra -Wconversion $(WERROR) $(if $(findstring clang,$(CC)),$(CLANG_QUIET))
 DEFINES := -D_GNU_SOURCE -DLOCKSTEP_VERSION='"$(VERSION)"'
 INCLUDES := -Iuser -Ibpf -Itests -isystem $(BUILD)/generated
-COMPILE = $(CC) -std=gnu11 -pthread $(WARNINGS) $(DEFINES) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+# The lists of headers must hold whether BUILD is next given as a relative or an absolute path.
+LIST_HEADERS = -MMD -MP -MT '$$(BUILD)/$(@:$(BUILD)/%=%)'
+COMPILE = $(CC) -std=gnu11 -pthread $(WARNINGS) $(DEFINES) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(LIST_HEADERS)
 LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty -pthread -ldl -lm -lutil
 
 # What needs PCP is in a folder of that name, and tools/make/pcp.mk adds it.

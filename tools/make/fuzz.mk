@@ -3,7 +3,7 @@
 
 FUZZERS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*_fuzz.c))
 FUZZED_SOURCES := $(filter-out user/cli/%,$(SOURCES))
-FUZZ_COMPILE = $(CLANG) -std=gnu11 -pthread $(DEFINES) $(INCLUDES) -g -O1 -MMD -MP \
+FUZZ_COMPILE = $(CLANG) -std=gnu11 -pthread $(DEFINES) $(INCLUDES) -g -O1 $(LIST_HEADERS) \
 	-fsanitize=address,undefined -fno-sanitize-recover=all
 
 $(BUILD)/fuzz/%.o: %.c | $(GENERATED)
