@@ -278,6 +278,112 @@ test_the_default_set_is_set_up_once_and_each_trial_starts_afresh() {
 	nothing_left x "$(jq .pids.lockstep x/big/1/run.json)"
 }
 
+# A tool that prints by how many bytes the file `work` has grown, and notes its pid in `started`.
+write_counter() {
+	: >work
+	cat >counter <<-'END'
+		#!/usr/bin/python3 -S
+		import os, time
+		print(os.getpid(), file=open("started", "a"), flush=True)
+		counted = os.stat("work").st_size
+		while not os.path.exists("stop"):
+		    size = os.stat("work").st_size
+		    print(f"t={time.time_ns()} grown={size - counted}", flush=True)
+		    counted = size
+		    time.sleep(0.095)
+		os.remove("stop")
+	END
+	chmod +x counter
+	insisting counter ./counter
+	TOOLS='-i 100ms --tolerance=20ms --stay-awake=never -c counter.ini'
+}
+
+grown_in() {
+	lockstep table "$1" --json | jq -s 'map(.["counter.grown"]) | add'
+}
+
+# What b leaves behind grows the file as it is ended, which is between two trials.
+# shellcheck disable=SC2086 # a list of options
+test_named_tools_start_once_and_each_trial_has_its_own_rows() {
+	write_counter
+	echo "trap 'printf leftover >>work; exit' TERM; touch up; while :; do sleep 0.01; done" >daemon
+	mark='lockstep mark --begin p$LOCKSTEP_TRIAL; sleep 0.15; lockstep mark --end p$LOCKSTEP_TRIAL'
+	exits 0 lockstep trials $TOOLS -o x --repeat 4 vmstat procfs --case "a=printf 1 >>work; $mark; printf 22 >>work" \
+		--case 'b=printf 55555 >>work; rm -f up; sh daemon & until [ -e up ]; do :; done'
+	# A busy machine may make a tool miss a barrier, and that starts them anew.
+	measured "8 trials started the tools $(wc -l <started) times"
+	holds "$(wc -l <started) <= 4"
+	for run in x/*/*; do
+		reads_cleanly "$run"
+		json "$run/run.json" '.ending == "complete" and .barriers > 0 and .absent_barriers == 0 and .lost_events == 0'
+		exits 0 lockstep table --as vmstat "$run/raw/vmstat.log"
+		has 'cs' out
+		[ "$(jq '.complete_barriers == .barriers' "$run/run.json")" = true ] || continue
+		case $run in x/a/*) same "$(grown_in "$run")" 3 ;; *) same "$(grown_in "$run")" 5 ;; esac
+		echo "$run" >>whole
+	done
+	holds "$(wc -l <whole) >= 4"
+	lockstep table x --json | jq -s 'map(.barrier)' >barriers
+	json barriers 'length == (unique | length)'
+	exits 0 lockstep summary x/a/4 --json
+	json out '.phases | map(.name) == ["p4"]'
+	is_gone "$(tail -n 1 started)"
+}
+
+# shellcheck disable=SC2086 # a list of options
+test_tools_start_anew_if_one_ends_or_may_depend_on_the_trial() {
+	write_counter
+	exits 0 lockstep trials $TOOLS -o x --repeat 2 procfs \
+		--case 'a=printf 1 >>work; [ $LOCKSTEP_TRIAL = 2 ] || { touch stop; while [ -e stop ]; do sleep 0.02; done; }'
+	same "$(wc -l <started) $(grown_in x/a/2)" '2 1'
+	exits 0 lockstep trials $TOOLS -o y --repeat 2 --prepare true --case a=true
+	same "$(wc -l <started)" 4
+}
+
+test_a_preset_outlasts_prepare_and_its_rows_begin_after_that() {
+	exits 0 lockstep trials -i 400ms --tolerance=20ms -o x --repeat 3 vmstat --prepare 'date +%s%N >prepared$LOCKSTEP_TRIAL' \
+		--case 'a=pgrep -xP "$(pgrep -P $PPID lstep-guardian)" vmstat'
+	holds "$(wc -l <out) == 3 && $(uniq out | wc -l) < 3"
+	for trial in 1 2 3; do
+		json "x/a/$trial/run.json" "(.first_measured_barrier - 1) * .period_ns > $(cat "prepared$trial")"
+	done
+}
+
+# shellcheck disable=SC2086 # a list of options
+test_tools_that_outlast_a_trial_end_with_any_interruption() {
+	write_counter
+	set -- $TOOLS -o x --repeat 3 vmstat \
+		--case 'a=[ $LOCKSTEP_TRIAL != 3 ] || [ -e waiting ] || { sleep 0.3; echo $$ >waiting; exec sleep 100; }; printf 1 >>work'
+	for cut in INT:130 KILL:137 worker:125; do
+		rm -rf x waiting
+		background env --default-signal=INT lockstep trials "$@" 2>log
+		within 30 test -s waiting
+		worker=$(jq '.owner[0]' x/a/3/held.json)
+		if [ $cut = worker:125 ]; then kill -KILL "$worker"; else kill -"${cut%:*}" "$PID"; fi
+		ends_with "${cut#*:}"
+		within 10 nothing_left x "$worker"
+		is_gone "$(cat waiting)"
+		[ $cut != worker:125 ] || exits 0 lockstep recover x/a/3
+		reads_cleanly x/a/3
+		exits 0 lockstep trials "$@"
+		json x/a/3/run.json '.ending == "complete" and .workload_status == 0'
+	done
+}
+
+test_each_trial_is_sent_as_a_run_of_its_own() {
+	write_counter
+	cat >both <<-END
+		ip link set lo up
+		lockstep receive -o got --listen 127.0.0.1:7000 &
+		trap 'kill \$!; wait' EXIT
+		lockstep trials -o x --repeat 2 --warmup 1 --send 127.0.0.1:7000 $TOOLS --case 'a=printf 1 >>work'
+		lockstep trials -o y --repeat 2 --warmup 1 --send 127.0.0.1:7000 procfs --case a=true
+	END
+	exits 0 unshare --net sh -e both
+	same "$(find got -name run.json -exec jq -c '[.id, .ending, .barriers]' {} + | sort)" \
+		"$(jq -c '[.id, "complete", .barriers]' [xy]/a/[12]/run.json | sort)"
+}
+
 test_each_trial_gets_its_own_environment_and_takes_marks() {
 	cp "$(command -v printenv)" one
 	cp one two

@@ -61,6 +61,23 @@ void flight_buffer_drop_oldest(struct flight_buffer *buffer)
 	spool_drop_first(&buffer->spool);
 }
 
+void flight_buffer_replay(const struct flight_buffer *buffer, event_visitor *visit, void *context)
+{
+	for (const struct spooled *item = buffer->spool.first; item; item = item->next) {
+		struct event event = spool_decode(item);
+
+		if (!checkpoint_look_ahead(buffer->past, &event))
+			break;
+	}
+	checkpoint_restate(buffer->past, visit, context);
+	for (const struct spooled *item = buffer->spool.first; item; item = item->next) {
+		struct event event = spool_decode(item);
+
+		if (checkpoint_admit(buffer->past, &event))
+			visit(context, &event);
+	}
+}
+
 static void copy_event(void *context, const struct event *event)
 {
 	struct copy *copy = context;
@@ -88,19 +105,7 @@ static int write_run(const struct flight_buffer *buffer, int directory, json_t *
 
 	if (error < 0)
 		return error;
-	for (const struct spooled *item = buffer->spool.first; item; item = item->next) {
-		struct event event = spool_decode(item);
-
-		if (!checkpoint_look_ahead(buffer->past, &event))
-			break;
-	}
-	checkpoint_restate(buffer->past, copy_event, &copy);
-	for (const struct spooled *item = buffer->spool.first; item; item = item->next) {
-		struct event event = spool_decode(item);
-
-		if (checkpoint_admit(buffer->past, &event))
-			copy_event(&copy, &event);
-	}
+	flight_buffer_replay(buffer, copy_event, &copy);
 	last = rundir_last(copy.rundir);
 	if (last->type != EVENT_END)
 		copy_event(&copy, &(struct event){.time_ns = last->time_ns,

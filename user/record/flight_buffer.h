@@ -15,6 +15,8 @@ size_t flight_buffer_bytes(const struct flight_buffer *buffer);
 /* The time of the oldest event, or NEVER. */
 int64_t flight_buffer_oldest_ns(const struct flight_buffer *buffer);
 void flight_buffer_drop_oldest(struct flight_buffer *buffer);
+/* Gives the checkpoint, and then the events. */
+void flight_buffer_replay(const struct flight_buffer *buffer, event_visitor *visit, void *context);
 /*
  * Writes a complete run directory, which gets its name only then. `note` is lent, and goes into
  * run.json as "snapshot". On failure, nothing stays.

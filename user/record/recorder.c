@@ -52,11 +52,25 @@ static bool concerns_user(const struct event *event)
 	}
 }
 
+static void write_out(void *context, const struct event *event)
+{
+	struct recorder *recorder = context;
+	struct event ordered = *event;
+
+	/* One that came too late to be sorted in keeps its true time on the wall clock. */
+	ordered.time_ns = recorder->last_ns = max64(event->time_ns, recorder->last_ns);
+	/* A later run of a series hears of the period only in its checkpoint. */
+	if (event->type == EVENT_PERIOD)
+		tasks_watch(recorder->setup.tasks, event);
+	outlets_write(recorder->setup.outlets, &ordered);
+}
+
 static void hand_on(struct recorder *recorder, struct event event)
 {
-	/* One that came too late to be sorted in keeps its true time on the wall clock. */
-	event.time_ns = recorder->last_ns = max64(event.time_ns, recorder->last_ns);
-	outlets_write(recorder->setup.outlets, &event);
+	if (recorder->setup.cutter)
+		cutter_take(recorder->setup.cutter, &event, write_out, recorder);
+	else
+		write_out(recorder, &event);
 	if (!concerns_user(&event))
 		return;
 	if (event.type == EVENT_SAMPLE)
@@ -112,7 +126,8 @@ static void record_until(struct recorder *recorder, int64_t until_ns)
 
 static void cork(const struct recorder *recorder, bool is_corked)
 {
-	outlets_cork(recorder->setup.outlets, is_corked);
+	if (recorder->setup.outlets)
+		outlets_cork(recorder->setup.outlets, is_corked);
 	event_queue_cork(recorder->setup.progress, is_corked);
 }
 
@@ -198,10 +213,11 @@ int recorder_start(const struct recorder_setup *setup, struct recorder **out)
 	recorder->setup = *setup;
 	recorder->sorter = event_sorter_new();
 	recorder->finishing = eventfd(0, EFD_CLOEXEC);
-	if (setup->spares_workload) {
+	if (setup->spares_workload)
 		record_declarations(recorder);
+	/* A cutter must see each barrier in time. */
+	if (setup->spares_workload && !setup->cutter)
 		recorder->held_until_ns = clock_now_ns() + SPARED_NS;
-	}
 	error = -pthread_create(&recorder->thread, NULL, run, recorder);
 	if (error < 0) {
 		release(recorder);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/resolve.h"
+#include "record/cutter.h"
 #include "record/outlets.h"
 #include "tasks/follow.h"
 
@@ -20,6 +21,7 @@ struct recorder_setup {
 	struct tasks *tasks;          /* or NULL */
 	/* It passes the declarations on at once, and the rest only after a short workload. */
 	bool spares_workload;
+	struct cutter *cutter; /* or NULL. With one, there are no outlets between two runs */
 };
 
 int recorder_start(const struct recorder_setup *setup, struct recorder **out);

@@ -13,7 +13,6 @@
 #include "record/devices.h"
 #include "record/machine.h"
 #include "run/users.h"
-#include "run/workload_cgroups.h"
 #include "tasks/probe.h"
 
 /* Describing the machine takes a millisecond, so short runs in a row share one description. */
@@ -57,7 +56,7 @@ int equipment_open(struct equipment *equipment)
 	const struct config *config = equipment->config;
 	int error = run_find_users(config, &equipment->caller, &equipment->workload_user);
 
-	equipment->signals = equipment->awake_fd = equipment->scope_fd = -1;
+	equipment->signals = -1;
 	equipment->starter = STARTER_NONE;
 	if (error < 0)
 		return error;
@@ -71,10 +70,12 @@ int equipment_open(struct equipment *equipment)
 	return error;
 }
 
-static void drop_collectors(struct equipment *equipment)
+bool equipment_drop_collectors(struct equipment *equipment)
 {
-	equipment_end_collectors(equipment);
-	equipment_close_collectors(equipment);
+	struct collecting *collecting = equipment->collecting;
+
+	equipment->collecting = NULL;
+	return collecting_free(collecting);
 }
 
 static bool replace(json_t **old, json_t *new)
@@ -86,85 +87,40 @@ static bool replace(json_t **old, json_t *new)
 	return differs;
 }
 
-void equipment_review(struct equipment *equipment)
+/* Returns whether it has changed. */
+static bool describe_machine(struct equipment *equipment)
 {
-	bool has_changed;
+	bool has_changed = replace(&equipment->machine, machine_setup(""));
+
+	equipment->described_ns = clock_now_ns();
+	return replace(&equipment->devices, devices_describe("")) || has_changed;
+}
+
+void equipment_review(struct equipment *equipment, bool follows_other_work)
+{
+	bool is_old = !equipment->machine || equipment->series == SERIES_WITH_COMMANDS ||
+		      clock_now_ns() - equipment->described_ns >= DESCRIPTION_LASTS_NS;
 
 	if (equipment->config->cpus)
 		sched_setaffinity(0, sizeof(equipment->cpus), &equipment->cpus);
-	if (equipment->machine && !equipment->has_commands_between &&
-	    clock_now_ns() - equipment->described_ns < DESCRIPTION_LASTS_NS)
-		return;
-	equipment->described_ns = clock_now_ns();
-	equipment->is_memory_locked = false;
-	has_changed = replace(&equipment->machine, machine_setup(""));
-	has_changed |= replace(&equipment->devices, devices_describe(""));
-	if (!has_changed)
-		return;
-	drop_collectors(equipment);
-	profile_free(equipment->profile);
-	equipment->profile = NULL;
-}
-
-/* Idle states are part of the latency, turbo and power that are measured, so auto leaves them. */
-static int stay_awake(struct equipment *equipment)
-{
-	equipment->awake = (enum stay_awake)equipment->config->stay_awake;
-	if (equipment->awake == AWAKE_AUTO || equipment->awake == AWAKE_NEVER) {
-		equipment->awake = AWAKE_NEVER;
-		return 0;
+	if (is_old && describe_machine(equipment)) {
+		equipment_drop_collectors(equipment);
+		profile_free(equipment->profile);
+		equipment->profile = NULL;
 	}
-	equipment->awake_fd = stay_awake_open();
-	if (equipment->awake_fd < 0)
-		return log_fail(equipment->awake_fd,
-				"--stay-awake needs /dev/cpu_dma_latency: %s; run as root with "
-				"sudo, or leave it out",
-				strerror(-equipment->awake_fd));
-	if (equipment->awake == AWAKE_ALWAYS)
-		stay_awake_set(equipment->awake_fd, true);
-	return 0;
+	if (equipment->collecting && !collecting_resume(equipment->collecting, follows_other_work))
+		equipment_drop_collectors(equipment);
+	if (equipment->collecting && is_old)
+		equipment->collecting->is_memory_locked = false;
 }
 
-int equipment_open_collectors(struct equipment *equipment, struct collector_specs *specs)
-{
-	if (equipment->specs)
-		return 0;
-	equipment->specs = specs;
-	equipment->progress = progress_new(equipment->config, specs);
-	equipment->first_values = first_values_new(specs);
-	equipment->is_memory_locked = false;
-	return collectors_open(&equipment->collectors, &equipment->config->control, specs->at,
-			       specs->count)
-		       ?: stay_awake(equipment);
-}
-
-static bool measures_workload_cgroup(const struct equipment *equipment)
-{
-	const struct collector_specs *specs = equipment->specs;
-
-	for (const struct collector_spec *spec = specs->at; spec < specs->at + specs->count; spec++)
-		if (spec->source && spec->source->wants_workload_cgroup &&
-		    spec->first.argv.count == 1)
-			return equipment->config->workload.count > 0;
-	return false;
-}
-
-/* Tells the guardian and held.json about the workload's cgroups before they exist. */
-int equipment_guard(struct equipment *equipment, int directory, const char *path)
+int equipment_limit_cpus(const struct equipment *equipment)
 {
 	const struct config *config = equipment->config;
-	struct collectors *collectors = &equipment->collectors;
 
 	if (config->cpus && sched_setaffinity(0, sizeof(config->cpu_set), &config->cpu_set) < 0)
 		return log_fail(-errno, "--cpus: %s", strerror(errno));
-	if (collectors->guardian >= 0) {
-		collectors_serve_next(collectors, directory);
-		return 0;
-	}
-	if (measures_workload_cgroup(equipment))
-		equipment->scope_fd =
-			workload_cgroups_choose(&collectors->held, config->has_default_set);
-	return collectors_guard(collectors, directory, path);
+	return 0;
 }
 
 int equipment_load_tasks(struct equipment *equipment)
@@ -187,58 +143,17 @@ int equipment_load_tasks(struct equipment *equipment)
 				config->pid ? "--pid" : "--tasks always", why->data);
 	/* Where there is an observer, that has told of eBPF already. */
 	if (!equipment->probe && config_wants_tasks(config) &&
-	    !collectors_need_observer(&equipment->collectors))
+	    !collectors_need_observer(&equipment->collecting->collectors))
 		log_line("%s, so no process is followed; name pidstat to sample them", why->data);
 	return 0;
-}
-
-/* What the user has pointed a collector at may be something that --prepare or a service makes. */
-static bool may_depend_on_commands(const struct equipment *equipment)
-{
-	const struct config *config = equipment->config;
-
-	if (!equipment->has_commands_between || config->has_default_set)
-		return false;
-	ARRAY_EACH (asked, config->collectors)
-		if (asked->args)
-			return true;
-	return false;
-}
-
-bool equipment_can_keep_collectors(const struct equipment *equipment)
-{
-	return equipment->is_for_series && equipment->specs->has_short_rows &&
-	       !equipment->config->control.pin && !may_depend_on_commands(equipment) &&
-	       collectors_are_at_rest(&equipment->collectors);
-}
-
-void equipment_end_collectors(struct equipment *equipment)
-{
-	if (equipment->specs)
-		collectors_end(&equipment->collectors);
-	close_fd(&equipment->awake_fd);
-	close_fd(&equipment->scope_fd);
-}
-
-bool equipment_close_collectors(struct equipment *equipment)
-{
-	if (!equipment->specs)
-		return true;
-	if (collectors_have_stuck_thread(&equipment->collectors))
-		return false;
-	collectors_close(&equipment->collectors);
-	progress_free(equipment->progress);
-	first_values_free(equipment->first_values);
-	equipment->specs = NULL;
-	return true;
 }
 
 void equipment_list_children(const struct equipment *equipment,
 			     pid_t children[static EQUIPMENT_CHILDREN])
 {
 	*children++ = equipment->starter.pid;
-	if (equipment->specs)
-		*children++ = equipment->collectors.held.guardian.pid;
+	if (equipment->collecting)
+		*children++ = equipment->collecting->collectors.held.guardian.pid;
 	if (equipment->profile)
 		*children++ = profile_helper(equipment->profile);
 	*children = 0;
@@ -248,7 +163,7 @@ void equipment_close(struct equipment *equipment)
 {
 	starter_close(&equipment->starter);
 	probe_free(equipment->probe);
-	drop_collectors(equipment);
+	equipment_drop_collectors(equipment);
 	profile_free(equipment->profile);
 	buffer_free(&equipment->no_tasks);
 	json_decref(equipment->machine);

@@ -93,12 +93,14 @@ static void end_measuring(const struct supervisor *supervisor)
 {
 	bool is_interrupted = supervisor->ended_by && (supervisor->workload->status > 128 ||
 						       supervisor->ended_by != SIGINT);
+	int64_t last_ns = clock_now_ns() + (is_interrupted ? 0 : supervisor->config->after_ns);
 
 	if (is_interrupted && !supervisor->has_short_rows)
 		timing_interrupt(supervisor->timing);
+	else if (supervisor->cutter)
+		cutter_finish(supervisor->cutter, last_ns);
 	else
-		timing_finish(supervisor->timing,
-			      clock_now_ns() + (is_interrupted ? 0 : supervisor->config->after_ns));
+		timing_finish(supervisor->timing, last_ns);
 }
 
 static void reap_workload(struct supervisor *supervisor)
@@ -244,6 +246,8 @@ void supervisor_run(struct supervisor *supervisor)
 			supervisor_take_recorded(supervisor);
 		if (sources[MILESTONES].revents)
 			take_milestones(supervisor);
+		if (supervisor->milestones->is_cut)
+			return;
 		if (supervisor->failed)
 			timing_interrupt(supervisor->timing);
 		else if (supervisor->workload_due_ns <= clock_now_ns())

@@ -5,6 +5,7 @@
 #include "control/collector/edges.h"
 #include "control/timing/timing.h"
 #include "profile/profile.h"
+#include "record/cutter.h"
 #include "record/outlets.h"
 #include "run/first_values.h"
 #include "run/progress.h"
@@ -16,6 +17,7 @@ struct supervisor {
 	const struct config *config;
 	struct collectors *collectors;
 	struct timing *timing; /* NULL once its thread has ended */
+	struct cutter *cutter; /* if the timing thread outlasts the run; or NULL */
 	struct workload *workload;
 	struct relay *relay;
 	struct outlets *outlets;
@@ -38,7 +40,7 @@ struct supervisor {
 	int64_t workload_due_ns;
 };
 
-/* Returns once the timing thread has ended. */
+/* Returns once the timing thread has ended, or the cutter has ended the measured part. */
 void supervisor_run(struct supervisor *supervisor);
 /* Once the timing thread has ended: whether the collectors ended before the measured part did. */
 bool supervisor_is_cut_short(const struct supervisor *supervisor);

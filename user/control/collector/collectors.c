@@ -228,7 +228,7 @@ bool collectors_are_at_rest(const struct collectors *collectors)
 	return true;
 }
 
-void collectors_rest(struct collectors *collectors)
+void collectors_leave_run(struct collectors *collectors)
 {
 	release_cgroups_and_pins(&collectors->held);
 	remove_record(collectors);

@@ -38,8 +38,8 @@ int collectors_open(struct collectors *collectors, const struct control_options 
 int collectors_guard(struct collectors *collectors, int run_directory, const char *run_path);
 /* Whether lockstep reads them all by itself, and no reading is under way. */
 bool collectors_are_at_rest(const struct collectors *collectors);
-/* For such collectors, once a run has ended: removes the workload's cgroups, and held.json. */
-void collectors_rest(struct collectors *collectors);
+/* If they are to serve a further run: removes the workload's cgroups, and held.json. */
+void collectors_leave_run(struct collectors *collectors);
 /* In place of collectors_guard(), for a further run. */
 void collectors_serve_next(struct collectors *collectors, int run_directory);
 /* Starts the threads of the sources that lockstep reads by itself. Logs why it fails. */

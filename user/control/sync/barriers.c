@@ -169,8 +169,9 @@ static void review_lock(struct sync *sync, int64_t barrier, struct open_barrier 
 	else if (entry->good > 0 && barriers->streak < LOCK_STREAK)
 		barriers->streak++;
 	/* A run that starts at once may end before a whole streak has passed. */
-	is_whole_run = barrier == barriers->last && barriers->first_measured <= barrier &&
-		       barriers->streak > 0 && !barriers->has_had_fault;
+	is_whole_run = (barrier == barriers->last || sync->setup.is_cut) &&
+		       barriers->first_measured <= barrier && barriers->streak > 0 &&
+		       !barriers->has_had_fault;
 	entry->locked = (barriers->streak >= streak_needed(sync) || is_whole_run) &&
 			all_held_are_aligned(sync);
 	if (entry->locked == barriers->locked)

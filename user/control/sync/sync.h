@@ -111,6 +111,7 @@ struct sync_setup {
 	 * at the finish. Any other collector joins when it is ready, and sits out the last row.
 	 */
 	bool has_short_rows;
+	bool is_cut;            /* into runs, so that any measured barrier may be the last of one */
 	unsigned visible_files; /* the counter files whose live reads are always seen */
 	bool has_spot_checks;   /* which see the reads of the others */
 };

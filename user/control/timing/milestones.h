@@ -10,11 +10,12 @@
 #include "event/event.h"
 
 struct milestones {
-	int fd; /* an eventfd, signalled at a launch and when measuring begins */
+	int fd; /* an eventfd, signalled at a launch when measuring begins, and at a cut */
 	_Atomic int64_t measuring_since_ns;     /* 0 until then */
 	_Atomic pid_t launched[COLLECTORS_MAX]; /* 0 once the main thread has taken it */
 	atomic_bool has_barrier;
 	atomic_bool has_measured_sample;
+	atomic_bool is_cut;         /* the measured part is over, and the timing thread goes on */
 	atomic_bool all_have_ended; /* all collectors have ended, and so has the run */
 };
 

@@ -116,18 +116,21 @@ static bool await_end(int signal, const pid_t *spared)
 	return true;
 }
 
-void leftovers_end(const char *case_name, const pid_t *spared)
+bool leftovers_end(const char *case_name, const pid_t *spared)
 {
 	AUTO_BUFFER struct buffer left = {0}, stubborn = {0}, survivors = {0};
 
-	if (has_children(spared) && signal_all(SIGTERM, &left) > 0 && case_name)
+	if (!has_children(spared))
+		return false;
+	if (signal_all(SIGTERM, &left) > 0 && case_name)
 		log_line("the case %s left %s running: sent SIGTERM, with SIGKILL to follow in %d "
 			 "s; start "
 			 "a server with --service, and in --prepare what is to outlive a trial",
 			 case_name, left.data, GRACE_S);
 	if (await_end(0, spared) || signal_all(SIGKILL, &stubborn) == 0)
-		return;
+		return true;
 	log_line("%s still ran after %d s: sent SIGKILL", stubborn.data, GRACE_S);
 	if (!await_end(SIGKILL, spared) && signal_all(0, &survivors) > 0)
 		log_line("can't end %s, which may disturb the later trials", survivors.data);
+	return true;
 }

@@ -78,6 +78,7 @@ pid_t trial_fork(struct trial_runner *runner)
 	trial_take_signals(runner);
 	if (runner->ended_by)
 		return -1;
+	runner->has_forked = true;
 	pid = fork();
 	return pid < 0 ? log_fail(-1, "can't start a process: %s", strerror(errno)) : pid;
 }

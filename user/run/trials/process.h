@@ -17,7 +17,8 @@ struct trial_runner {
 	/* The rest starts zeroed. */
 	sigset_t signals, signal_mask;
 	struct log_memory *told;
-	int ended_by; /* the signal that asked for the end, or 0 */
+	bool has_forked; /* since the last trial began */
+	int ended_by;    /* the signal that asked for the end, or 0 */
 };
 
 /* These take over the signals, and give them back. */

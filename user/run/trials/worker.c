@@ -15,6 +15,7 @@
 struct request {
 	struct planned_trial trial;
 	pid_t service;
+	bool follows_other_work;
 	char directory[PATH_MAX];
 };
 
@@ -23,6 +24,7 @@ struct work {
 	struct stream_config stream; /* as the user gave it */
 	struct equipment equipment;
 	struct collector_specs specs;
+	bool had_leftovers;
 };
 
 static int record(struct work *work, const struct request *request)
@@ -40,10 +42,10 @@ static int record(struct work *work, const struct request *request)
 	log_skip_repeats(work->runner->told);
 	trial_set_variables(&request->trial);
 	trial_input_give(&trials->input, true);
-	equipment_review(&work->equipment);
+	equipment_review(&work->equipment, request->follows_other_work || work->had_leftovers);
 	/* --capture reads the command's own words, so the shell comes afterwards. */
 	trial_split_command(work->runner, command, &config->workload);
-	if (!work->equipment.specs) {
+	if (!work->equipment.collecting) {
 		collector_specs_free(&work->specs);
 		if (collector_specs_resolve(&work->specs, config) < 0)
 			return EXIT_RUN_FAILED;
@@ -72,12 +74,13 @@ static int serve(struct trial_runner *runner, int socket)
 {
 	struct trials *trials = runner->trials;
 	struct work work = {runner, trials->config.stream,
-			    .equipment = {&trials->config, .is_for_series = true}};
+			    .equipment = {&trials->config, .series = SERIES_PLAIN}};
 	struct request request;
 	int status;
 
 	for (enum step step = 0; step < STEPS; step++)
-		work.equipment.has_commands_between |= trials->steps[step] != NULL;
+		if (trials->steps[step])
+			work.equipment.series = SERIES_WITH_COMMANDS;
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	sigprocmask(SIG_SETMASK, &runner->signal_mask, NULL);
 	trial_input_give(&trials->input, true);
@@ -87,7 +90,7 @@ static int serve(struct trial_runner *runner, int socket)
 		pid_t spared[EQUIPMENT_CHILDREN];
 
 		equipment_list_children(&work.equipment, spared);
-		leftovers_end(request.trial.of->name, spared);
+		work.had_leftovers = leftovers_end(request.trial.of->name, spared);
 		send(socket, &of_run, sizeof(of_run), MSG_NOSIGNAL);
 	}
 	equipment_close(&work.equipment);
@@ -157,6 +160,8 @@ int worker_run(struct worker *worker, struct trial_runner *runner,
 		return log_fail(EXIT_RUN_FAILED, "%s: %s", directory, strerror(ENAMETOOLONG));
 	if (runner->ended_by || (!worker->pid && !start(worker, runner)))
 		return EXIT_RUN_FAILED;
+	request.follows_other_work = runner->has_forked;
+	runner->has_forked = false;
 	memcpy(request.directory, directory, strlen(directory));
 	send(worker->socket, &request, sizeof(request), MSG_NOSIGNAL);
 	sources[0].fd = worker->socket;
