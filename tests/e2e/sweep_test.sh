@@ -14,7 +14,7 @@ trials() {
 
 test_a_sweep_ranks_every_combination_by_all_its_goals() {
 	printf '[preset bench]\nresult = ^tps (?<tps>\\d+) lat (?<lat>\\d+)\ngauge = lat:ms\n[run]\ncapture = bench\n' >c.ini
-	set -- -o x -c c.ini --repeat 3 --goal max:workload.tps --goal workload.lat --param n=1,2 \
+	set -- -o x -c c.ini --tasks never --repeat 3 --goal max:workload.tps --goal workload.lat --param n=1,2 \
 		--prepare 'echo {n} "{name}" >>prepared' --case 'a=echo tps {n}00 lat $((90 / (3 - {n})))'
 	exits 0 trials "$@" --param 'name==x\,y|*,../$(touch z)'
 	same "$(sort -u prepared | paste -sd ' ')" '1 ../$(touch z) 1 =x,y|* 2 ../$(touch z) 2 =x,y|*'

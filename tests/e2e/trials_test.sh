@@ -308,7 +308,7 @@ test_named_tools_start_once_and_each_trial_has_its_own_rows() {
 	write_counter
 	echo "trap 'printf leftover >>work; exit' TERM; touch up; while :; do sleep 0.01; done" >daemon
 	mark='lockstep mark --begin p$LOCKSTEP_TRIAL; sleep 0.15; lockstep mark --end p$LOCKSTEP_TRIAL'
-	exits 0 lockstep trials $TOOLS -o x --repeat 4 vmstat procfs --case "a=printf 1 >>work; $mark; printf 22 >>work" \
+	exits 0 lockstep trials $TOOLS -o x --repeat 4 procfs free --case "a=printf 1 >>work; $mark; printf 22 >>work" \
 		--case 'b=printf 55555 >>work; rm -f up; sh daemon & until [ -e up ]; do :; done'
 	# A busy machine may make a tool miss a barrier, and that starts them anew.
 	measured "8 trials started the tools $(wc -l <started) times"
@@ -316,8 +316,8 @@ test_named_tools_start_once_and_each_trial_has_its_own_rows() {
 	for run in x/*/*; do
 		reads_cleanly "$run"
 		json "$run/run.json" '.ending == "complete" and .barriers > 0 and .absent_barriers == 0 and .lost_events == 0'
-		exits 0 lockstep table --as vmstat "$run/raw/vmstat.log"
-		has 'cs' out
+		exits 0 lockstep table --as generic "$run/raw/counter.log"
+		has grown out
 		[ "$(jq '.complete_barriers == .barriers' "$run/run.json")" = true ] || continue
 		case $run in x/a/*) same "$(grown_in "$run")" 3 ;; *) same "$(grown_in "$run")" 5 ;; esac
 		echo "$run" >>whole
@@ -346,13 +346,15 @@ test_a_preset_outlasts_prepare_and_its_rows_begin_after_that() {
 	holds "$(wc -l <out) == 3 && $(uniq out | wc -l) < 3"
 	for trial in 1 2 3; do
 		json "x/a/$trial/run.json" "(.first_measured_barrier - 1) * .period_ns > $(cat "prepared$trial")"
+		exits 0 lockstep table --as vmstat "x/a/$trial/raw/vmstat.log"
+		has vmstat.cs out
 	done
 }
 
 # shellcheck disable=SC2086 # a list of options
 test_tools_that_outlast_a_trial_end_with_any_interruption() {
 	write_counter
-	set -- $TOOLS -o x --repeat 3 vmstat \
+	set -- $TOOLS -o x --repeat 3 procfs \
 		--case 'a=[ $LOCKSTEP_TRIAL != 3 ] || [ -e waiting ] || { sleep 0.3; echo $$ >waiting; exec sleep 100; }; printf 1 >>work'
 	for cut in INT:130 KILL:137 worker:125; do
 		rm -rf x waiting

@@ -1,6 +1,5 @@
 #include "run/clone.h"
 
-#include <errno.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdint.h>
@@ -16,48 +15,37 @@ struct clone3_request {
 };
 
 /* glibc has no clone3(), and a child on a new stack could not return from syscall(). */
-static pid_t call_clone3(const struct clone3_request *request, void (*work)(void))
+static pid_t call_clone(long call, uintptr_t first, uintptr_t second, void (*work)(void))
 {
-#if defined(__x86_64__)
-	long result = SYS_clone3;
-
-	__asm__ volatile("syscall; test %%eax, %%eax; jnz 1f; call *%[work]; 1:"
-			 : "+a"(result)
-			 : "D"(request), "S"(sizeof(*request)), [work] "d"(work)
-			 : "rcx", "r11", "memory");
-#elif defined(__aarch64__)
-	register long number __asm__("x8") = SYS_clone3, result __asm__("x0") = (long)request,
-			     size __asm__("x1") = sizeof(*request);
+#if defined(__aarch64__)
+	register long number __asm__("x8") = call;
+	register uintptr_t result __asm__("x0") = first, other __asm__("x1") = second;
 
 	__asm__ volatile("svc 0; cbnz x0, 1f; blr %[work]; 1:"
 			 : "+&r"(result)
-			 : "r"(number), "r"(size), [work] "r"(work)
+			 : "r"(number), "r"(other), [work] "r"(work)
 			 : "memory");
 #else
-	long result = -ENOSYS;
+	long result = call;
 
-	(void)request, (void)work;
+	__asm__ volatile("syscall; test %%eax, %%eax; jnz 1f; call *%[work]; 1:"
+			 : "+a"(result)
+			 : "D"(first), "S"(second), [work] "d"(work)
+			 : "rcx", "r11", "memory");
 #endif
 	return (pid_t)result;
 }
 
-static int call_work(void *work)
+pid_t clone_sibling(void (*work)(void), void *stack, size_t size, int cgroup)
 {
-	((void (*)(void))work)();
-	return 0;
-}
-
-pid_t clone_sibling(void (*work)(void), char *stack, size_t size, int cgroup)
-{
-	pid_t pid;
-
 	/* A sibling takes over the caller's exit signal, and clone3 refuses to be given one. */
+	struct clone3_request request = {CLONE_VM | CLONE_PARENT | INTO_CGROUP,
+					 .stack = (uintptr_t)stack, .stack_size = size,
+					 .cgroup = (uint64_t)cgroup};
+
 	if (cgroup >= 0)
-		return call_clone3(&(struct clone3_request){CLONE_VM | CLONE_PARENT | INTO_CGROUP,
-							    .stack = (uintptr_t)stack,
-							    .stack_size = size,
-							    .cgroup = (uint64_t)cgroup},
-				   work);
-	pid = clone(call_work, stack + size, CLONE_VM | CLONE_PARENT | SIGCHLD, (void *)work);
-	return pid < 0 ? -errno : pid;
+		return call_clone(SYS_clone3, (uintptr_t)&request, sizeof(request), work);
+	/* A container's seccomp filter may refuse clone3. */
+	return call_clone(SYS_clone, CLONE_VM | CLONE_PARENT | SIGCHLD, (uintptr_t)stack + size,
+			  work);
 }

@@ -9,4 +9,4 @@
  * errno until it execs or exits, and it must not return. `cgroup` is the directory of version 2 in
  * which it is born, or -1. Returns the pid or a negative errno.
  */
-pid_t clone_sibling(void (*work)(void), char *stack, size_t size, int cgroup);
+pid_t clone_sibling(void (*work)(void), void *stack, size_t size, int cgroup);
