@@ -109,7 +109,7 @@ function shortLabels(labels) {
 function fitLabel(context, text, width) {
 	const [end] = text.match(/\d{0,6}$/), room = width - context.measureText(end).width;
 
-	return fitText(context, text.slice(0, text.length - end.length), room) + end;
+	return fitText(context, text.slice(0, text.length - end.length), room).replace(/….*…/, '…') + end;
 }
 
 function fitText(context, text, width) {
