@@ -106,6 +106,11 @@ follow_a_comparison_to_its_causes() {
 	says '#functions tbody' '^<b>relocate</b>$' '^.\+400 ms$' '1\.03 s.1\.43 s$'
 	lacks 'lex|parse' text
 	says '#flame-scope' '^5\.43 s of CPU time in the whole run, in a mean trial'
+	choose flame-phase link
+	comes_to "byId('flame-scope').innerText" '1.43 s of CPU time in link, in a mean trial.'
+	fill time '2.4 to 3.5'
+	keys "$ENTER"
+	comes_to "byId('flame-scope').innerText.slice(0, 6)" '1.1 s '
 }
 
 test_the_main_path() {
@@ -519,7 +524,10 @@ test_back_returns_from_a_findings_evidence() {
 
 test_the_focus_is_never_under_the_ruler() {
 	visit "$RUNS/job.html"
-	page "{ charts[3].box.scrollIntoView(); scrollBy(0, 5); charts[3].box.querySelector('button').focus(); scrollBy(0, -140); }" >/dev/null
+	page "{
+		charts[3].box.querySelector('button').focus();
+		scrollBy(0, charts[2].box.getBoundingClientRect().top);
+	}" >/dev/null
 	back_keys "$TAB"
 	comes_to "[charts[2].box.contains(document.activeElement),
 		document.activeElement.getBoundingClientRect().top >= byId('ruler').getBoundingClientRect().bottom]" true,true
