@@ -80,6 +80,7 @@ test_the_tutorial() {
 	has '^  CPU time ' err
 	has 'cgroup.cpu.%CPU.*perf.context-switches|perf.context-switches.*cgroup.cpu.%CPU' out
 	has 'fast is better than best' result.md
+	has 'gzip running' result.md
 	has gzip first.html
 	has gzip result.html
 }
