@@ -386,6 +386,20 @@ test_each_trial_is_sent_as_a_run_of_its_own() {
 		"$(jq -c '[.id, "complete", .barriers]' [xy]/a/[12]/run.json | sort)"
 }
 
+# What a's leftover prints as it is ended comes after a's run, and before the next.
+test_a_capture_is_set_up_once_and_has_only_its_own_trial_s_output() {
+	echo "trap 'echo late=1; exit' TERM; touch up; while :; do sleep 0.01; done" >daemon
+	exits 0 lockstep trials -o x --repeat 2 --observe ebpf --capture generic procfs \
+		--case 'a=echo a=$LOCKSTEP_TRIAL; rm -f up; sh daemon 2>&- & until [ -e up ]; do :; done' \
+		--case 'b=echo b=$LOCKSTEP_TRIAL; cat /proc/$PPID/task/*/comm | grep -c hooks >>hooks; :'
+	has late=1 out
+	same "$(jq .pids.guardian x/*/*/run.json | uniq | wc -l) $(uniq hooks | wc -l)" '1 1'
+	for run in a/1 a/2 b/1 b/2; do
+		same "$(cat x/$run/raw/workload.log)" "${run%/*}=${run#*/}"
+		json x/$run/run.json '.collectors[-1] | .samples == 1 and (.command | contains($echo))' --arg echo "echo ${run%/*}="
+	done
+}
+
 test_each_trial_gets_its_own_environment_and_takes_marks() {
 	cp "$(command -v printenv)" one
 	cp one two

@@ -213,6 +213,15 @@ static void end_idling(struct collecting *collecting)
 	collecting->idle_recorder = NULL;
 }
 
+/* The source for --capture is the last. */
+static bool renew_capture(struct collecting *collecting)
+{
+	first_values_free(collecting->first_values);
+	collecting->first_values = first_values_new(collecting->specs);
+	return collector_observe_anew(&collecting->collectors.at[collecting->specs->count - 1]) ==
+	       0;
+}
+
 bool collecting_resume(struct collecting *collecting, bool follows_other_work)
 {
 	struct milestones *milestones = &collecting->milestones;
@@ -220,6 +229,8 @@ bool collecting_resume(struct collecting *collecting, bool follows_other_work)
 	end_idling(collecting);
 	milestones->measuring_since_ns = 0;
 	milestones->has_barrier = milestones->is_cut = false;
+	if (collecting->config->capture)
+		return renew_capture(collecting);
 	if (collecting->cutter && follows_other_work)
 		cutter_note_other_work(collecting->cutter);
 	return !collecting->cutter || cutter_can_go_on(collecting->cutter);

@@ -19,7 +19,7 @@ enum series {
 
 enum lifetime {
 	LIFE_ONE_RUN,
-	LIFE_RESTING, /* lockstep reads them all by itself, and only during the runs */
+	LIFE_RESTING, /* none has a process, and they are read only during the runs */
 	LIFE_RUNNING, /* they stay aligned between the runs, and their stream is cut */
 };
 

@@ -98,12 +98,27 @@ int collector_observe(struct collector *collector, struct observer *observer)
 				spec->name, strerror(-error));
 	if (spec->watch.count > 0)
 		return watch_open(&spec->watch, observer, collector->index, &collector->watch);
-	error = observer_add(observer, collector->index, fd, NULL);
+	error = collector->target = observer_add(observer, collector->index, fd, NULL);
 	if (error < 0)
 		return log_fail(error, "can't observe %s: %s", spec->name,
 				error == -EBUSY ? "it writes where another collector does"
 						: strerror(-error));
 	return 0;
+}
+
+static void ignore(void *context, const struct observation *seen)
+{
+	(void)context, (void)seen;
+}
+
+int collector_observe_anew(struct collector *collector)
+{
+	observer_remove(collector->observer, collector->target);
+	observer_drain(collector->observer, ignore, NULL);
+	observer_take_drops(collector->observer, collector->index);
+	channels_close(&collector->channels);
+	collector->launches = 0;
+	return collector_observe(collector, collector->observer);
 }
 
 void collector_close(struct collector *collector)

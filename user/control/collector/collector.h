@@ -32,6 +32,7 @@ struct collector {
 	struct copies *copies;     /* or NULL */
 	struct fetcher *fetcher;   /* or NULL */
 	struct observer *observer; /* lent */
+	int target;                /* the observer's handle of its output */
 	bool may_boost;
 	bool wakes_on_read; /* its read wakes the timing thread, which then lowers its priority */
 
@@ -52,6 +53,8 @@ void collector_init(struct collector *collector, struct collector_spec *spec, in
 int collector_open(struct collector *collector, enum hold_method hold, bool realtime);
 /* Opens its output, and has the observer watch it. Logs why it fails. */
 int collector_observe(struct collector *collector, struct observer *observer);
+/* The same again for the source of --capture, so that a run gets nothing of the one before. */
+int collector_observe_anew(struct collector *collector);
 void collector_close(struct collector *collector);
 
 /* The rest is for the timing thread. Sets the collector's leading process; 0 means none. */

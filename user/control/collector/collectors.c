@@ -223,7 +223,8 @@ static void remove_record(struct collectors *collectors)
 bool collectors_are_at_rest(const struct collectors *collectors)
 {
 	for (int i = 0; i < collectors->count; i++)
-		if (!collectors->at[i].fetcher || !fetcher_is_idle(collectors->at[i].fetcher))
+		if (collectors->at[i].fetcher ? !fetcher_is_idle(collectors->at[i].fetcher)
+					      : !collectors->at[i].spec->is_capture)
 			return false;
 	return true;
 }

@@ -36,7 +36,7 @@ int collectors_open(struct collectors *collectors, const struct control_options 
  * thread starts.
  */
 int collectors_guard(struct collectors *collectors, int run_directory, const char *run_path);
-/* Whether lockstep reads them all by itself, and no reading is under way. */
+/* Whether none of them has a process, and no reading is under way. */
 bool collectors_are_at_rest(const struct collectors *collectors);
 /* If they are to serve a further run: removes the workload's cgroups, and held.json. */
 void collectors_leave_run(struct collectors *collectors);

@@ -83,7 +83,7 @@ void observer_start(struct observer *observer, bool sleeps, bool realtime)
 {
 	struct extra_hooks *hooks = observer->extra;
 
-	if (!hooks)
+	if (!hooks || hooks->has_thread)
 		return;
 	hooks->at[EXTRA_SLEEPS].is_wanted = sleeps && hooks->at[EXTRA_SLEEPS].program;
 	hooks->realtime = realtime;

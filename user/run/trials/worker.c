@@ -27,6 +27,29 @@ struct work {
 	bool had_leftovers;
 };
 
+/* Of collectors that stay open, only the source of --capture changes, with the case's command. */
+static int resolve(struct work *work, const struct config *config)
+{
+	struct collector_specs *specs = &work->specs, fresh;
+	int error;
+
+	if (!work->equipment.collecting) {
+		collector_specs_free(specs);
+		return collector_specs_resolve(specs, config);
+	}
+	if (!config->capture)
+		return 0;
+	error = collector_specs_resolve(&fresh, config);
+	if (error == 0) {
+		struct invocation old = specs->at[specs->count - 1].first;
+
+		specs->at[specs->count - 1].first = fresh.at[fresh.count - 1].first;
+		fresh.at[fresh.count - 1].first = old;
+	}
+	collector_specs_free(&fresh);
+	return error;
+}
+
 static int record(struct work *work, const struct request *request)
 {
 	struct trials *trials = work->runner->trials;
@@ -45,11 +68,8 @@ static int record(struct work *work, const struct request *request)
 	equipment_review(&work->equipment, request->follows_other_work || work->had_leftovers);
 	/* --capture reads the command's own words, so the shell comes afterwards. */
 	trial_split_command(work->runner, command, &config->workload);
-	if (!work->equipment.collecting) {
-		collector_specs_free(&work->specs);
-		if (collector_specs_resolve(&work->specs, config) < 0)
-			return EXIT_RUN_FAILED;
-	}
+	if (resolve(work, config) < 0)
+		return EXIT_RUN_FAILED;
 	if (trials->shares_shell)
 		trial_use_shell(command, &config->workload);
 	return run_with(&work->equipment, &work->specs, request->service);
