@@ -256,6 +256,7 @@ test_what_a_trial_leaves_is_ended_and_what_prepare_started_is_not() {
 
 test_the_default_set_is_set_up_once_and_each_trial_starts_afresh() {
 	note='echo $(grep -hs ^prog_id /proc/$PPID/fdinfo/*) $(pgrep -P $PPID lstep-) >>set-up'
+	background ticker 2 >/dev/null
 	exits 0 lockstep trials -o x --repeat 3 --tasks always --profile \
 		--case "big=$note; dd if=/dev/zero of=/dev/null bs=64M count=2" --case "small=$note; sleep 0.02"
 	has '^prog_id' set-up
@@ -265,6 +266,8 @@ test_the_default_set_is_set_up_once_and_each_trial_starts_afresh() {
 		reads_cleanly "$run"
 		same "$(cd "$run" && echo *)" 'raw run.json trace'
 		lockstep table "$run" --processes --json | jq -s 'map(select(.owner == "workload") | .name)' >names
+		exits 0 lockstep table "$run" --processes
+		has ',other,ticker,' out
 		lockstep table "$run" --json | jq -s 'map(.["cgroup.memory.peak"]) | max' >peak
 		exits 0 lockstep summary "$run" --json
 		json out '(.path | map(select(.state != "other") | .s) | add) > 0.8 * .workload.wall_s'
@@ -395,9 +398,27 @@ test_a_capture_is_set_up_once_and_has_only_its_own_trial_s_output() {
 	has late=1 out
 	same "$(jq .pids.guardian x/*/*/run.json | uniq | wc -l) $(uniq hooks | wc -l)" '1 1'
 	for run in a/1 a/2 b/1 b/2; do
-		same "$(cat x/$run/raw/workload.log)" "${run%/*}=${run#*/}"
-		json x/$run/run.json '.collectors[-1] | .samples == 1 and (.command | contains($echo))' --arg echo "echo ${run%/*}="
+		same "$(cat "x/$run/raw/workload.log")" "${run%/*}=${run#*/}"
+		json "x/$run/run.json" '.collectors[-1] | .samples == 1 and (.command | contains($echo))' --arg echo "echo ${run%/*}="
 	done
+}
+
+# It can't be removed while the daemon's own cgroup is in it, and that ends only after the run.
+test_a_cgroup_that_outlasts_its_trial_is_not_counted_in_the_next() {
+	cat >nest <<-'END'
+		for group in $(find /sys/fs/cgroup -name "lockstep-$1-*" -prune); do
+			mkdir "$group/below" && echo $$ >"$group/below/cgroup.procs"
+		done
+		dd if=/dev/zero of=/dev/null bs=64M count=1
+		touch up
+		exec sleep 100
+	END
+	exits 0 lockstep trials -o x --repeat 2 cgroup \
+		--case 'a=[ -e up ] || sh nest $PPID & until [ -e up ]; do sleep 0.01; done'
+	lacks 'no cgroup of its own.*exists' err
+	lockstep table x --json | jq -s 'group_by(.trial) | map(map(.["cgroup.cpu.usage"]) | add)' >used
+	json used '.[1] > 0 and .[1] < .[0]'
+	same "$(cgroups_of "$(jq .pids.lockstep x/a/1/run.json)")" ''
 }
 
 test_each_trial_gets_its_own_environment_and_takes_marks() {

@@ -46,7 +46,8 @@ int workload_prepare(struct workload *workload, const struct workload_setup *set
 
 	if (setup->checks_pipelines)
 		workload->stage_reports = pipelines_watch(setup->argv, &watched);
-	workload_cgroups_create(setup->cgroups, &cgroups);
+	if (workload_cgroups_create(setup->cgroups, &cgroups) < 0)
+		return -EEXIST;
 	workload->socket = make_process(setup->starter,
 					(struct start_order){watched.items ? &watched : setup->argv,
 							     &cgroups,

@@ -159,16 +159,25 @@ static int create(const char *directory)
 	return 0;
 }
 
-void workload_cgroups_create(const struct strings *directories, struct strings *created)
+int workload_cgroups_create(const struct strings *directories, struct strings *created)
 {
 	for (size_t i = 0; i < directories->count; i++) {
 		int error = create(directories->items[i]);
 
+		/* What the trial before left running may have kept it from being removed. */
+		if (error == -EEXIST && cgroup_dissolve(directories->items[i]) < 0)
+			return log_fail(error,
+					"%s is still in use, and would count in this run; end what "
+					"runs there",
+					directories->items[i]);
+		if (error == -EEXIST)
+			error = create(directories->items[i]);
 		if (error < 0)
 			give_up(directories->items[i], error);
 		else
 			strings_add(created, directories->items[i]);
 	}
+	return 0;
 }
 
 void workload_cgroups_enter(const struct strings *created, const struct started *process,

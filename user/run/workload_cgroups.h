@@ -16,8 +16,11 @@
  * `is_brief`. Returns a descriptor that must stay open until the last sample, or -1.
  */
 int workload_cgroups_choose(struct held_record *held, bool is_brief);
-/* Where one of these fails, it says so, and the workload goes without that cgroup. */
-void workload_cgroups_create(const struct strings *directories, struct strings *created);
+/*
+ * Where one of these two fails, it says so, and the workload goes without that cgroup. It is an
+ * error only if an earlier one is in the way.
+ */
+int workload_cgroups_create(const struct strings *directories, struct strings *created);
 /* Moves the process into those that it is not in yet. It keeps the CPUs that `maker` has. */
 void workload_cgroups_enter(const struct strings *created, const struct started *process,
 			    pid_t maker);
