@@ -147,7 +147,9 @@ describe(struct task_struct *task, const struct thread *thread, __u64 now_ns, __
 	__builtin_memset(stretch, 0, sizeof(*stretch));
 	stretch->kind = kind;
 	stretch->state = thread->state;
-	stretch->cpu = bpf_get_smp_processor_id();
+	stretch->cpu = (__u16)bpf_get_smp_processor_id();
+	if (thread->state == TASKS_RUNNABLE)
+		stretch->cpus_allowed = (__u16)BPF_CORE_READ_BITFIELD_PROBED(task, nr_cpus_allowed);
 	stretch->task = (__u64)task;
 	stretch->previous = thread->latest;
 	stretch->begin_ns = thread->since_ns;
@@ -446,8 +448,10 @@ int lockstep_peek(void *packet)
 
 		if (!stretch)
 			continue;
+		/* Kernels differ in this field's size, which only the read of a bit field allows
+		 * for. */
 		if (stretch->state == TASKS_RUNNING && bpf_core_field_exists(task->on_cpu) &&
-		    !BPF_CORE_READ(task, on_cpu))
+		    !BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu))
 			stretch->state = TASKS_UNSEEN;
 		bpf_ringbuf_submit(stretch, BPF_RB_NO_WAKEUP);
 	}

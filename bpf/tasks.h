@@ -57,7 +57,8 @@ struct tasks_counters {
 /* A thread is known by the address of its task_struct. Times are multiples of the tick. */
 struct tasks_stretch {
 	__u8 kind, state, cause, flags;
-	__u32 cpu;
+	__u16 cpu;
+	__u16 cpus_allowed; /* how many, under TASKS_RUNNABLE */
 	__u64 task;
 	__u64 id, previous;     /* `previous` is the stretch that led to it, or 0 */
 	__u64 begin_ns, end_ns; /* under TASKS_DEAD, the end is exact */

@@ -151,7 +151,7 @@ struct task_struct {
 	unsigned int in_iowait : 1;
 	_Bool throttled;
 	void *stack;
-	int pid, tgid, exit_code, on_cpu;
+	int pid, tgid, exit_code, on_cpu, nr_cpus_allowed;
 	char comm[16];
 	__u64 utime, stime;
 	struct sched_entity se;

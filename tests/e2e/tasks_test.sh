@@ -113,6 +113,13 @@ test_a_neighbour_is_named_and_only_if_it_took_time() {
 	json answer '[.findings[] | select(.about == "workload").id] == ["sleeping"] and .disturbance.s < 0.1'
 }
 
+test_no_more_threads_run_than_there_are_cpus() {
+	around --profile -- sh -c "$SPIN; $SPIN"
+	lockstep table r --json | jq -s 'map(select(.["procfs.window_ms"] > 50))' >rows
+	json rows "length > 5 and all(.[\"tasks.workload.running\"] < 1.1 and
+		.[\"tasks.workload.running\"] + .[\"tasks.other.running\"] < $(nproc) + 0.1)"
+}
+
 test_a_neighbour_of_work_that_runs_to_a_deadline_is_named() {
 	cp /bin/dash neighbour
 	background taskset -c 0 ./neighbour -c 'while :; do :; done'

@@ -86,6 +86,23 @@ test_nginx_behind_a_client() {
 	holds "$(jq "($(on_path '.program == "nginx" and .state == "running"')) / .workload.wall_s" answer) > 0.1"
 }
 
+# These neighbours hardly yield their CPUs, so the workload's threads wait only for each other.
+test_neighbours_that_keep_their_cpus_to_themselves_are_named() {
+	echo '1 while (times)[0] + (times)[1] < 0.5' >spin
+	cp /bin/dash neighbour
+	for cpu in $(seq $(($(nproc) - 1))); do
+		background timeout 10 taskset -c "$cpu" nice -n -20 ./neighbour -c 'while :; do :; done'
+	done
+	exits 0 lockstep run -o free -- sh -c 'perl spin & perl spin; wait'
+	exits 0 lockstep run -o pinned -- taskset -c 0 sh -c 'perl spin & perl spin; wait'
+	lockstep summary free --json >answer
+	measured "$(jq -c '[.workload.wall_s, .disturbance.s, .disturbance.hindered.s]' answer)"
+	json answer '(.workload.wall_s - .disturbance.hindered.s - .disturbance.s - 0.5) / .workload.wall_s | fabs < 0.06'
+	json answer '(.disturbance | .hindered.by + .by | any(.name == "neighbour")) and (.trust.ok | not)'
+	lockstep summary pinned --json >answer
+	json answer '.disturbance.hindered.s < 0.05 * .workload.wall_s'
+}
+
 test_postgresql_commits() {
 	start_postgres on
 	traced lockstep run -o r procfs -- pgbench $server -n -N -t 3000

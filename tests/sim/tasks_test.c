@@ -177,7 +177,8 @@ static void simulate(struct world *world, int64_t length_ns, size_t steps_most)
 		{world, owner_of, NULL, peak_of, receive, .page_bytes = 4096},
 		2,
 		BEGIN_NS,
-		steps_most});
+		steps_most,
+		0});
 	for (__u32 i = 0; i < THREADS; i++) {
 		world->threads[i] =
 			(struct thread){THREAD_RUNNING, BEGIN_NS, .until_ns = BEGIN_NS + MS};

@@ -45,12 +45,52 @@ static double seconds_inside(const struct path_step *step, const struct account_
 	       (double)(step->end_ns - step->begin_ns);
 }
 
-/* Work that is not on the path is taken to fall into its sleeps, which may be too much but is never
- * too little. */
-static void find_work_in_sleeps(struct finding_usage *own, const struct account_slice *slice)
+/* The seconds of threads in one slice. The first three are of the workload and its servers. */
+struct load {
+	double running_s, worked_s;
+	double waited_s; /* for a CPU, by threads that could have used any */
+	double others_s; /* that `other` processes ran */
+	double taken_s;  /* of that, on a CPU that a followed thread waited for */
+	/* Also where they had a CPU to themselves, and so crowded those threads onto the rest. */
+	double displaced_s;
+};
+
+static struct load load_of(const struct host *host, const struct account_slice *slice)
+{
+	double idle_s = host->cpus * seconds_of(slice->end_ns - slice->begin_ns);
+	struct load load = {0};
+
+	ARRAY_EACH (each, slice->amounts) {
+		enum owner owner = host->accounts.at[each->account].owner;
+		double running_s = each->what == THREAD_RUNNING ? each->amount : 0;
+
+		idle_s -= running_s;
+		if (owner_is_followed(owner)) {
+			load.running_s += running_s;
+			load.worked_s += each->what <= THREAD_DISK ? each->amount : 0;
+			load.waited_s += each->what == THREAD_CPU ? each->amount : 0;
+			load.waited_s -= each->what == AMOUNT_PINNED ? each->amount : 0;
+		} else if (owner == OWNER_OTHER) {
+			load.others_s += running_s;
+			load.taken_s += each->what == AMOUNT_TAKEN ? each->amount : 0;
+		}
+	}
+	/* While a CPU is idle, nobody is in the way. */
+	load.displaced_s = fmax(fmin(load.others_s, load.waited_s) - fmax(idle_s, 0), 0);
+	return load;
+}
+
+/*
+ * Work that is not on the path is taken to fall into its sleeps, which may be too much but is never
+ * too little. The path's own work is taken to lose the share that all the threads lose.
+ */
+static void find_hindrance(struct finding_usage *own, const struct account_slice *slice,
+			   const struct load *load)
 {
 	struct accounts *accounts = &own->host->accounts;
-	double slept_s = 0, worked_s = 0, taken_s = 0;
+	double slept_s = 0, active_s = 0, competed_s = 0, disturbed_s = 0,
+	       worked_s = load->worked_s;
+	double crowded_s, taken_s;
 	size_t end;
 
 	while (own->step < accounts->path.count &&
@@ -59,35 +99,42 @@ static void find_work_in_sleeps(struct finding_usage *own, const struct account_
 	for (end = own->step;
 	     end < accounts->path.count && accounts->path.at[end].begin_ns < slice->end_ns; end++) {
 		const struct path_step *step = &accounts->path.at[end];
+		double inside_s = seconds_inside(step, slice);
 
-		slept_s += step->state == THREAD_SLEEP ? seconds_inside(step, slice) : 0;
-		worked_s -= step->state <= THREAD_DISK ? seconds_inside(step, slice) : 0;
-		taken_s -= step_is_disturbed(accounts, step) ? seconds_inside(step, slice) : 0;
+		slept_s += step->state == THREAD_SLEEP ? inside_s : 0;
+		worked_s -= step->state <= THREAD_DISK ? inside_s : 0;
+		active_s += step->state <= THREAD_CPU ? inside_s : 0;
+		competed_s += step_competed(accounts, step) ? inside_s : 0;
+		disturbed_s += step_is_disturbed(accounts, step) ? inside_s : 0;
 	}
-	ARRAY_EACH (amount, slice->amounts) {
-		enum owner owner = accounts->at[amount->account].owner;
+	crowded_s = fmin(fmax(active_s * load->displaced_s / (load->running_s + load->displaced_s) -
+				      disturbed_s,
+			      0),
+			 competed_s);
+	taken_s = fmax(load->taken_s, load->displaced_s) - disturbed_s - crowded_s;
+	for (struct path_step *step = accounts->path.at + own->step; step < accounts->path.at + end;
+	     step++) {
+		double inside_s = seconds_inside(step, slice);
 
-		worked_s += amount->what <= THREAD_DISK && owner_is_followed(owner) ? amount->amount
-										    : 0;
-		taken_s +=
-			amount->what == AMOUNT_TAKEN && owner == OWNER_OTHER ? amount->amount : 0;
-	}
-	for (size_t i = own->step; i < end && slept_s > 0 && worked_s > 0; i++) {
-		struct path_step *step = &accounts->path.at[i];
-		double own_s = step->state == THREAD_SLEEP
-				       ? seconds_inside(step, slice) * fmin(worked_s / slept_s, 1)
-				       : 0;
-
-		step->worked_s += own_s;
-		step->hindered_s += own_s * fmin(fmax(taken_s / worked_s, 0), 1);
+		if (step->state == THREAD_SLEEP && slept_s > 0 && worked_s > 0) {
+			inside_s *= fmin(worked_s / slept_s, 1);
+			step->worked_s += inside_s;
+			step->hindered_s += inside_s * fmin(fmax(taken_s / worked_s, 0), 1);
+		} else if (crowded_s > 0 && step_competed(accounts, step)) {
+			step->hindered_s += crowded_s * inside_s / competed_s;
+		}
 	}
 }
 
 static void take_slice(void *context, const struct account_slice *slice)
 {
 	struct finding_usage *own = context;
+	struct load load = load_of(own->host, slice);
+	/* Of each second that an `other` process ran. */
+	double crowding = fmax((load.displaced_s - load.taken_s) / load.others_s, 0);
 
-	find_work_in_sleeps(own, slice);
+	if (own->host->accounts.path.count > 0)
+		find_hindrance(own, slice, &load);
 	for (int phase = FIRST_PHASE; phase < own->phases; phase++) {
 		int64_t inside_ns = overlap_ns(own->host, phase, slice->begin_ns, slice->end_ns);
 		double share = (double)inside_ns / (double)(slice->end_ns - slice->begin_ns);
@@ -95,10 +142,17 @@ static void take_slice(void *context, const struct account_slice *slice)
 		if (inside_ns <= 0)
 			continue;
 		usage_at(own->host, phase)->seconds += seconds_of(inside_ns);
-		ARRAY_EACH (amount, slice->amounts)
-			if (!amount_is_bytes(amount->what) || !usage_at(own->host, phase)->is_whole)
-				reach(own, phase, amount->account)->amounts[amount->what] +=
-					share * amount->amount;
+		ARRAY_EACH (amount, slice->amounts) {
+			double *amounts;
+
+			if (amount_is_bytes(amount->what) && usage_at(own->host, phase)->is_whole)
+				continue;
+			amounts = reach(own, phase, amount->account)->amounts;
+			amounts[amount->what] += share * amount->amount;
+			if (amount->what == THREAD_RUNNING &&
+			    own->host->accounts.at[amount->account].owner == OWNER_OTHER)
+				amounts[AMOUNT_TAKEN] += share * crowding * amount->amount;
+		}
 	}
 }
 

@@ -38,7 +38,8 @@ enum {
 	AMOUNT_CONTENDED = THREAD_STATES, /* of THREAD_LOCK, where another thread wanted it too */
 	AMOUNT_READ_BYTES,
 	AMOUNT_WRITE_BYTES,
-	AMOUNT_TAKEN, /* by an `other` program: it had the CPU that a followed thread waited for */
+	AMOUNT_TAKEN,  /* by an `other` program: it had the CPU that a followed thread waited for */
+	AMOUNT_PINNED, /* of a followed thread's THREAD_CPU, while it could not use every CPU */
 	AMOUNTS
 };
 

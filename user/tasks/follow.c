@@ -155,7 +155,8 @@ int tasks_begin(struct tasks *tasks, struct owned owned)
 				       sysconf(_SC_PAGESIZE), note_server, arguments_of},
 				      owned.workload,
 				      clock_now_ns(),
-				      STEPS_MOST};
+				      STEPS_MOST,
+				      sysconf(_SC_NPROCESSORS_ONLN)};
 	int error;
 
 	if (!tasks || tasks->has_begun)

@@ -13,6 +13,12 @@ struct slice {
 	ARRAY(struct threads_line *) lines; /* by program */
 };
 
+struct addition {
+	const struct task_program *program;
+	int what;
+	int64_t amount, begin_ns, end_ns;
+};
+
 static void reach_last(struct slices *slices)
 {
 	if (slices->pending.count == 0 ||
@@ -45,25 +51,45 @@ void slices_add(struct slices *slices, const struct task_program *program, int w
 		int64_t begin_ns, int64_t end_ns)
 {
 	begin_ns = max64(begin_ns, slices->begin_ns);
-	end_ns = max64(end_ns, begin_ns + 1);
-	reach_last(slices);
-	for (struct slice *slice = slices->pending.at; amount > 0; slice++) {
-		int64_t part =
-			slice->end_ns >= end_ns
-				? amount
-				: (int64_t)((double)amount * (double)(slice->end_ns - begin_ns) /
-					    (double)(end_ns - begin_ns));
-		struct threads_line **line;
+	if (amount > 0)
+		ARRAY_ADD(slices->added,
+			  {program, what, amount, begin_ns, max64(end_ns, begin_ns + 1)});
+}
 
-		if (slice->end_ns <= begin_ns)
-			continue;
-		line = ARRAY_REACH(slice->lines, program->index);
-		if (!*line)
-			*(*line = xcalloc(1, sizeof(**line))) = program->line;
-		(*line)->amounts[what] += part;
-		amount -= part;
-		begin_ns = slice->end_ns;
+/* Moves the part before that time out of the addition. */
+static void add_until(struct slice *slice, struct addition *added, int64_t until_ns)
+{
+	int64_t part =
+		until_ns >= added->end_ns
+			? added->amount
+			: (int64_t)((double)added->amount * (double)(until_ns - added->begin_ns) /
+				    (double)(added->end_ns - added->begin_ns));
+	struct threads_line **line;
+
+	if (until_ns <= added->begin_ns)
+		return;
+	line = ARRAY_REACH(slice->lines, added->program->index);
+	if (!*line)
+		*(*line = xcalloc(1, sizeof(**line))) = added->program->line;
+	(*line)->amounts[added->what] += part;
+	added->amount -= part;
+	added->begin_ns = until_ns;
+}
+
+void slices_flush(struct slices *slices, int64_t now_ns)
+{
+	size_t kept = 0;
+
+	slices->flushed_ns = now_ns;
+	reach_last(slices);
+	ARRAY_EACH (added, slices->added) {
+		for (struct slice *slice = slices->pending.at;
+		     added->amount > 0 && added->begin_ns < now_ns; slice++)
+			add_until(slice, added, min64(slice->end_ns, now_ns));
+		if (added->amount > 0)
+			slices->added.at[kept++] = *added;
 	}
+	slices->added.count = kept;
 }
 
 static void free_slice(struct slice *slice)
@@ -123,5 +149,5 @@ void slices_free(struct slices *slices)
 {
 	ARRAY_EACH (slice, slices->pending)
 		free_slice(slice);
-	free(slices->pending.at);
+	FREE_ALL(slices->pending.at, slices->added.at);
 }

@@ -153,6 +153,8 @@ static void count_time(struct tracker *tracker, struct thread *thread,
 	add_time(tracker, program, (int)state, begin_ns, end_ns);
 	if (state == THREAD_LOCK && wait_was_contended(stretch))
 		add_time(tracker, program, AMOUNT_CONTENDED, begin_ns, end_ns);
+	if (state == THREAD_CPU && stretch->cpus_allowed < tracker->setup.cpus)
+		add_time(tracker, program, AMOUNT_PINNED, begin_ns, end_ns);
 	thread->counted_ns = max64(begin_ns, end_ns);
 }
 
@@ -306,7 +308,7 @@ void tracker_flush(struct tracker *tracker, int64_t now_ns, struct probe_totals 
 			slices_add(slices, *program, state,
 				   (*program)->waiting[state] * (now_ns - slices->flushed_ns),
 				   slices->flushed_ns, now_ns);
-	slices->flushed_ns = now_ns;
+	slices_flush(slices, now_ns);
 	ARRAY_EACH (task, tracker->settled) {
 		struct thread *thread = number_table_find(&tracker->threads, *task);
 

@@ -11,6 +11,7 @@ struct tracker_setup {
 	pid_t workload; /* whose end the path leads to; or 0 */
 	int64_t begin_ns;
 	size_t steps_most;
+	int64_t cpus; /* that are online */
 };
 
 /* An edge of a span. */

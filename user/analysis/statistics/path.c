@@ -49,7 +49,7 @@ static void add_step(struct path *path, struct places *places, const struct acco
 	path->seconds += seconds;
 	path->worked_s += step->worked_s * seconds / seconds_of(step->own_ns);
 	path->hindered_s += step->hindered_s * seconds / seconds_of(step->own_ns);
-	if (step->state == THREAD_CPU && by && owner_is_followed(by->owner))
+	if (step_competed(accounts, step))
 		path->competed_s += seconds;
 	if (!by || !step_is_disturbed(accounts, step))
 		return;

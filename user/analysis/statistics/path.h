@@ -29,7 +29,7 @@ struct path {
 	double disturbed_s; /* of THREAD_CPU, while an `other` process had the CPU */
 	double competed_s;  /* the same, while the workload or its server had it */
 	double worked_s;    /* at most so much of THREAD_SLEEP, other threads worked */
-	/* Of that, they waited for a CPU that an `other` process had. It cost work, and no time. */
+	/* An estimate of what `other` processes took of that work, or of `competed_s`. */
 	double hindered_s;
 	ARRAY(struct path_share) shares;
 	struct disturbers disturbers, hinderers;

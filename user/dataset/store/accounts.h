@@ -23,8 +23,7 @@ struct path_step {
 	pid_t pid, tid; /* as in a path_line */
 	enum thread_state state;
 	char call[CALL_NAME_BYTES];
-	/* usage_find() sets these: of a sleep, while other threads worked; and were kept from it.
-	 */
+	/* usage_find() sets these, as in a struct path. */
 	double worked_s, hindered_s;
 };
 
@@ -69,6 +68,13 @@ static inline bool step_is_disturbed(const struct accounts *accounts, const stru
 {
 	return step->state == THREAD_CPU && step->by != NO_ACCOUNT &&
 	       accounts->at[step->by].owner == OWNER_OTHER;
+}
+
+/* Whether it is a wait for a CPU that the workload or its server had. */
+static inline bool step_competed(const struct accounts *accounts, const struct path_step *step)
+{
+	return step->state == THREAD_CPU && step->by != NO_ACCOUNT &&
+	       owner_is_followed(accounts->at[step->by].owner);
 }
 
 void accounts_start(struct accounts *accounts, struct store *store);

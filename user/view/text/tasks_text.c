@@ -51,8 +51,9 @@ void path_print(struct dataset *dataset, const struct path *path, struct buffer 
 				quantity(path->disturbed_s, "s").text,
 				disturbers_name(dataset, &path->disturbers));
 	if (path->hindered_s >= SHARE_LEAST * path->seconds)
-		paragraph_print(out, 2, "The work during the sleep lost %s to %s.",
+		paragraph_print(out, 2, "The threads together lost about %s%s to %s.",
 				quantity(path->hindered_s, "s").text,
+				path->disturbed_s >= SHARE_LEAST * path->seconds ? " more" : "",
 				disturbers_name(dataset, &path->hinderers));
 }
 
