@@ -82,9 +82,10 @@ long stand_in_read(struct stand_in *stand_in, char *data, size_t room)
 	    (stand_in->modes.c_oflag & adds_returns) != adds_returns)
 		return got > 0 ? got : -1;
 	/* A read may end between the two. Polling waits for the bytes that are in transit. */
-	if (data[got - 1] == '\r' &&
-	    poll(&(struct pollfd){.fd = stand_in->reader, .events = POLLIN}, 1, 0) > 0 &&
-	    ioctl(stand_in->reader, FIONREAD, &waiting) == 0 && waiting > 0)
-		got += read(stand_in->reader, data + got, 1) == 1;
+	while (data[got - 1] == '\r' && (size_t)got < room &&
+	       poll(&(struct pollfd){.fd = stand_in->reader, .events = POLLIN}, 1, 0) > 0 &&
+	       ioctl(stand_in->reader, FIONREAD, &waiting) == 0 && waiting > 0 &&
+	       read(stand_in->reader, data + got, 1) == 1)
+		got++;
 	return (long)drop_added_returns(data, (size_t)got);
 }
