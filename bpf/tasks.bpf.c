@@ -31,8 +31,9 @@ struct thread {
 };
 
 struct cpu {
-	__u64 switches; /* user space reads this first member */
-	__u64 count;    /* of the stretches that it has reported */
+	__u64 switches;   /* user space reads this first member */
+	__u64 count;      /* of the stretches that it has reported */
+	__u32 generation; /* of the run in which its timer last looked at it */
 	__u8 in_timer, in_interrupt;
 	__u8 softirq;  /* the enum tasks_cause of what it wakes, or 0 */
 	__u8 has_sent; /* the running task has handed a packet to this machine */
@@ -399,6 +400,24 @@ int BPF_PROG(lockstep_signal, int signal, void *info, struct task_struct *task)
 	return 0;
 }
 
+/* A thread that was running before the start may not switch for long, so the first tick meets it.
+ */
+SEC("raw_tp/hrtimer_expire_entry")
+int lockstep_timer(void *context)
+{
+	struct cpu *cpu = this_cpu();
+
+	if (!cpu)
+		return 0;
+	cpu->in_timer = 1;
+	if (cpu->generation == generation || !tick_mask)
+		return 0;
+	cpu->generation = generation;
+	if ((__u32)bpf_get_current_pid_tgid())
+		meet_thread(current_task(), bpf_ktime_get_ns() & tick_mask, TASKS_RUNNING);
+	return 0;
+}
+
 #define NOTE(point, name, member, value)      \
 	SEC("raw_tp/" #point)                 \
 	int name(void *context)               \
@@ -410,7 +429,6 @@ int BPF_PROG(lockstep_signal, int signal, void *info, struct task_struct *task)
 		return 0;                     \
 	}
 
-NOTE(hrtimer_expire_entry, lockstep_timer, in_timer, 1)
 NOTE(hrtimer_expire_exit, lockstep_timed, in_timer, 0)
 NOTE(irq_handler_entry, lockstep_irq, in_interrupt, 1)
 NOTE(irq_handler_exit, lockstep_irqend, in_interrupt, 0)

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Real programs' threads' time and critical path, against perf sched's trace of the same run.
-# shellcheck disable=SC2086 # $server is a list of options
+# shellcheck disable=SC2016,SC2086 # inner shells; $server is a list of options
 # shellcheck source=tests/e2e/lib.sh
 . "$(dirname "$0")/../e2e/lib.sh"
 # shellcheck source=tests/long/postgres.sh
@@ -101,6 +101,18 @@ test_neighbours_that_keep_their_cpus_to_themselves_are_named() {
 	json answer '(.disturbance | .hindered.by + .by | any(.name == "neighbour")) and (.trust.ok | not)'
 	lockstep summary pinned --json >answer
 	json answer '.disturbance.hindered.s < 0.05 * .workload.wall_s'
+}
+
+test_a_process_that_never_leaves_its_cpu_is_measured() {
+	background timeout 5 sh -c 'echo $$ >pid; exec taskset -c 1 chrt -f 1 sh -c "while :; do :; done"'
+	within 5 test -s pid
+	for _ in 1 2 3; do
+		rm -rf r
+		exits 0 taskset -c 0 lockstep run -o r -i 100ms -d 300ms --pid "$(cat pid)" procfs
+		lockstep summary r --json >answer
+		measured "$(jq -c '.workload | [.wall_s, .cpu_s]' answer)"
+		json answer '.workload.cpu_s > 0.75 * .workload.wall_s'
+	done
 }
 
 test_postgresql_commits() {

@@ -21,7 +21,7 @@
 /* Until then, the ring is read as soon as it has so many records. */
 #define RECORDS_JUDGED 1000
 #define RING_BYTES_A_CPU (1 << 20)
-#define RING_BYTES_LEAST (8 << 20)
+#define RING_BYTES_LEAST (4 << 20)
 #define RING_BYTES_MOST (64 << 20)
 /* What the hooks add to a switch and its wake-up: between the two figures of docs/performance.md.
  */
