@@ -38,7 +38,7 @@ struct progress {
 	bool on_terminal;
 	bool status_allowed;
 	bool failed;
-	bool has_locked, locked, measuring;
+	bool has_told_lock, locked, measuring;
 	uint32_t losses_told;
 	int64_t began_ns, drawn_ns, plain_ns;
 	int64_t period_ns, skew_ns, barriers, total;
@@ -276,9 +276,23 @@ static void note_output(struct collector_progress *shown, const struct event *ev
 }
 
 /* Scripts wait for the lock before they start a load of their own. */
-static bool may_be_awaited(const struct config *config)
+static void tell_lock(struct progress *progress, int64_t time_ns)
 {
-	return !config->is_trial && (!config->has_default_set || config->workload.count == 0);
+	const struct config *config = progress->config;
+
+	if (!progress->has_told_lock && !config->is_trial &&
+	    (!config->has_default_set || config->workload.count == 0))
+		log_line("locked after %s", units_measured(time_ns - progress->began_ns).text);
+	progress->has_told_lock = true;
+}
+
+void progress_yield_to_workload(struct progress *progress)
+{
+	/* Quick sources are aligned from the start, and their lock is known only at a later
+	 * barrier. */
+	if (progress->specs->has_short_rows)
+		tell_lock(progress, clock_now_ns());
+	progress_end_status(progress);
 }
 
 static void show(struct progress *progress, const struct event *event)
@@ -323,11 +337,9 @@ static void show(struct progress *progress, const struct event *event)
 		tell_period(progress, event);
 		break;
 	case EVENT_LOCK:
-		if (event->lock.locked && !progress->has_locked && may_be_awaited(progress->config))
-			log_line("locked after %s",
-				 units_measured(event->time_ns - progress->began_ns).text);
+		if (event->lock.locked)
+			tell_lock(progress, event->time_ns);
 		progress->locked = event->lock.locked;
-		progress->has_locked |= progress->locked;
 		break;
 	case EVENT_MEASURE:
 		progress->measuring = true;

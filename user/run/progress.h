@@ -14,3 +14,5 @@ bool progress_show(struct progress *progress, const struct event *event);
  * unfinished or still on its way.
  */
 void progress_end_status(struct progress *progress);
+/* Says what must not land in the workload's output, and ends the status line. */
+void progress_yield_to_workload(struct progress *progress);

@@ -70,7 +70,7 @@ void supervisor_end_tasks(struct supervisor *supervisor, int64_t wall_ns)
 static void start_workload(struct supervisor *supervisor)
 {
 	supervisor->workload_due_ns = NEVER;
-	progress_end_status(supervisor->progress);
+	progress_yield_to_workload(supervisor->progress);
 	if (supervisor->spares_workload)
 		outlets_await_disk(supervisor->outlets);
 	follow_tasks(supervisor);

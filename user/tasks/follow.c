@@ -5,7 +5,9 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 
+#include "base/compat.h"
 #include "base/number.h"
 #include "base/proc.h"
 #include "event/notice.h"
@@ -140,6 +142,8 @@ static void *follow(void *context)
 	int64_t due_ns = clock_now_ns() + FLUSH_LEAST_NS;
 
 	pthread_setname_np(pthread_self(), "tasks");
+	/* Or a workload of many threads would keep it from emptying the ring. */
+	setpriority(PRIO_PROCESS, (id_t)gettid(), -20);
 	while (poll(sources, COUNT_OF(sources), clock_timeout_ms(due_ns)), !sources[0].revents) {
 		pthread_mutex_lock(&tasks->reading);
 		due_ns = cut_slices(tasks);

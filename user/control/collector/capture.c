@@ -169,6 +169,7 @@ static void send_sample(struct collector *collector, struct event event)
 	collector->capture.bytes[STREAM_SAMPLES] = collector->capture.bytes[STREAM_MESSAGES] =
 		collector->capture.dropped = 0;
 	event_send_now(collector->capture.output, event);
+	collector->capture.sampled_ns = clock_now_ns();
 }
 
 /* If the next sample has already begun, its bytes can't be told from this one's. */
@@ -197,6 +198,14 @@ static bool keeps_its_time(const struct event *event)
 	       event->type == EVENT_COLLECTOR || event->type == EVENT_CLOCK;
 }
 
+static void move_after(struct event *event, int64_t time_ns)
+{
+	int64_t delay_ns = max64(time_ns - event->time_ns, 0);
+
+	event->time_ns += delay_ns;
+	event->wall_ns += delay_ns;
+}
+
 static void pass_events(struct capture *capture)
 {
 	int64_t drops = event_ring_take_drops(capture->ring);
@@ -209,6 +218,9 @@ static void pass_events(struct capture *capture)
 			collector->capture.written_ns = event.time_ns;
 			collector->capture.is_mixed = event.time_ns < collector->capture.drained_ns;
 		}
+		/* The last sample of the process before it may have been given a later time. */
+		if (event.type == EVENT_LAUNCH || event.type == EVENT_COLLECTOR)
+			move_after(&event, collector->capture.sampled_ns);
 		if (event.type == EVENT_EXIT ||
 		    (event.type == EVENT_MISS &&
 		     (event.miss.reason == MISS_FAILED || collector->fetcher)))

@@ -15,7 +15,7 @@ struct capture_state {
 	_Atomic int64_t *dropped_elsewhere; /* on the way to its channel; or NULL */
 	_Atomic int64_t begun; /* samples that the timing thread has seen begin, and end */
 	int64_t closed;
-	int64_t written_ns, drained_ns;
+	int64_t written_ns, drained_ns, sampled_ns;
 	bool is_mixed; /* the coming sample's bytes may include a neighbour's */
 };
 
