@@ -399,6 +399,9 @@ test_every_host_of_a_cluster_counts() {
 	tell_cluster first 0 node 10 5
 	tell_cluster slow 100 node 10 15
 	tell_cluster moved 200 other 20 15
+	lockstep compare first moved --json >compared
+	json compared '.hosts_differ and (.columns | map(select(.joint and .phase == "solve") | [.column, .change]) |
+		contains([["duration_s", 2], ["app.load", 1]]))'
 	show first slow
 	says '#phases tbody tr:nth-child(2)' '\+200%' '^.?15 s$' '^node4$' 'node4.duration_s \+200%'
 	show first moved

@@ -1,5 +1,6 @@
 #include "analysis/compare/changes.h"
 
+#include "analysis/compare/across_hosts.h"
 #include "analysis/compare/repeats.h"
 #include "analysis/statistics/student.h"
 
@@ -157,21 +158,25 @@ static int by_interest(const void *a, const void *b)
 
 	if (interest_of(one) != interest_of(other))
 		return interest_of(one) > interest_of(other) ? -1 : 1;
-	return strcmp(one->figure.column, other->figure.column)
+	return other->figure.is_joint - one->figure.is_joint ?: strcmp(one->figure.column, other->figure.column)
 		       ?: strcmp(one->figure.phase ?: "", other->figure.phase ?: "");
 }
 
 struct changes changes_find(struct dataset *dataset, const struct counted_case *const cases[2])
 {
 	struct changes changes = {.are_tested = cases[BASE]->trials.count > 1 &&
-						cases[OTHER]->trials.count > 1};
+						cases[OTHER]->trials.count > 1,
+				  .hosts_differ = hosts_differ(cases)};
 	struct gathering gathering = {dataset, .cases = cases};
 
-	for (; gathering.of <= OTHER; gathering.of++)
-		for (gathering.trial = 0; gathering.trial < cases[gathering.of]->trials.count;
-		     gathering.trial++)
-			figures_of_trial(dataset, cases[gathering.of]->trials.at[gathering.trial],
-					 take_figure, &gathering);
+	for (; gathering.of <= OTHER; gathering.of++) {
+		ARRAY_EACH (trial, cases[gathering.of]->trials) {
+			gathering.trial = (size_t)(trial - cases[gathering.of]->trials.at);
+			figures_of_trial(dataset, *trial, take_figure, &gathering);
+			figures_across_hosts(dataset, *trial, changes.hosts_differ, take_figure,
+					     &gathering);
+		}
+	}
 	ARRAY_EACH (gathered, gathering.figures) {
 		fill_absent(&gathering, gathered);
 		test(&gathering, gathered, &changes);

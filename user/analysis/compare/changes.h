@@ -19,7 +19,8 @@ struct change {
 /* The most telling come first. They last as long as the dataset. */
 struct changes {
 	ARRAY_MEMBERS(struct change);
-	bool are_tested; /* each case has at least two trials */
+	bool are_tested;   /* each case has at least two trials */
+	bool hosts_differ; /* so their means are compared */
 };
 
 /* Of every figure that both cases have. */

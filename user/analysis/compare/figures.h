@@ -25,6 +25,7 @@ struct figure {
 	bool is_zero_if_absent;
 	const char *collector; /* that would have shown it; NULL for a program's */
 	const char *subject;   /* figures with one subject tell the same thing; or NULL */
+	bool is_joint;         /* of all the hosts together */
 	bool is_result;        /* a benchmark printed it once, at its end */
 	double foreign;        /* the share of a blend that is of other times; 0 if it is none */
 };

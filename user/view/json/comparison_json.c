@@ -33,17 +33,17 @@ static json_t *shift_json(const struct shift *shift, struct interval interval)
 			 number_json(shift_p(shift)), "paired", shift->is_paired);
 }
 
-json_t *change_json(const struct change *change)
+static json_t *change_json(const struct change *change)
 {
 	static const char *const groups[] = {"cost", "measure", "process", "column"};
 	const struct figure *figure = &change->figure;
-	json_t *json =
-		json_pack("{so so so so ss so ss ss sb so}", "column", text_json(figure->column),
-			  "phase", text_json(figure->phase), "unit", text_json(figure->unit),
-			  "about", text_json(figure->about), "group", groups[figure->group], "q",
-			  number_json(change->q), "verdict", verdict_names[change->verdict],
-			  "better", figure->more_is_better ? "max" : "min", "notable",
-			  change->is_notable, "repeats", text_json(change->repeats));
+	json_t *json = json_pack(
+		"{so so so so ss so ss ss sb so sb}", "column", text_json(figure->column), "phase",
+		text_json(figure->phase), "unit", text_json(figure->unit), "about",
+		text_json(figure->about), "group", groups[figure->group], "q",
+		number_json(change->q), "verdict", verdict_names[change->verdict], "better",
+		figure->more_is_better ? "max" : "min", "notable", change->is_notable, "repeats",
+		text_json(change->repeats), "joint", figure->is_joint);
 
 	json_object_update_new(json, shift_json(&change->shift, change->interval));
 	return json;
@@ -261,7 +261,7 @@ json_t *comparison_json(const struct comparison *comparison, const struct rankin
 	ARRAY_EACH (goal, comparison->goals)
 		json_array_append_new(goals, goal_json(comparison, goal));
 	return json_pack(
-		"{sO? so ss? so so so so so so so sb so so so so so so}", "goal",
+		"{sO? so ss? so so so so so so so sb sb so so so so so so}", "goal",
 		goal_is_compared(first) ? json_array_get(goals, 0) : NULL, "goals", goals, "gate",
 		gate_names[comparison->gate], "cases", cases, "causes",
 		ARRAY_JSON(comparison->causes, cause_json), "functions",
@@ -269,8 +269,9 @@ json_t *comparison_json(const struct comparison *comparison, const struct rankin
 		explained_json(&comparison->causes), "disturbed", disturbed_json(comparison),
 		"outliers", ARRAY_JSON(comparison->outliers, outlier_json), "columns",
 		ARRAY_JSON(comparison->changes, change_json), "tested",
-		comparison->changes.are_tested, "setup", ARRAY_JSON(comparison->setups, setup_json),
-		"base", case_json(comparison, BASE), "other", case_json(comparison, OTHER),
-		"doubts", ARRAY_JSON(comparison->trust.doubts, doubt_json), "text",
-		text_json(first->text), "notes", ARRAY_JSON(comparison->notes, kept_text_json));
+		comparison->changes.are_tested, "hosts_differ", comparison->changes.hosts_differ,
+		"setup", ARRAY_JSON(comparison->setups, setup_json), "base",
+		case_json(comparison, BASE), "other", case_json(comparison, OTHER), "doubts",
+		ARRAY_JSON(comparison->trust.doubts, doubt_json), "text", text_json(first->text),
+		"notes", ARRAY_JSON(comparison->notes, kept_text_json));
 }

@@ -3,7 +3,6 @@
 #include <assert.h>
 #include <errno.h>
 
-#include "analysis/across_hosts.h"
 #include "analysis/statistics/outliers.h"
 #include "analysis/statistics/pairs.h"
 #include "analysis/statistics/pooled.h"
@@ -356,17 +355,6 @@ static json_t *goals_json(const struct page *page)
 	return json;
 }
 
-static json_t *compared_json(struct page *page, size_t index)
-{
-	const struct comparison *comparison = &page->comparisons->at[index];
-	struct host_changes joint = host_changes_find(page->dataset, comparison->cases);
-	json_t *json = comparison_json(comparison, &page->comparisons->rankings);
-
-	json_object_set_new(json, "across_hosts", ARRAY_JSON(joint.changes, change_json));
-	json_object_set_new(json, "hosts_differ", json_boolean(joint.hosts_differ));
-	return json;
-}
-
 static json_t *model_json(struct page *page, const struct case_summary *summaries,
 			  const char *title)
 {
@@ -378,7 +366,8 @@ static json_t *model_json(struct page *page, const struct case_summary *summarie
 		json_array_append_new(cases, case_json(page, &summaries[i]));
 		if (i > 0)
 			json_object_set_new(json_array_get(cases, i), "comparison",
-					    compared_json(page, i - 1));
+					    comparison_json(&page->comparisons->at[i - 1],
+							    &page->comparisons->rankings));
 	}
 	return json_pack("{ss sI so so so s{so sb} s{so so so} so so}", "version", LOCKSTEP_VERSION,
 			 "anchors", (json_int_t)page->anchors, "goals", goals_json(page), "title",

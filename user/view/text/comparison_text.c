@@ -222,6 +222,11 @@ static void print_changes(const struct printer *printer)
 	size_t unshown = 0, counts[2] = {0, 0};
 	struct text_table table;
 
+	if (changes->hosts_differ)
+		print_text(printer,
+			   "The runs were not on the same hosts, so the means of their hosts are "
+			   "compared.",
+			   false);
 	print_text(printer, text, false);
 	if (!changes->at[0].is_notable)
 		return;

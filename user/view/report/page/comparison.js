@@ -136,7 +136,7 @@ function showVerdict() {
 }
 
 /* Returns its name, what it means, and the column that shows it over time, if one does. */
-function figureNames({column: id, about, group, isJoint}) {
+function figureNames({column: id, about, group, joint: isJoint}) {
 	const [, program, key] = group === 'process' ? id.match(/^(.*\])\.(\w+)$/s) : [];
 	const path = program ? `${program}.${PROGRAM_FIGURES[key][0]}` : id.replace(/:joules$/, '');
 	const name = isJoint ? onAllHosts(path) : path, [column] = columnsNamed(name);

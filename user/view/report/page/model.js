@@ -92,11 +92,6 @@ function addGroup(group, index) {
 		period: runs[0].period,
 		shift: 0,
 	});
-	/* What is true of the job comes before what is true of one host. */
-	if (comparison)
-		comparison.columns = sortedBy([...sortedBy(comparison.across_hosts, entry => Math.abs(entry.change), 1)
-			.map(entry => ({...entry, isJoint: true})), ...comparison.columns],
-		entry => Number(entry.notable && !entry.repeats) + Number(entry.notable), 1);
 	runs.forEach(run => addRun(run, group));
 	group.marked = runs.find(run => run.spans.length) ?? runs[0];
 }
