@@ -23,6 +23,14 @@ test_passive_sources_are_never_held_and_play_no_part_in_the_lock() {
 	reads_cleanly r
 }
 
+test_a_first_count_is_whole_although_the_next_comes_later() {
+	printf '[preset bench]\ncommand = true\nmatch = ^done (?<done>\\d+)\ncount = done\n' >bench.ini
+	exits 0 lockstep run -o r $QUICK --presets bench.ini --capture bench procfs -- sh -c \
+		'sleep 0.15; echo done 60; sleep 0.6; echo done 40'
+	lockstep table --json r | jq -s . >rows
+	json rows 'map(.["workload.done"] | values) | add - 100 | fabs < 1e-5'
+}
+
 test_the_last_line_counts_although_the_relay_is_late() {
 	printf '[preset rate]\ncommand = true\nmatch = ^tps (?<tps>\\d+)\ngauge = tps\n' >rate.ini
 	exits 0 lockstep run -o r --presets rate.ini --capture rate procfs -- sh -c '

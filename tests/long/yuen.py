@@ -24,7 +24,7 @@ for line in sys.stdin:
             continue
         kind = "" if is_ratio else "difference_"
         ends = [goal[kind + "low"], goal[kind + "high"]]
-        low, high = numpy.log1p(ends) if is_ratio else ends
+        low, high = numpy.log1p(ends) if is_ratio else numpy.array(ends)
         got, wanted = [(low + high) / 2, goal["p"]], [estimate, test.pvalue]
         numpy.testing.assert_allclose(got, wanted, rtol=1e-6, atol=1e-9, err_msg=goal["column"])
         for end in low, high:

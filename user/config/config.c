@@ -157,7 +157,7 @@ static int add_capture(struct config *config)
 
 	if (!collector)
 		return -E2BIG;
-	collector->name = xstrdup("workload");
+	collector->name = xstrdup(CAPTURED_NAME);
 	collector->preset = xstrdup(config->capture);
 	collector->is_capture = true;
 	return 0;

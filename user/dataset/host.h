@@ -325,5 +325,5 @@ static inline unsigned sample_at(const struct host_collector *collector, ssize_t
 /* Whether it is the output of the workload, under --capture. */
 static inline bool collector_is_captured(const struct host_collector *collector)
 {
-	return strcmp(collector->name, "workload") == 0;
+	return strcmp(collector->name, CAPTURED_NAME) == 0;
 }

@@ -19,6 +19,8 @@
 #define EVENT_PAYLOAD_MAX (1 << 20)
 /* What a reader keeps of the name of a collector or a mark. */
 #define NAME_BYTES_MAX 255
+/* The collector that is the workload's output, under --capture. */
+#define CAPTURED_NAME "workload"
 #define NO_COLLECTOR (-1)
 #define NO_BARRIER (-1)
 /* For the exit of a process that is not our child. */

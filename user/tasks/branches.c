@@ -77,7 +77,7 @@ void branches_finish(struct branches *branches, struct walk *walk, const struct 
 	branches_flush(branches, walk, NEVER, view);
 	path_set_critical(walk_last_step(end));
 	let_go(branches, walk, branches->found, end ? view : NULL);
-	NUMBER_TABLE_EACH(struct open_span, span, branches->open)
-	close_span(branches, span);
+	NUMBER_TABLE_EACH (struct open_span, span, branches->open)
+		close_span(branches, span);
 	free(branches->ended.at);
 }

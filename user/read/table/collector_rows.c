@@ -370,6 +370,8 @@ static void read_burst(struct collector_rows *rows, const struct event *event, b
 	rows->parse.is_damaged = !is_sound;
 	rows->passive.damaged += is_cut && !in_checkpoint;
 	parse_sample(rows, is_cut, is_sound);
+	if (strcmp(rows->collector.name, CAPTURED_NAME) == 0)
+		rows->passive.earliest_ns = rows->readings.facts->workload_began_ns;
 	passive_end_burst(&rows->passive, event, rows->readings.facts->began_ns, is_sound);
 }
 

@@ -105,6 +105,13 @@ static int64_t find_window_ns(const struct passive *passive, const struct passiv
 		       : 0;
 }
 
+/* A guessed window that reached back too far would lose a part of its counts before the first row.
+ */
+static int64_t find_begin_ns(const struct passive *passive, int64_t end_ns, int64_t window_ns)
+{
+	return min64(max64(end_ns - window_ns, passive->earliest_ns ?: INT64_MIN), end_ns - 1);
+}
+
 static void place(struct passive *passive, const struct passive_record *record, int64_t time_ns)
 {
 	int64_t window_ns = find_window_ns(passive, record, time_ns);
@@ -112,12 +119,13 @@ static void place(struct passive *passive, const struct passive_record *record, 
 
 	if (passive->first_is_open && passive->blend.pieces.count == 1) {
 		piece = passive->blend.pieces.at;
-		piece->begin_ns = piece->end_ns - window_ns;
-		piece->covered_ns = window_ns;
+		piece->begin_ns = find_begin_ns(passive, piece->end_ns, window_ns);
+		piece->covered_ns = piece->end_ns - piece->begin_ns;
 	}
 	passive->first_is_open = window_ns == 0;
 	passive->interval_ns = window_ns;
-	piece = blend_add(&passive->blend, time_ns - max64(window_ns, 1), time_ns, &record->cells);
+	piece = blend_add(&passive->blend, find_begin_ns(passive, time_ns, window_ns), time_ns,
+			  &record->cells);
 	piece->serial = record->serial;
 	piece->is_flawed = !record->is_whole;
 	passive->has_values = true;

@@ -24,6 +24,7 @@ struct passive {
 	ARRAY(struct passive_record) burst;
 	int64_t nominal_ns;
 	int64_t launched_ns;
+	int64_t earliest_ns;  /* before which the source can have done nothing */
 	int64_t interval_ns;  /* the last window */
 	int64_t open_ns;      /* the first write of a burst that is not over */
 	int64_t burst_ns;     /* and of the last that is */

@@ -12,6 +12,7 @@
 struct run_facts {
 	bool raw;
 	int64_t began_ns;
+	int64_t workload_began_ns; /* 0 unless the stream has that very moment */
 	bool knows_boot_clock;
 	int64_t boot_offset_ns; /* CLOCK_BOOTTIME minus CLOCK_MONOTONIC */
 };

@@ -299,6 +299,8 @@ static void follow_run(struct table *table, const struct event *event)
 		*(event->workload.edge == EDGE_BEGIN ? &table->workload_begin_ns
 						     : &table->workload_end_ns) =
 			sane_time_ns(event->time_ns);
+		if (event->workload.edge == EDGE_BEGIN && !table->context.grid.in_checkpoint)
+			facts->workload_began_ns = table->workload_begin_ns;
 	} else if (event->type == EVENT_CLOCK && (event->clock.step_ns || event->clock.epoch)) {
 		/* It may have been a suspend, which the boot clock counts. */
 		facts->knows_boot_clock = false;
