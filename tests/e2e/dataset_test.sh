@@ -25,6 +25,13 @@ make_trials() {
 		--case 'old=sh bench 0.2 1000 850ms' --case 'new=sh bench 0.1 500 1.9s'
 }
 
+test_short_trials_stay_apart_when_their_case_is_moved() {
+	exits 0 lockstep trials -o exp --repeat 6 procfs --case a=true
+	cp -a exp/a saved
+	same "$(lockstep table saved --trials --json | wc -l)" 6
+	same "$(lockstep compare saved exp/a --json | jq '.goal.base_values | length')" 6
+}
+
 test_the_commands_agree_on_names_totals_goal_and_verdict() {
 	make_trials
 	lockstep table exp --json | jq -s . >rows
