@@ -17,16 +17,14 @@ static int64_t last_row_ns(const struct host *host)
 	       (host->rows > 0 ? sane_ns(host->elapsed_ns[host->rows - 1]) : 0);
 }
 
-static const char *told(const struct host *host, const char *key)
-{
-	return json_string_value(json_object_get(host->manifest, key)) ?: "";
-}
-
 /* Short runs that follow each other on one machine can share a barrier. The times sort as text. */
 static bool precedes(const struct host *one, const struct host *other)
 {
-	return *told(one, "ended") && strcmp(told(one, "host"), told(other, "host")) == 0 &&
-	       strcmp(told(one, "ended"), told(other, "began")) < 0;
+	return *member_text(one->manifest, "ended") &&
+	       strcmp(member_text(one->manifest, "host"), member_text(other->manifest, "host")) ==
+		       0 &&
+	       strcmp(member_text(one->manifest, "ended"), member_text(other->manifest, "began")) <
+		       0;
 }
 
 static bool overlap(const struct host *one, const struct host *other)
