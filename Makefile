@@ -1,6 +1,6 @@
 # Builds build/lockstep. The targets for tests, linters and the rest are in tools/make/.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 ARCH ?= $(shell uname -m)
 CLANG ?= clang

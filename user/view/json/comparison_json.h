@@ -1,4 +1,4 @@
-/* A comparison as JSON; docs/summary.md has the keys. Each returns a new reference. */
+/* A comparison as JSON; docs/compare.md has the keys. Each returns a new reference. */
 #pragma once
 
 #include "analysis/compare/comparison.h"
