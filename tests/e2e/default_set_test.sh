@@ -40,7 +40,7 @@ test_a_run_that_went_well_is_quiet() {
 	has 'collector +samples missed' out
 	exits 0 lockstep run -o named -i 100ms --tolerance 20ms --require-lock 'ticker 100' -- sh -c 'echo the workload >&2'
 	sed '/^the workload/q' err >before
-	has '^lockstep: locked after' before
+	has '^lockstep: locked after [0-9.]+ [um]?s$' before
 	holds "$(wc -l <before) <= 3"
 	has 'collector +samples missed' err
 }

@@ -99,6 +99,11 @@ test_a_rate_over_less_than_a_tick_is_empty() {
 	json rows '(.["procfs.cpu.idle"] == null) == (.["procfs.window_ms"] < 9) and .["procfs.stat.ctxt"] >= 0'
 }
 
+test_quick_sources_are_locked_at_once() {
+	exits 0 lockstep run -o r procfs -- true
+	has '^lockstep: locked after ([0-9.]+ [um]s|[0-9](\.[0-9]+)? s)$' err
+}
+
 test_an_interrupted_workload_keeps_its_last_row() {
 	make_counter
 	background env --default-signal=TERM lockstep run -o r -i 1h -c c.ini -- sh -c './use 30 0; touch used; exec sleep 60'
@@ -128,7 +133,8 @@ test_presets_are_kicked_or_gated_for_a_workload_only_if_all_can_be() {
 }
 
 test_between_barriers_nothing_wakes() {
-	start_run r -i 2s --tolerance 20ms --tasks never procfs cgroup counters -- sleep 5
+	# The workload starts at once, wherever the barriers fall, so the next is put well after it.
+	start_run r -i 1h --offset $((($(date +%s) + 1800) % 3600))s --tasks never procfs cgroup counters -- sleep 60
 	wakes() {
 		for pid in $PID $(guardian_of r); do cat /proc/"$pid"/task/*/status; done | awk '/^voluntary/ { n += $2 } END { print n }'
 	}

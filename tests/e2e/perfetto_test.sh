@@ -25,7 +25,8 @@ table() {
 }
 
 test_a_real_run() {
-	record_phased run
+	# procfs has a span in every row, and perf only once a hook has seen its reads.
+	record_phased run procfs
 	read_back run
 	# On a busy machine, perf may have stretched the period.
 	PERIOD_US=$(jq '.period_ns / 1000' run/run.json)
@@ -45,7 +46,7 @@ test_a_real_run() {
 	same "$(trace '.threads["perf readings"] | map([.begin, .args.basis, .args.span_us, .name != "reading"])')" \
 		"$(lockstep table --readings --json run | jq -sc 'map(select(.collector == "perf") |
 			[.barrier * '"$PERIOD_US"' + (.error_us | floor), .basis, .span_us, .estimated or .span_estimated])')"
-	same "$(trace '.counters.span_us | length > 20')" true
+	holds "$(trace '.counters.span_us | length') > 20"
 	same "$(trace '.threads.phases | map([.name, .args])')" \
 		'[["fetch",{}],["build",{"jobs":8}],["test",{"never_ended":true}]]'
 	same "$(trace '.threads["phases, level 2"][0] | [.name, .length >= 500000]')" '["link",true]'

@@ -58,6 +58,8 @@ struct progress *progress_new(const struct config *config, const struct collecto
 		isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
 	progress->status_allowed = !config->is_trial && !specs->has_short_rows;
 	progress->skew_ns = NO_DURATION;
+	/* A workload may start before the run's first event has come through. */
+	progress->began_ns = clock_now_ns();
 	return progress;
 }
 
