@@ -144,6 +144,23 @@ TEST(between_spot_checks_an_instant_is_estimated)
 	}
 }
 
+TEST(spot_checks_that_came_late_are_tried_again_ever_less_often)
+{
+	struct scenario scenario = {with_spot_checks(400), 1, .models = {known_perf},
+				    .late_spot_checks = 8};
+	const struct outcome *run;
+
+	FOR_EACH_SEED (run, &scenario) {
+		expect_no_loss(run, 1);
+		EXPECT(run->accounts[0].reading.basis, ==, BASIS_READ);
+	}
+	scenario.late_spot_checks = INT32_MAX;
+	FOR_EACH_SEED (run, &scenario) {
+		EXPECT(run->accounts[0].reading.basis, ==, BASIS_WRITE);
+		EXPECT(run->spot_checked_ns, <, 20 * run->period_ns / 2);
+	}
+}
+
 TEST(with_no_sight_of_reads_it_is_the_shared_reading_or_the_release)
 {
 	struct scenario scenario = {
@@ -307,6 +324,7 @@ int main(void)
 		cmocka_unit_test(
 			an_uneven_start_of_the_reading_is_shown_and_does_not_block_the_lock),
 		cmocka_unit_test(between_spot_checks_an_instant_is_estimated),
+		cmocka_unit_test(spot_checks_that_came_late_are_tried_again_ever_less_often),
 		cmocka_unit_test(with_no_sight_of_reads_it_is_the_shared_reading_or_the_release),
 		cmocka_unit_test(a_workload_waits_two_periods_for_known_tools),
 		cmocka_unit_test(a_workload_waits_under_four_periods_for_a_steady_unknown_tool),

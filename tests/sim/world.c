@@ -40,6 +40,7 @@ static struct world {
 	int cpus;
 	int64_t shared_ns;     /* the latest shared reading */
 	int64_t spot_check_ns; /* since when one has been attached, or NEVER */
+	int spot_checks;
 	int64_t deaf_until_ns; /* while lockstep is stopped; or 0 */
 	bool is_suspended;
 	size_t unheard_count;
@@ -101,6 +102,9 @@ static int64_t obey(void *context, int collector, enum order order)
 		world.outcome.spot_checked_ns +=
 			world.measuring ? max64(world.now_ns - world.spot_check_ns, 0) : 0;
 		world.spot_check_ns = order == ORDER_SPOT_CHECK ? world.now_ns + ATTACH_NS : NEVER;
+		if (order == ORDER_SPOT_CHECK &&
+		    world.spot_checks++ < world.scenario->late_spot_checks)
+			world.spot_check_ns += 10 * MS;
 	}
 	return tool_obey(&world.tools[collector], order, world.now_ns, &world.seed)
 		       ? world.base_ns + world.now_ns

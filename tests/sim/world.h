@@ -35,6 +35,7 @@ struct scenario {
 		int64_t at_ns;
 		int64_t length_ns;
 	} mishaps[4];
+	int late_spot_checks; /* so many of the first are attached only after the sample */
 };
 
 /* One collector's results in the measured part. */

@@ -14,6 +14,7 @@
  * first median.
  */
 #define FIRST_CHECKS 3
+#define TRIES_DOUBLINGS_MAX 30
 /*
  * A check about triples the time of the quickest system calls. So checks that measure an instant
  * take at most 1/200 of the run, and those that only measure a span far less.
@@ -36,8 +37,12 @@ static bool is_wanted(const struct sync *sync, const struct sync_collector *coll
 		return false;
 	if (spot->count < FIRST_CHECKS && spot->tries < 2 * FIRST_CHECKS)
 		return true;
-	if (!spot->files || collector->plan.barrier == NO_BARRIER)
+	if ((!spot->files && spot->count > 0) || collector->plan.barrier == NO_BARRIER)
 		return false;
+	/* On a busy machine, the hook may have come too late each time. It is tried ever less
+	 * often. */
+	if (spot->count == 0)
+		every <<= min64(spot->tries - 2 * FIRST_CHECKS + 1, TRIES_DOUBLINGS_MAX);
 	/* Powers of two, so that the collectors' checks fall on the same barriers. */
 	while (every * stride_ns(sync, collector) < apart_ns)
 		every *= 2;
