@@ -115,6 +115,32 @@ test_wrk() {
 	has ',duration,120,s' out
 }
 
+# answer NAME REQUESTS ERRORS: a case that prints what wrk would.
+answer() {
+	sed "s/9870 requests/$2 requests/; s/responses: 9870/responses: $3/; s/9850.84/$2.TRIAL/" "$SAMPLES/wrk-errors.txt" >"$1"
+	echo "$1=sed s/TRIAL/\$LOCKSTEP_TRIAL/ $1"
+}
+
+test_errors_make_no_case_better() {
+	exits 4 lockstep trials -o x procfs --capture wrk --fail-above 3% --case "$(answer good 1000 2)" --case "$(answer broken 9000 8100)"
+	has "broken can't be judged against good: .* 90% of the operations failed in broken, and 0.2% in good" out
+	has 'ended after 5 rounds' err
+	exits 4 lockstep compare x/broken x/good --fail-above 3% --json
+	json out '.goal.verdict == "unclear" and (.doubts | length == 5 and all(.text | test("^90% of the benchmark")))'
+	exits 3 lockstep trials -o y procfs --capture wrk --fail-above 3% --case "$(answer good 1000 2)" --case "$(answer slow 500 400)"
+	for name in wrk-errors ab-post hey-errors; do
+		exits 0 lockstep summary --json --as "${name%-*}" "$SAMPLES/$name.txt"
+		json out '.trust.ok == false and (.trust.text | test("100% of the benchmark.s operations failed"))'
+	done
+	for failures in '0, Length: 9999:true' '9999, Length: 0:false'; do
+		sed "s/^Failed requests.*/&\n   (Connect: 0, Receive: ${failures%:*}, Exceptions: 0)/" "$SAMPLES/ab.txt" >log
+		exits 0 lockstep summary --json --as ab log
+		json out ".trust.ok == ${failures##*:}"
+	done
+	exits 0 lockstep summary --json --as hey "$SAMPLES/hey.txt"
+	json out .trust.ok
+}
+
 test_ab_and_hey() {
 	results ab ab
 	result rps /s '/^Requests per/ { print $4 }'
@@ -288,6 +314,8 @@ test_fio_and_iperf3() {
 	has 'result: job/read.iops = 1499 /s' err
 	load fio-terse fio
 	gives job written KiB total '{ split($0, cell, ";"); print cell[47] }'
+	load fio-terse-copies fio
+	gives j read KiB total '{ split($0, cell, ";"); sum += cell[6] } NR % 2 == 0 { print sum; sum = 0 }'
 	load iperf3 iperf3
 	gives 5 bitrate bit/s rate '/KBytes/ { print $7 * 1e6 }'
 	gives 5 cwnd B gauge '/KBytes/ { print $10 * 1024 }'

@@ -113,6 +113,11 @@ paging_text() {
 test_pages_have_their_real_size() {
 	each_second paging_text 4 | gives procfs swapping=409600
 	each_second paging_text 64 | gives procfs swapping=6553600
+	exits 0 lockstep summary --as procfs log
+	lacks 'taken as 4 KiB' err
+	each_second paging_text 64 | grep -v nr_free | gives procfs swapping=409600
+	exits 0 lockstep summary --as procfs log
+	has 'taken as 4 KiB' err
 	exits 0 lockstep run -o r -i 50ms -n 2 procfs
 	json r/run.json ".page_bytes == $(getconf PAGESIZE) and .devices.net.lo == \"loopback\""
 }

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/proc.h"
 #include "dataset/columns.h"
+#include "dataset/devices.h"
 #include "dataset/goal.h"
 #include "dataset/load.h"
 #include "dataset/phases.h"
@@ -224,6 +225,8 @@ int dataset_open(struct dataset *dataset, const struct strings *sources,
 		return error;
 	phases_find(dataset);
 	ARRAY_EACH (host, dataset->hosts) {
+		if (options->saved.as)
+			log_tell_page_size(*host);
 		usage_find(dataset, *host);
 		programs_find(*host);
 	}

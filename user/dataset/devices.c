@@ -88,7 +88,8 @@ static double first_value(const struct host_collector *collector, const char *na
 	return value;
 }
 
-double host_page_bytes(const struct host *host)
+/* NAN if the host doesn't tell. */
+static double told_page_bytes(const struct host *host)
 {
 	double bytes = member_number(host->manifest, "page_bytes");
 
@@ -101,7 +102,34 @@ double host_page_bytes(const struct host *host)
 					  : fmax(first_value(*each, "MEM.page_size"),
 						 first_value(*each, "PAG.page_size"));
 	}
-	return bytes > 0                                                                    ? bytes
-	       : word_in(member_text(host->manifest, "machine"), " aarch64 ppc64 ppc64le ") ? NAN
-											    : 4096;
+	return bytes > 0 ? bytes : NAN;
+}
+
+double host_page_bytes(const struct host *host)
+{
+	double bytes = told_page_bytes(host);
+
+	if (!isnan(bytes) ||
+	    word_in(member_text(host->manifest, "machine"), " aarch64 ppc64 ppc64le "))
+		return bytes;
+	return 4096;
+}
+
+void log_tell_page_size(struct host *host)
+{
+	bool has_swapped = false;
+
+	ARRAY_EACH (column, host->columns) {
+		AUTO_FREE double *values = strstr((*column)->path, "pswp")
+						   ? values_copy(&(*column)->values, host->rows)
+						   : NULL;
+
+		for (size_t row = 0; values && row < host->rows; row++)
+			has_swapped |= values[row] > 0;
+	}
+	if (has_swapped && isnan(told_page_bytes(host)))
+		omissions_say(
+			&host->omissions, OMISSION_NOTE, "",
+			"the log counts swapping in pages, and does not give their size; it is "
+			"taken as 4 KiB, so with larger ones the measure `swapping` is too low");
 }

@@ -18,3 +18,5 @@ bool device_counts_once(const struct host *host, enum device_class class, const 
 /* The size of a page of memory. A run that did not record it is judged by its counters and its
  * machine. */
 double host_page_bytes(const struct host *host);
+/* A saved log names no machine, so this notes where that size is a guess that matters. */
+void log_tell_page_size(struct host *host);

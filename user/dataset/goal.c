@@ -22,6 +22,24 @@ const struct result *host_find_result(const struct host *host, const char *path)
 	return NULL;
 }
 
+static double sum_results(const struct host *host, enum fact_kind kind)
+{
+	double sum = 0;
+
+	ARRAY_EACH (collector, host->collectors)
+		ARRAY_EACH (result, (*collector)->results)
+			if (facts_find((*collector)->preset, kind, result->instance, result->name))
+				sum += fmax(result->value, 0);
+	return sum;
+}
+
+double host_failed_share(const struct host *host)
+{
+	double failures = sum_results(host, FACT_FAILURES);
+
+	return failures > 0 ? failures / fmax(sum_results(host, FACT_OPERATIONS), failures) : 0;
+}
+
 static bool is_part(const struct column *column, const struct host_collector *collector,
 		    const char *globs)
 {

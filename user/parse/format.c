@@ -177,6 +177,19 @@ bool parser_put_value(struct parser *parser, struct field *field, double value)
 	return true;
 }
 
+bool parser_add_value(struct parser *parser, const char *instance, const char *name, double value)
+{
+	const struct field *field = find(parser, instance, name);
+
+	for (size_t i = 0; i < parser->record.count; i++) {
+		if (parser->values[i].field == field) {
+			parser->values[i].value += value;
+			return true;
+		}
+	}
+	return parser_put_value(parser, parser_field(parser, instance, name, NULL), value);
+}
+
 /* What a suffix multiplies a number by, to give the field's unit; 0 if it makes no sense. */
 static double scale_of(const struct field *field, const char *suffix)
 {

@@ -112,6 +112,8 @@ bool parser_knows(struct parser *parser, const char *instance, const char *name)
 struct field *parser_field(struct parser *parser, const char *instance, const char *name,
 			   const struct meaning *meaning);
 bool parser_put_value(struct parser *parser, struct field *field, double value);
+/* Adds to a value that the open record has, and otherwise puts it. */
+bool parser_add_value(struct parser *parser, const char *instance, const char *name, double value);
 /* A number with any suffix or the field's unit, or a word for a missing value. */
 bool parser_put_word(struct parser *parser, struct field *field, const char *word);
 /* For a figure that is printed once, and is in no record. The field is only lent. */

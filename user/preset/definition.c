@@ -79,6 +79,8 @@ static const struct key keys[] = {
 	{"lower", KEY_FACT, FACT_LOWER},
 	{"peak", KEY_FACT, FACT_PEAK},
 	{"sum", KEY_FACT, FACT_SUM},
+	{"operations", KEY_FACT, FACT_OPERATIONS},
+	{"failures", KEY_FACT, FACT_FAILURES},
 };
 
 struct reader {

@@ -18,9 +18,9 @@ __asm__(".pushsection .rodata\n"
 	".popsection");
 extern const char facts_builtin[] __attribute__((visibility("hidden")));
 
-const char *const fact_keys[FACT_KINDS] = {"about",    "subject", "process", "name",
-					   "instance", "measure", "goal",    "higher",
-					   "lower",    "peak",    "sum"};
+const char *const fact_keys[FACT_KINDS] = {"about",   "subject",    "process", "name",  "instance",
+					   "measure", "goal",       "higher",  "lower", "peak",
+					   "sum",     "operations", "failures"};
 
 static struct {
 	ARRAY_MEMBERS(struct tool_facts);

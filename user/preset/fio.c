@@ -1,4 +1,4 @@
-/* fio's status line, which leaves out a rate that is zero, and its JSON. */
+/* fio's status line, which leaves out a rate that is zero, its JSON, and its terse form. */
 #include "preset/fio.h"
 
 #include <jansson.h>
@@ -6,12 +6,24 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/map.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "parse/token.h"
 
 /* A report gives the time since fio's start in whole seconds. */
 #define SAME_START_MS 1100
+/* Two reports are further apart than this. */
+#define SAME_REPORT_MS 50
+
+/* Fields of the terse form's version 3. */
+enum {
+	TERSE_NAME = 2,
+	TERSE_READ_KIB = 5,
+	TERSE_READ_MS = 8,
+	TERSE_WRITTEN_KIB = 46,
+	TERSE_WRITE_MS = 49
+};
 
 enum {
 	READ,
@@ -29,7 +41,16 @@ static const struct {
 	{"trim_bw", "trim_iops", "Dd"},
 };
 
+/* Under --minimal, each copy that numjobs makes has a line, and all have the same name. */
+struct terse_job {
+	int copies;             /* 0 until its first report has ended */
+	int lines;              /* of the report so far */
+	double runtime_ms, kib; /* of that report's first line */
+};
+
 struct fio {
+	ARRAY(struct terse_job) jobs;
+	struct map job_places;
 	unsigned active; /* the directions in the last status line, as a set */
 	struct json_lines lines;
 	json_t *report; /* the last, which gives the results unless its run has another */
@@ -239,6 +260,49 @@ static bool read_report(struct parser *parser, const char *line)
 	       put_totals(parser, jobs_of(report), "write", "written");
 }
 
+/* In a first report, copies have run for as long as each other, or have moved as much. */
+static bool is_copy(const struct terse_job *job, double runtime_ms, double kib)
+{
+	if (job->copies > 0)
+		return job->lines < job->copies;
+	return fabs(runtime_ms - job->runtime_ms) < SAME_REPORT_MS || (kib == job->kib && kib > 0);
+}
+
+static bool read_terse(struct parser *parser, const char *line)
+{
+	struct fio *fio = parser->state;
+	AUTO_FREE char *copy = xstrdup(line);
+	char *rest = copy, *name = NULL;
+	double at[TERSE_WRITE_MS + 1], runtime_ms, kib;
+	struct terse_job *job;
+	size_t place;
+
+	for (size_t i = 0; i < COUNT_OF(at); i++) {
+		char *cell = strsep(&rest, ";");
+
+		if (!rest)
+			return false;
+		at[i] = strtod(cell, NULL);
+		name = i == TERSE_NAME ? cell : name;
+	}
+	runtime_ms = fmax(at[TERSE_READ_MS], at[TERSE_WRITE_MS]);
+	kib = at[TERSE_READ_KIB] + at[TERSE_WRITTEN_KIB];
+	if (!isfinite(kib) || strlen(name) >= FIELD_NAME_MAX)
+		return false;
+	place = map_place(&fio->job_places, name, fio->jobs.count);
+	job = ARRAY_REACH(fio->jobs, place);
+	if (job->lines > 0 && is_copy(job, runtime_ms, kib)) {
+		job->lines++;
+		return parser_add_value(parser, name, "read", at[TERSE_READ_KIB]) &&
+		       parser_add_value(parser, name, "written", at[TERSE_WRITTEN_KIB]);
+	}
+	/* A run that begins anew may have another numjobs. */
+	*job = (struct terse_job){runtime_ms < job->runtime_ms ? 0 : job->lines, 1, runtime_ms,
+				  kib};
+	return put(parser, name, "read", at[TERSE_READ_KIB]) &&
+	       put(parser, name, "written", at[TERSE_WRITTEN_KIB]);
+}
+
 static void drop_open_report(struct parser *parser)
 {
 	struct fio *fio = parser->state;
@@ -254,6 +318,8 @@ static bool read_line(struct parser *parser, const char *line)
 
 	if (text_starts_with(line, "Jobs: "))
 		return read_status(parser, line);
+	if (text_starts_with(line, "3;fio-"))
+		return read_terse(parser, line);
 	return (fio->lines.depth > 0 || *line == '{') && read_report(parser, line);
 }
 
@@ -271,6 +337,8 @@ static void stop(struct parser *parser)
 
 	json_decref(fio->report);
 	buffer_free(&fio->lines.text);
+	map_free(&fio->job_places);
+	free(fio->jobs.at);
 }
 
 const struct format format_fio = {

@@ -3,6 +3,7 @@
 #include "analysis/compare/wording.h"
 #include "analysis/statistics/outliers.h"
 #include "analysis/statistics/student.h"
+#include "dataset/goal.h"
 
 static void add_outliers(struct comparison *comparison, const struct judged_goal *goal)
 {
@@ -123,6 +124,25 @@ static void weigh_disturbance(const struct comparison *comparison, struct judged
 		(judgement->verdict == VERDICT_UNCLEAR || judgement->gate == GATE_UNDECIDED);
 }
 
+/* A server that answers with errors answers quickly, so it may only lose by them. */
+static void weigh_failures(const struct comparison *comparison, struct judged_goal *goal)
+{
+	struct judgement *judgement = &goal->judgement;
+	double more =
+		comparison->cases[OTHER]->failed_share - comparison->cases[BASE]->failed_share;
+
+	if (fabs(more) <= FAILED_SHARE_LEAST)
+		return;
+	if (judgement->verdict != (more > 0 ? VERDICT_WORSE : VERDICT_BETTER)) {
+		judgement->verdict = VERDICT_UNCLEAR;
+		goal->is_flattered = true;
+	}
+	if (judgement->gate == (more > 0 ? GATE_PASSED : GATE_FAILED)) {
+		judgement->gate = GATE_UNDECIDED;
+		goal->is_flattered = true;
+	}
+}
+
 static void judge_goal(struct dataset *dataset, struct comparison *comparison,
 		       struct judged_goal *goal)
 {
@@ -135,6 +155,7 @@ static void judge_goal(struct dataset *dataset, struct comparison *comparison,
 	}
 	*judgement = verdict_judge(&goal->matched.samples, &goal->standard);
 	weigh_disturbance(comparison, goal);
+	weigh_failures(comparison, goal);
 	goal->is_blended = figure_is_too_blended(goal->figure, &judgement->shift);
 	if (goal->is_blended) {
 		judgement->verdict = VERDICT_UNCLEAR;
@@ -256,7 +277,7 @@ static enum progress progress_of(const struct comparison *comparison,
 {
 	const struct judgement *judgement = &goal->judgement;
 
-	if (isnan(judgement->shift.error) || goal->is_blended)
+	if (isnan(judgement->shift.error) || goal->is_blended || goal->is_flattered)
 		return PROGRESS_STUCK;
 	if (judgement->verdict == VERDICT_UNCLEAR)
 		return PROGRESS_OPEN;

@@ -18,7 +18,8 @@ struct judged_goal {
 	struct judgement raw; /* then, of the wall times */
 	/* The cases lost different shares to other processes, and that may have decided it. */
 	bool is_confounded;
-	bool is_blended; /* the trials are too short for its source to tell */
+	bool is_blended;   /* the trials are too short for its source to tell */
+	bool is_flattered; /* more of its operations failed in the case that looked no worse */
 	/* For a fresh experiment, where this one left something open. */
 	double change_sought;  /* a share of the base */
 	size_t runs_needed;    /* of each case, to find that; 0 if unknown */
@@ -56,7 +57,7 @@ struct comparisons {
 
 enum progress {
 	PROGRESS_DECIDED,
-	PROGRESS_STUCK, /* trials have failed or lack a goal, so more rounds would not help */
+	PROGRESS_STUCK, /* what leaves it open would not be mended by more rounds */
 	PROGRESS_OPEN,
 };
 

@@ -1,5 +1,7 @@
 #include "analysis/compare/counted.h"
 
+#include "dataset/goal.h"
+
 /* With fewer whole rounds, a test of all the runs does better. */
 #define PAIRS_LEAST 3
 
@@ -101,8 +103,14 @@ static struct counted_case count_case(struct dataset *dataset, const struct tria
 		leave_out_lacking(dataset, &counted, goal);
 	counted.disturbances = dataset_keep(
 		dataset, xcalloc(counted.trials.count + 1, sizeof(struct disturbance)));
-	for (size_t i = 0; i < counted.trials.count; i++)
-		counted.disturbances[i] = disturbance_of(dataset, counted.trials.at[i]);
+	for (size_t i = 0; i < counted.trials.count; i++) {
+		const struct trial *trial = counted.trials.at[i];
+
+		counted.disturbances[i] = disturbance_of(dataset, trial);
+		ARRAY_EACH (host, trial->hosts)
+			counted.failed_share += host_failed_share(*host) /
+						(double)(trial->hosts.count * counted.trials.count);
+	}
 	dataset_keep(dataset, counted.trials.at);
 	dataset_keep(dataset, counted.left_out.at);
 	return counted;

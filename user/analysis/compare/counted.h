@@ -13,6 +13,7 @@ struct counted_case {
 	double **goals;                   /* by goal and trial; NAN where the whole case lacks it */
 	struct disturbance *disturbances; /* by trial */
 	struct params params;
+	double failed_share; /* of its benchmark's operations, as a mean of its runs */
 };
 
 struct counted_cases {

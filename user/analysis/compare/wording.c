@@ -90,11 +90,18 @@ static char *describe_absence(const struct comparison *comparison, const struct 
 			 goal->figure->column);
 }
 
+static char *describe_failures(const struct comparison *comparison)
+{
+	return xasprintf("%.3g%% of the operations failed in %s, and %.3g%% in %s",
+			 100 * comparison->cases[OTHER]->failed_share, comparison->labels[OTHER],
+			 100 * comparison->cases[BASE]->failed_share, comparison->labels[BASE]);
+}
+
 static char *headline(const struct comparison *comparison, const struct judged_goal *goal)
 {
 	const char *base = comparison->labels[BASE], *other = comparison->labels[OTHER];
 	const struct judgement *judgement = &goal->judgement;
-	AUTO_FREE char *change = describe_change(goal);
+	AUTO_FREE char *change = describe_change(goal), *failures = describe_failures(comparison);
 
 	if (judgement->verdict == VERDICT_SAME)
 		return xasprintf("%s is the same as %s, within %g%%: %s.", other, base,
@@ -102,6 +109,9 @@ static char *headline(const struct comparison *comparison, const struct judged_g
 	if (judgement->verdict != VERDICT_UNCLEAR)
 		return xasprintf("%s is %s than %s: %s.", other, verdict_names[judgement->verdict],
 				 base, change);
+	if (goal->is_flattered)
+		return xasprintf("%s can't be judged against %s: %s, but %s.", other, base, change,
+				 failures);
 	if (goal->is_blended)
 		return xasprintf("The runs are too short to tell whether %s is better than %s: %s, "
 				 "but up to %.0f%% of that is of the time around them.",
@@ -141,6 +151,8 @@ static const char *word_verdict(struct dataset *dataset, const struct comparison
 /* To add runs until the result is significant would make false verdicts. */
 static char *advise(const struct judged_goal *goal)
 {
+	if (goal->is_flattered)
+		return xstrdup("Mend the cause of the failures, and run a fresh experiment.");
 	if (goal->is_blended)
 		return xstrdup("Use a longer workload, a shorter --interval, or a source that is "
 			       "read at its edges.");
@@ -192,6 +204,7 @@ static char *explain_undecided(const struct comparison *comparison, const struct
 	const struct judgement *judgement = &goal->judgement;
 	AUTO_FREE char *advice = advise(goal),
 		       *obstacle = describe_obstacle(&comparison->correction);
+	AUTO_FREE char *failures = describe_failures(comparison);
 	AUTO_FREE char *interval =
 		wording_interval(&judgement->shift, judgement->interval, goal->figure->unit);
 
@@ -200,6 +213,8 @@ static char *explain_undecided(const struct comparison *comparison, const struct
 			       "them. Mend the cause, and run a fresh experiment.");
 	if (!goal_is_compared(goal))
 		return xstrdup("one case lacks it. See that both print it, in the same unit.");
+	if (goal->is_flattered)
+		return xasprintf("%s. %s", failures, advice);
 	if (goal->is_confounded)
 		return xasprintf(
 			"%s lost %.0f%% of its time to other processes and %s %.0f%%, and that "

@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "dataset/goal.h"
 #include "dataset/phases.h"
 #include "quantity/quantity.h"
 
@@ -162,9 +163,12 @@ static void judge_losses(struct judging *judging)
 {
 	AUTO_FREE char *why = outcome_why(&judging->host->outcome);
 	AUTO_OMISSIONS struct omissions omissions = {0};
+	double failed = host_failed_share(judging->host);
 
 	if (why)
 		DOUBT(judging, "the %s", why);
+	if (failed > FAILED_SHARE_LEAST)
+		DOUBT(judging, "%.0f%% of the benchmark's operations failed", 100 * failed);
 	host_tell(judging->host, &omissions);
 	ARRAY_EACH (omission, omissions) {
 		judging->has_omissions |= omission->weight == OMISSION_BENIGN;
