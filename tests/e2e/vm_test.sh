@@ -4,4 +4,4 @@
 exec "$(dirname "$0")/../vm/boot" 5.10 "$(dpkg --print-architecture)" \
 	'_(fentry|kprobe)_(signal|freezer|counts|reads)' syscall_signal inotify_freezer judge auto \
 	steps_forward a_little cgroup_v1 gate_keeps spinning watch_on not_signalled ebpf_needs \
-	scope_counts scope_is_not path_has
+	scope_counts scope_is_not path_has comes_online

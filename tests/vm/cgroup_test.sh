@@ -116,15 +116,15 @@ test_preset_cgroup_on_version_1() {
 	holds "$(last name.cpu.throttled) > 0.5 && $(last name.cpu.throttled) < 5"
 	holds "$(last cgroup.cpu.usage) > 0.04 && $(last cgroup.cpu.usage) < $(last name.cpu.usage)"
 	holds "$(last cgroup.memory.file) >= $BALLAST && $(last cgroup.memory.file) < 14 * 1048576"
-	holds "$(last cgroup.io.write_bytes) == 4 * 1048576 || $(last cgroup.io.write_bytes) == -1"
-	measured "version 1 with no rule, bytes written, or -1 if not counted: $(last cgroup.io.write_bytes)"
+	holds "$(last cgroup.io.sync_write_bytes) == 4 * 1048576 || $(last cgroup.io.sync_write_bytes) == -1"
+	measured "version 1 with no rule, bytes written, or -1 if not counted: $(last cgroup.io.sync_write_bytes)"
 	same "$(find . -name 'lockstep-*')" ''
 
 	echo 7:0 100000000 >blkio/job/blkio.throttle.write_bps_device
 	rm -r run
 	exits 0 inside blkio/job lockstep run $OPTIONS cgroup -- sh -c "$WORK_LOAD"
 	has ':blkio:/job$' where
-	same "$(last cgroup.enclosing/io.write_bytes)" $((4 << 20))
+	same "$(last cgroup.enclosing/io.sync_write_bytes) $(last cgroup.enclosing/io.write_bytes)" "$((4 << 20)) -1"
 	has 'would escape the I/O limit' err
 	echo 150000 >cpu/job/cpu.cfs_quota_us
 	reaches_the_limit 'cpu/job memory/job' memory/job/memory.limit_in_bytes

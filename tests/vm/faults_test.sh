@@ -184,4 +184,21 @@ test_reused_pid_is_not_frozen() {
 	reuses_pid freezer
 }
 
+# Nearly all the switches are on the second CPU. /proc/stat counts them too.
+test_a_cpu_that_comes_online_is_counted() {
+	cpu=/sys/devices/system/cpu/cpu1/online
+	at_exit "echo 0 >$cpu"
+	cat >job <<-EOF
+		naps() { taskset 2 sh -c 'for i in \$(seq 200); do sleep 0.001; done'; }
+		echo 1 >$cpu; sleep 2; lockstep mark --begin came; naps; sleep 1; lockstep mark --end came
+		echo 0 >$cpu; echo 1 >$cpu; sleep 2; lockstep mark --begin back; naps; sleep 1; lockstep mark --end back
+	EOF
+	lockstep run -o run -i 500ms --tasks never counters procfs -- sh job
+	lockstep table run --rates --columns counters.context-switches,procfs.stat.ctxt >rows
+	# shellcheck disable=SC2046 # four numbers
+	set -- $(awk -F, '$6 == "" { gaps++ } $6 != "" && $7 > 100 { busy[$4]++; low += $6 < 0.8 * $7 }
+		END { print gaps + 0, busy["came"] + 0, busy["back"] + 0, low + 0 }' rows)
+	holds "$1 >= 2 && $1 <= 4 && $2 > 0 && $3 > 0 && $4 == 0"
+}
+
 run_tests "$@"

@@ -12,6 +12,7 @@
 #include "preset/figures.h"
 #include "preset/sysfs.h"
 
+#define CPUS "/sys/devices/system/cpu"
 #define PMUS "/sys/bus/event_source/devices"
 /* linux/perf_event.h has it as PERF_PMU_TYPE_SHIFT, from 5.13 on. */
 #define PMU_SHIFT 32
@@ -44,6 +45,7 @@ struct group {
 
 struct counters {
 	ARRAY_MEMBERS(struct group);
+	char *online; /* the CPUs that they were opened on */
 };
 
 void counters_add(struct group_sum *sum, const struct group_reading *before,
@@ -133,7 +135,8 @@ static void add_hardware(struct counters *counters, const struct source_io *io, 
 static int open_counters(void *state, const struct strings *argv, const struct source_io *io,
 			 struct buffer *why)
 {
-	AUTO_FREE char *online = sysfs_text(io, "/sys/devices/system/cpu", "online");
+	struct counters *counters = state;
+	const char *online = counters->online = sysfs_text(io, CPUS, "online");
 	int error;
 
 	if (argv->count > 1) {
@@ -176,36 +179,55 @@ static void add_figures(struct buffer *out, struct group *group, const struct gr
 			   round(1e4 * sum->counts[1] / sum->counts[0]) / 1e4);
 }
 
-static int sample(void *state, const struct strings *argv, const struct source_io *io,
-		  struct buffer *out, struct buffer *why)
-{
-	(void)argv, (void)why;
-	figures_begin(out);
-	ARRAY_EACH (group, *(struct counters *)state) {
-		struct group_sum sum = {0};
-
-		ARRAY_EACH (cpu, group->cpus) {
-			struct group_reading now = cpu->last;
-
-			/* Without this CPU, the group has no sums. */
-			if (read(cpu->fds[0], &now, sizeof(now)) <= 0)
-				now.enabled_ns++;
-			counters_add(&sum, &cpu->last, &now);
-			if (!io->is_edge)
-				cpu->last = now;
-		}
-		add_figures(out, group, &sum);
-	}
-	return 0;
-}
-
 static void close_counters(void *state)
 {
 	struct counters *counters = state;
 
 	ARRAY_EACH (group, *counters)
 		close_group(group);
-	free(counters->at);
+	FREE_ALL(counters->at, counters->online);
+	*counters = (struct counters){0};
+}
+
+/* Returns false if it lacks a CPU. Events stop for good when their CPU goes offline. */
+static bool sum_group(struct group *group, bool is_edge, struct group_sum *sum)
+{
+	bool is_whole = true;
+
+	ARRAY_EACH (cpu, group->cpus) {
+		struct group_reading now = cpu->last;
+
+		is_whole &= read(cpu->fds[0], &now, sizeof(now)) > 0 &&
+			    now.enabled_ns > cpu->last.enabled_ns &&
+			    !group->events[now.events].name;
+		counters_add(sum, &cpu->last, &now);
+		if (!is_edge)
+			cpu->last = now;
+	}
+	return is_whole;
+}
+
+/* The window in which a CPU came or went has no sums, and the counters are then opened again. */
+static int sample(void *state, const struct strings *argv, const struct source_io *io,
+		  struct buffer *out, struct buffer *why)
+{
+	struct counters *counters = state;
+	AUTO_FREE char *online = sysfs_text(io, CPUS, "online");
+	bool is_whole = counters->count > 0 && online && strcmp(online, counters->online) == 0;
+
+	figures_begin(out);
+	ARRAY_EACH (group, *counters) {
+		struct group_sum sum = {0};
+
+		is_whole &= sum_group(group, io->is_edge, &sum);
+		for (int i = 0; i < GROUP_EVENTS_MAX && !is_whole; i++)
+			sum.counts[i] = NAN;
+		add_figures(out, group, &sum);
+	}
+	if (is_whole || io->is_edge)
+		return 0;
+	close_counters(counters);
+	return open_counters(counters, argv, io, why);
 }
 
 static const struct own_source source = {
