@@ -49,12 +49,13 @@ test_the_default_set_leaves_sigchld_ignored() {
 	diff alone inside
 }
 
-# with_sudo LINE: runs it as nobody, who may use sudo in this namespace alone.
+# with_sudo LINE: runs it as nobody, who may use sudo in this namespace alone, and has two groups
+# that /etc/group doesn't give it.
 with_sudo() {
 	unshare -m sh -ec 'mount -t tmpfs -o mode=755 none /etc/sudoers.d
 		mount -t tmpfs none /run
 		printf "Defaults !syslog\nnobody ALL=(ALL) NOPASSWD:SETENV: ALL\n" >/etc/sudoers.d/test
-		exec setpriv --reuid 65534 --regid 65534 --init-groups sh -c "$0"' "$1"
+		exec setpriv --reuid 65534 --regid 65534 --groups 4242,4343 sh -c "$0"' "$1"
 }
 
 test_under_sudo_it_gets_its_callers_environment() {
@@ -76,6 +77,15 @@ test_under_sudo_it_gets_its_callers_environment() {
 	lacks 'MINE|LD_LIBRARY_PATH' inside
 	with_sudo "$1 sudo ./wrapper run -o t $QUICK procfs -- env" >inside
 	has '^MINE=script' inside
+}
+
+test_under_sudo_it_keeps_its_callers_groups() {
+	share_programs
+	with_sudo "sudo $PWD/bin/lockstep run -o r procfs -- id -G; true" >inside
+	with_sudo "sudo sh -c '$PWD/bin/lockstep run -o s procfs -- id -G; true'; true" >>inside
+	# With no process of the caller's left, it gets those of /etc/group, and never sudo's own.
+	with_sudo "exec sudo $PWD/bin/lockstep run -o t procfs -- id -G" >>inside
+	same "$(paste -sd, inside)" '65534 4242 4343,65534 4242 4343,65534'
 }
 
 test_file_capabilities_take_nothing_from_its_environment() {

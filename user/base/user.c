@@ -1,11 +1,18 @@
 #include "base/user.h"
 
+#include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <grp.h>
 #include <pwd.h>
 
-#include "base/memory.h"
+#include "base/file.h"
+#include "base/proc.h"
 #include "base/units.h"
+
+#define GROUPS "\nGroups:\t"
+/* With 65,536 groups. */
+#define STATUS_BYTES_MAX (1 << 20)
 
 static bool parse_id(const char *text, uid_t *id)
 {
@@ -27,10 +34,35 @@ int user_find(const char *name, struct user *out)
 		entry = getpwuid(uid);
 	if (entry)
 		*out = (struct user){xstrdup(entry->pw_name), xstrdup(entry->pw_dir), entry->pw_uid,
-				     entry->pw_gid};
+				     .gid = entry->pw_gid};
 	else if (is_number)
-		*out = (struct user){xstrdup(name), xstrdup("/"), uid, uid};
+		*out = (struct user){xstrdup(name), xstrdup("/"), uid, .gid = uid};
 	return entry || is_number ? 0 : -ENOENT;
+}
+
+/*
+ * From the nearest ancestor that is wholly the user's, as sudo itself is not. The group database
+ * lacks what newgrp and PAM have added, and a static binary can't ask LDAP.
+ */
+static void inherit_groups(struct user *user)
+{
+	AUTO_FREE char *own = xasprintf("\nUid:\t%1$u\t%1$u\t%1$u\t", user->uid);
+
+	for (struct proc_stat stat = {.parent = getppid()}; stat.parent > 0;) {
+		AUTO_FREE char *path = xasprintf("/proc/%d/status", stat.parent);
+		AUTO_BUFFER struct buffer status = {0};
+		char *at;
+
+		if (file_read(AT_FDCWD, path, STATUS_BYTES_MAX, &status) < 0 ||
+		    proc_stat(stat.parent, &stat) < 0)
+			return;
+		at = strstr(buffer_text(&status), own) ? strstr(status.data, GROUPS) : NULL;
+		if (!at)
+			continue;
+		for (at += strlen(GROUPS); isdigit((unsigned char)*at); at += strspn(at, " "))
+			ARRAY_ADD(user->groups, (gid_t)strtoul(at, &at, 10));
+		return;
+	}
 }
 
 bool user_behind_sudo(struct user *out)
@@ -41,6 +73,7 @@ bool user_behind_sudo(struct user *out)
 	if (geteuid() != 0 || !parse_id(number, &uid) || uid == 0 || user_find(number, out) < 0)
 		return false;
 	parse_id(getenv("SUDO_GID"), &out->gid);
+	inherit_groups(out);
 	return true;
 }
 
@@ -48,7 +81,9 @@ int user_become(const struct user *user)
 {
 	if (!user->name || user->uid == geteuid())
 		return 0;
-	if (initgroups(user->name, user->gid) < 0 || setgid(user->gid) < 0 || setuid(user->uid) < 0)
+	if ((user->groups.count > 0 ? setgroups(user->groups.count, user->groups.at)
+				    : initgroups(user->name, user->gid)) < 0 ||
+	    setgid(user->gid) < 0 || setuid(user->uid) < 0)
 		return -errno;
 	setenv("HOME", user->home, 1);
 	setenv("USER", user->name, 1);
@@ -58,7 +93,6 @@ int user_become(const struct user *user)
 
 void user_free(struct user *user)
 {
-	free(user->name);
-	free(user->home);
+	FREE_ALL(user->name, user->home, user->groups.at);
 	*user = (struct user){0};
 }

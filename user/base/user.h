@@ -4,12 +4,15 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "base/array.h"
+
 /* A zeroed struct, with no name, leaves a process as it is. */
 struct user {
 	char *name;
 	char *home;
 	uid_t uid;
 	gid_t gid;
+	ARRAY(gid_t) groups; /* those that sudo's caller had; or none, for those of the name */
 };
 
 /* By name or by number. -ENOENT if there is none; logs nothing. */
