@@ -122,6 +122,24 @@ make_plan_old() {
 	mv plan "$1/trials.json"
 }
 
+test_trials_do_not_resume_once_a_program_or_its_input_has_changed() {
+	cp /bin/true old
+	echo : >script
+	echo 1 >built
+	set -- -o x procfs --case old=./old --case 'new=sh script >output; cp script built'
+	exits 0 trials --repeat 1 "$@"
+	echo mine >output
+	exits 0 trials --repeat 2 "$@"
+	for file in script old; do
+		sleep 0.02
+		cp -p $file copy
+		mv copy $file
+		exits 125 trials --repeat 3 "$@"
+		has "$file has changed since the trials in x" err
+	done
+	same "$(echo x/*/*)" 'x/new/1 x/new/2 x/old/1 x/old/2'
+}
+
 test_an_older_experiment_resumes_with_its_own_shells_unless_it_has_masked_words() {
 	set -- -o x procfs --case a=true --case 'b=:; :'
 	exits 0 trials "$@" --repeat 1

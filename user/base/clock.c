@@ -12,7 +12,7 @@ int64_t clock_read_ns(clockid_t clock)
 
 	if (clock_gettime(clock, &now) < 0)
 		return -1;
-	return now.tv_sec * SECOND + now.tv_nsec;
+	return clock_ns_of(now);
 }
 
 int64_t clock_now_ns(void)
@@ -47,6 +47,11 @@ int64_t clock_error_ns(void)
 	struct timex clock = {0};
 
 	return adjtimex(&clock) < 0 || clock.status & STA_UNSYNC ? -1 : clock.esterror * US;
+}
+
+int64_t clock_ns_of(struct timespec time)
+{
+	return time.tv_sec * SECOND + time.tv_nsec;
 }
 
 struct timespec clock_timespec(int64_t time_ns)

@@ -21,6 +21,7 @@ int64_t clock_wall_offset_ns(void);
 /* The kernel's estimate of the wall clock's error, or -1 if nothing synchronizes it. */
 int64_t clock_error_ns(void);
 struct timespec clock_timespec(int64_t time_ns);
+int64_t clock_ns_of(struct timespec time);
 void clock_sleep(int64_t duration_ns);
 /* For poll() and its kin: rounded up, 0 when past, -1 for NEVER. */
 int clock_timeout_ms(int64_t deadline_ns);

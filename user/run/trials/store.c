@@ -11,9 +11,11 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "base/safe_open.h"
+#include "base/shell.h"
 #include "base/units.h"
 #include "event/event.h"
 #include "run/final_summary.h"
+#include "run/inheritance.h"
 #include "run/trials/plan.h"
 #include "trace/outcome.h"
 
@@ -70,6 +72,77 @@ static int begin(const struct directory *store, const struct trials *trials, con
 	return save(store, plan);
 }
 
+static int64_t find_last_round(const struct directory *store, const char *case_name)
+{
+	int fd = safe_open_beneath(store->fd, case_name, O_DIRECTORY);
+	AUTO_CLOSEDIR DIR *entries = fd < 0 ? NULL : fdopendir(fd);
+	int64_t last = 0, round;
+
+	for (struct dirent *entry; entries && (entry = readdir(entries));)
+		if (units_parse_integer(entry->d_name, &round) == 0 && round <= REPEAT_MOST)
+			last = max64(last, round);
+	return last;
+}
+
+static int64_t modified_ns(const struct directory *store, const char *name)
+{
+	struct stat about;
+
+	return fstatat(store->fd, name, &about, AT_SYMLINK_NOFOLLOW) < 0
+		       ? 0
+		       : clock_ns_of(about.st_mtim);
+}
+
+static bool has_changed(const char *path, int64_t since_ns)
+{
+	struct stat about;
+
+	return path && stat(path, &about) == 0 && S_ISREG(about.st_mode) && about.st_size > 0 &&
+	       clock_ns_of(about.st_ctim) > since_ns;
+}
+
+/* A program or a file that the line names, and does not redirect to, for the caller to free. */
+static char *find_changed(const char *line, const struct user *user, int64_t since_ns)
+{
+	AUTO_STRINGS struct strings words = {0};
+
+	shell_split(line ?: "", &words);
+	for (size_t i = 0; i < words.count; i++) {
+		AUTO_FREE char *program = inheritance_which(user, words.items[i]);
+
+		if ((i == 0 || strcmp(words.items[i - 1], ">") != 0) &&
+		    (has_changed(words.items[i], since_ns) || has_changed(program, since_ns)))
+			return xstrdup(words.items[i]);
+	}
+	return NULL;
+}
+
+/*
+ * What the trials changed themselves is older than their end, when the plan is touched. If they
+ * were killed, the last one's directory must do.
+ */
+static int check_files(const struct directory *store, const struct trials *trials,
+		       const struct user *user)
+{
+	int64_t ended_ns = modified_ns(store, TRIAL_PLAN_FILE);
+	AUTO_FREE char *changed = NULL;
+
+	ARRAY_EACH (each, trials->cases) {
+		AUTO_FREE char *last =
+			xasprintf("%s/%" PRId64, each->name, find_last_round(store, each->name));
+
+		ended_ns = max64(ended_ns, modified_ns(store, last));
+	}
+	ARRAY_EACH (each, trials->cases)
+		changed = changed ?: find_changed(each->command, user, ended_ns)
+				  ?: find_changed(each->steps[STEP_SERVICE], user, ended_ns);
+	if (!changed)
+		return 0;
+	return log_fail(-EINVAL,
+			"%s has changed since the trials in %s; choose another directory with -o",
+			changed, store->name);
+}
+
 /* The later trials get a shell just where the earlier ones did. */
 static int resume(const struct directory *store, struct trials *trials, json_t *earlier,
 		  json_t *plan)
@@ -86,7 +159,7 @@ static int resume(const struct directory *store, struct trials *trials, json_t *
 }
 
 static int settle_plan(const struct directory *store, struct trials *trials,
-		       const struct collector_specs *specs)
+		       const struct collector_specs *specs, const struct user *user)
 {
 	json_auto_t *earlier = load(store->fd, TRIAL_PLAN_FILE), *plan = NULL;
 	const json_t *seed = json_object_get(earlier, "seed");
@@ -108,7 +181,7 @@ static int settle_plan(const struct directory *store, struct trials *trials,
 				"%s holds other trials: %s; repeat the earlier command, or choose "
 				"another directory with -o",
 				store->name, difference.data);
-	return resume(store, trials, earlier, plan);
+	return check_files(store, trials, user) ?: resume(store, trials, earlier, plan);
 }
 
 int trial_store_open(struct directory *store, struct trials *trials,
@@ -129,22 +202,16 @@ int trial_store_open(struct directory *store, struct trials *trials,
 		error = log_fail(-EEXIST, "%s is a run; choose another directory with -o",
 				 store->name);
 	else
-		error = settle_plan(store, trials, specs);
+		error = settle_plan(store, trials, specs, owner);
 	if (error < 0)
 		directory_close(store, false);
 	return error;
 }
 
-static int64_t find_last_round(const struct directory *store, const char *case_name)
+void trial_store_close(struct directory *store)
 {
-	int fd = safe_open_beneath(store->fd, case_name, O_DIRECTORY);
-	AUTO_CLOSEDIR DIR *entries = fd < 0 ? NULL : fdopendir(fd);
-	int64_t last = 0, round;
-
-	for (struct dirent *entry; entries && (entry = readdir(entries));)
-		if (units_parse_integer(entry->d_name, &round) == 0 && round <= REPEAT_MOST)
-			last = max64(last, round);
-	return last;
+	utimensat(store->fd, TRIAL_PLAN_FILE, NULL, AT_SYMLINK_NOFOLLOW);
+	directory_close(store, false);
 }
 
 struct design trial_store_design(const struct directory *store, const struct trials *trials)

@@ -26,10 +26,11 @@ struct trial_outcome {
 
 /*
  * Makes and locks the directory. Checks the trials against its plan, or saves a new one, and
- * settles the seed. Logs why it fails. Close it with directory_close().
+ * settles the seed. Logs why it fails.
  */
 int trial_store_open(struct directory *store, struct trials *trials,
 		     const struct collector_specs *specs, const struct user *owner);
+void trial_store_close(struct directory *store);
 struct design trial_store_design(const struct directory *store, const struct trials *trials);
 /* Only a sequential one is stored. Logs why it fails. */
 int trial_store_save_design(const struct directory *store, const struct design *design);

@@ -274,7 +274,7 @@ static void tell_end(const struct schedule *schedule)
 {
 	static const char *const reasons[] = {
 		[ENDING_DECIDED] = "every goal is decided",
-		[ENDING_STUCK] = "trials have failed or lack a goal, so more would not help",
+		[ENDING_STUCK] = "more would not help, for the reason that the verdict gives",
 		[ENDING_BUDGET] = "the budget is spent",
 		[ENDING_COUNT] = NULL};
 	const struct design *design = &schedule->design;
@@ -356,7 +356,7 @@ int trials_execute(struct trials *trials, const struct collector_specs *specs,
 	    trial_store_open(&schedule.store, trials, specs, &caller) == 0) {
 		schedule.design = trial_store_design(&schedule.store, trials);
 		status = follow(&schedule, finished);
-		directory_close(&schedule.store, false);
+		trial_store_close(&schedule.store);
 	}
 	trial_input_close(&trials->input);
 	strings_free(&schedule.failed);
