@@ -48,6 +48,20 @@ static inline void *array_reserve(void *items, size_t *capacity, size_t count, s
 #define ARRAY_SORT(array, compare)                                                          \
 	((array).count > 1 ? qsort((array).at, (array).count, sizeof(*(array).at), compare) \
 			   : (void)0)
+/* The first `index` below `count` at which the condition holds, as it does from there on; or
+ * `count`. */
+#define FIRST_WHERE(index, count, condition)                                 \
+	({                                                                   \
+		size_t first_low = 0;                                        \
+		for (size_t first_high = (count); first_low < first_high;) { \
+			size_t(index) = (first_low + first_high) / 2;        \
+			if (condition)                                       \
+				first_high = (index);                        \
+			else                                                 \
+				first_low = (index) + 1;                     \
+		}                                                            \
+		first_low;                                                   \
+	})
 /* `each` points at one item after another. */
 #define ARRAY_EACH(each, array)                             \
 	for (__typeof__((array).at + 0)(each) = (array).at; \

@@ -154,17 +154,7 @@ void edges_cut_rows(struct host *host)
 
 size_t part_after(const struct host *host, int64_t elapsed_ns)
 {
-	size_t low = 0, high = host->parts.count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (host->parts.at[middle].stretch.end_ns > elapsed_ns)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return FIRST_WHERE(i, host->parts.count, host->parts.at[i].stretch.end_ns > elapsed_ns);
 }
 
 /* How far a row had come. */

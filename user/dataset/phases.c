@@ -236,17 +236,9 @@ double extent_seconds(const struct extent *extent)
 
 int64_t extent_overlap_ns(const struct extent *extent, int64_t begin_ns, int64_t end_ns)
 {
-	size_t low = 0, high = extent->count;
+	size_t low = FIRST_WHERE(i, extent->count, extent->at[i].end_ns > begin_ns);
 	int64_t inside_ns = 0;
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (extent->at[middle].end_ns > begin_ns)
-			high = middle;
-		else
-			low = middle + 1;
-	}
 	for (; low < extent->count && extent->at[low].begin_ns < end_ns; low++)
 		inside_ns += min64(end_ns, extent->at[low].end_ns) -
 			     max64(begin_ns, extent->at[low].begin_ns);
@@ -255,17 +247,7 @@ int64_t extent_overlap_ns(const struct extent *extent, int64_t begin_ns, int64_t
 
 size_t row_after(const struct host *host, int64_t elapsed_ns)
 {
-	size_t low = 0, high = host->rows;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (host->elapsed_ns[middle] > elapsed_ns)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return FIRST_WHERE(i, host->rows, host->elapsed_ns[i] > elapsed_ns);
 }
 
 struct row_list extent_rows(const struct host *host, const struct extent *extent,

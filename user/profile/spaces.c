@@ -64,17 +64,7 @@ struct space *spaces_meet(struct spaces *spaces, pid_t pid)
 /* How many end at or before the address. */
 static size_t count_before(const struct space *space, uint64_t address)
 {
-	size_t low = 0, high = space->mappings.count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (space->mappings.at[middle].end > address)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return FIRST_WHERE(i, space->mappings.count, space->mappings.at[i].end > address);
 }
 
 /* It replaces what it overlaps. */

@@ -17,17 +17,7 @@ void symbols_sort(struct symbols *symbols)
 
 size_t symbols_count_before(const struct symbols *symbols, uint64_t address)
 {
-	size_t low = 0, high = symbols->count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (symbols->at[middle].begin > address)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return FIRST_WHERE(i, symbols->count, symbols->at[i].begin > address);
 }
 
 /* Reads a number and the space after it. */

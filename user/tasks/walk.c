@@ -70,16 +70,8 @@ static void note_turn(struct walk *walk, const struct tasks_stretch *stretch,
 /* NULL if it was idle, or that is too long ago. */
 static const struct task_program *who_ran(const struct cpu_past *past, int64_t time_ns)
 {
-	size_t low = 0, high = past->count;
+	size_t low = FIRST_WHERE(i, past->count, past->at[i].end_ns > time_ns);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (past->at[middle].end_ns > time_ns)
-			high = middle;
-		else
-			low = middle + 1;
-	}
 	return low < past->count && past->at[low].begin_ns <= time_ns ? past->at[low].program
 								      : NULL;
 }

@@ -58,17 +58,10 @@ static double share_of_path(const struct summing *own, const struct stack_sample
 {
 	const struct accounts *accounts = &own->host->accounts;
 	const struct path_step *end = accounts->path.at + accounts->path.count;
-	size_t low = 0, high = accounts->path.count;
+	size_t low =
+		FIRST_WHERE(i, accounts->path.count, accounts->path.at[i].end_ns > sample->time_ns);
 	double share = 0;
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (accounts->path.at[middle].end_ns > sample->time_ns)
-			high = middle;
-		else
-			low = middle + 1;
-	}
 	for (const struct path_step *step = accounts->path.at + low;
 	     step < end && step->begin_ns <= sample->time_ns; step++)
 		if (step->state == THREAD_RUNNING &&

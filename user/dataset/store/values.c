@@ -140,17 +140,7 @@ static void read_or_repair(struct store *store, uint32_t index, size_t count, st
 
 static size_t chunk_after(const struct values *values, int64_t index)
 {
-	size_t low = 0, high = values->chunks.count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (values->chunks.at[middle].end > index)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return FIRST_WHERE(i, values->chunks.count, values->chunks.at[i].end > index);
 }
 
 static double *fill(double *out, int64_t count, double value)

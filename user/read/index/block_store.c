@@ -117,16 +117,9 @@ struct moment block_store_start(const struct block_store *store, size_t index)
 
 size_t block_store_find(const struct block_store *store, struct when when)
 {
-	size_t low = 0, high = store->blocks.count;
+	size_t low = FIRST_WHERE(i, store->blocks.count,
+				 moment_is_after(store->blocks.at[i].start, when));
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (moment_is_after(store->blocks.at[middle].start, when))
-			high = middle;
-		else
-			low = middle + 1;
-	}
 	return low > 0 ? low - 1 : 0;
 }
 

@@ -75,17 +75,7 @@ static int compare_paths(const char *one, const char *other)
 
 size_t attributes_seek(const struct attributes *attributes, const char *path)
 {
-	size_t low = 0, high = attributes->count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (compare_paths(attributes->at[middle]->path, path) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return FIRST_WHERE(i, attributes->count, compare_paths(attributes->at[i]->path, path) >= 0);
 }
 
 struct attribute *attributes_at(const struct attributes *attributes, size_t index)
