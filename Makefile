@@ -12,6 +12,8 @@ CFLAGS ?= -O2 -g
 # Symbols are bound at the start, so that the timing thread never waits for the dynamic linker.
 LDFLAGS ?= -Wl,-z,relro,-z,now
 WERROR ?= -Werror
+# The objects keep their machine code too, so that the tests link quickly without it.
+LTO ?= $(if $(findstring clang,$(CC)),,-flto=auto -ffat-lto-objects)
 # clang counts enums as unsigned, and minds a short initializer and a variable kept for its cleanup.
 CLANG_QUIET := -Wno-sign-conversion -Wno-missing-field-initializers -Wno-unused-variable
 WARNINGS := -Wall -Wextra -Wconversion $(WERROR) $(if $(findstring clang,$(CC)),$(CLANG_QUIET))
@@ -36,12 +38,16 @@ all: $(BUILD)/lockstep
 include $(sort $(wildcard tools/make/*.mk))
 
 $(BUILD)/lockstep: $(OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+	$(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+# Every stored value passes through these, in calls so small that inlining them saves a tenth.
+$(filter $(patsubst %,$(BUILD)/user/%,parse/% read/source/% read/table/% event/% trace/% \
+	dataset/scan.o dataset/fill.o base/buffer.o preset/sysstat% preset/perf%),$(OBJECTS)): INLINED = $(LTO)
 
 # These also go into the PCP agent, a shared object that must not export our names into pmcd.
 $(BUILD)/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
-	$(COMPILE) -fPIC -fno-plt -fvisibility=hidden -c -o $@ $<
+	$(COMPILE) $(INLINED) -fPIC -fno-plt -fvisibility=hidden -c -o $@ $<
 
 # The instruction set is named because a newer clang picks atomics that need Linux 5.12.
 BPF_FLAGS = -target bpf -mcpu=v1 -O2 -g -Ibpf -Ivmlinux \

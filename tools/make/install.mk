@@ -49,7 +49,7 @@ static: $(BUILD)/static/lockstep
 # glibc warns of each name-service function in a static link; static.c is what makes them safe.
 $(BUILD)/static/lockstep: $(OBJECTS) $(BUILD)/tools/packaging/static.o
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -static -s -o $@ $^ \
+	$(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -static -s -o $@ $^ \
 		$(shell $(PKG_CONFIG) --static --libs $(LIBRARIES)) -liberty -pthread -lm 2>$@.log || \
 		{ cat $@.log >&2; exit 1; }
 

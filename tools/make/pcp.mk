@@ -38,7 +38,7 @@ $(PCP_BUILD)/layers.a: $(patsubst %.c,$(BUILD)/%.o,user/view/export/metrics.c \
 	@mkdir -p $(@D) && rm -f $@
 	@$(AR) rcs $@ $^
 
-AGENT_LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(LDLIBS) \
+AGENT_LINK = $(CC) $(CFLAGS) -fno-lto $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(LDLIBS) \
 	$(shell $(PKG_CONFIG) --libs libpcp_pmda)
 
 $(PCP_BUILD)/pmdalockstep: $(BUILD)/tools/pcp/main.o \

@@ -18,7 +18,7 @@ $(BUILD)/user/cli/report.o $(BUILD)/sanitized/user/cli/report.o: $(REPORT_PAGE)
 
 # Stores a made-up run from a script, for the tests of the page.
 $(BUILD)/tools/bench/tell_run: $(BUILD)/tools/bench/tell_run.o $(BUILD)/tested.a
-	$(CC) -o $@ $^ $(LDLIBS)
+	$(CC) -fno-lto -o $@ $^ $(LDLIBS)
 
 test-programs: $(BUILD)/tools/bench/tell_run
 

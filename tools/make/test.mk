@@ -20,7 +20,7 @@ $(BUILD)/tested.a $(BUILD)/sanitized/tested.a:
 	@$(AR) rcs $@ $^
 
 $(BUILD)/tests/%_test: $(BUILD)/tests/%_test.o $(BUILD)/tested.a
-	$(CC) -o $@ $^ $(LDLIBS) -lcmocka
+	$(CC) -fno-lto -o $@ $^ $(LDLIBS) -lcmocka
 
 $(BUILD)/sanitized/tests/%_test: $(BUILD)/sanitized/tests/%_test.o $(BUILD)/sanitized/tested.a
 	$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS) -lcmocka

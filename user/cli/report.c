@@ -1,15 +1,11 @@
+#include "base/embed.h"
 #include "base/log.h"
 #include "cli/command.h"
 #include "cli/output_file.h"
 #include "view/report/page.h"
 
 /* tools/make/report.mk puts the page together, from user/view/report/page and dygraphs. */
-__asm__(".pushsection .rodata\n"
-	"report_page_text:\n"
-	".incbin \"" REPORT_PAGE "\"\n"
-	".byte 0\n"
-	".popsection");
-extern const char report_page_text[] __attribute__((visibility("hidden")));
+EMBED(report_page_text, EMBEDDED_FILE(REPORT_PAGE));
 
 struct settings {
 	struct analysis analysis;

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/embed.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/safe_open.h"
@@ -17,12 +18,7 @@
 #define DEFINITIONS_MAX 4096
 
 /* The files of shipped/, one after another. */
-__asm__(".pushsection .rodata\n"
-	"catalog_shipped:\n"
-	".incbin \"" SHIPPED_PRESETS "\"\n"
-	".byte 0\n"
-	".popsection");
-extern const char catalog_shipped[] __attribute__((visibility("hidden")));
+EMBED(catalog_shipped, EMBEDDED_FILE(SHIPPED_PRESETS));
 
 static ARRAY(struct definition *) definitions;
 

@@ -4,19 +4,14 @@
 #include <errno.h>
 #include <pthread.h>
 
+#include "base/embed.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "expr/guarded.h"
 #include "preset/definition.h"
 
 /* A stored run has its own copy of a shipped preset, which may lack the facts of this release. */
-__asm__(".pushsection .rodata\n"
-	"facts_builtin:\n"
-	".incbin \"" BUILTIN_FACTS "\"\n"
-	".incbin \"" SHIPPED_PRESETS "\"\n"
-	".byte 0\n"
-	".popsection");
-extern const char facts_builtin[] __attribute__((visibility("hidden")));
+EMBED(facts_builtin, EMBEDDED_FILE(BUILTIN_FACTS) EMBEDDED_FILE(SHIPPED_PRESETS));
 
 const char *const fact_keys[FACT_KINDS] = {"about",   "subject",    "process", "name",  "instance",
 					   "measure", "goal",       "higher",  "lower", "peak",

@@ -4,19 +4,15 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "base/embed.h"
 #include "base/ini.h"
 #include "base/log.h"
 #include "base/text.h"
 
 #define RULES_MAX 1000
 
-__asm__(".pushsection .rodata\n"
-	"rulebook_builtin:\n"
-	".incbin \"user/analysis/findings/measures.ini\"\n"
-	".incbin \"user/analysis/findings/findings.ini\"\n"
-	".byte 0\n"
-	".popsection");
-extern const char rulebook_builtin[] __attribute__((visibility("hidden")));
+EMBED(rulebook_builtin, EMBEDDED_FILE("user/analysis/findings/measures.ini")
+				EMBEDDED_FILE("user/analysis/findings/findings.ini"));
 
 #define MEASURE(name) offsetof(struct measure, name)
 #define FINDING(name) offsetof(struct finding_rule, name)

@@ -24,10 +24,10 @@ void accounts_start(struct accounts *accounts, struct store *store)
 
 static uint32_t account_named(struct accounts *accounts, enum owner owner, const char *name)
 {
-	char key[TASK_NAME_BYTES + 1];
+	char key[TASK_NAME_BYTES + 1] = {(char)('0' + owner)};
 	size_t place;
 
-	snprintf(key, sizeof(key), "%c%s", '0' + owner, name);
+	memcpy(key + 1, name, strnlen(name, TASK_NAME_BYTES - 1));
 	if (accounts->count >= ACCOUNTS_MAX && map_get(&accounts->places, key) < 0)
 		key[1] = '\0';
 	place = map_place(&accounts->places, key, accounts->count);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "base/embed.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/memory.h"
@@ -11,18 +12,10 @@
 
 #define BLANKS " \t"
 
-__asm__(".pushsection .rodata\n"
-	".globl rules_builtin\n"
-	"rules_builtin:\n"
-	".incbin \"user/read/state/timeline.rules\"\n"
-	".byte 10\n"
-	".incbin \"user/read/state/builtin.rules\"\n"
-	".byte 0\n"
-	".globl rules_timeline\n"
-	"rules_timeline:\n"
-	".incbin \"user/read/state/timeline.rules\"\n"
-	".byte 0\n"
-	".popsection");
+#define TIMELINE EMBEDDED_FILE("user/read/state/timeline.rules")
+
+EMBED(rules_builtin, TIMELINE EMBEDDED_FILE("user/read/state/builtin.rules"));
+EMBED(rules_timeline, TIMELINE);
 
 static const char *const verbs[VERBS] = {"set", "add", "push", "pop", "remove"};
 
