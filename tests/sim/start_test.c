@@ -18,7 +18,7 @@ static struct scenario short_rows(int64_t length_ns)
 		{.interval_ns = SECOND, .starts_at_once = true, .has_short_rows = true},
 		3,
 		{quick, quick, quick},
-		{{WORKLOAD_ENDS, .at_ns = length_ns}}};
+		.mishaps = {{WORKLOAD_ENDS, .at_ns = length_ns}}};
 }
 
 TEST(with_quick_sources_neither_end_waits_for_a_barrier)
