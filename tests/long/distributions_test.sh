@@ -12,10 +12,12 @@ test_it_builds_against_glibc_2_28() {
 	old=$(echo "$PWD"/conda/*/sysroot)
 	own=$(cc -print-multiarch)
 	mkdir include lib
-	for each in bpf openssl curl jansson* z*.h libdeflate.h uthash.h seccomp* pcre2.h *curses* unctrl.h; do
+	for each in bpf openssl curl jansson* z*.h libdeflate.h uthash.h seccomp* pcre2.h *curses* unctrl.h \
+		elfutils libelf.h gelf.h dwarf.h libiberty; do
 		find /usr/include "/usr/include/$own" -maxdepth 1 -name "$each" -exec cp -rt include {} +
 	done
-	for each in bpf elf z deflate jansson seccomp ssl crypto pcre2-8 ncursesw tinfo; do
+	cp "/usr/lib/$own/libiberty.a" lib/
+	for each in bpf elf dw z deflate jansson seccomp ssl crypto pcre2-8 ncursesw tinfo; do
 		cp -L "/usr/lib/$own/lib$each.so" lib/
 	done
 	exits 0 make -s -C "$ROOT" -j"$(nproc)" BUILD="$PWD/build" PCP=no CPPFLAGS="--sysroot=$old -isystem $PWD/include" \

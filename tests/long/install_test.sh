@@ -38,12 +38,16 @@ answers() {
 	lacks '<script[^>]* src=' groups.html
 }
 
+aligns_tools() {
+	lockstep run -o run --tolerance 20ms vmstat iostat perf -- sleep 4
+	json run/run.json '.locked and .complete_barriers >= 3 and .observe == "ebpf"'
+	lockstep table run --columns vmstat.cs,perf.context-switches >table.csv
+	holds "$(grep -Ec '(,[0-9.]+){2}$' table.csv) >= 3"
+}
+
 does_its_job() {
 	answers "$1"
-	lockstep run -o run --tolerance 20ms vmstat iostat -- sleep 4
-	json run/run.json '.locked and .complete_barriers >= 3 and .observe == "ebpf"'
-	lockstep table run --columns vmstat.cs >table.csv
-	holds "$(grep -Ec ',[0-9.]+$' table.csv) >= 3"
+	aligns_tools
 	lockstep report run -o report.html
 	report_data report.html >data
 	has 'vmstat\.cs' data
@@ -123,6 +127,7 @@ test_the_rpm_from_a_clone() {
 	ls root/usr/share/man/man1/lockstep.1.gz root/usr/share/man/man1/lockstep-trials.1.gz \
 		root/usr/share/bash-completion/completions/lockstep
 	has '^ExecStart=/usr/bin/lockstep run --config /etc/lockstep/recorder.ini' root/usr/lib/systemd/system/lockstep-recorder.service
+	(PATH=$PWD/root/usr/bin:$PATH && aligns_tools)
 	top=$PWD
 	lockstep() {
 		unshare --mount sh -ec 'for each in proc sys dev; do mount --rbind /$each "$0/$each"; done
