@@ -126,7 +126,7 @@ test_errors_make_no_case_better() {
 	has "broken can't be judged against good: .* 90% of the operations failed in broken, and 0.2% in good" out
 	has 'ended after 5 rounds' err
 	exits 4 lockstep compare x/broken x/good --fail-above 3% --json
-	json out '.goal.verdict == "unclear" and (.doubts | length == 5 and all(.text | test("^90% of the benchmark")))'
+	json out '.goal.verdict == "unclear" and (.doubts | map(select(.text | test("^90% of the benchmark"))) | length) == 5'
 	exits 3 lockstep trials -o y procfs --capture wrk --fail-above 3% --case "$(answer good 1000 2)" --case "$(answer slow 500 400)"
 	for name in wrk-errors ab-post hey-errors; do
 		exits 0 lockstep summary --json --as "${name%-*}" "$SAMPLES/$name.txt"

@@ -87,7 +87,7 @@ test_a_blend_decides_no_verdict_and_no_gate() {
 			exits 0 lockstep run -o "${case%:*}/$trial" -i 500ms vmstat -- sleep "${case#*:}"
 		done
 	done
-	exits 4 lockstep compare short long --goal min:vmstat.id --fail-above 5% --json
+	exits 4 lockstep compare short long --goal min:vmstat.in --fail-above 5% --json
 	json out '.goal | .blended and .verdict == "unclear"'
 }
 

@@ -39,7 +39,8 @@ test_a_snapshot_has_columns_whose_header_left_the_ring() {
 test_a_trigger_on_a_column_fires_once_and_keeps_what_follows() {
 	echo level=1 >level
 	shows 0 -o run --ring-time 500ms --snapshot-on 'g.lev* > 90' --snapshot-after 500ms \
-		--snapshot-gap 1ms 'g=poll:cat level' -- sh -c 'sleep 1; echo level=95 >next; mv next level; sleep 2'
+		--snapshot-gap 1ms 'g=poll:cat level' -- sh -c 'sleep 1; echo level=95 >next; mv next level
+		sleep 1; mv level away; sleep 0.3; mv away level; sleep 0.7'
 	json run/run.json '.snapshots == 2'
 	json run/snapshots/0001/run.json '.snapshot.reason == "trigger"'
 	lockstep table run/snapshots/0001 >one.csv

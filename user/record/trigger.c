@@ -1,6 +1,7 @@
 #include "record/trigger.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -69,14 +70,38 @@ static void take_column(void *context, struct table_column *column)
 		strings_add(&trigger->columns, column->path);
 }
 
+/* Whether it names columns, and none of their collectors has a sample in this row. */
+static bool is_blind(const struct trigger *trigger, const struct table_row *row)
+{
+	const struct expr_use *use;
+	bool names_any = false;
+
+	for (size_t i = 0; (use = expr_use(trigger->expr, i)); i++) {
+		AUTO_FREE char *collector = xstrndup(use->name, strcspn(use->name, "."));
+
+		if (!strchr(use->name, '.'))
+			return false;
+		names_any = true;
+		for (size_t each = 0; each < row->sample_count; each++)
+			if (row->samples[each].outcome == TABLE_SAMPLED &&
+			    fnmatch(collector, row->samples[each].collector->name, 0) == 0)
+				return false;
+	}
+	return names_any;
+}
+
 static void take_row(void *context, const struct table_row *row)
 {
 	struct trigger *trigger = context;
 	struct expr_scope scope = {get_column, list_column, trigger};
 	const struct expr_use *use;
+	bool holds;
 
 	trigger->row = row;
-	judge(trigger, value_is_true(expr_evaluate(trigger->expr, &scope)));
+	holds = value_is_true(expr_evaluate(trigger->expr, &scope));
+	/* A gap does not show that the condition has ended. */
+	if (holds || !is_blind(trigger, row))
+		judge(trigger, holds);
 	if (++trigger->rows != ROWS_BEFORE_DOUBT)
 		return;
 	for (size_t i = 0; (use = expr_use(trigger->expr, i)); i++)
