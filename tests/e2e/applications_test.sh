@@ -316,6 +316,9 @@ test_fio_and_iperf3() {
 	gives job written KiB total '{ split($0, cell, ";"); print cell[47] }'
 	load fio-terse-copies fio
 	gives j read KiB total '{ split($0, cell, ";"); sum += cell[6] } NR % 2 == 0 { print sum; sum = 0 }'
+	sed 's/;1160;/;1,160;/' "$FILE" >log
+	exits 0 lockstep table --as fio log
+	has '2 lines left out' err
 	load iperf3 iperf3
 	gives 5 bitrate bit/s rate '/KBytes/ { print $7 * 1e6 }'
 	gives 5 cwnd B gauge '/KBytes/ { print $10 * 1024 }'

@@ -9,6 +9,7 @@
 #include "base/map.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "parse/token.h"
 
 /* A report gives the time since fio's start in whole seconds. */
@@ -279,10 +280,11 @@ static bool read_terse(struct parser *parser, const char *line)
 
 	for (size_t i = 0; i < COUNT_OF(at); i++) {
 		char *cell = strsep(&rest, ";");
+		int64_t number;
 
 		if (!rest)
 			return false;
-		at[i] = strtod(cell, NULL);
+		at[i] = units_parse_integer(cell, &number) < 0 ? NAN : (double)number;
 		name = i == TERSE_NAME ? cell : name;
 	}
 	runtime_ms = fmax(at[TERSE_READ_MS], at[TERSE_WRITE_MS]);
