@@ -42,7 +42,7 @@ test_preset_cgroup_on_version_2() {
 	make_disk
 	job=/sys/fs/cgroup/job
 	echo +memory +io >/sys/fs/cgroup/cgroup.subtree_control
-	at_exit "rmdir $job/step $job; echo -cpu -memory -io >/sys/fs/cgroup/cgroup.subtree_control"
+	at_exit "await rmdir $job/step; rmdir $job; echo -cpu -memory -io >/sys/fs/cgroup/cgroup.subtree_control"
 	lockstep run $OPTIONS cgroup -- sh -c 'dd if=/dev/zero of=own bs=1M count=8
 		mkdir /sys/fs/cgroup$(cut -d: -f3 /proc/self/cgroup)/nested; sleep 1'
 	holds "$(last cgroup.memory.file) >= $BALLAST && $(last cgroup.memory.file) < 9 * 1048576"

@@ -10,7 +10,8 @@ JOB=/sys/fs/cgroup/job
 finds() {
 	echo +cpu +memory >/sys/fs/cgroup/cgroup.subtree_control
 	mkdir $JOB
-	at_exit "rmdir $JOB; echo -cpu -memory >/sys/fs/cgroup/cgroup.subtree_control"
+	# A last dd may outlive the timeout.
+	at_exit "await rmdir $JOB; echo -cpu -memory >/sys/fs/cgroup/cgroup.subtree_control"
 	echo "$3" >"$JOB/$2"
 	sh -c 'echo $$ >$0/cgroup.procs; exec "$@"' $JOB lockstep run $OPTIONS --observe inotify -i 500ms -- \
 		sh -c "timeout 3 sh -c 'while :; do $4; done'; true" 2>err
