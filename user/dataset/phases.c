@@ -1,5 +1,7 @@
 #include "dataset/phases.h"
 
+#include <assert.h>
+
 #include "base/number.h"
 #include "dataset/edges.h"
 
@@ -27,9 +29,11 @@ static bool has_spans(const struct host *host)
 /* The first host of the trial that marks spans, or NULL. */
 static const struct host *find_marker(const struct trial *trial)
 {
-	ARRAY_EACH (host, trial->hosts)
+	ARRAY_EACH (host, trial->hosts) {
+		assert(*host);
 		if (has_spans(*host))
 			return *host;
+	}
 	return NULL;
 }
 

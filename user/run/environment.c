@@ -116,7 +116,7 @@ static void read_sudos(const struct strings *own, struct strings *out)
 		log_line("can't read the environment in which sudo was called: %s; a workload gets "
 			 "sudo's own, with its PATH",
 			 strerror((int)-size));
-	for (size_t i = 1; size >= 0 && i < words.count - own->count; i++)
+	for (size_t i = 1; size >= 0 && i + own->count < words.count; i++)
 		if (shell_is_assignment(words.items[i]) && is_in_effect(words.items[i]))
 			environment_put(out, words.items[i]);
 }
