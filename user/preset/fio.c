@@ -346,6 +346,7 @@ static void stop(struct parser *parser)
 const struct format format_fio = {
 	.state_size = sizeof(struct fio),
 	.meanings = meanings,
+	.own_stamps = OWN_STAMPS_UNKNOWN,
 	.line = read_line,
 	.pause = take_pause,
 	.skip = drop_open_report,
