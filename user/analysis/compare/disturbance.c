@@ -203,19 +203,21 @@ bool disturbance_follows(const struct samples *demands, size_t comparisons)
 					  : FOLLOWS_ALPHA / (double)comparisons);
 }
 
-static enum obstacle judge_program(const struct counted_case *const cases[2], const char *program,
-				   size_t comparisons)
+/* Puts it in `found` if it follows a case, and takes more of that than `most`. */
+static void judge_program(const struct counted_case *const cases[2], const char *program,
+			  size_t comparisons, struct correction *found, double *most)
 {
 	struct matched demands = match(cases, program, demand_in);
 	struct matched losses = match(cases, program, share_lost_in);
-	bool follows = copysign(1, rise_of(&demands.samples)) * rise_of(&losses.samples) >
-			       FOLLOWER_SHARE_LEAST &&
-		       disturbance_follows(&demands.samples, comparisons);
-	bool is_paired = demands.samples.is_paired;
+	double taken = copysign(1, rise_of(&demands.samples)) * rise_of(&losses.samples);
 
+	if (taken > *most && disturbance_follows(&demands.samples, comparisons)) {
+		*most = taken;
+		found->obstacle = demands.samples.is_paired ? OBSTACLE_FOLLOWS : OBSTACLE_UNEVEN;
+		found->follower = program;
+	}
 	matched_free(&demands);
 	matched_free(&losses);
-	return !follows ? OBSTACLE_NONE : is_paired ? OBSTACLE_FOLLOWS : OBSTACLE_UNEVEN;
 }
 
 /* The `other` programs that ran for long enough to matter in some trial. */
@@ -240,17 +242,14 @@ static struct correction find_follower(const struct dataset *dataset,
 	struct correction found = {0};
 	struct texts programs = {0};
 	struct map seen = {0};
+	double most = FOLLOWER_SHARE_LEAST;
 
 	ARRAY_EACH (host, dataset->hosts)
 		list_others(*host, &seen, &programs);
-	ARRAY_EACH (program, programs) {
-		for (size_t i = 1; i < cases->count && !found.obstacle; i++) {
-			found.obstacle = judge_program(
-				(const struct counted_case *[]){cases->at, &cases->at[i]}, *program,
-				cases->count - 1);
-			found.follower = found.obstacle ? *program : NULL;
-		}
-	}
+	ARRAY_EACH (program, programs)
+		for (size_t i = 1; i < cases->count; i++)
+			judge_program((const struct counted_case *[]){cases->at, &cases->at[i]},
+				      *program, cases->count - 1, &found, &most);
 	map_free(&seen);
 	free(programs.at);
 	return found;
