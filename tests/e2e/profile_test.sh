@@ -64,13 +64,13 @@ test_a_stripped_function_keeps_its_samples_and_a_debug_file_names_it() {
 	compile hot
 	start=$(nm hot | sed -n 's/^0*\(.*\) T sixty$/\1/p')
 	id=$(readelf -n hot | sed -n 's/.*Build ID: \(..\)/\1\//p')
-	mkdir -p "debug/.build-id/${id%/*}"
-	objcopy --only-keep-debug hot "debug/.build-id/$id.debug"
+	mkdir -p "lib/debug/.build-id/${id%/*}"
+	objcopy --only-keep-debug hot "lib/debug/.build-id/$id.debug"
 	strip hot
 	profiled -- ./hot shares
 	json answer ".functions[0].name == \"hot+0x$start\""
 	holds "$(percent ";hot[+]0x${start}[ ;]") > 45 && $(percent cut) < 2"
-	profiled -- unshare -m sh -c 'mount -t tmpfs none /usr/lib/debug && cp -r debug /usr/lib && ./hot shares'
+	profiled -- unshare -m sh -c 'mount -t overlay -o lowerdir=lib:/usr/lib none /usr/lib && ./hot shares'
 	json answer '.functions[0].name == "sixty"'
 }
 

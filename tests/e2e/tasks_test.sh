@@ -176,12 +176,13 @@ test_in_a_pid_namespace_outsiders_have_no_names() {
 }
 
 test_the_state_and_perfetto_have_them() {
-	around -- sh -c 'sleep 1; true'
-	exits 0 lockstep state r --at 700ms tasks/workload
+	# The state lags by up to 0.4 s, and a busy machine may start the workload as late again.
+	around -- sh -c 'sleep 3; true'
+	exits 0 lockstep state r --at 2s tasks/workload
 	same "$(xargs <out)" 'tasks/workload/sh/child 1 tasks/workload/sleep/sleep 1'
 	lockstep export r --format perfetto -o trace.json
 	json trace.json '.traceEvents | map(select(.name == "sleep" or .name == "sleep sleeping")) |
-		length == 2 and all(.dur >= 999000) and (.[0].ts - .[1].ts | fabs) < 100000 and .[0].tid != .[1].tid'
+		length == 2 and all(.dur >= 2999000) and (.[0].ts - .[1].ts | fabs) < 100000 and .[0].tid != .[1].tid'
 }
 
 test_the_long_table_a_follower_and_an_export_have_the_wide_table_s_columns() {

@@ -132,8 +132,8 @@ test_trials_do_not_resume_once_a_program_or_its_input_has_changed() {
 	exits 0 trials --repeat 2 "$@"
 	for file in script old; do
 		sleep 0.02
-		cp -p $file copy
-		mv copy $file
+		cp -p "$file" copy
+		mv copy "$file"
 		exits 125 trials --repeat 3 "$@"
 		has "$file has changed since the trials in x" err
 	done
