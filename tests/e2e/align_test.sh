@@ -102,7 +102,7 @@ test_real_tools_agree_with_a_witness() {
 test_bpftool_shows_each_collector() {
 	# shellcheck disable=SC2016 # for the inner shell
 	unshare --mount sh -ec 'mount -t bpf bpf /sys/fs/bpf
-		lockstep run -o r $1 --pin /sys/fs/bpf/demo --require-lock -n 3 "one=ticker 90" "two=ticker 80" -- \
+		lockstep run -o r $1 --pin /sys/fs/bpf/demo --require-lock "one=ticker 90" "two=ticker 80" -- \
 			bpftool -j map dump pinned /sys/fs/bpf/demo/lockstep_stats >dump
 		ls -A /sys/fs/bpf >left' - "$QUICK"
 	json dump 'map(.formatted.value) | map(.name) == ["one", "two"] and

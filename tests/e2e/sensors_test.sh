@@ -57,8 +57,9 @@ test_rapl_counts_across_a_wrap_and_leaves_out_what_it_cannot_know() {
 	has '^package-0.power W rate$' units
 	same "$(grep -c power units)" 4
 	json rows 'map((.["rapl.package-0.power"] // 0) * (.["rapl.window_ms"] // 0) / 1000) | add | . > 8.5 and . < 11.5'
+	# At 90 W, psys takes 11.1 ms to wrap, and a first or last row may be shorter.
 	json rows 'all((.["rapl.package-0/core.power"] // 0) == 0 and .["rapl.package-0/dram.power"] == null and
-		.["rapl.psys.power"] == null)'
+		(.["rapl.psys.power"] == null or .["rapl.window_ms"] < 11.2))'
 	has 'core has empty cells: its counter fell' warnings
 	has 'dram has empty cells: its counter stays at 0' warnings
 	has 'psys has empty cells: its counter may have wrapped' warnings
