@@ -27,6 +27,8 @@ found() {
 # A neighbour, or a hypervisor, moves time from running to waiting for a CPU, so those are not compared.
 test_each_known_wait_is_on_the_path() {
 	cp /usr/bin/python3 outsider
+	# A stranger of the same name must not keep the server's first reply from being the server's.
+	background ./outsider -c 'while True: __import__("time").sleep(0.1)'
 	background ./outsider "$ROOT/tests/e2e/waits.py" serve
 	within 10 test -s port
 	around -- /usr/bin/python3 "$ROOT/tests/e2e/waits.py"

@@ -111,21 +111,18 @@ void accounts_feed(struct accounts *accounts, const struct event *event)
 
 /* A server is known as one only from its first reply on, but a process's event has its last owner.
  */
-static void find_servers(struct accounts *accounts)
+static void find_servers(struct accounts *accounts, struct map *servers)
 {
-	struct map servers = {0};
-
 	ARRAY_EACH (account, *accounts)
 		if (account->owner == OWNER_SERVER && *account->name)
-			map_set(&servers, account->name, (size_t)(account - accounts->at));
+			map_set(servers, account->name, (size_t)(account - accounts->at));
 	ARRAY_EACH (account, *accounts) {
 		ssize_t server = account->owner == OWNER_OTHER && !account->has_processes
-					 ? map_get(&servers, account->name)
+					 ? map_get(servers, account->name)
 					 : -1;
 
 		account->counts_as = (uint32_t)(server >= 0 ? server : account - accounts->at);
 	}
-	map_free(&servers);
 }
 
 static uint32_t counted_as(const struct accounts *accounts, double account)
@@ -135,12 +132,25 @@ static uint32_t counted_as(const struct accounts *accounts, double account)
 		       : NO_ACCOUNT;
 }
 
-static void settle_steps(const struct accounts *accounts, struct path_steps *steps)
+/* An outsider is on the path for its reply, so it is the server, and not a namesake of that. */
+static uint32_t account_on_path(const struct accounts *accounts, const struct map *servers,
+				uint32_t account)
+{
+	ssize_t server = account != NO_ACCOUNT && accounts->at[account].owner == OWNER_OTHER
+				 ? map_get(servers, accounts->at[account].name)
+				 : -1;
+
+	return server >= 0 ? (uint32_t)server : account;
+}
+
+static void settle_steps(const struct accounts *accounts, const struct map *servers,
+			 struct path_steps *steps)
 {
 	size_t kept = 0;
 
 	ARRAY_EACH (step, *steps) {
-		step->account = counted_as(accounts, step->account);
+		step->account =
+			account_on_path(accounts, servers, counted_as(accounts, step->account));
 		step->by = counted_as(accounts, step->by);
 		step->begin_ns = sane_time_ns(step->begin_ns);
 		step->end_ns = sane_time_ns(step->end_ns);
@@ -159,11 +169,14 @@ static int by_span(const void *a, const void *b)
 
 void accounts_settle(struct accounts *accounts)
 {
+	struct map servers = {0};
+
 	accounts->begin_ns = sane_time_ns(accounts->begin_ns);
 	accounts->end_ns = max64(sane_time_ns(accounts->end_ns), accounts->begin_ns);
-	find_servers(accounts);
-	settle_steps(accounts, &accounts->path);
-	settle_steps(accounts, &accounts->branches);
+	find_servers(accounts, &servers);
+	settle_steps(accounts, &servers, &accounts->path);
+	settle_steps(accounts, &servers, &accounts->branches);
+	map_free(&servers);
 	ARRAY_SORT(accounts->branches, by_span);
 }
 
