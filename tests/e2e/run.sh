@@ -49,6 +49,11 @@ launched_by() {
 	grep -lsF "LOCKSTEP_RUN=$PWD/$1" /proc/[0-9]*/environ | cut -d/ -f3
 }
 
+# has_launched RUN PROGRAM
+has_launched() {
+	ps -o comm= -p "$(launched_by "$1" | paste -sd,)" | grep -qx "$2"
+}
+
 guardian_of() {
 	jq '.guardian[0]' "$1/held.json"
 }

@@ -58,6 +58,8 @@ test_it_keeps_the_terminal_and_ctrl_c_ends_both() {
 	within 20 test -e ready
 	tmux -S socket send-keys hello Enter
 	within 5 grep -q hello got
+	# A shell outlives a Ctrl-C that comes just as it starts a command.
+	within 5 has_launched r sleep
 	tmux -S socket send-keys C-c 'echo $? >status' Enter
 	within 5 test -s status
 	same "$(cat status)" 130
