@@ -115,19 +115,20 @@ test_wrk() {
 	has ',duration,120,s' out
 }
 
-# answer NAME REQUESTS ERRORS: a case that prints what wrk would.
+# answer NAME REQUESTS ERRORS: a case that prints what wrk would. No neighbour lowers such a rate, so
+# its trials need --tasks never, or else a busy machine would cast doubt on it.
 answer() {
 	sed "s/9870 requests/$2 requests/; s/responses: 9870/responses: $3/; s/9850.84/$2.TRIAL/" "$SAMPLES/wrk-errors.txt" >"$1"
 	echo "$1=sed s/TRIAL/\$LOCKSTEP_TRIAL/ $1"
 }
 
 test_errors_make_no_case_better() {
-	exits 4 lockstep trials -o x procfs --capture wrk --fail-above 3% --case "$(answer good 1000 2)" --case "$(answer broken 9000 8100)"
+	exits 4 lockstep trials -o x procfs --tasks never --capture wrk --fail-above 3% --case "$(answer good 1000 2)" --case "$(answer broken 9000 8100)"
 	has "broken can't be judged against good: .* 90% of the operations failed in broken, and 0.2% in good" out
 	has 'ended after 5 rounds' err
 	exits 4 lockstep compare x/broken x/good --fail-above 3% --json
 	json out '.goal.verdict == "unclear" and (.doubts | map(select(.text | test("^90% of the benchmark"))) | length) == 5'
-	exits 3 lockstep trials -o y procfs --capture wrk --fail-above 3% --case "$(answer good 1000 2)" --case "$(answer slow 500 400)"
+	exits 3 lockstep trials -o y procfs --tasks never --capture wrk --fail-above 3% --case "$(answer good 1000 2)" --case "$(answer slow 500 400)"
 	for name in wrk-errors ab-post hey-errors; do
 		exits 0 lockstep summary --json --as "${name%-*}" "$SAMPLES/$name.txt"
 		json out '.trust.ok == false and (.trust.text | test("100% of the benchmark.s operations failed"))'

@@ -9,7 +9,8 @@
 . "$ROOT/tests/e2e/told.sh"
 PATH=$BUILD/tools/bench:$PATH
 
-# try STATUS ROUNDS --case...: trials in exp, of a benchmark that prints lines such as "tps 100".
+# try STATUS ROUNDS --case...: trials in exp, of a benchmark that prints lines such as "tps 100". No
+# neighbour lowers those, so what neighbours took is not recorded.
 try() {
 	cat >bench.ini <<-'END'
 		[preset bench]
@@ -24,7 +25,7 @@ try() {
 	END
 	status=$1 rounds=$2
 	shift 2
-	exits "$status" lockstep trials -o exp --warmup 0 --repeat "$rounds" $QUICK --presets bench.ini --capture bench procfs "$@"
+	exits "$status" lockstep trials -o exp --warmup 0 --repeat "$rounds" $QUICK --tasks never --presets bench.ini --capture bench procfs "$@"
 }
 
 test_each_goal_has_its_direction_and_its_threshold() {
