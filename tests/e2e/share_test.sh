@@ -25,6 +25,15 @@ test_held_tools_print_the_same_numbers() {
 	agree frozen 2
 }
 
+# The guardian opens a pidfd between the fork of a tool and the news of it.
+test_a_tool_keeps_its_header_when_the_guardian_is_slow() {
+	exits 0 strace -f --seccomp-bpf -o calls -e trace=pidfd_open -e inject=pidfd_open:delay_enter=200ms \
+		lockstep run -o r $QUICK --exact -n 3 vmstat
+	has DELAYED calls
+	lockstep table r --json | jq -s 'map(.["vmstat.cs"] | values)' >rows
+	json rows 'length > 0'
+}
+
 test_gated_and_kicked_tools_print_the_same_numbers() {
 	background bursts 30
 	exits 0 lockstep run -o r $QUICK --exact -n 20 a=vmstat b=vmstat sar

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -46,7 +47,7 @@ static void check(int error, const char *what)
 
 static void __attribute__((noreturn))
 become_collector(const struct collectors *collectors, const struct collector *collector,
-		 struct drive *drive, const struct invocation *invocation)
+		 struct drive *drive, const struct invocation *invocation, int told)
 {
 	const struct collector_spec *spec = collector->spec;
 	const int *writers = collector->channels.writers;
@@ -78,6 +79,7 @@ become_collector(const struct collectors *collectors, const struct collector *co
 	 */
 	if (getppid() != collectors->held.guardian.pid)
 		_exit(126);
+	eventfd_read(told, &(eventfd_t){0});
 	reset_signals(spec);
 	if (drive->ops->before_exec)
 		drive->ops->before_exec(drive);
@@ -87,7 +89,7 @@ become_collector(const struct collectors *collectors, const struct collector *co
 	launch_exec(&invocation->argv);
 }
 
-pid_t launch_collector(void *context, int index, bool fallback, int *fd)
+pid_t launch_collector(void *context, int index, bool fallback, int told, int *fd)
 {
 	struct collectors *collectors = context;
 	struct collector *collector = &collectors->at[index];
@@ -101,7 +103,8 @@ pid_t launch_collector(void *context, int index, bool fallback, int *fd)
 	pid = fork();
 	if (pid == 0)
 		become_collector(collectors, collector, drive,
-				 fallback ? collector->spec->fallback : &collector->spec->first);
+				 fallback ? collector->spec->fallback : &collector->spec->first,
+				 told);
 	if (pid < 0)
 		pid = -errno;
 	else

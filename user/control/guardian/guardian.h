@@ -12,8 +12,11 @@ struct guardian_setup {
 	bool realtime;
 	void *context;
 	bool (*keeps_fd)(const void *context, int fd);
-	/* Forks a leader of a process group and returns it. `*fd` is its drive's, or -1. */
-	pid_t (*launch)(void *context, int collector, bool fallback, int *fd);
+	/*
+	 * Forks a leader of a process group and returns it. `*fd` is its drive's, or -1. The child
+	 * reads the eventfd `told` before it execs, so that no sample comes before the news of it.
+	 */
+	pid_t (*launch)(void *context, int collector, bool fallback, int told, int *fd);
 	/* See struct drive_ops. */
 	void (*after_interrupt)(void *context, int collector, bool fallback, int fd,
 				int64_t until_ns);

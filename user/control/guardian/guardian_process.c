@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -133,12 +134,13 @@ static void schedule_relaunch(struct guardian *guardian, int index)
 static void launch(struct guardian *guardian, int index)
 {
 	struct guarded_collector *collector = &guardian->collectors[index];
+	AUTO_CLOSE int told = eventfd(0, EFD_CLOEXEC);
 	pid_t pid;
 
 	close_fd(&collector->fd);
 	collector->launch_ns = NEVER;
 	collector->launched_ns = clock_now_ns();
-	pid = guardian->setup->launch(guardian->setup->context, index, collector->fallback,
+	pid = guardian->setup->launch(guardian->setup->context, index, collector->fallback, told,
 				      &collector->fd);
 	if (pid < 0) {
 		tell(guardian, (struct guardian_message){COLLECTOR_EXITED, index, 0, 126, -1, 0});
@@ -151,6 +153,7 @@ static void launch(struct guardian *guardian, int index)
 		  &(struct epoll_event){EPOLLIN | EPOLLONESHOT, {.u32 = (uint32_t)index}});
 	tell(guardian, (struct guardian_message){COLLECTOR_LAUNCHED, index, pid, 0, collector->fd,
 						 collector->launched_ns});
+	eventfd_write(told, 1);
 }
 
 static int collector_led_by(const struct guardian *guardian, pid_t pid)

@@ -197,7 +197,7 @@ static void set_process(struct timing *timing, struct collector *collector, pid_
 		listen_to(timing, drive_fd, EPOLLIN, TOKEN_DRIVE + (uint32_t)collector->index);
 }
 
-/* Its first output may be captured before the news comes, and must sort after the launch. */
+/* Its first output may be captured before the news is read, and must sort after the launch. */
 static void note_launch(struct timing *timing, struct collector *collector, pid_t pid, int drive_fd,
 			int64_t launched_ns)
 {
