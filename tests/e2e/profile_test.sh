@@ -46,6 +46,12 @@ test_known_shares_and_whole_stacks_without_frame_pointers() {
 	same "$(cat complaints)" ''
 }
 
+test_a_workload_with_far_more_threads_than_cpus_loses_no_sample() {
+	compile hot
+	profiled -- sh -c "for _ in \$(seq $((32 * $(nproc)))); do ./hot shares 40 & done; wait"
+	json answer '.stacks | .whole > 0.99 * .samples and .lost == 0'
+}
+
 test_the_kernel_and_a_signal_s_handler_are_in_the_stack() {
 	compile hot
 	profiled -- ./hot handler

@@ -118,7 +118,7 @@ static __attribute__((noreturn)) void keep_serving(int socket)
 	close_fd(&(int){STDIN_FILENO});
 	close_fd(&(int){STDOUT_FILENO});
 	close_fd(&(int){STDERR_FILENO});
-	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + PROFILE_NICE);
+	setpriority(PRIO_PROCESS, 0, PROFILE_NICE);
 	setrlimit(RLIMIT_DATA, &data);
 	proc_raise_file_limit();
 	/* A user namespace may lack that user. The filter of system calls must then do alone. */

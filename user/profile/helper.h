@@ -9,8 +9,9 @@
 #include "profile/frame.h"
 
 #define HELPER_SLOTS 256
-/* It and the thread that it serves give way to the workload, but not so far that they starve. */
-#define PROFILE_NICE 5
+/* A ring holds a quarter of a second, so it and the thread that it serves go before a busy
+ * workload. */
+#define PROFILE_NICE (-10)
 
 #define HELPER_PLACES_MAX 256
 

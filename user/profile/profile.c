@@ -169,7 +169,7 @@ static void *follow(void *context)
 	AUTO_FREE struct pollfd *sources = xcalloc(count, sizeof(*sources));
 
 	pthread_setname_np(pthread_self(), "profile");
-	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + PROFILE_NICE);
+	setpriority(PRIO_PROCESS, 0, PROFILE_NICE);
 	sources[0] = (struct pollfd){.fd = profile->stop, .events = POLLIN};
 	rings_watch(&profile->rings, sources + 1);
 	while (poll(sources, count, profile->naming.deferred_bytes > 0 ? 0 : READ_NS / MS),
