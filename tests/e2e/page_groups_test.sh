@@ -90,6 +90,26 @@ test_a_group_has_the_figures_of_all_its_trials() {
 	says '#figures' '^610 MiB$'
 }
 
+test_a_column_that_the_median_trial_lacks_is_shown() {
+	mkdir few
+	for trial in 1 2 3; do
+		awk -v trial=$trial 'BEGIN {
+			print "@collector app ./app\n@startup app\n@workload ./job"
+			for (row = 0; row < 2 + trial; row++)
+				print "load=1", (trial == 2 ? "" : "retries=" 10 * trial) "\n@sample app\n@row"
+			print "@exit 0 0"
+		}' | tell_run few/$trial told $((trial * 100))
+	done
+	show few
+	fill stats-filter app.retries
+	# 10 for 3 s, and 30 for 5 s.
+	says '#columns tbody' 'app\.retries' '22\.5.10.30.30.30'
+	add_chart app.retries
+	mouse 'toPixel(1.5) - LEFT' 100
+	says '.chart output' '^20 \(10 to 30\)$'
+	same "$(browser_errors)" ''
+}
+
 test_trials_are_lined_up_at_a_phase() {
 	mkdir some
 	for trial in 1 2 3; do tell_phases "some/$trial" told $((trial * 100)) $((trial * 10)) setup=$((trial * 3)) solve=2 save=1; done

@@ -208,14 +208,14 @@ static void write_batch(void *context, size_t batch)
 }
 
 json_t *columns_write(const struct dataset *dataset, const struct counted_case *of,
-		      const struct host *host, const bool *is_shown, size_t anchors, FILE *out)
+		      const struct host *host, const struct shown *shown, size_t anchors, FILE *out)
 {
 	struct writing writing = {dataset, of, anchors, .out = out};
 	json_t *json = json_array();
 	size_t batches;
 
-	ARRAY_EACH (column, host->columns)
-		if (is_shown[(*column)->id])
+	ARRAY_EACH (column, *shown)
+		if ((*column)->collector->host == host)
 			ARRAY_ADD(writing.columns, *column);
 	batches = (writing.columns.count + BATCH_COLUMNS - 1) / BATCH_COLUMNS;
 	writing.ids = xcalloc(batches + 1, sizeof(*writing.ids));

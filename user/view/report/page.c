@@ -25,15 +25,14 @@
 #define DATA_LINE "<!-- data -->"
 #define VALUES_MAX 100000000
 #define ANCHORED_VALUES_MAX 20000000
-/* Beside those that lead in a phase, so many of the busiest programs have columns. */
-#define PROGRAMS_SHOWN 100
 
 struct page {
 	struct dataset *dataset;
 	const struct rulebook *rules;
 	const struct counted_cases *cases;
 	const struct comparisons *comparisons;
-	bool *is_shown; /* by column */
+	bool *is_shown;      /* by column */
+	struct shown *shown; /* by case */
 	struct blocks blocks;
 	size_t anchors; /* the first phases, at which the trials can be lined up */
 };
@@ -165,7 +164,8 @@ static json_t *omissions_json(const struct omissions *omissions)
 	return texts_json(&texts);
 }
 
-static json_t *run_json(struct page *page, const struct counted_case *of, const struct host *host)
+static json_t *run_json(struct page *page, const struct counted_case *of, const struct shown *shown,
+			const struct host *host)
 {
 	json_t *notices = json_array(), *empty = json_array();
 	AUTO_OMISSIONS struct omissions omissions = {0};
@@ -179,23 +179,22 @@ static json_t *run_json(struct page *page, const struct counted_case *of, const 
 	ARRAY_EACH (column, host->columns)
 		if ((*column)->role == COLUMN_TOOL && !(*column)->has_values)
 			json_array_append_new(empty, text_json((*column)->path));
-	return json_pack("{so so so sI sf sf sf sf sf sI sO so so so so so so so so*}", "name",
-			 text_json(host->path), "prefix", text_json(host->prefix), "host",
-			 text_json(host->label), "origin_ms",
-			 (json_int_t)((host->origin_wall_ns - host->shift_ns) / MS), "period",
-			 seconds_of(host->period_ns), "first",
-			 seconds_of(host->elapsed_ns[0] + host->shift_ns), "last",
-			 seconds_of(host->elapsed_ns[host->rows - 1] + host->shift_ns), "begin",
-			 seconds_of(row_stretch(host, 0).begin_ns + host->shift_ns), "end",
-			 seconds_of(row_stretch(host, host->rows - 1).end_ns + host->shift_ns),
-			 "rows", (json_int_t)host->rows, "summary", host->manifest, "tracks",
-			 tracks_json(page, host), "series",
-			 columns_write(page->dataset, of, host, page->is_shown, page->anchors,
-				       page->blocks.out),
-			 "marks", marks_json(host), "notices", notices, "troubles",
-			 omissions_json(&omissions), "empty", empty, "extents",
-			 extents_json(page->dataset, host), "tasks",
-			 timeline_write(&page->blocks, host));
+	return json_pack(
+		"{so so so sI sf sf sf sf sf sI sO so so so so so so so so*}", "name",
+		text_json(host->path), "prefix", text_json(host->prefix), "host",
+		text_json(host->label), "origin_ms",
+		(json_int_t)((host->origin_wall_ns - host->shift_ns) / MS), "period",
+		seconds_of(host->period_ns), "first",
+		seconds_of(host->elapsed_ns[0] + host->shift_ns), "last",
+		seconds_of(host->elapsed_ns[host->rows - 1] + host->shift_ns), "begin",
+		seconds_of(row_stretch(host, 0).begin_ns + host->shift_ns), "end",
+		seconds_of(row_stretch(host, host->rows - 1).end_ns + host->shift_ns), "rows",
+		(json_int_t)host->rows, "summary", host->manifest, "tracks",
+		tracks_json(page, host), "series",
+		columns_write(page->dataset, of, host, shown, page->anchors, page->blocks.out),
+		"marks", marks_json(host), "notices", notices, "troubles",
+		omissions_json(&omissions), "empty", empty, "extents",
+		extents_json(page->dataset, host), "tasks", timeline_write(&page->blocks, host));
 }
 
 static json_t *pair_json(const struct pair *pair)
@@ -262,7 +261,8 @@ static json_t *trial_json(struct dataset *dataset, const struct case_summary *su
 }
 
 /* The page has the rows of a case's median trial. The other trials give only a band around them. */
-static json_t *case_json(struct page *page, const struct case_summary *summary)
+static json_t *case_json(struct page *page, const struct case_summary *summary,
+			 const struct shown *shown)
 {
 	struct dataset *dataset = page->dataset;
 	const struct counted_case *counted = &summary->counted;
@@ -282,7 +282,7 @@ static json_t *case_json(struct page *page, const struct case_summary *summary)
 	for (size_t i = 0; i < counted->trials.count; i++)
 		json_array_append_new(trials, trial_json(dataset, summary, i, is_wild[i]));
 	ARRAY_EACH (host, middle->hosts)
-		json_array_append_new(runs, run_json(page, counted, *host));
+		json_array_append_new(runs, run_json(page, counted, shown, *host));
 	ARRAY_EACH (sum, sums)
 		json_array_append_new(sensors, sensor_sum_json(dataset, sum));
 	return json_pack("{so so so so so so so so so so*}", "name", text_json(counted->name),
@@ -292,55 +292,6 @@ static json_t *case_json(struct page *page, const struct case_summary *summary)
 			 trust_json(&summary->trust), "runs", runs, "pairs",
 			 ARRAY_JSON(pairs, pair_json), "sums", sensors, "flame",
 			 flame_write(&page->blocks, dataset, counted));
-}
-
-static bool is_among(const struct program_uses *uses, const char *name)
-{
-	ARRAY_EACH (use, *uses)
-		if (strcmp(use->name, name) == 0)
-			return true;
-	return false;
-}
-
-static void hide_lesser_programs(struct page *page, const struct summary *summary,
-				 const struct host *host)
-{
-	for (size_t i = PROGRAMS_SHOWN; i < host->programs.count; i++) {
-		const struct program *program = &host->programs.at[i];
-		bool leads = is_among(&summary->working.programs, program->name);
-
-		ARRAY_EACH (phase, summary->phases)
-			leads = leads || is_among(&phase->programs, program->name);
-		for (enum resource resource = 0; resource < RESOURCES; resource++)
-			if (program->used[resource])
-				page->is_shown[program->used[resource]->id] &= leads;
-	}
-	if (host->programs.count > PROGRAMS_SHOWN)
-		omissions_say(&page->dataset->notes, OMISSION_NOTE, "",
-			      "of the %zu programs in %s, only the busiest have columns",
-			      host->programs.count, host->path);
-}
-
-/* A pid means nothing in another trial. Returns the number of values that are shown. */
-static size_t choose_columns(struct page *page, const struct case_summary *summary)
-{
-	size_t values = 0;
-
-	ARRAY_EACH (host, summary->middle.trial->hosts) {
-		ARRAY_EACH (each, (*host)->columns)
-			page->is_shown[(*each)->id] =
-				(*each)->role == COLUMN_OWN ||
-				((*each)->has_values && ((*each)->role != COLUMN_PROCESS ||
-							 summary->counted.trials.count == 1));
-		hide_lesser_programs(page, &summary->middle, *host);
-		ARRAY_EACH (each, (*host)->columns)
-			values += page->is_shown[(*each)->id]
-					  ? (*each)->values.count < (*host)->rows
-						    ? (*each)->values.count
-						    : (*host)->rows
-					  : 0;
-	}
-	return values;
 }
 
 static json_t *goals_json(const struct page *page)
@@ -363,7 +314,7 @@ static json_t *model_json(struct page *page, const struct case_summary *summarie
 	json_t *cases = json_array();
 
 	for (size_t i = 0; i < dataset->cases.count; i++) {
-		json_array_append_new(cases, case_json(page, &summaries[i]));
+		json_array_append_new(cases, case_json(page, &summaries[i], &page->shown[i]));
 		if (i > 0)
 			json_object_set_new(json_array_get(cases, i), "comparison",
 					    comparison_json(&page->comparisons->at[i - 1],
@@ -378,24 +329,20 @@ static json_t *model_json(struct page *page, const struct case_summary *summarie
 			 cases, "notes", omissions_json(&dataset->notes));
 }
 
-int report_write(struct analysis *analysis, const char *title, const char *html, FILE *out)
+static int write_page(struct page *page, const char *title, const char *html)
 {
-	struct dataset *dataset = &analysis->dataset;
+	struct dataset *dataset = page->dataset;
 	AUTO_FREE struct case_summary *summaries =
 		xcalloc(dataset->cases.count, sizeof(*summaries));
-	AUTO_FREE bool *is_shown = xcalloc(dataset->column_count + 1, sizeof(*is_shown));
 	const char *place = strstr(html, DATA_LINE);
-	struct counted_cases cases = cases_count(dataset);
-	struct comparisons comparisons = comparisons_make(dataset, &cases, &analysis->criteria);
-	struct page page = {dataset,      &analysis->rules, &cases,
-			    &comparisons, is_shown,         .blocks.out = out};
 	size_t values = 0;
 
 	assert(place);
 	for (size_t i = 0; i < dataset->cases.count; i++) {
-		summaries[i] =
-			case_sum_up(dataset, &analysis->rules, dataset->cases.at[i], &cases.at[i]);
-		values += choose_columns(&page, &summaries[i]);
+		summaries[i] = case_sum_up(dataset, page->rules, dataset->cases.at[i],
+					   &page->cases->at[i]);
+		page->shown[i] = shown_choose(dataset, &summaries[i], page->is_shown);
+		values += page->shown[i].values;
 		if (values > VALUES_MAX)
 			return log_fail(-E2BIG,
 					"%s takes the report past %d values, which is more than a "
@@ -404,12 +351,28 @@ int report_write(struct analysis *analysis, const char *title, const char *html,
 					dataset->cases.at[i]->path, VALUES_MAX);
 	}
 	/* Each phase takes three more numbers for each value. */
-	page.anchors = (size_t)min64((int64_t)dataset->phases.count,
-				     ANCHORED_VALUES_MAX / 3 / (int64_t)(values + 1));
-	fwrite(html, 1, (size_t)(place - html), out);
-	blocks_add_json(&page.blocks, model_json(&page, summaries, title));
-	json_decref(blocks_end(&page.blocks, "model", 0));
-	blocks_free(&page.blocks);
-	fputs(place + strlen(DATA_LINE), out);
+	page->anchors = (size_t)min64((int64_t)dataset->phases.count,
+				      ANCHORED_VALUES_MAX / 3 / (int64_t)(values + 1));
+	fwrite(html, 1, (size_t)(place - html), page->blocks.out);
+	blocks_add_json(&page->blocks, model_json(page, summaries, title));
+	json_decref(blocks_end(&page->blocks, "model", 0));
+	fputs(place + strlen(DATA_LINE), page->blocks.out);
 	return 0;
+}
+
+int report_write(struct analysis *analysis, const char *title, const char *html, FILE *out)
+{
+	struct dataset *dataset = &analysis->dataset;
+	AUTO_FREE bool *is_shown = xcalloc(dataset->column_count + 1, sizeof(*is_shown));
+	AUTO_FREE struct shown *shown = xcalloc(dataset->cases.count, sizeof(*shown));
+	struct counted_cases cases = cases_count(dataset);
+	struct comparisons comparisons = comparisons_make(dataset, &cases, &analysis->criteria);
+	struct page page = {dataset, &analysis->rules, &cases, &comparisons, is_shown,
+			    shown,   .blocks.out = out};
+	int error = write_page(&page, title, html);
+
+	for (size_t i = 0; i < dataset->cases.count; i++)
+		shown_free(&shown[i]);
+	blocks_free(&page.blocks);
+	return error;
 }
