@@ -91,6 +91,19 @@ test_a_slowdown_in_a_daemon_or_in_the_kernel_is_not_corrected_away() {
 	json out '.goal.verdict == "worse" and .goal.change > 1'
 }
 
+# The namesake's bursts vary far more than the daemon's work adds.
+test_a_daemon_is_not_taken_for_a_busy_neighbour_of_its_name() {
+	cp /usr/bin/perl namesake
+	mkfifo jobs
+	background $PINNED ./namesake -e 'open J, "+<jobs"; while (<J>) { $x++ for 1 .. $_ }'
+	for seed in 1 2 3; do
+		background ./namesake -e 'srand '$seed'; while (1) { $x++ for 1 .. rand 3e7; select undef, undef, undef, rand 0.5 }'
+	done
+	try --repeat 7 --case a="echo 0 >jobs; $PINNED planted run none 20" --case b="echo 1000000 >jobs; $PINNED planted run none 20"
+	json out '.goal.corrected == false'
+	has 'since namesake works more during one case' told
+}
+
 # The kernel's thread receives what the case sends, on the case's CPU. Its own count is the witness.
 test_a_slowdown_in_a_kernel_thread_is_not_corrected_away() {
 	cat >network.py <<-'END'

@@ -163,7 +163,12 @@ static void take_process(void *context, const struct account_process *process)
 	const struct event_process *told = &process->told;
 	int64_t begin_ns = told->begin_ns < 0 ? accounts->begin_ns : told->begin_ns;
 	int64_t end_ns = max64(told->end_ns < 0 ? accounts->end_ns : told->end_ns, begin_ns + 1);
+	struct phase_usage *whole = usage_at(own->host, PHASE_WHOLE);
+	const struct account *account = &accounts->at[process->account];
+	double cpu_s = seconds_of(told->user_ns + told->system_ns);
 
+	if (account->owner == OWNER_OTHER && cpu_s >= BUSY_SHARE_LEAST * whole->seconds)
+		ARRAY_ADD(whole->busy_others, {(pid_t)told->pid, account->name, cpu_s});
 	for (int phase = FIRST_PHASE; phase < own->phases; phase++) {
 		struct usage *usage;
 
@@ -178,7 +183,7 @@ static void take_process(void *context, const struct account_process *process)
 		usage->system_s += seconds_of(told->system_ns);
 		if (!usage_at(own->host, phase)->is_whole)
 			continue;
-		usage->cpu_s += seconds_of(told->user_ns + told->system_ns);
+		usage->cpu_s += cpu_s;
 		usage->amounts[AMOUNT_READ_BYTES] += (double)told->read_bytes;
 		usage->amounts[AMOUNT_WRITE_BYTES] += (double)told->write_bytes;
 	}
@@ -235,6 +240,7 @@ void usage_find(struct dataset *dataset, struct host *host)
 						  is_whole(dataset, host, phase);
 	accounts_each_slice(&host->accounts, take_slice, &own);
 	accounts_each_process(&host->accounts, take_process, &own);
+	dataset_keep(dataset, usage_at(host, PHASE_WHOLE)->busy_others.at);
 	for (int phase = FIRST_PHASE; phase < own.phases; phase++) {
 		sum_owners(&host->accounts, usage_at(host, phase));
 		dataset_keep(dataset, usage_at(host, phase)->accounts.at);

@@ -236,12 +236,69 @@ static void list_others(const struct host *host, struct map *seen, struct texts 
 	}
 }
 
+/* Of the process with that pid. */
+static double cpus_used_in(const struct counted_case *counted, size_t trial, const char *pid)
+{
+	const struct phase_usage *usage =
+		usage_in(counted->trials.at[trial]->hosts.at[0], PHASE_WHOLE);
+
+	if (!usage)
+		return NAN;
+	ARRAY_EACH (process, usage->busy_others)
+		if (process->pid == atol(pid))
+			return process->cpu_s / usage->seconds;
+	return 0;
+}
+
+/*
+ * A busy namesake hides a daemon in its program's demand. A single process has only its CPU time,
+ * which depends on what the workload leaves it, so it must be all but idle in one case.
+ */
+static bool process_follows(const struct counted_case *const cases[2], const char *pid,
+			    const char *program, size_t comparisons)
+{
+	struct matched used = match(cases, pid, cpus_used_in);
+	struct matched losses = match(cases, program, share_lost_in);
+	struct shift shift = shift_of_means(&used.samples);
+	int busier = shift.centres[OTHER] > shift.centres[BASE] ? OTHER : BASE;
+	bool follows =
+		shift.is_paired && shift_p(&shift) < FOLLOWS_ALPHA / (double)comparisons &&
+		shift.centres[BASE + OTHER - busier] < IDLE_DEMAND_SHARE * shift.centres[busier] &&
+		mean_of(&losses.samples.of[busier]) > FOLLOWER_SHARE_LEAST;
+
+	matched_free(&used);
+	matched_free(&losses);
+	return follows;
+}
+
+/* `seen` has the pids that have been judged. */
+static void judge_processes(const struct counted_cases *cases, const struct host *host,
+			    struct map *seen, struct correction *found)
+{
+	const struct phase_usage *usage = usage_in(host, PHASE_WHOLE);
+
+	for (size_t at = 0; usage && at < usage->busy_others.count && !found->obstacle; at++) {
+		const struct busy_other *process = &usage->busy_others.at[at];
+		AUTO_FREE char *pid = xasprintf("%d", process->pid);
+
+		if (map_get(seen, pid) >= 0)
+			continue;
+		map_set(seen, pid, 0);
+		for (size_t i = 1; i < cases->count; i++)
+			if (process_follows(
+				    (const struct counted_case *[]){cases->at, &cases->at[i]}, pid,
+				    process->name, cases->count - 1))
+				*found = (struct correction){.obstacle = OBSTACLE_FOLLOWS,
+							     .follower = process->name};
+	}
+}
+
 static struct correction find_follower(const struct dataset *dataset,
 				       const struct counted_cases *cases)
 {
 	struct correction found = {0};
 	struct texts programs = {0};
-	struct map seen = {0};
+	struct map seen = {0}, pids = {0};
 	double most = FOLLOWER_SHARE_LEAST;
 
 	ARRAY_EACH (host, dataset->hosts)
@@ -250,7 +307,10 @@ static struct correction find_follower(const struct dataset *dataset,
 		for (size_t i = 1; i < cases->count; i++)
 			judge_program((const struct counted_case *[]){cases->at, &cases->at[i]},
 				      *program, cases->count - 1, &found, &most);
+	ARRAY_EACH (host, dataset->hosts)
+		judge_processes(cases, *host, &pids, &found);
 	map_free(&seen);
+	map_free(&pids);
 	free(programs.at);
 	return found;
 }
