@@ -46,6 +46,8 @@ test_prometheus_gives_back_the_table() {
 	last=$(jq 'map(.[0]) | max / 1000' wanted)
 	ask api/v1/query_range --data-urlencode 'query=100 - lockstep_mpstat_pct_idle{instance="all"}' \
 		-d "start=$last" -d "end=$last" -d step=1 >panel
+	ask api/v1/query --data-urlencode 'query=lockstep_mpstat_pct_idle' -d "time=$(jq 'map(.[0]) | max / 1000 + 2' wanted)" >gap
+	json gap '.data.result == []'
 	json panel ".data.result[0].values[0][1] | tonumber == 100 - $(lockstep table --json build1 | jq -s '.[-1]["mpstat.all.%idle"]')"
 }
 
