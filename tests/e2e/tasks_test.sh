@@ -71,7 +71,7 @@ test_each_phase_has_its_path_and_a_finding_is_given_once() {
 test_parallel_phases_have_paths_of_their_own() {
 	cp /bin/sleep nap
 	around -- sh -c "phase() { lockstep mark --begin \$1; (shift; \"\$@\"); lockstep mark --end \$1; }
-		phase long ./nap 2 & phase work $SPIN & phase job sleep 0.2 & phase job sleep 0.4 & wait"
+		phase long ./nap 2 & phase work perl -e '1 while (times)[0] + (times)[1] < 0.05' & phase job sleep 0.2 & phase job sleep 0.4 & wait"
 	json answer '.phases | map({(.name): (.path | map(select(.state != "cpu"))[0] | [.program, .state])}) | add ==
 		{long: ["nap", "sleep"], work: ["perl", "running"], job: ["sleep", "sleep"]}'
 	json answer '.phases[] | (([.path[].s] | add) - .duration_s | fabs) < 0.005'
@@ -117,7 +117,7 @@ test_a_neighbour_is_named_and_only_if_it_took_time() {
 
 test_no_more_threads_run_than_there_are_cpus() {
 	around --profile -- sh -c "$SPIN; $SPIN"
-	lockstep table r --json | jq -s 'map(select(.["procfs.window_ms"] > 50))' >rows
+	lockstep table r --json | jq -s 'map(select(.["procfs.window_ms"] > 50) | with_entries(select(.key | test("^tasks.*running"))))' >rows
 	json rows "length > 5 and all(.[\"tasks.workload.running\"] < 1.1 and
 		.[\"tasks.workload.running\"] + .[\"tasks.other.running\"] < $(nproc) + 0.1)"
 }
@@ -197,6 +197,37 @@ test_the_long_table_a_follower_and_an_export_have_the_wide_table_s_columns() {
 	holds "$(cat wide) > 4 && ($(jq -s 'map(select(.instance == "workload" and .column == "running").value) | add' followed) - $(cat wide)) ^ 2 < 1e-8"
 	lockstep export r --format openmetrics -o r.om
 	has '^lockstep_tasks_sleep.*instance="workload". (1|0.9)' r.om
+}
+
+test_what_a_server_did_before_its_first_reply_is_the_server_s_in_every_table() {
+	cp /usr/bin/python3 latecomer
+	cat >serve.py <<-'END'
+		import socket, time
+		listener = socket.socket(socket.AF_UNIX)
+		listener.bind("socket")
+		listener.listen()
+		open("begun").read()
+		while time.process_time() < 0.4: pass
+		open("busied", "w").close()
+		client = listener.accept()[0]
+		client.recv(1)
+		time.sleep(0.2)
+		client.send(b"1")
+		time.sleep(100)
+	END
+	mkfifo begun busied
+	background ./latecomer serve.py
+	within 10 test -S socket
+	around -- sh -c ': >begun; cat busied; sleep 1.5; /usr/bin/python3 -c "import socket
+client = socket.socket(socket.AF_UNIX); client.connect(\"socket\"); client.send(b\"1\"); client.recv(1)"'
+	lockstep table r --json | jq -s 'map(.["tasks.server.running"] | values)' >wide
+	json wide 'add > 3'
+	lockstep table r --long --json --columns tasks.server.running | jq -s 'map(.value)' >long
+	lockstep export r --format openmetrics -o r.om
+	awk '/^lockstep_tasks_running.*"server"/ { print $2 }' r.om | jq -s . >exported
+	for file in long exported; do
+		json $file 'length == ($wide[0] | length) and (add - ($wide[0] | add) | fabs) < 1e-4' --slurpfile wide wide
+	done
 }
 
 test_a_snapshot_has_the_processes_that_still_run() {

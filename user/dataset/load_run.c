@@ -10,6 +10,7 @@
 #include "base/parallel.h"
 #include "dataset/cache.h"
 #include "dataset/scan.h"
+#include "read/source/runs.h"
 
 #define LANES 2
 /* Enough to have seen most collectors, and how much each prints. */
@@ -162,7 +163,7 @@ static int read_lanes(struct load *load)
 		struct source_options source = load->options->source;
 		struct scan *lane = &load->lanes[count];
 
-		source.is_reread = count > 0;
+		source.is_reread |= count > 0;
 		source.is_wanted = scan_needs;
 		source.context = lane;
 		lane->raw = load->options->raw;
@@ -198,4 +199,16 @@ int load_run(struct host *host, const struct dataset_options *options)
 	free(load.caches.at);
 	host->error = error;
 	return error == -EILSEQ || error == -EPIPE ? 0 : error;
+}
+
+void run_list_servers(const char *path, struct strings *names)
+{
+	struct dataset_options options = {.source.is_reread = true, .purpose = FOR_NAMES};
+	struct host *host = host_new(path);
+
+	if (path_is_run(path) && load_run(host, &options) == 0) {
+		accounts_settle(&host->accounts);
+		accounts_list_servers(&host->accounts, names);
+	}
+	host_free(host);
 }

@@ -180,6 +180,20 @@ void accounts_settle(struct accounts *accounts)
 	ARRAY_SORT(accounts->branches, by_span);
 }
 
+void accounts_list_servers(const struct accounts *accounts, struct strings *names)
+{
+	struct map strangers = {0};
+
+	ARRAY_EACH (account, *accounts)
+		if (accounts->at[account->counts_as].owner == OWNER_OTHER)
+			map_set(&strangers, account->name, 0);
+	ARRAY_EACH (account, *accounts)
+		if (account->owner == OWNER_SERVER && *account->name &&
+		    map_get(&strangers, account->name) < 0)
+			strings_add(names, account->name);
+	map_free(&strangers);
+}
+
 struct path_steps accounts_branch(const struct accounts *accounts, int64_t span)
 {
 	const struct path_steps *all = &accounts->branches;

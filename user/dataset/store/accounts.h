@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "base/strings.h"
 #include "dataset/store/values.h"
 #include "event/tasks.h"
 
@@ -82,6 +83,8 @@ void accounts_start(struct accounts *accounts, struct store *store);
 void accounts_feed(struct accounts *accounts, const struct event *event);
 /* Once they are loaded, from a trace or from a cache that may be anyone's. */
 void accounts_settle(struct accounts *accounts);
+/* Adds the names of the servers, except those that an `other` process has too. */
+void accounts_list_servers(const struct accounts *accounts, struct strings *names);
 /* A span's own path, lent; it is empty if the critical path leads through the span. */
 struct path_steps accounts_branch(const struct accounts *accounts, int64_t span);
 /* Both give accounts as they count. */

@@ -23,7 +23,7 @@ static bool has(const char *directory, const char *name)
 	return access(path, F_OK) == 0;
 }
 
-static bool is_run(const char *path)
+bool path_is_run(const char *path)
 {
 	return has(path, "trace") || has(path, "run.json");
 }
@@ -48,13 +48,13 @@ char *path_last_part(const char *path)
 static bool add_directory(const char *path, struct source_cases *cases)
 {
 	AUTO_FREE struct dirent **entries = NULL;
-	int count = is_run(path) ? 0 : scandir(path, &entries, NULL, versionsort);
+	int count = path_is_run(path) ? 0 : scandir(path, &entries, NULL, versionsort);
 	struct strings runs = {0};
 
 	for (int i = 0; i < count; i++) {
 		AUTO_FREE char *run = below(path, entries[i]->d_name);
 
-		if (entries[i]->d_name[0] != '.' && is_run(run))
+		if (entries[i]->d_name[0] != '.' && path_is_run(run))
 			strings_add(&runs, run);
 		free(entries[i]);
 	}

@@ -19,6 +19,7 @@ struct source_cases {
 	size_t unrun; /* cases of a plan that have no run, and so are not listed */
 };
 
+bool path_is_run(const char *path);
 /* Adds the cases of each. Anything that is no directory of runs or of cases is taken as a run. */
 void sources_list(const struct strings *sources, struct source_cases *cases);
 /* The plan in a directory that `trials` left: a new reference, or NULL. */

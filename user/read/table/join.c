@@ -63,7 +63,7 @@ struct join *join_new(const struct strings *names, const struct join_handlers *h
 				    .table = table_new(&own, raw),
 				    .first_ns = NO_TIME};
 		table_give_on_request(run->table);
-		table_add_tasks(run->table);
+		table_add_tasks(run->table, handlers->list_servers, names->items[i]);
 	}
 	return join;
 }

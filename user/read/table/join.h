@@ -22,6 +22,7 @@ struct join_handlers {
 	/* A result other than 0 ends the join, and is passed on. */
 	int (*row)(void *context, const struct join_row *row);
 	bool (*forget)(void *context, struct table_column *column); /* as for a table */
+	server_lister *list_servers;                                /* the same */
 };
 
 struct join;

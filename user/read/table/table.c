@@ -26,6 +26,8 @@ struct table {
 	struct stream_context context;
 	struct collector_rows *collectors[COLLECTORS_MAX];
 	bool wants_tasks;
+	server_lister *list_servers;
+	const char *run;
 	struct threads *threads;
 	struct spans spans;
 	struct buffer phase, marks; /* of the last barrier */
@@ -267,9 +269,11 @@ void table_give_on_request(struct table *table)
 	table->gives_on_request = true;
 }
 
-void table_add_tasks(struct table *table)
+void table_add_tasks(struct table *table, server_lister *list_servers, const char *run)
 {
 	table->wants_tasks = true;
+	table->list_servers = list_servers;
+	table->run = run;
 }
 
 static void feed_collector(struct table *table, int index, const struct event *event)
@@ -294,7 +298,8 @@ static void follow_run(struct table *table, const struct event *event)
 		facts->boot_offset_ns = sane_ns(json_integer_value(offset));
 		facts->began_ns = sane_time_ns(event->time_ns);
 		table->has_workload = json_object_get(json_object_get(about, "config"), "workload");
-		table->threads = table->threads ?: table->wants_tasks ? threads_new(about) : NULL;
+		if (table->wants_tasks && !table->threads)
+			table->threads = threads_new(about, table->list_servers, table->run);
 	} else if (event->type == EVENT_WORKLOAD) {
 		*(event->workload.edge == EDGE_BEGIN ? &table->workload_begin_ns
 						     : &table->workload_end_ns) =

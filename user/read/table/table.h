@@ -187,8 +187,13 @@ void table_free(struct table *table);
  * used.
  */
 void table_give_on_request(struct table *table);
-/* Before any event: the rows also get the columns tasks.OWNER.STATE, and wait for them. */
-void table_add_tasks(struct table *table);
+/* Adds the programs whose time as `other` processes came before their first reply as servers. */
+typedef void server_lister(const char *run, struct strings *names);
+/*
+ * Before any event: the rows also get the columns tasks.OWNER.STATE, and wait for them. If the run
+ * follows its tasks, `list_servers` is asked once, unless it is NULL. `run` is lent.
+ */
+void table_add_tasks(struct table *table, server_lister *list_servers, const char *run);
 /* Gives the handler the next row. Returns false if none is ready. */
 bool table_give_row(struct table *table);
 /* Takes every event, in order. */

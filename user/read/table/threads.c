@@ -20,9 +20,10 @@ struct threads {
 	ARRAY(struct owners_slice) slices;
 	int64_t begin_ns, end_ns; /* of all so far */
 	bool has_workload, has_server;
+	struct strings servers;
 };
 
-struct threads *threads_new(const json_t *about)
+struct threads *threads_new(const json_t *about, server_lister *list_servers, const char *run)
 {
 	const json_t *config = json_object_get(about, "config");
 	struct threads *threads;
@@ -34,6 +35,9 @@ struct threads *threads_new(const json_t *about)
 		(struct table_collector){COLLECTORS_MAX - 1, "tasks", .command = "", .every = 1};
 	threads->columns.collector = &threads->collector;
 	threads->has_workload = json_object_get(config, "workload");
+	if (list_servers)
+		list_servers(run, &threads->servers);
+	threads->has_server = threads->servers.count > 0;
 	return threads;
 }
 
@@ -56,6 +60,8 @@ void threads_feed(struct threads *threads, const struct event *event)
 	threads->begin_ns = threads->begin_ns ?: slice->begin_ns;
 	threads->end_ns = slice->end_ns;
 	for (size_t at = 0; threads_line_read(event, &at, &line);) {
+		if (line.owner == OWNER_OTHER && strings_find(&threads->servers, line.name) >= 0)
+			line.owner = OWNER_SERVER;
 		threads->has_server |= line.owner == OWNER_SERVER;
 		for (int what = 0; what < COUNTED; what++)
 			slice->ns[line.owner][what] += (double)line.amounts[what];
@@ -140,5 +146,6 @@ void threads_free(struct threads *threads)
 	if (!threads)
 		return;
 	columns_free(&threads->columns);
+	strings_free(&threads->servers);
 	FREE_ALL(threads->slices.at, threads);
 }

@@ -10,7 +10,7 @@
 struct threads;
 
 /* NULL unless the run's description says that its tasks are followed. */
-struct threads *threads_new(const json_t *about);
+struct threads *threads_new(const json_t *about, server_lister *list_servers, const char *run);
 /* All the others take NULL. */
 void threads_feed(struct threads *threads, const struct event *event);
 /* Whether the row's time has been told of, or can no longer be expected. */

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "dataset/load.h"
 #include "read/source/source.h"
 #include "read/table/columns.h"
 
@@ -123,7 +124,7 @@ int extract_read(const char *where, struct dataset_options *options,
 	if (result < 0)
 		return result;
 	extract.table = table_new(&own, false);
-	table_add_tasks(extract.table);
+	table_add_tasks(extract.table, run_list_servers, where);
 	extract.episodes = episodes_new(offer_episode, &extract);
 	result = feed(&extract, source);
 	table_tell(extract.table, &own_omissions);

@@ -5,6 +5,7 @@
 
 #include "base/number.h"
 #include "dataset/dataset.h"
+#include "dataset/load.h"
 #include "read/index/time_index.h"
 #include "read/source/runs.h"
 #include "read/table/rates.h"
@@ -19,7 +20,7 @@ struct streaming {
 };
 
 static int read_runs(struct streaming *stream, const struct strings *names,
-		     const struct join_handlers *handlers)
+		     struct join_handlers handlers)
 {
 	struct source_options source = stream->options->source;
 	AUTO_SEEK_POINT struct seek_point seek = {0};
@@ -34,7 +35,8 @@ static int read_runs(struct streaming *stream, const struct strings *names,
 	if (names->count == 1 && !stream->options->raw && !stream->as_rates)
 		time_index_find(&seek, names->items[0], stream->form.from, SEEK_ROWS, &source);
 	stream->form.skipped_ns = seek.shift_ns;
-	join = join_new(names, handlers, stream->options->raw);
+	handlers.list_servers = source.follow ? NULL : run_list_servers;
+	join = join_new(names, &handlers, stream->options->raw);
 	if (source.follow)
 		source_stop_on_signals();
 	result = join_read(join, &source, stream->out);
@@ -52,7 +54,7 @@ static int write_trial(struct streaming *stream, const struct strings *names)
 	struct saved_request request = {&stream->options->saved, path, stream->options->raw,
 					.handlers = rates ? rates_handlers(rates) : handlers};
 	int result = request.options->as ? saved_read(&request, &stream->omissions)
-					 : read_runs(stream, names, &request.handlers);
+					 : read_runs(stream, names, request.handlers);
 
 	if (rates)
 		rates_tell(rates, &stream->omissions);
