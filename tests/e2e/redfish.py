@@ -141,12 +141,16 @@ def server(_):
     return {path + "/": content for path, content in found.items()}
 
 
-def stuck(_):
-    """Its Thermal stops answering."""
+def simple(_):
     return plain({"PowerConsumedWatts": 300})
 
 
-MACHINES = (mixed, parts, crowded, spare, server, stuck)
+def stuck(port):
+    """Its Thermal stops answering."""
+    return simple(port)
+
+
+MACHINES = (mixed, parts, crowded, spare, server, simple, stuck)
 MACHINE = {each.__name__: each for each in MACHINES}[sys.argv[1]]
 DELAY = float(sys.argv[2]) if len(sys.argv) > 2 else 0
 

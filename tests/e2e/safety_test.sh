@@ -203,10 +203,15 @@ test_a_killed_run_leaves_no_gated_tool_spinning() {
 
 test_the_child_of_an_attached_process_that_exits_is_not_left_real_time() {
 	# shellcheck disable=SC2016 # for the inner shell
-	background sh -c 'sleep 60 & echo $! >child; exec ticker -n 25 80' >own.log
-	printf '[collector own]\npid = %s\n' "$PID" >c.ini
-	exits 0 lockstep run -o r $QUICK -c c.ini
+	background sh -c 'sleep 60 & echo $! >child; exec ticker 80' >own.log
+	attached=$PID
+	within 10 test -s own.log
 	at_exit "kill $(cat child)"
+	printf '[collector own]\npid = %s\n' "$attached" >c.ini
+	start_run r $QUICK -c c.ini
+	sleep 0.5
+	kill "$attached"
+	ends_with 0
 	json r/run.json '.collectors[0].holds > 0'
 	same "$(ps -o cls=,s= -p "$(cat child)" | xargs)" 'TS S'
 }

@@ -74,7 +74,7 @@ test_tls_and_credentials_from_files() {
 		[collector distrusted]
 		scrape = https://$AT/metrics
 	EOF
-	exits 0 lockstep run -o r -i 500ms --tolerance 50ms -n 2 -c run.ini
+	exits 0 lockstep run -o r -i 1s --tolerance 50ms -n 2 -c run.ini
 	same "$(samples_of r)" 'basic=2 bearer=2 inline=2 upgraded=2 nobody=0 distrusted=0'
 	has 'nobody failed.*status 401' err
 	has 'distrusted failed.*certificate.*ca-file' err

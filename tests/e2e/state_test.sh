@@ -126,7 +126,7 @@ test_an_application_is_modeled_from_its_marks() {
 		lockstep mark --end job worker=w1 status=3
 	EOF
 	lockstep run -o run -i 50ms --hold none --observe inotify --stay-awake never 'poll:echo a=1' -- sh work
-	time=$(lockstep events run --json --filter 'name ~ "fe*"' | jq -r .time)
+	time=$(lockstep events run --json --filter 'name ~ "be*"' | jq -r .time)
 	exits 0 lockstep state run --rules "$ROOT/docs/rules/jobs.rules" --at "$time" workers jobs
 	has '^workers/w1/job +42$' out
 	has '^workers/w1/steps +fe%1B\[2Jtch$' out
