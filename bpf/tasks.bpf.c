@@ -31,8 +31,9 @@ struct thread {
 };
 
 struct cpu {
-	__u64 switches;   /* user space reads this first member */
-	__u64 count;      /* of the stretches that it has reported */
+	__u64 switches; /* user space reads this first member */
+	__u64 count;    /* of the stretches that it has reported */
+	__u64 switched_ns;
 	__u32 generation; /* of the run in which its timer last looked at it */
 	__u8 in_timer, in_interrupt;
 	__u8 softirq;  /* the enum tasks_cause of what it wakes, or 0 */
@@ -184,6 +185,17 @@ static __always_inline void end_stretch(struct task_struct *task, struct thread 
 		report(describe(task, thread, now_ns, TASKS_STRETCH), thread, cpu, now_ns);
 }
 
+/* If the switch to it went unseen, it has still had the CPU only since the last that was seen. */
+static __always_inline void end_running(struct task_struct *task, struct thread *thread,
+					struct cpu *cpu, __u64 now_ns)
+{
+	if (thread->state == TASKS_RUNNABLE || thread->state == TASKS_THROTTLED) {
+		end_stretch(task, thread, cpu, cpu->switched_ns);
+		thread->state = TASKS_RUNNING;
+	}
+	end_stretch(task, thread, cpu, now_ns);
+}
+
 /* Only at its last switch is a thread's time complete. */
 static __always_inline void bury(struct task_struct *task, struct thread *thread, struct cpu *cpu,
 				 __u64 now_ns)
@@ -224,8 +236,9 @@ int BPF_PROG(lockstep_switch, _Bool is_preempted, struct task_struct *prev,
 				      ? prev->__state
 				      : (__u32)((struct task_struct___old *)prev)->state;
 
-		thread->state = thread->state >= TASKS_BLOCKED ? TASKS_UNSEEN : TASKS_RUNNING;
-		end_stretch(prev, thread, cpu, now_ns);
+		if (thread->state == TASKS_BLOCKED)
+			thread->state = TASKS_UNSEEN;
+		end_running(prev, thread, cpu, now_ns);
 		if (state == TASK_DEAD)
 			bury(prev, thread, cpu, exact_ns);
 		else
@@ -242,6 +255,7 @@ int BPF_PROG(lockstep_switch, _Bool is_preempted, struct task_struct *prev,
 		end_stretch(next, thread, cpu, now_ns);
 		thread->state = TASKS_RUNNING;
 	}
+	cpu->switched_ns = now_ns;
 	return 0;
 }
 
@@ -263,9 +277,7 @@ static __always_inline struct thread *bring_up_to_date(struct cpu *cpu, __u64 no
 
 	if (!thread)
 		return NULL;
-	if (thread->state != TASKS_BLOCKED)
-		thread->state = TASKS_RUNNING;
-	end_stretch(task, thread, cpu, now_ns);
+	end_running(task, thread, cpu, now_ns);
 	thread->state = TASKS_RUNNING;
 	if (thread->signal && thread->signal == (BPF_CORE_READ(task, exit_code) & 0x7f)) {
 		thread->signal = 0;
@@ -327,7 +339,7 @@ int BPF_PROG(lockstep_fork, struct task_struct *parent, struct task_struct *chil
 	fresh.state = TASKS_RUNNABLE;
 	thread = meet_thread(parent, now_ns, TASKS_RUNNING);
 	if (thread) {
-		end_stretch(parent, thread, cpu, now_ns);
+		end_running(parent, thread, cpu, now_ns);
 		fresh.latest = thread->latest;
 		fresh.is_workload = thread->is_workload;
 	}
@@ -356,7 +368,7 @@ int BPF_PROG(lockstep_exec, struct task_struct *task)
 
 	if (!cpu || !thread)
 		return 0;
-	end_stretch(task, thread, cpu, now_ns);
+	end_running(task, thread, cpu, now_ns);
 	if (!wants_arguments || !(thread->is_workload || is_of_service(task))) {
 		struct tasks_identity *identity = reserve(sizeof(*identity));
 
