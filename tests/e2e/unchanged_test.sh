@@ -181,8 +181,13 @@ test_the_last_lines_of_a_flood_are_kept() {
 	suspend_process "$PID"
 	touch go
 	within 20 test -e "done"
-	kill -CONT "$PID"
-	wait "$PID" || true
+	# As on a busy machine, the relay takes over a second to hand on what it holds.
+	run=$PID
+	background strace -f -p "$(pgrep -P "$run" -x lstep-relay)" -o calls -e trace=write -e inject=write:delay_exit=5ms 2>attached
+	within 10 grep -q attached attached
+	kill -CONT "$run"
+	wait "$run" || true
+	has DELAYED calls
 	same "$(tail -n 1 r/raw/workload.log)" 'score 7'
 }
 

@@ -74,6 +74,7 @@ static void keep_copy(struct passing *passing, const char *data, int64_t size)
 	memcpy(backlog->data, data + first, (size_t)(size - first));
 	backlog->added += size;
 	backlog->arrived += size;
+	passing->counts->received += size;
 	excess = max64(backlog->added - backlog->taken - BACKLOG_BYTES, 0);
 	backlog->taken += excess;
 	passing->counts->dropped += excess;
@@ -108,6 +109,7 @@ static void *give_copies(void *context)
 
 	for (size_t size; (size = take_copy(&passing->backlog, data)) > 0;) {
 		file_write_all(passing->copy, data, size);
+		passing->counts->given += (int64_t)size;
 		if (atomic_exchange(&passing->backlog.arrived, 0) > CHUNK_BYTES)
 			clock_sleep(FLOOD_PAUSE_NS);
 	}
@@ -271,11 +273,28 @@ void relay_free(struct relay *relay)
 		munmap(relay->counts, sizeof(*relay->counts));
 }
 
+static bool ends_soon(const struct relay *relay)
+{
+	return poll(&(struct pollfd){.fd = relay->done, .events = POLLIN}, 1, FINISH_PATIENCE_MS) >
+	       0;
+}
+
+/* The workload's last lines are at the end of it, and on a busy machine it takes seconds. */
+static void await_backlog(const struct relay *relay)
+{
+	const struct relay_counts *counts = relay->counts;
+	int64_t received = counts->received, given = -1;
+
+	while (counts->given > given && (given = counts->given) + counts->dropped < received &&
+	       !ends_soon(relay))
+		continue;
+}
+
 bool relay_finish(struct relay *relay)
 {
 	relay_close_inputs(relay);
-	if (relay->done >= 0)
-		poll(&(struct pollfd){.fd = relay->done, .events = POLLIN}, 1, FINISH_PATIENCE_MS);
+	if (relay->done >= 0 && !ends_soon(relay))
+		await_backlog(relay);
 	close_fd(&relay->done);
 	return !relay->counts || !relay->counts->has_failed;
 }

@@ -12,8 +12,9 @@
 
 /* In memory that lockstep shares with the relay. */
 struct relay_counts {
-	_Atomic int64_t dropped; /* bytes that lockstep had no copy of */
-	atomic_bool has_failed;  /* to write some of the output, as on a full disk */
+	_Atomic int64_t received, given; /* bytes: from the workload, and to lockstep */
+	_Atomic int64_t dropped;         /* bytes that lockstep had no copy of */
+	atomic_bool has_failed;          /* to write some of the output, as on a full disk */
 };
 
 struct relay {
@@ -30,7 +31,7 @@ int relay_start(struct relay *relay, int copy);
 /* Once the workload has been forked with them. */
 void relay_close_inputs(struct relay *relay);
 /*
- * After the workload has ended: gives the relay a moment to pass on the rest. Returns false if some
+ * After the workload has ended: waits while the relay passes on the rest. Returns false if some
  * of the output could not be written, which the relay has logged.
  */
 bool relay_finish(struct relay *relay);
