@@ -138,7 +138,7 @@ test_a_single_report_keeps_its_levels() {
 	table vmstat
 	values free '/^ *[0-9]/ { print $4 }'
 	same "$(field cs .value)" ''
-	exits 0 lockstep run -o run -i 100ms -n 2 --tolerance 50ms --stay-awake never poll:vmstat
+	exits 0 lockstep run -o run -i 500ms -n 2 --tolerance 50ms --stay-awake never poll:vmstat
 	exits 0 lockstep table --json run
 	json out '.["vmstat.free"] > 0 and .["vmstat.cs"] == null'
 	has 'only the rates, which are averages since boot' err

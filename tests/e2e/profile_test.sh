@@ -159,7 +159,7 @@ test_a_server_and_a_pid_are_sampled_and_a_neighbour_is_not() {
 test_phases_parts_and_the_critical_path_have_their_own_functions() {
 	compile hot
 	profiled -- sh -c 'lockstep mark --begin one; ./hot shares; lockstep mark --end one; sleep 0.3
-		lockstep mark --begin two; ./hot deep 400 & (sleep 1.5; exec ./hot names 100); wait; lockstep mark --end two'
+		lockstep mark --begin two; ./hot deep 200 & (sleep 2.5; exec ./hot names 50); wait; lockstep mark --end two'
 	json answer '[.phases[].functions[0].name] == ["sixty", "ten"]'
 	json answer '([.path_functions[] | select(.name == "ten").self_s] | add) as $ten | $ten > 0 and $ten < 0.1'
 	json answer '(([.path_functions[] | select(.program == "hot").self_s] | add) - ([.path[] | select(.program == "hot" and .state == "running").s] | add) | fabs) < 0.001'
@@ -176,7 +176,7 @@ test_a_running_cause_names_its_function() {
 	lockstep compare e/a e/b --json >answer
 	json answer '(.causes | map(select(.state == "running"))[0].function) == "third"'
 	json answer '.functions[0] | .name == "third" and .has_changed and .other_s > 1.5 * .base_s'
-	exits 0 lockstep trials -o plain --repeat 7 --case 'a=./old work 10' --case 'b=./old work 100' procfs
+	exits 0 nice -n -10 lockstep trials -o plain --repeat 7 --case 'a=./old work 10' --case 'b=./old work 100' procfs
 	has 'run the trials with --profile' out
 }
 

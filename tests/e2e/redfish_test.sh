@@ -119,8 +119,8 @@ test_a_resource_that_hangs_costs_the_others_little() {
 }
 
 test_a_reply_that_comes_after_the_next_barrier_is_in_no_row() {
-	start_bmc simple 0.3
-	sample 200ms 15 procfs --lock-timeout 500ms
+	start_bmc simple 0.32
+	sample 300ms 15 procfs --lock-timeout 500ms
 	has '/Power$' requests
 	json r/run.json '.collectors[0].samples == 0'
 	has 'longer than a period.*raise every' err

@@ -204,7 +204,8 @@ test_hosts_share_phases_and_add_up_their_energy() {
 		job='sleep 1'
 		[ "$host" = 2 ] || job="lockstep mark --begin solve; $job"
 		background unshare --uts sh -c "hostname node$host && exec \"\$@\"" - lockstep run -o "$host" \
-			-i 100ms --hold none --stay-awake never "m=poll:echo board=${host}00W" -- sh -c "$job"
+			-i 100ms --hold none --stay-awake never "m=poll:echo board=${host}00W" -- \
+			sh -c "touch up$host; until [ -e up1 ] && [ -e up2 ]; do sleep 0.02; done; $job"
 	done
 	wait
 	show 1 2

@@ -79,11 +79,13 @@ test_events_that_never_arrive_are_counted_aloud() {
 }
 
 test_a_full_buffer_leaves_a_counted_gap_and_only_true_rows() {
-	background quick -o local --send 127.0.0.1:7410 --send-buffer 64K \
-		"wide=poll:printf 'pad=%04000d\n' 1" 2>run.log
+	printf 'pad=%04000d\n' 1 >padding
+	background quick -o local --send 127.0.0.1:7410 --send-buffer 64K 'wide=poll:cat padding' 2>run.log
 	run=$PID
 	within 20 grep -q 'buffer .* is full' run.log
 	within 10 has_rows local $(($(count local 'type == "barrier"') + 5))
+	# Or a receiver that stalls for a moment would let the buffer fill again.
+	echo pad=1 >padding
 	receiver --listen 7410 -o in
 	within 10 grep -q 'now sending' run.log
 	within 10 has_rows local $(($(count local 'type == "barrier"') + 10))
