@@ -77,7 +77,7 @@ test_a_poll_a_kick_and_every() {
 }
 
 test_a_failing_poll_gives_gaps_and_its_message_is_no_data() {
-	exits 0 lockstep run -o r $QUICK -n 12 'ticker 90' \
+	exits 0 lockstep run -o r $QUICK 'ticker 90' \
 		'bmc=poll:test ! -e down && echo up=1 || { echo no route >&2; echo half; exit 1; }' \
 		-- sh -c 'touch down; sleep 0.5; rm down; sleep 0.5'
 	has 'the poll bmc failed; it said: .*no route' err

@@ -6,7 +6,7 @@
 
 run_with() {
 	setpriv --reuid nobody --regid nogroup --clear-groups --inh-caps "$1" --ambient-caps "$1" \
-		./lockstep run -o run --hook fsnotify -i 100ms --tolerance 50ms -n 3 'a=poll:echo n=1'
+		./lockstep run -o run --hook fsnotify -i 400ms --tolerance 50ms -n 3 'a=poll:echo n=1'
 }
 
 test_the_fsnotify_hook_needs_bpf_and_perfmon() {
