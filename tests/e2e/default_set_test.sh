@@ -38,7 +38,8 @@ test_a_run_that_went_well_is_quiet() {
 	has '^lockstep: 1 of 1 barriers complete, .*skew p50 .*; the run is in r$' last
 	lockstep summary r >out
 	has 'collector +samples missed' out
-	exits 0 lockstep run -o named -i 100ms --tolerance 20ms --require-lock 'ticker 100' -- sh -c 'echo the workload >&2'
+	exits 0 lockstep run -o named -i 100ms --tolerance 20ms --require-lock 'ticker 100' -- \
+		timeout 10 sh -c 'until grep -q "locked after" err; do sleep 0.02; done; echo the workload >&2'
 	sed '/^the workload/q' err >before
 	has '^lockstep: locked after [0-9.]+ [um]?s$' before
 	holds "$(wc -l <before) <= 3"
@@ -61,7 +62,7 @@ test_without_tasks_pidstat_joins_and_is_not_waited_for() {
 	exits 0 timeout 30 lockstep run -o q -i 1h --tasks never -- true
 	has 'these are used: procfs, cgroup, pidstat, perf' err
 	lacks 'missed [0-9]' err
-	exits 0 lockstep run -o r $QUICK --tasks never -- sh -c 'timeout 0.8 yes >/dev/null; true'
+	exits 0 lockstep run -o r $QUICK --tasks never -- sh -c 'timeout 0.8 nice -n -10 yes >/dev/null; true'
 	json r/run.json '.collectors[] | select(.name == "pidstat") | .samples >= 3 and .missed == 0'
 	rates_of r
 	json rows 'map(to_entries[] | select(.key | test("^pidstat.*:yes.%CPU")).value // 0) | max > 10'

@@ -101,6 +101,7 @@ test_statistics_and_energy_by_phase() {
 
 test_gaps_are_drawn_and_told() {
 	show "$RUNS/real"
+	page '{ byId("trust").querySelector("details")?.toggleAttribute("open"); }' >/dev/null
 	says '#trust' 'flaky missed [0-9]+ of'
 	same "$(page 'charts.find(chart => chart.columns[0].name === "flaky.up").lines[0].points
 		.filter(([, value]) => Number.isNaN(value)).length')" \

@@ -144,7 +144,7 @@ test_threads_that_contend_for_a_lock() {
 }
 
 test_a_running_process_is_measured_and_never_paused() {
-	background perl -e '$SIG{CONT} = sub { open F, ">paused" }; 1 while 1'
+	background nice -n -10 perl -e '$SIG{CONT} = sub { open F, ">paused" }; 1 while 1'
 	ticks() { awk '{ print $14 + $15 }' "/proc/$PID/stat"; }
 	before=$(ticks)
 	around -p "$PID" -d 1s

@@ -25,7 +25,7 @@ test_it_starts_at_lock_between_its_baselines() {
 	before=$(awk -v began="$(cat out)" '{ n += substr($0, 3) + 0 < began } END { print n }' r1/raw/date.log)
 	holds "$before >= 7"
 	holds "$(wc -l <r1/raw/date.log) - $before >= 3"
-	json r1/run.json '.barriers >= 8 and .barriers <= 11'
+	json r1/run.json '.measured_barriers >= 8 and .measured_barriers <= 11'
 }
 
 test_it_inherits_nothing_from_lockstep() {
