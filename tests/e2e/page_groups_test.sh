@@ -93,12 +93,12 @@ test_a_group_has_the_figures_of_all_its_trials() {
 test_a_column_that_the_median_trial_lacks_is_shown() {
 	mkdir few
 	for trial in 1 2 3; do
-		awk -v trial=$trial 'BEGIN {
+		awk -v trial="$trial" 'BEGIN {
 			print "@collector app ./app\n@startup app\n@workload ./job"
 			for (row = 0; row < 2 + trial; row++)
 				print "load=1", (trial == 2 ? "" : "retries=" 10 * trial) "\n@sample app\n@row"
 			print "@exit 0 0"
-		}' | tell_run few/$trial told $((trial * 100))
+		}' | tell_run "few/$trial" told $((trial * 100))
 	done
 	show few
 	fill stats-filter app.retries

@@ -130,7 +130,7 @@ test_a_reply_that_comes_after_the_next_barrier_is_in_no_row() {
 test_a_wrong_password_is_sent_once() {
 	start_bmc mixed 0.3
 	echo ann:mistyped >password
-	sample 200ms 10 procfs --lock-timeout 500ms
+	sample 200ms 20 procfs --lock-timeout 500ms
 	same "$(xargs <requests)" '/redfish/v1/ /redfish/v1/Chassis'
 	has 'not sent again until password changes' err
 }
