@@ -144,4 +144,37 @@ test_bad_usage() {
 	has empty err
 }
 
+# tell_functions DIR FIRST MS...: `job` runs for so long in f1(), f2() and so on.
+tell_functions() {
+	told_as="$1 told $2"
+	shift 2
+	printf '%s\n' "$@" | awk '
+		BEGIN { print "@collector app ./app\n@startup app\n@workload ./job\nrow=1\n@sample app\n@row" }
+		{ print "@stack", end + 0, end += $1, "1000 job main f" NR }
+		END {
+			print "@at", end % 1000 / 10 "\n@threads 0", end, "workload job running", end
+			print "@process 1000 1 workload job 0", end, "0\n@step 0", end, "1000 job running"
+			print "@exit 0 0\nrow=2\n@sample app\n@row"
+		}' | tell_run $told_as
+}
+
+test_more_rounds_are_advised_only_while_a_function_may_be_the_cause() {
+	mkdir old noisy one spread
+	for trial in 1 2 3 4 5; do
+		tell_functions old/$trial ${trial}00 300 300 300 30$trial
+		tell_functions noisy/$trial ${trial}10 $((trial * 100)) $((700 - trial * 100)) 300 300
+		tell_functions one/$trial ${trial}20 400 300 300 300
+		tell_functions spread/$trial ${trial}30 325 325 325 325
+	done
+	exits 0 lockstep compare old noisy
+	has 'job running [|]' out
+	has 'To name the function, run more rounds' out
+	exits 0 lockstep compare old one
+	has 'job running, in f1' out
+	lacks 'To name the function' out
+	exits 0 lockstep compare old spread
+	has 'job running [|]' out
+	lacks 'To name the function' out
+}
+
 run_tests "$@"

@@ -168,16 +168,27 @@ test_phases_parts_and_the_critical_path_have_their_own_functions() {
 	lacks sixty folded
 }
 
+# On some machines its loop keeps step with the default rate.
 test_a_running_cause_names_its_function() {
 	compile old
 	compile new -DSLOWER=100
-	exits 0 lockstep trials -o e --profile --repeat 7 --case 'a=./old work 150' --case 'b=./new work 150' procfs
+	exits 0 lockstep trials -o e --profile-rate 2503 --repeat 7 --case 'a=./old work 150' --case 'b=./new work 150' procfs
 	has 'new \(in place of old\) running, (partly )?in third' out
 	lockstep compare e/a e/b --json >answer
 	json answer '(.causes | map(select(.state == "running"))[0].function) == "third"'
 	json answer '.functions[0] | .name == "third" and .has_changed and .other_s > 1.5 * .base_s'
 	exits 0 nice -n -10 lockstep trials -o plain --repeat 7 --case 'a=./old work 10' --case 'b=./old work 100' procfs
 	has 'run the trials with --profile' out
+}
+
+# The clock shows this change in five rounds, and a dozen samples a trial need many more.
+test_trials_go_on_until_the_samples_can_name_a_function() {
+	compile old
+	compile new -DSLOWER=100
+	exits 0 nice -n -10 lockstep trials -o e --profile-rate 199 --case 'a=./old work 45' --case 'b=./new work 45' procfs
+	has 'b is worse than a' out
+	has 'every goal is decided' err
+	lacks 'To name the function' out
 }
 
 test_a_snapshot_keeps_its_stacks() {

@@ -8,6 +8,8 @@
 /* A thread that is asleep for all but this share of the time is idle. */
 #define IDLE_SLACK 0.1
 #define FUNCTION_SHARE_LEAST (1 / 3.0)
+/* To rule out a function with less of a cause would take most of any budget. */
+#define FUNCTION_SHARE_SOUGHT (2 / 3.0)
 /* Less is an error of floating point. */
 #define ROUNDING_S 1e-15
 
@@ -302,6 +304,12 @@ static int by_size(const void *a, const void *b)
 		       ?: strcmp(one->call, other->call);
 }
 
+static bool may_be_in(const struct cause *cause, const struct function_change *function)
+{
+	return cause->what.state == THREAD_RUNNING && function->owner == cause->what.owner &&
+	       strcmp(function->program, cause->what.program) == 0;
+}
+
 /* The nearest in size, since one that was only renamed changes by more than any cause. */
 static const struct function_change *find_function(const struct causes *causes,
 						   const struct cause *cause)
@@ -309,21 +317,35 @@ static const struct function_change *find_function(const struct causes *causes,
 	const struct function_change *found = NULL;
 	double least = INFINITY;
 
-	if (cause->what.state != THREAD_RUNNING ||
-	    !(cause->interval.low * cause->interval.high > 0))
+	if (!(cause->interval.low * cause->interval.high > 0))
 		return NULL;
 	ARRAY_EACH (each, causes->functions) {
 		double share = (causes->are_of_threads ? each->shift.estimate : each->path_s) /
 			       cause->what.seconds;
 
-		if (each->has_changed && each->owner == cause->what.owner &&
-		    strcmp(each->program, cause->what.program) == 0 &&
-		    share >= FUNCTION_SHARE_LEAST && fabs(log(share)) < least) {
+		if (each->has_changed && may_be_in(cause, each) && share >= FUNCTION_SHARE_LEAST &&
+		    fabs(log(share)) < least) {
 			least = fabs(log(share));
 			found = each;
 		}
 	}
 	return found;
+}
+
+static bool awaits_function(const struct causes *causes)
+{
+	const struct cause *first = causes->at;
+
+	if (causes->count == 0 || first->function)
+		return false;
+	ARRAY_EACH (each, causes->functions) {
+		double most = first->what.seconds > 0 ? each->interval.high : each->interval.low;
+
+		if (!each->has_changed && may_be_in(first, each) &&
+		    most / first->what.seconds >= FUNCTION_SHARE_SOUGHT)
+			return true;
+	}
+	return false;
 }
 
 static bool can_split(const struct splitting *own, bool *has_timer)
@@ -385,6 +407,7 @@ struct causes causes_find(struct dataset *dataset, const struct cause_question *
 	causes.functions = function_changes_find(dataset, &of_functions);
 	ARRAY_EACH (cause, causes)
 		cause->function = find_function(&causes, cause);
+	causes.awaits_function = awaits_function(&causes);
 	dataset_keep(dataset, causes.at);
 	free_parts(&own.path);
 	free_parts(&own.threads);

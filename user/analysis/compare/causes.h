@@ -19,6 +19,7 @@ struct causes {
 	bool are_of_threads;
 	struct cause whole;
 	struct function_changes functions; /* on the same scale. They need no path */
+	bool awaits_function; /* the first names none, but more samples might give it one */
 };
 
 struct cause_question {

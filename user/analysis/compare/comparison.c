@@ -1,6 +1,7 @@
 #include "analysis/compare/comparison.h"
 
 #include "analysis/compare/wording.h"
+#include "analysis/statistics/functions.h"
 #include "analysis/statistics/outliers.h"
 #include "analysis/statistics/student.h"
 #include "dataset/goal.h"
@@ -272,6 +273,28 @@ struct comparisons comparisons_make(struct dataset *dataset, const struct counte
 	return comparisons;
 }
 
+bool comparison_has_change(const struct comparison *comparison)
+{
+	const struct judged_goal *goal = comparison->explained;
+	struct interval whole = comparison->causes.whole.interval;
+
+	if (!goal)
+		return whole.low > 0 || whole.high < 0;
+	return goal->judgement.verdict == VERDICT_BETTER ||
+	       goal->judgement.verdict == VERDICT_WORSE || goal->judgement.gate == GATE_FAILED;
+}
+
+/* Samples tell a function's time less exactly than the clock tells the whole. */
+static bool awaits_function(struct dataset *dataset, struct comparison *comparison)
+{
+	const struct counted_case *base = comparison->cases[BASE];
+
+	if (base->trials.count == 0 || !trial_has_stacks(base->trials.at[0]))
+		return false;
+	explain(dataset, comparison);
+	return comparison_has_change(comparison) && comparison->causes.awaits_function;
+}
+
 static enum progress progress_of(const struct comparison *comparison,
 				 const struct judged_goal *goal, bool has_gate)
 {
@@ -302,6 +325,9 @@ enum progress comparisons_progress(struct dataset *dataset, const struct counted
 
 				progress = own > progress ? own : progress;
 			}
+			if (progress == PROGRESS_DECIDED && base == 0 &&
+			    awaits_function(dataset, &pair))
+				progress = PROGRESS_OPEN;
 		}
 	}
 	return progress;

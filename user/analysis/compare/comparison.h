@@ -63,7 +63,12 @@ enum progress {
 
 struct comparisons comparisons_make(struct dataset *dataset, const struct counted_cases *cases,
 				    const struct criteria *criteria);
-/* Whether every goal and gate is decided; in a sweep, also the order of every two cases. */
+/* Whether it has one to explain: the parts of a change that may be chance would only mislead. */
+bool comparison_has_change(const struct comparison *comparison);
+/*
+ * Whether every goal and gate is decided; in a sweep, also the order of every two cases; and with
+ * stacks, the function of a change's first cause.
+ */
 enum progress comparisons_progress(struct dataset *dataset, const struct counted_cases *cases,
 				   const struct criteria *criteria);
 

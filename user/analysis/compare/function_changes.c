@@ -1,5 +1,6 @@
 #include "analysis/compare/function_changes.h"
 
+#include "analysis/compare/criteria.h"
 #include "analysis/statistics/functions.h"
 #include "analysis/statistics/student.h"
 
@@ -17,7 +18,7 @@ struct gathering {
 	const struct function_question *question;
 	ARRAY(struct gathered) functions;
 	struct map places;
-	double seconds;
+	double alpha, seconds;
 	double sample_s; /* the most that one stands for */
 };
 
@@ -111,7 +112,7 @@ static struct function_change test(const struct gathering *own, const struct gat
 			fmax(change.shift.error, own->sample_s / sqrt((double)change.shift.count));
 		change.shift.freedom = fmax(change.shift.freedom, (double)change.shift.count - 1);
 	}
-	change.interval = shift_interval(&change.shift, SIGNIFICANCE);
+	change.interval = shift_interval(&change.shift, own->alpha);
 	change.path_s = shift_of_means(&gathered->on_path).estimate;
 	change.q = shift_p(&change.shift);
 	return change;
@@ -140,7 +141,7 @@ struct function_changes function_changes_find(struct dataset *dataset,
 					      const struct function_question *question)
 {
 	struct function_changes changes = {.has_stacks = all_have_stacks(question->matched)};
-	struct gathering own = {.question = question};
+	struct gathering own = {.question = question, .alpha = criteria_alpha(dataset)};
 	ARRAY(double *) ps = {0};
 
 	for (int of = BASE; of <= OTHER && changes.has_stacks; of++)
@@ -159,7 +160,7 @@ struct function_changes function_changes_find(struct dataset *dataset,
 			ARRAY_ADD(ps, &change->q);
 	adjust_for_many(ps.at, ps.count);
 	ARRAY_EACH (change, changes)
-		change->has_changed = change->q < SIGNIFICANCE;
+		change->has_changed = change->q < own.alpha;
 	dataset_keep(dataset, changes.at);
 	map_free(&own.places);
 	FREE_ALL(own.functions.at, ps.at);

@@ -78,24 +78,12 @@ static void add_cause(struct text_table *table, const struct cause *cause, const
 	text_table_add(table, "%s", what);
 }
 
-/* The parts of a change that may be chance would only mislead. */
-static bool has_change(const struct comparison *comparison)
-{
-	const struct judged_goal *goal = comparison->explained;
-	struct interval whole = comparison->causes.whole.interval;
-
-	if (!goal)
-		return whole.low > 0 || whole.high < 0;
-	return goal->judgement.verdict == VERDICT_BETTER ||
-	       goal->judgement.verdict == VERDICT_WORSE || goal->judgement.gate == GATE_FAILED;
-}
-
 static void print_causes(const struct printer *printer)
 {
 	const struct causes *causes = &printer->comparison->causes;
 	struct text_table table = {.alignments = "rll"};
 
-	if (causes->count == 0 || !has_change(printer->comparison))
+	if (causes->count == 0 || !comparison_has_change(printer->comparison))
 		return;
 	text_table_add(&table, "change");
 	text_table_add(&table, "interval");
@@ -124,11 +112,13 @@ static void print_functions(const struct printer *printer)
 	struct text_table table = {.alignments = "rll"};
 	size_t shown = 0;
 
-	if (!has_change(printer->comparison))
+	if (!comparison_has_change(printer->comparison))
 		return;
 	if (!causes->functions.has_stacks && causes->count > 0 &&
 	    causes->at[0].what.state == THREAD_RUNNING)
 		print_text(printer, "To name the function, run the trials with --profile.", false);
+	if (causes->awaits_function)
+		print_text(printer, "To name the function, run more rounds.", false);
 	ARRAY_EACH (change, causes->functions) {
 		AUTO_BUFFER struct buffer what = {0};
 
