@@ -289,7 +289,8 @@ static bool awaits_function(struct dataset *dataset, struct comparison *comparis
 {
 	const struct counted_case *base = comparison->cases[BASE];
 
-	if (base->trials.count == 0 || !trial_has_stacks(base->trials.at[0]))
+	if (comparison->goals.count == 0 || base->trials.count == 0 ||
+	    !trial_has_stacks(base->trials.at[0]))
 		return false;
 	explain(dataset, comparison);
 	return comparison_has_change(comparison) && comparison->causes.awaits_function;
