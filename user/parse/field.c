@@ -7,8 +7,6 @@
 #include "base/number.h"
 #include "quantity/unit.h"
 
-#define KEY_BYTES (2 * FIELD_NAME_MAX + 2)
-
 /* For a word that has just been split off, this is several times as fast as strcmp(). */
 static bool is_same(const char *one, const char *other)
 {
@@ -23,28 +21,35 @@ static bool is_named(const struct field *field, const char *instance, const char
 	return is_same(field->name, name) && is_same(field->instance, instance);
 }
 
-/* No line has a newline in it. */
-static const char *key_of(char key[static KEY_BYTES], const char *instance, const char *name)
+/* A key that is new gets the next place if it may be added, and otherwise -1. */
+static ssize_t place_in(struct map *map, const char *key, size_t next, bool may_add)
 {
-	stpcpy(stpcpy(stpcpy(key, instance), "\n"), name);
-	return key;
+	return may_add ? (ssize_t)map_place(map, key, next) : map_get(map, key);
+}
+
+/* By name first: a scrape lists a name's instances together, so their map stays in the cache. */
+static ssize_t place_of(struct fields *fields, const char *instance, const char *name, bool may_add)
+{
+	ssize_t first = place_in(&fields->names, name, fields->count, may_add);
+
+	if (first < 0 || (size_t)first == fields->count ||
+	    is_same(fields->at[first]->instance, instance))
+		return first;
+	return place_in(&fields->at[first]->namesakes, instance, fields->count, may_add);
 }
 
 static struct field *find_or_add(struct fields *fields, const char *instance, const char *name)
 {
-	char key[KEY_BYTES], *text;
 	struct field *field;
 	ssize_t place;
+	char *text;
 
 	if (!*name || strlen(name) > FIELD_NAME_MAX || strlen(instance) > FIELD_NAME_MAX)
 		return NULL;
-	place = map_get(&fields->places, key_of(key, instance, name));
-	if (place >= 0)
-		return fields->at[place];
-	if (fields->is_closed || fields->count == FIELDS_MAX)
-		return NULL;
-	map_set(&fields->places, key, fields->count);
-	field = xcalloc(1, sizeof(*field) + strlen(key) + 1);
+	place = place_of(fields, instance, name, !fields->is_closed && fields->count < FIELDS_MAX);
+	if (place < (ssize_t)fields->count)
+		return place < 0 ? NULL : fields->at[place];
+	field = xcalloc(1, sizeof(*field) + strlen(instance) + strlen(name) + 2);
 	field->instance = (char *)(field + 1);
 	text = stpcpy((char *)(field + 1), instance) + 1;
 	stpcpy(text, name);
@@ -70,19 +75,19 @@ void fields_sweep(struct fields *fields, bool (*is_done)(void *context, struct f
 {
 	size_t count = fields->count;
 
-	map_free(&fields->places);
+	map_free(&fields->names);
 	fields->last = NULL;
 	fields->count = 0;
 	for (size_t i = 0; i < count; i++) {
 		struct field *field = fields->at[i];
-		char key[KEY_BYTES];
 
 		field->follower = NULL;
+		map_free(&field->namesakes);
 		if (!is_done || is_done(context, field)) {
 			free(field);
 			continue;
 		}
-		map_set(&fields->places, key_of(key, field->instance, field->name), fields->count);
+		place_of(fields, field->instance, field->name, true);
 		fields->at[fields->count++] = field;
 	}
 }

@@ -78,12 +78,13 @@ struct field {
 	bool unit_was_printed;
 
 	struct field *follower; /* that came after it the last time */
+	struct map namesakes;   /* in the first of a name: the others' places, by instance */
 };
 
 /* A zeroed struct is empty. It must not move. */
 struct fields {
 	ARRAY_MEMBERS(struct field *);
-	struct map places;
+	struct map names; /* the place of the first field of each name */
 	struct field *last;
 	int64_t records;
 	bool is_closed; /* its owner wants no more */
