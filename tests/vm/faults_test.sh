@@ -185,6 +185,7 @@ test_reused_pid_is_not_frozen() {
 }
 
 # Nearly all the switches are on the second CPU. /proc/stat counts them too.
+# Each of the two changes empties two rows, or three if it spans a barrier.
 test_a_cpu_that_comes_online_is_counted() {
 	cpu=/sys/devices/system/cpu/cpu1/online
 	at_exit "echo 0 >$cpu"
@@ -198,7 +199,7 @@ test_a_cpu_that_comes_online_is_counted() {
 	# shellcheck disable=SC2046 # four numbers
 	set -- $(awk -F, '$6 == "" { gaps++ } $6 != "" && $7 > 100 { busy[$4]++; low += $6 < 0.8 * $7 }
 		END { print gaps + 0, busy["came"] + 0, busy["back"] + 0, low + 0 }' rows)
-	holds "$1 >= 2 && $1 <= 4 && $2 > 0 && $3 > 0 && $4 == 0"
+	holds "$1 >= 4 && $1 <= 6 && $2 > 0 && $3 > 0 && $4 == 0"
 }
 
 run_tests "$@"

@@ -46,6 +46,7 @@ struct group {
 struct counters {
 	ARRAY_MEMBERS(struct group);
 	char *online; /* the CPUs that they were opened on */
+	bool is_late; /* they were opened after this window began */
 };
 
 void counters_add(struct group_sum *sum, const struct group_reading *before,
@@ -207,7 +208,10 @@ static bool sum_group(struct group *group, bool is_edge, struct group_sum *sum)
 	return is_whole;
 }
 
-/* The window in which a CPU came or went has no sums, and the counters are then opened again. */
+/*
+ * The window in which a CPU came or went has no sums, and the counters are then opened again.
+ * The next has none either: opening can wait for the hotplug to end, and nothing counts meanwhile.
+ */
 static int sample(void *state, const struct strings *argv, const struct source_io *io,
 		  struct buffer *out, struct buffer *why)
 {
@@ -220,13 +224,17 @@ static int sample(void *state, const struct strings *argv, const struct source_i
 		struct group_sum sum = {0};
 
 		is_whole &= sum_group(group, io->is_edge, &sum);
-		for (int i = 0; i < GROUP_EVENTS_MAX && !is_whole; i++)
+		for (int i = 0; i < GROUP_EVENTS_MAX && (!is_whole || counters->is_late); i++)
 			sum.counts[i] = NAN;
 		add_figures(out, group, &sum);
 	}
-	if (is_whole || io->is_edge)
+	if (io->is_edge)
+		return 0;
+	counters->is_late = false;
+	if (is_whole)
 		return 0;
 	close_counters(counters);
+	counters->is_late = true;
 	return open_counters(counters, argv, io, why);
 }
 
