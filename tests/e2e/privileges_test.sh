@@ -3,6 +3,8 @@
 # shellcheck disable=SC2317 # run_tests calls the functions
 # shellcheck source=tests/e2e/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/e2e/run.sh
+. "$(dirname "$0")/run.sh"
 
 run_with() {
 	setpriv --reuid nobody --regid nogroup --clear-groups --inh-caps "$1" --ambient-caps "$1" \
@@ -11,7 +13,7 @@ run_with() {
 
 test_the_fsnotify_hook_needs_bpf_and_perfmon() {
 	[ "$(id -u)" -eq 0 ] || skip "only root can hand out capabilities"
-	lockstep check | grep -q '^hook fsnotify *yes' || skip "this kernel has no fsnotify tracepoint"
+	needs_fsnotify
 	cp "$BUILD/lockstep" .
 	chmod 777 .
 	exits 125 run_with +bpf

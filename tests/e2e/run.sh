@@ -5,6 +5,12 @@
 # shellcheck disable=SC2034 # used by the scripts that source this
 QUICK='-i 100ms --tolerance 20ms --stay-awake never'
 
+# It asks the kernel, so that a hook which lockstep fails to attach is a failure, and no skip.
+needs_fsnotify() {
+	grep -qaF btf_trace_fsnotify /sys/kernel/btf/vmlinux ||
+		skip "this kernel has no fsnotify tracepoint; vm_test.sh tries it in a guest"
+}
+
 # insisting NAME COMMAND: writes NAME.ini, for a collector that is not to be made passive.
 insisting() {
 	printf '[collector %s]\ncommand = %s\npassive = no\n' "$1" "$2" >"$1.ini"

@@ -14,7 +14,7 @@ boot_each() {
 	return $status
 }
 
-boot_each arm64 6.1 6.12 &
-boot_each amd64 5.10 6.1 6.12
+boot_each arm64 6.1 6.12 latest &
+boot_each amd64 5.10 6.1 6.12 latest
 status=$?
 wait $! && exit $status
