@@ -3,7 +3,7 @@
  * waiting only if it crosses one, so the reports are bounded however often threads switch. Each
  * points to the stretch that led to it. docs/tasks.md describes the method.
  *
- * Hooks: sched_switch, sched_waking, sched_process_fork, sched_process_exec and signal_generate;
+ * Hooks: sched_switch, sched_waking, sched_wakeup_new, sched_process_exec and signal_generate;
  * and, to tell who ended a wait, the edges of interrupts and timers, and netif_rx.
  */
 #include "vmlinux.h"
@@ -24,6 +24,7 @@ struct thread {
 	/* The same two of the thread that last sent it a signal, and that signal. */
 	__u64 signalled_ns, signaller;
 	__u32 generation; /* of the run in which it was met */
+	__u32 exec_id;    /* the kernel's count at its last exec that was reported */
 	__u8 signal;
 	__u8 state;
 	__u8 is_workload;
@@ -325,10 +326,12 @@ int BPF_PROG(lockstep_waking, struct task_struct *task)
 	return 0;
 }
 
-SEC("tp_btf/sched_process_fork")
-int BPF_PROG(lockstep_fork, struct task_struct *parent, struct task_struct *child)
+/* Unlike sched_process_fork, this can't be preempted; spare.h says why that matters. */
+SEC("tp_btf/sched_wakeup_new")
+int BPF_PROG(lockstep_fork, struct task_struct *child)
 {
 	__u64 now_ns = bpf_ktime_get_ns() & tick_mask;
+	struct task_struct *parent = current_task();
 	struct cpu *cpu = this_cpu();
 	struct thread *thread, fresh;
 
@@ -358,16 +361,16 @@ static __always_inline int is_of_service(struct task_struct *task)
 	return 0;
 }
 
-SEC("tp_btf/sched_process_exec")
-int BPF_PROG(lockstep_exec, struct task_struct *task)
+static __always_inline int report_exec(struct task_struct *task)
 {
 	__u64 now_ns = bpf_ktime_get_ns() & tick_mask, size;
 	struct thread *thread = now_ns ? meet_thread(task, now_ns, TASKS_RUNNING) : NULL;
 	struct cpu *cpu = this_cpu();
 	struct tasks_exec *exec;
 
-	if (!cpu || !thread)
+	if (!cpu || !thread || thread->exec_id == (__u32)task->self_exec_id)
 		return 0;
+	thread->exec_id = (__u32)task->self_exec_id;
 	end_running(task, thread, cpu, now_ns);
 	if (!wants_arguments || !(thread->is_workload || is_of_service(task))) {
 		struct tasks_identity *identity = reserve(sizeof(*identity));
@@ -391,6 +394,19 @@ int BPF_PROG(lockstep_exec, struct task_struct *task)
 		exec->identity.arguments_size = (__u32)size;
 	submit(exec);
 	return 0;
+}
+
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(lockstep_exec, struct task_struct *task)
+{
+	return report_exec(task);
+}
+
+/* For when the kernel skips the first, as spare.h describes. */
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(lockstep_exec_spare, struct task_struct *task)
+{
+	return report_exec(task);
 }
 
 SEC("tp_btf/signal_generate")

@@ -153,7 +153,8 @@ struct task_struct {
 	void *stack;
 	int pid, tgid, exit_code, on_cpu, nr_cpus_allowed;
 	char comm[16];
-	__u64 utime, stime;
+	__u64 utime, stime, self_exec_id;
+	unsigned long nvcsw;
 	struct sched_entity se;
 	struct mm_struct *mm;
 	struct signal_struct *signal;

@@ -27,4 +27,14 @@ test_the_path_has_sleeps_and_a_quota() {
 	has ',workload,cat,' processes
 }
 
+# Each sleep ends at any point of the other loop, and some inside lockstep's own programs.
+test_every_process_is_seen_past_a_preempted_neighbour() {
+	background sh -c 'while :; do /bin/true; done'
+	lockstep run $OPTIONS --observe inotify --tasks always procfs -- chrt -f 10 \
+		sh -c 'i=0; while [ $((i += 1)) -le 600 ]; do sleep 0.000$((i + 300)); done' 2>err
+	kill $PID
+	lockstep table run --processes >processes
+	same "$(grep -c ',workload,sleep,' processes)" 600
+}
+
 run_tests "$@"
