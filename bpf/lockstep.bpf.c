@@ -29,13 +29,6 @@ static __always_inline __u64 read_register(const void *saved)
 	return value;
 }
 
-static __always_inline int report_writev(const struct pt_regs *regs)
-{
-	struct file *file = file_of((__u32)read_register(&regs->SYSCALL_FIRST));
-
-	return file ? report_write(BPF_CORE_READ(file, f_path.dentry), NO_SIZE, PASS_ENTRY) : 0;
-}
-
 static __always_inline int report_read_call(const struct pt_regs *regs, enum sight sight)
 {
 	struct file *file = file_of((__u32)read_register(&regs->SYSCALL_FIRST));
@@ -61,88 +54,96 @@ static __always_inline int is_write(__u32 mask, int data_type)
 	return (mask & FS_MODIFY) && has_path(data_type);
 }
 
-SEC("fentry/vfs_write")
-int BPF_PROG(lockstep_fentry, struct file *file, const char *data, __u64 count)
+static __always_inline int on_vfs_write(const __u64 *arguments, enum turn turn)
 {
-	return report_vfs_write(file, count);
-}
+	struct file *file = (void *)arguments[0];
+	__s64 count = (__s64)arguments[2];
 
-/* vfs_write does not see writev, which is how musl's stdio writes. */
-SEC("fentry/" SYSCALL_PREFIX "writev")
-int BPF_PROG(lockstep_fentryv, const struct pt_regs *regs)
-{
-	return report_writev(regs);
-}
-
-/* This sees every other way to write, such as sendfile, though not to a pipe that has no name. */
-SEC("fentry/__fsnotify_parent")
-int BPF_PROG(lockstep_fentryn, struct dentry *dentry, __u32 mask, const void *data, int data_type)
-{
-	return is_write(mask, data_type) ? report_write(dentry, NO_SIZE, PASS_NOTIFY) : 0;
-}
-
-SEC("fentry/vfs_read")
-int BPF_PROG(lockstep_fread, struct file *file)
-{
-	return report_read(BPF_CORE_READ(file, f_path.dentry), SEE_ALL);
-}
-
-SEC("fentry/" SYSCALL_PREFIX "readv")
-int BPF_PROG(lockstep_freadv, const struct pt_regs *regs)
-{
-	return report_read_call(regs, SEE_ALL);
-}
-
-SEC("kprobe/vfs_write")
-int BPF_KPROBE(lockstep_kprobe, struct file *file, const char *data, __u64 count)
-{
-	return report_vfs_write(file, count);
-}
-
-SEC("kprobe/" SYSCALL_PREFIX "writev")
-int BPF_KPROBE(lockstep_kprobev, const struct pt_regs *regs)
-{
-	return report_writev(regs);
-}
-
-SEC("kprobe/__fsnotify_parent")
-int BPF_KPROBE(lockstep_kproben, struct dentry *dentry, __u32 mask, const void *data, int data_type)
-{
-	return is_write(mask, data_type) ? report_write(dentry, NO_SIZE, PASS_NOTIFY) : 0;
-}
-
-SEC("kprobe/vfs_read")
-int BPF_KPROBE(lockstep_kread, struct file *file)
-{
-	return report_read(BPF_CORE_READ(file, f_path.dentry), SEE_ALL);
-}
-
-SEC("kprobe/" SYSCALL_PREFIX "readv")
-int BPF_KPROBE(lockstep_kreadv, const struct pt_regs *regs)
-{
-	return report_read_call(regs, SEE_ALL);
-}
-
-SEC("tp_btf/fsnotify")
-int BPF_PROG(lockstep_notify, __u32 mask, const struct path *path, int data_type)
-{
-	if ((mask & FS_ACCESS) && has_path(data_type))
-		return report_read(BPF_CORE_READ(path, dentry), SEE_WATCHED);
-	return is_write(mask, data_type)
-		       ? report_write(BPF_CORE_READ(path, dentry), NO_SIZE, PASS_ONLY)
+	return count != 0
+		       ? report_write(BPF_CORE_READ(file, f_path.dentry), count, PASS_ENTRY, turn)
 		       : 0;
 }
 
-/* For the reads that fsnotify can't see. It slows every system call, so it is seldom attached. */
+/* vfs_write does not see writev, which is how musl's stdio writes. */
+static __always_inline int on_writev(const __u64 *arguments, enum turn turn)
+{
+	const struct pt_regs *regs = (void *)arguments[0];
+	struct file *file = file_of((__u32)read_register(&regs->SYSCALL_FIRST));
+
+	return file ? report_write(BPF_CORE_READ(file, f_path.dentry), NO_SIZE, PASS_ENTRY, turn)
+		    : 0;
+}
+
+/* This sees every other way to write, such as sendfile, though not to a pipe that has no name. */
+static __always_inline int on_fsnotify_parent(const __u64 *arguments, enum turn turn)
+{
+	return is_write((__u32)arguments[1], (int)arguments[3])
+		       ? report_write((void *)arguments[0], NO_SIZE, PASS_NOTIFY, turn)
+		       : 0;
+}
+
+static __always_inline int on_vfs_read(const __u64 *arguments, enum turn turn)
+{
+	struct file *file = (void *)arguments[0];
+
+	return report_read(BPF_CORE_READ(file, f_path.dentry), SEE_ALL);
+}
+
+static __always_inline int on_readv(const __u64 *arguments, enum turn turn)
+{
+	return report_read_call((void *)arguments[0], SEE_ALL);
+}
+
+WITH_SPARE("fentry/vfs_write", lockstep_fentry, on_vfs_write)
+WITH_SPARE("fentry/" SYSCALL_PREFIX "writev", lockstep_fentryv, on_writev)
+WITH_SPARE("fentry/__fsnotify_parent", lockstep_fentryn, on_fsnotify_parent)
+WITH_SPARE("fentry/vfs_read", lockstep_fread, on_vfs_read)
+WITH_SPARE("fentry/" SYSCALL_PREFIX "readv", lockstep_freadv, on_readv)
+
+/* A kprobe's program can't be preempted. */
+#define KPROBE(function, name, work)                                               \
+	SEC("kprobe/" function)                                                    \
+	int BPF_KPROBE(name, __u64 first, __u64 second, __u64 third, __u64 fourth) \
+	{                                                                          \
+		work((const __u64[]){first, second, third, fourth}, TURN_FIRST);   \
+		return wake();                                                     \
+	}
+
+KPROBE("vfs_write", lockstep_kprobe, on_vfs_write)
+KPROBE(SYSCALL_PREFIX "writev", lockstep_kprobev, on_writev)
+KPROBE("__fsnotify_parent", lockstep_kproben, on_fsnotify_parent)
+KPROBE("vfs_read", lockstep_kread, on_vfs_read)
+KPROBE(SYSCALL_PREFIX "readv", lockstep_kreadv, on_readv)
+
+static __always_inline int on_fsnotify(const __u64 *arguments, enum turn turn)
+{
+	__u32 mask = (__u32)arguments[0];
+	const struct path *path = (void *)arguments[1];
+	int data_type = (int)arguments[2];
+
+	if ((mask & FS_ACCESS) && has_path(data_type))
+		return report_read(BPF_CORE_READ(path, dentry), SEE_WATCHED);
+	return is_write(mask, data_type)
+		       ? report_write(BPF_CORE_READ(path, dentry), NO_SIZE, PASS_ONLY, turn)
+		       : 0;
+}
+
+WITH_SPARE("tp_btf/fsnotify", lockstep_notify, on_fsnotify)
+
+/*
+ * For the reads that fsnotify can't see. It slows every system call, so it is seldom attached. It
+ * leaves the waking to fsnotify's spare.
+ */
 SEC("raw_tp/sys_enter")
 int BPF_PROG(lockstep_spot, const struct pt_regs *regs, long number)
 {
 	return is_read_call(regs, number) ? report_read_call(regs, SEE_UNWATCHED) : 0;
 }
 
-SEC("raw_tp/sys_enter")
-int BPF_PROG(lockstep_syscall, const struct pt_regs *regs, long number)
+static __always_inline int on_sys_enter(const __u64 *arguments, enum turn turn)
 {
+	const struct pt_regs *regs = (void *)arguments[0];
+	long number = (long)arguments[1];
 	int has_size = number == SYS_WRITE || number == SYS_PWRITE;
 	struct file *file;
 	__u64 third;
@@ -159,8 +160,10 @@ int BPF_PROG(lockstep_syscall, const struct pt_regs *regs, long number)
 	if (!file)
 		return 0;
 	return report_write(BPF_CORE_READ(file, f_path.dentry), has_size ? (__s64)third : NO_SIZE,
-			    PASS_ONLY);
+			    PASS_ONLY, turn);
 }
+
+WITH_SPARE("raw_tp/sys_enter", lockstep_syscall, on_sys_enter)
 
 /* A sleeping task's hrtimer is followed in memory by the task's address; a kernel timer is not. */
 SEC("raw_tp/hrtimer_start")
@@ -182,7 +185,7 @@ int BPF_PROG(lockstep_sleep, struct hrtimer_sleeper *sleeper)
 	stats = bpf_map_lookup_elem(&lockstep_stats, &sleep.collector);
 	if (stats && sleep.until_ns - (__s64)sleep.time_ns >= LOCKSTEP_SLEEP_LEAST_NS)
 		send(&sleep, sizeof(sleep), 1, stats);
-	return 0;
+	return wake();
 }
 
 /* Never attached: user space runs it, as Linux 5.8 allows for a socket filter but not a tracer. */

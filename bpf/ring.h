@@ -14,6 +14,7 @@
  * later.
  */
 #define WAKE_AFTER_NS 250000
+#define WAKES_MAX 4
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
@@ -40,6 +41,8 @@ struct {
  * need.
  */
 volatile __u32 muted;
+/* Set by send(), and cleared by wake(). */
+volatile __u32 wants_wake;
 /* How far lockstep's monotonic clock is ahead of the kernel's, in a time namespace. */
 __s64 clock_offset_ns;
 
@@ -64,10 +67,25 @@ static __always_inline void send(void *record, __u64 size, int begins_burst,
 				 struct lockstep_stats *stats)
 {
 	__u64 used = bpf_ringbuf_query(&lockstep_writes, BPF_RB_AVAIL_DATA);
-	int wakes = (begins_burst && !muted) || used > RING_BYTES / 8;
-	__u64 flags = wakes ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
 
 	if ((!begins_burst && used > RING_BYTES / 2) ||
-	    bpf_ringbuf_output(&lockstep_writes, record, size, flags) != 0)
+	    bpf_ringbuf_output(&lockstep_writes, record, size, BPF_RB_NO_WAKEUP) != 0)
 		__sync_fetch_and_add(&stats->drops, 1);
+	/* A wake-up takes room in the ring, so a flood asks only on its way past the mark. */
+	if ((begins_burst && !muted) || (used > RING_BYTES / 8 && used < RING_BYTES / 8 + 2048))
+		wants_wake = 1;
+}
+
+/* User space preempts the thread that wakes it, and others may have sent more when that goes on. */
+static __always_inline int wake(void)
+{
+	for (int i = 0; i < WAKES_MAX && wants_wake; i++) {
+		void *nothing;
+
+		wants_wake = 0;
+		nothing = bpf_ringbuf_reserve(&lockstep_writes, 1, 0);
+		if (nothing)
+			bpf_ringbuf_discard(nothing, BPF_RB_FORCE_WAKEUP);
+	}
+	return 0;
 }

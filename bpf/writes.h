@@ -2,29 +2,32 @@
 #pragma once
 
 #include "reads.h"
+#include "spare.h"
 
 #define NO_SIZE (-1)
 #define NEVER (-1ULL)
-
-struct call {
-	__u64 address;
-	__u64 serial;
-	__u64 until_ns;
-};
-
-/* Each thread's latest write, which __fsnotify_parent may be about to see again. */
-struct {
-	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__uint(max_entries, 1024);
-	__type(key, __u64);
-	__type(value, struct call);
-} lockstep_inside SEC(".maps");
 
 enum pass {
 	PASS_ONLY,
 	PASS_ENTRY,
 	PASS_NOTIFY
 };
+
+struct call {
+	__u64 address;
+	__u64 serial;
+	__u64 until_ns;
+	__u32 sleeps;
+	enum pass pass;
+};
+
+/* Each thread's latest write, which __fsnotify_parent or a spare may be about to see again. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, 1024);
+	__type(key, __u64);
+	__type(value, struct call);
+} lockstep_inside SEC(".maps");
 
 /* The kernel counts a thread's write, writev and sendfile calls when each one returns. */
 static __always_inline __u64 calls_ended(void)
@@ -36,33 +39,35 @@ static __always_inline __u64 calls_ended(void)
 
 /*
  * One call may be seen at its entry and then notified twice, by sendfile or on overlayfs. It can
- * block for any time before the first notification, but not between the two.
+ * block for any time before the first notification, but not between the two. Between a program and
+ * its spare it can be preempted for any time, but does not sleep.
  */
-static __always_inline int is_repeat(enum pass pass, __u64 address, __u64 now_ns)
+static __always_inline int is_repeat(enum pass pass, enum turn turn, __u64 address, __u64 now_ns)
 {
-	struct call call = {address, 0, pass == PASS_ENTRY ? NEVER : now_ns + WAKE_AFTER_NS};
-	struct call *last;
-	__u64 thread;
+	struct call call = {address, calls_ended(),
+			    pass == PASS_ENTRY ? NEVER : now_ns + WAKE_AFTER_NS,
+			    (__u32)BPF_CORE_READ(current_task(), nvcsw), pass};
+	__u64 thread = bpf_get_current_pid_tgid();
+	struct call *last = bpf_map_lookup_elem(&lockstep_inside, &thread);
+	int repeats = 0;
 
-	if (pass == PASS_ONLY)
-		return 0;
-	thread = bpf_get_current_pid_tgid();
-	call.serial = calls_ended();
-	last = bpf_map_lookup_elem(&lockstep_inside, &thread);
-	if (pass == PASS_NOTIFY && last && last->address == address &&
-	    last->serial == call.serial && now_ns < last->until_ns) {
-		if (last->until_ns == NEVER)
-			last->until_ns = call.until_ns;
-		return 1;
-	}
-	if (last)
-		*last = call;
-	else
+	if (!last) {
 		bpf_map_update_elem(&lockstep_inside, &thread, &call, BPF_ANY);
-	return 0;
+		return 0;
+	}
+	if (last->address == address && last->serial == call.serial) {
+		if (turn == TURN_SPARE && last->pass == pass && last->sleeps == call.sleeps)
+			return 1;
+		repeats = pass == PASS_NOTIFY && now_ns < last->until_ns;
+	}
+	if (repeats && last->until_ns != NEVER)
+		call.until_ns = last->until_ns;
+	*last = call;
+	return repeats;
 }
 
-static __always_inline int report_write(struct dentry *dentry, __s64 size, enum pass pass)
+static __always_inline int report_write(struct dentry *dentry, __s64 size, enum pass pass,
+					enum turn turn)
 {
 	struct lockstep_named_write named;
 	struct lockstep_target *target;
@@ -85,7 +90,7 @@ static __always_inline int report_write(struct dentry *dentry, __s64 size, enum 
 		.size = size > 0x7fffffff ? 0x7fffffff : (__s32)size,
 	};
 	stats = bpf_map_lookup_elem(&lockstep_stats, &named.write.collector);
-	if (!stats || is_repeat(pass, address, named.write.time_ns))
+	if (!stats || is_repeat(pass, turn, address, named.write.time_ns))
 		return 0;
 	send_merged_read(named.write.collector, stats);
 	if (!in_directory) {
@@ -103,11 +108,4 @@ static __always_inline int report_write(struct dentry *dentry, __s64 size, enum 
 				  BPF_CORE_READ(dentry, d_name.name));
 	send(&named, sizeof(named), quiet_ns > WAKE_AFTER_NS, stats);
 	return 0;
-}
-
-static __always_inline int report_vfs_write(struct file *file, __u64 count)
-{
-	return count > 0
-		       ? report_write(BPF_CORE_READ(file, f_path.dentry), (__s64)count, PASS_ENTRY)
-		       : 0;
 }

@@ -15,7 +15,7 @@ record_phased() {
 		lockstep mark '</script><img src=x onerror=alert(1)>"'
 		lockstep mark --begin test; sleep 0.2; touch $run.down; sleep 0.4; rm $run.down; sleep 0.3
 	EOF
-	lockstep run -o "$run" -i 100ms --tolerance 50ms --stay-awake never "$@" perf \
+	lockstep run -o "$run" -i 100ms --tolerance 50ms --stay-awake never --observe ebpf "$@" perf \
 		"meter=poll:read w <$run.watts; echo board=\${w}W" \
 		"twin=poll:read w <$run.watts; echo less=\$((1000 - w)) tick=\$((\$\$ % 97)).25" \
 		"flaky=poll:[ ! -e $run.down ] && echo up=1" -- sh "$run.job" 2>"$run.log" ||

@@ -21,6 +21,7 @@ aligns_reads() {
 }
 
 test_the_fsnotify_hook_sees_reads() {
+	needs_fsnotify
 	aligns_reads /proc/stat --hook fsnotify
 	json r/run.json 'all(.collectors[]; .estimated_instants == 0)'
 }
@@ -31,11 +32,31 @@ test_the_system_call_hook_sees_reads() {
 }
 
 test_spot_checks_see_what_fsnotify_cannot() {
+	needs_fsnotify
 	exits 0 lockstep run -o r $QUICK -n 20 --hook fsnotify 'ticker -r /proc/1/stat -w 20 60'
 	judge r
 	json r.witness '.complete == 20 and .error.p50 < 3000'
 	json r/run.json '.collectors[0] | .basis == "read" and .estimated_instants > 10'
 	has 'by its first read \([0-9]+ estimated\)' err
+}
+
+# By the kernel's own list of what lockstep has attached.
+test_a_workload_gets_no_hook_on_its_system_calls_unless_asked() {
+	cat >own-hooks <<-'EOF'
+		sed -n 's/^tp_name:\t//p' /proc/"$(jq .pids.lockstep "$LOCKSTEP_RUN/run.json")"/fdinfo/* >"$1"
+	EOF
+	exits 0 lockstep run -o r $QUICK --require-lock vmstat -- sh own-hooks default
+	has sched_switch default
+	lacks sys_enter default
+	json r/run.json '.hook != "syscall" and .locked'
+	exits 0 lockstep run -o s $QUICK --require-lock --hook syscall vmstat -- sh own-hooks asked
+	has sys_enter asked
+	exits 0 lockstep trials -o t --repeat 2 $QUICK vmstat --case a=true
+	cat t/*/*/run.json >trials
+	json trials '.hook != "syscall"'
+	background sleep 60
+	exits 0 lockstep run -o p $QUICK -n 2 --pid $PID vmstat
+	json p/run.json '.hook != "syscall"'
 }
 
 test_what_is_no_counter_file_is_no_reading() {
@@ -69,7 +90,7 @@ started_after() {
 }
 
 test_the_workload_starts_before_the_lock_unless_that_is_required() {
-	exits 0 lockstep run -o r --tolerance 20ms vmstat iostat 'ticker 1000' -- true
+	exits 0 lockstep run -o r --tolerance 20ms --observe ebpf vmstat iostat 'ticker 1000' -- true
 	has 'locked after' err
 	json r/run.json '.locked and .complete_barriers == 1'
 	holds "$(started_after r) < 4.5"

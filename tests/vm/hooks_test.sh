@@ -20,6 +20,14 @@ test_kprobe_freezer() {
 	aligns kprobe freezer
 }
 
+test_fsnotify_signal() {
+	aligns fsnotify signal
+}
+
+test_fsnotify_freezer() {
+	aligns fsnotify freezer
+}
+
 test_syscall_signal() {
 	aligns syscall signal
 }
@@ -46,11 +54,12 @@ test_the_judge_fails_collectors_that_are_not_held() {
 test_auto_picks_what_check_says_and_aligns_real_tools() {
 	exits 0 lockstep check
 	best=kprobe
-	! has_fentry || best=fentry
+	# Debian's kernels have been preemptible since 7.0.
+	! has_fentry || is_at_least 7 0 || best=fentry
 	has "would use eBPF with the $best hook" out
 	has '^hook kprobe +yes' out
 	has '^hook syscall +yes' out
-	has '^hook fsnotify +no' out
+	has "^hook fsnotify +$(has_fsnotify && echo yes || echo no)" out
 	has '^gate +yes' out
 	lockstep run $OPTIONS -n 5 'vmstat 1' 'iostat 1' 'plain=ticker write 1000'
 	same "$(field hook)" $best
@@ -87,6 +96,19 @@ test_kprobe_reads() {
 	aligns_reads kprobe freezer
 }
 
+test_fsnotify_reads() {
+	aligns_reads fsnotify signal
+	lacks '"estimated_instants": [1-9]' run/run.json
+}
+
+test_fsnotify_leaves_other_reads_to_spot_checks() {
+	use_hook fsnotify
+	lockstep run $OPTIONS $VIA -n 20 'plain=ticker read-process 850'
+	aligned 20 plain
+	same "$(bases)" read
+	has '"estimated_instants": 1[0-9],' run/run.json
+}
+
 test_syscall_reads() {
 	aligns_reads syscall signal
 }
@@ -120,7 +142,7 @@ counts_each_write_once() {
 	background lockstep run $OPTIONS $VIA --hold none --pin /sys/fs/bpf/run -c run.ini \
 		'plain=ticker write 100 4' 'vector=ticker writev 100 5'
 	sleep 8
-	same "$(for name in plain vector copied piped; do writes_counted $name; done | xargs)" "4 5 6 7"
+	same "$(for name in plain vector copied piped; do counted writes $name; done | xargs)" "4 5 6 7"
 	kill -TERM $PID
 	wait $PID || true
 	[ ! -e /sys/fs/bpf/run/lockstep_stats ] || fail "the maps are still pinned"
@@ -134,8 +156,64 @@ test_kprobe_counts_each_write_once() {
 	counts_each_write_once kprobe
 }
 
+test_fsnotify_counts_each_write_once() {
+	counts_each_write_once fsnotify
+}
+
 test_syscall_counts_each_write_once() {
 	counts_each_write_once syscall
+}
+
+# Whatever preempts it often finds it inside lockstep's own program.
+start_neighbour() {
+	background sh -c 'while :; do read -r _ </proc/uptime; echo >/dev/null; done'
+}
+
+sees_past_a_preempted_neighbour() {
+	use_hook "$1"
+	background lockstep run $OPTIONS $VIA --hold none --pin /sys/fs/bpf/run \
+		'plain=until [ -e go ]; do sleep 0.01; done; exec chrt -f 10 ticker read 1 100'
+	run_pid=$PID
+	await test -e run/raw/plain.log
+	: >go
+	start_neighbour
+	sleep 0.3
+	kill $PID
+	sleep 1
+	same "$(wc -l <run/raw/plain.log) $(counted writes plain) $(counted reads plain)" '100 100 100'
+	kill -TERM $run_pid
+	wait $run_pid || true
+}
+
+test_fentry_sees_past_a_preempted_neighbour() {
+	sees_past_a_preempted_neighbour fentry
+}
+
+test_kprobe_sees_past_a_preempted_neighbour() {
+	sees_past_a_preempted_neighbour kprobe
+}
+
+test_fsnotify_sees_past_a_preempted_neighbour() {
+	sees_past_a_preempted_neighbour fsnotify
+}
+
+test_syscall_sees_past_a_preempted_neighbour() {
+	sees_past_a_preempted_neighbour syscall
+}
+
+# A neighbour that waits for its turn stays inside a program for a whole time slice, or several.
+test_the_default_hook_aligns_beside_preempted_neighbours() {
+	modes=/sys/kernel/debug/sched/preempt
+	if [ -e $modes ]; then
+		at_exit "echo $(sed 's/.*(\(.*\)).*/\1/' $modes) >$modes"
+		echo full >$modes
+	fi
+	for _ in 1 2 3; do
+		start_neighbour
+	done
+	lockstep run $OPTIONS -i 100ms -n 20 'plain=ticker read 30' 'vector=ticker readv 35'
+	aligned 20 plain vector
+	same "$(bases)" 'read read'
 }
 
 run_tests "$@"

@@ -58,10 +58,10 @@ is_gone() {
 	! pidof "$@"
 }
 
-# writes_counted COLLECTOR: as bpftool reads it from the pinned map.
-writes_counted() {
+# counted writes|reads COLLECTOR: as bpftool reads it from the pinned map.
+counted() {
 	bpftool map dump pinned /sys/fs/bpf/run/lockstep_stats |
-		awk -v name="\"$1\"," '$2 == name { getline; print $2 + 0 }'
+		awk -v what="\"$1\":" -v name="\"$2\"," '$1 == "\"name\":" { is = $2 == name } is && $1 == what { print $2 + 0 }'
 }
 
 # is_at_least MAJOR MINOR: of the kernel.
@@ -73,11 +73,16 @@ has_fentry() {
 	[ "$(uname -m)" = x86_64 ] || is_at_least 6 4
 }
 
+has_fsnotify() {
+	is_at_least 7 2
+}
+
 # use_hook NAME: sets $VIA to the options that choose it.
 use_hook() {
 	VIA="--hook $1"
 	[ "$1" != inotify ] || VIA="--observe inotify"
 	[ "$1" != fentry ] || has_fentry || skip "this kernel has no fentry"
+	[ "$1" != fsnotify ] || has_fsnotify || skip "this kernel has no fsnotify tracepoint"
 }
 
 # The kernel lists a module whose file is xor-neon.ko as xor_neon.

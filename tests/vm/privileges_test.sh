@@ -38,8 +38,8 @@ test_inotify_signals_polls_and_gates_need_nothing() {
 }
 
 test_ebpf_needs_bpf_and_perfmon() {
-	for hook in syscall fentry; do
-		[ $hook != fentry ] || has_fentry || continue
+	for hook in syscall fentry fsnotify; do
+		[ $hook = syscall ] || "has_$hook" || continue
 		least "$(bpf_capabilities)" lockstep run $OPTIONS --hook $hook -n 3 "$VECTOR"
 		aligned 3 vector
 	done

@@ -1,7 +1,8 @@
 /*
  * ticker CALL INTERVAL_MS [COUNT]: a collector that prints its own wall clock, with one write,
  * writev or sendfile a line. With read or readv, it reads /proc/stat, and prints the time of that
- * 50 ms later. After COUNT lines it stays alive, and silent.
+ * 50 ms later, or after a shorter interval; read-process reads /proc/1/stat. After COUNT lines it
+ * stays alive, and silent.
  */
 #include <fcntl.h>
 #include <stdio.h>
@@ -13,15 +14,17 @@
 #include <time.h>
 #include <unistd.h>
 
+static struct timespec after_read = {0, 50000000};
+
 static ssize_t read_counters(const char *call)
 {
-	int fd = open("/proc/stat", O_RDONLY);
+	int fd = open(strcmp(call, "read-process") == 0 ? "/proc/1/stat" : "/proc/stat", O_RDONLY);
 	char text[100];
 	ssize_t got = strcmp(call, "readv") == 0 ? readv(fd, &(struct iovec){text, sizeof(text)}, 1)
 						 : read(fd, text, sizeof(text));
 
 	close(fd);
-	nanosleep(&(struct timespec){0, 50000000}, NULL);
+	nanosleep(&after_read, NULL);
 	return got;
 }
 
@@ -49,10 +52,13 @@ int main(int argc, char **argv)
 	int scratch = memfd_create("line", MFD_CLOEXEC);
 
 	if (interval_ms <= 0) {
-		fputs("usage: ticker write|writev|sendfile|read|readv INTERVAL_MS [COUNT]\n",
+		fputs("usage: ticker write|writev|sendfile|read|readv|read-process INTERVAL_MS "
+		      "[COUNT]\n",
 		      stderr);
 		return 2;
 	}
+	if (interval_ms < 50)
+		after_read = interval;
 	for (long done = 0; done != count; done++) {
 		struct timespec now;
 		char line[64];

@@ -90,11 +90,11 @@ static enum hook try_hooks(void)
 {
 	enum hook best = HOOK_AUTO;
 
-	for (enum hook hook = HOOK_FENTRY; hook < HOOKS; hook++) {
-		AUTO_FREE char *what = xasprintf("hook %s", hook_name(hook));
+	for (const enum hook *hook = hooks_best_first(); *hook != HOOK_AUTO; hook++) {
+		AUTO_FREE char *what = xasprintf("hook %s", hook_name(*hook));
 
-		if (try_observer(what, OBSERVE_EBPF, hook) && best == HOOK_AUTO)
-			best = hook;
+		if (try_observer(what, OBSERVE_EBPF, *hook) && best == HOOK_AUTO)
+			best = *hook;
 	}
 	return best;
 }
@@ -236,6 +236,8 @@ static int check(const struct arguments *arguments)
 		printf("\nlockstep run would use eBPF with the %s hook.\n", hook_name(best));
 	else
 		printf("\nlockstep run %s.\n", inotify ? "would use inotify" : "can't work here");
+	if (best == HOOK_SYSCALL)
+		puts("That slows every system call, so beside a workload it would use inotify.");
 	return best != HOOK_AUTO || inotify ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

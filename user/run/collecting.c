@@ -99,7 +99,8 @@ int collecting_open(const struct config *config, struct collector_specs *specs, 
 	collecting->milestones.fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (collecting->lifetime == LIFE_RUNNING)
 		collecting->cutter = cutter_new(&collecting->milestones);
-	return collectors_open(&collecting->collectors, &config->control, specs->at, specs->count)
+	return collectors_open(&collecting->collectors, &config->control, specs->at, specs->count,
+			       config->workload.count > 0 || config->pid)
 		       ?: stay_awake(collecting);
 }
 

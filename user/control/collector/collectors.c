@@ -32,7 +32,7 @@ bool collectors_need_observer(const struct collectors *collectors)
 	return false;
 }
 
-static int open_observer(struct collectors *collectors)
+static int open_observer(struct collectors *collectors, bool has_workload)
 {
 	const struct control_options *options = collectors->options;
 	enum observe_method method =
@@ -42,9 +42,10 @@ static int open_observer(struct collectors *collectors)
 	int error;
 
 	/* Loading eBPF takes long, and lockstep needs no help to time its own readings. */
-	if (method == OBSERVE_AUTO && options->hook == HOOK_AUTO &&
-	    !collectors_need_observer(collectors))
-		method = OBSERVE_INOTIFY;
+	if (method == OBSERVE_AUTO && options->hook == HOOK_AUTO)
+		method = !collectors_need_observer(collectors) ? OBSERVE_INOTIFY
+			 : has_workload                        ? OBSERVE_GENTLY
+							       : OBSERVE_AUTO;
 	for (int i = 0; i < collectors->count; i++)
 		strings_add(&names, collectors->at[i].spec->name);
 	error = observer_open(method, (enum hook)options->hook, &names, &why,
@@ -136,7 +137,7 @@ static void warn_of_systemd(const struct collectors *collectors)
 }
 
 int collectors_open(struct collectors *collectors, const struct control_options *options,
-		    struct collector_spec *specs, int count)
+		    struct collector_spec *specs, int count, bool has_workload)
 {
 	int error = 0;
 
@@ -161,7 +162,7 @@ int collectors_open(struct collectors *collectors, const struct control_options 
 	if (error == 0 && options->pin)
 		error = plan_pins(collectors);
 	if (error == 0)
-		error = open_observer(collectors);
+		error = open_observer(collectors, has_workload);
 	if (error == 0)
 		error = make_copies(collectors);
 	for (int i = 0; i < count && error == 0; i++)

@@ -30,7 +30,7 @@ struct collectors {
 
 /* Opens whatever vanishes by itself if lockstep dies. Logs why it fails; close it either way. */
 int collectors_open(struct collectors *collectors, const struct control_options *options,
-		    struct collector_spec *specs, int count);
+		    struct collector_spec *specs, int count, bool has_workload);
 /*
  * Starts the guardian, and then creates the things that would outlast lockstep. Call it before any
  * thread starts.

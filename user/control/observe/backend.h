@@ -48,8 +48,8 @@ struct backend {
 		       bool wakes_on_read);
 };
 
-int ebpf_open(struct observer *observer, enum hook hook, const struct strings *names,
-	      struct buffer *why);
+int ebpf_open(struct observer *observer, enum observe_method method, enum hook hook,
+	      const struct strings *names, struct buffer *why);
 void inotify_open(struct observer *observer);
 
 /* The target that a write belongs to, or NULL. `name` is NULL unless it was in a directory. */

@@ -32,31 +32,47 @@ struct state {
 	int budget;
 };
 
-static void choose_programs(struct lockstep_bpf *skeleton, enum hook hook)
+#define PROGRAM(hook, name)                                       \
+	{                                                         \
+		hook, skeleton->progs.name, &skeleton->links.name \
+	}
+/* A tracepoint runs its programs in the order of attaching, and fentry in reverse. */
+#define TRACEPOINT(hook, name) PROGRAM(hook, name), PROGRAM(hook, name##_spare)
+#define FENTRY(name) PROGRAM(HOOK_FENTRY, name##_spare), PROGRAM(HOOK_FENTRY, name)
+
+static int load_and_attach(struct lockstep_bpf *skeleton, enum hook hook)
 {
 	const struct {
 		enum hook hook;
 		struct bpf_program *program;
+		struct bpf_link **link;
 	} programs[] = {
-		{HOOK_FENTRY, skeleton->progs.lockstep_fentry},
-		{HOOK_FENTRY, skeleton->progs.lockstep_fentryv},
-		{HOOK_FENTRY, skeleton->progs.lockstep_fentryn},
-		{HOOK_FENTRY, skeleton->progs.lockstep_fread},
-		{HOOK_FENTRY, skeleton->progs.lockstep_freadv},
-		{HOOK_KPROBE, skeleton->progs.lockstep_kprobe},
-		{HOOK_KPROBE, skeleton->progs.lockstep_kprobev},
-		{HOOK_KPROBE, skeleton->progs.lockstep_kproben},
-		{HOOK_KPROBE, skeleton->progs.lockstep_kread},
-		{HOOK_KPROBE, skeleton->progs.lockstep_kreadv},
-		{HOOK_FSNOTIFY, skeleton->progs.lockstep_notify},
-		{HOOK_FSNOTIFY, skeleton->progs.lockstep_spot},
-		{HOOK_SYSCALL, skeleton->progs.lockstep_syscall},
+		FENTRY(lockstep_fentry),
+		FENTRY(lockstep_fentryv),
+		FENTRY(lockstep_fentryn),
+		FENTRY(lockstep_fread),
+		FENTRY(lockstep_freadv),
+		PROGRAM(HOOK_KPROBE, lockstep_kprobe),
+		PROGRAM(HOOK_KPROBE, lockstep_kprobev),
+		PROGRAM(HOOK_KPROBE, lockstep_kproben),
+		PROGRAM(HOOK_KPROBE, lockstep_kread),
+		PROGRAM(HOOK_KPROBE, lockstep_kreadv),
+		TRACEPOINT(HOOK_FSNOTIFY, lockstep_notify),
+		TRACEPOINT(HOOK_SYSCALL, lockstep_syscall),
 	};
+	int error;
 
 	for (size_t i = 0; i < COUNT_OF(programs); i++)
 		bpf_program__set_autoload(programs[i].program, programs[i].hook == hook);
-	bpf_program__set_autoattach(skeleton->progs.lockstep_spot, false);
-	bpf_program__set_autoattach(skeleton->progs.lockstep_sleep, false);
+	bpf_program__set_autoload(skeleton->progs.lockstep_spot, hook == HOOK_FSNOTIFY);
+	error = lockstep_bpf__load(skeleton);
+	for (size_t i = 0; i < COUNT_OF(programs) && error == 0; i++) {
+		if (programs[i].hook != hook)
+			continue;
+		*programs[i].link = bpf_program__attach(programs[i].program);
+		error = *programs[i].link ? 0 : -errno;
+	}
+	return error;
 }
 
 /* A kernel may load a program and still refuse to attach it, so only attaching is a real test. */
@@ -67,15 +83,26 @@ static int attach(struct state *state, enum hook hook)
 
 	if (!skeleton)
 		return -errno;
-	choose_programs(skeleton, hook);
 	bpf_map__set_max_entries(skeleton->maps.lockstep_stats, (__u32)state->count);
-	error = lockstep_bpf__load(skeleton);
-	if (error == 0)
-		error = lockstep_bpf__attach(skeleton);
+	error = load_and_attach(skeleton, hook);
 	if (error < 0)
 		lockstep_bpf__destroy(skeleton);
 	else
 		state->skeleton = skeleton;
+	return error;
+}
+
+static int attach_best(struct observer *observer, enum observe_method method, enum hook wanted)
+{
+	int error = -EPERM;
+
+	for (const enum hook *hook = hooks_best_first(); *hook != HOOK_AUTO && error < 0; hook++) {
+		if (wanted == HOOK_AUTO ? method != OBSERVE_GENTLY || *hook != HOOK_SYSCALL
+					: wanted == *hook) {
+			error = attach(observer->state, *hook);
+			observer->hook = *hook;
+		}
+	}
 	return error;
 }
 
@@ -86,12 +113,14 @@ static bool may_use_bpf(void)
 	return map != -EPERM;
 }
 
-static void explain(enum hook hook, int error, struct buffer *why)
+static void explain(enum observe_method method, enum hook hook, int error, struct buffer *why)
 {
 	if (!may_use_bpf())
 		buffer_add_text(why, "eBPF needs root");
 	else if (access("/sys/kernel/btf/vmlinux", R_OK) < 0)
 		buffer_add_text(why, "the kernel has no BTF");
+	else if (method == OBSERVE_GENTLY)
+		return;
 	else if (hook == HOOK_AUTO)
 		buffer_printf(why, "no eBPF hook attaches (%s)", strerror(-error));
 	else if (error == -EPERM || error == -EACCES)
@@ -304,13 +333,13 @@ static int map_buffers(struct observer *observer, const struct strings *names)
 	return 0;
 }
 
-int ebpf_open(struct observer *observer, enum hook hook, const struct strings *names,
-	      struct buffer *why)
+int ebpf_open(struct observer *observer, enum observe_method method, enum hook hook,
+	      const struct strings *names, struct buffer *why)
 {
 	static const struct backend backend = {"ebpf", close_ebpf, add,  remove_target,
 					       drain,  take_drops, mute, follow};
 	struct state *state = xcalloc(1, sizeof(*state));
-	int error = -EPERM;
+	int error;
 
 	state->count = names->count;
 	state->drops_taken = xcalloc(names->count, sizeof(__u64));
@@ -319,12 +348,7 @@ int ebpf_open(struct observer *observer, enum hook hook, const struct strings *n
 	observer->state = state;
 	ebpf_quieten();
 	/* libbpf lifts RLIMIT_MEMLOCK itself on the kernels that charge maps to it. */
-	for (enum hook next = HOOK_FENTRY; next < HOOKS && error < 0; next++) {
-		if (hook == HOOK_AUTO || hook == next) {
-			error = attach(state, next);
-			observer->hook = next;
-		}
-	}
+	error = attach_best(observer, method, hook);
 	if (error == 0)
 		error = map_buffers(observer, names);
 	if (error == 0)
@@ -332,7 +356,7 @@ int ebpf_open(struct observer *observer, enum hook hook, const struct strings *n
 	if (error == 0)
 		error = see_reads(observer);
 	if (error < 0) {
-		explain(hook, error, why);
+		explain(method, hook, error, why);
 		close_ebpf(observer);
 		observer->hook = HOOK_AUTO;
 		return error;

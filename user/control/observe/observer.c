@@ -5,7 +5,9 @@
 #include <fnmatch.h>
 #include <string.h>
 #include <sys/inotify.h>
+#include <sys/utsname.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "control/observe/backend.h"
 
@@ -25,7 +27,7 @@ int observer_open(enum observe_method method, enum hook hook, const struct strin
 	observer = xcalloc(1, sizeof(*observer));
 	observer->inotify = inotify;
 	if (method != OBSERVE_INOTIFY)
-		error = ebpf_open(observer, hook, names, why);
+		error = ebpf_open(observer, method, hook, names, why);
 	if (error < 0 && (method == OBSERVE_EBPF || hook != HOOK_AUTO)) {
 		close(inotify);
 		free(observer);
@@ -49,6 +51,29 @@ void observer_close(struct observer *observer)
 	}
 	close(observer->inotify);
 	free(observer);
+}
+
+/* One that can be switched shows its mode only in debugfs. */
+static bool kernel_may_preempt(void)
+{
+	struct utsname kernel;
+	char modes[64];
+
+	if (uname(&kernel) == 0 && !strstr(kernel.version, "PREEMPT"))
+		return false;
+	return file_read_small("/sys/kernel/debug/sched/preempt", modes, sizeof(modes)) < 0 ||
+	       !(strstr(modes, "(none)") || strstr(modes, "(voluntary)"));
+}
+
+/* fentry costs a little less, but two preempted threads can blind it: see bpf/spare.h. */
+const enum hook *hooks_best_first(void)
+{
+	static const enum hook orders[][HOOKS] = {
+		{HOOK_FENTRY, HOOK_KPROBE, HOOK_FSNOTIFY, HOOK_SYSCALL, HOOK_AUTO},
+		{HOOK_KPROBE, HOOK_FENTRY, HOOK_FSNOTIFY, HOOK_SYSCALL, HOOK_AUTO},
+	};
+
+	return orders[kernel_may_preempt()];
 }
 
 const char *hook_name(enum hook hook)

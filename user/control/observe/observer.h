@@ -18,9 +18,9 @@
 enum observe_method {
 	OBSERVE_AUTO,
 	OBSERVE_EBPF,
-	OBSERVE_INOTIFY
+	OBSERVE_INOTIFY,
+	OBSERVE_GENTLY /* as auto, but without the hook that slows every system call */
 };
-/* Best first. */
 enum hook {
 	HOOK_AUTO,
 	HOOK_FENTRY,
@@ -54,10 +54,12 @@ typedef void observer_visit(void *context, const struct observation *seen);
 
 /*
  * `names` are the collectors'. On failure, and when `auto` falls back to inotify, the reason is
- * added to `why`. Logs nothing.
+ * added to `why`; a gentle choice of inotify needs none. Logs nothing.
  */
 int observer_open(enum observe_method method, enum hook hook, const struct strings *names,
 		  struct buffer *why, struct observer **out);
+/* The list ends with HOOK_AUTO. */
+const enum hook *hooks_best_first(void);
 void observer_close(struct observer *observer);
 const char *observer_method_name(const struct observer *observer);
 /* NULL for inotify. */
