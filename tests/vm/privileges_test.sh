@@ -62,7 +62,7 @@ test_kprobe_needs_perf_events_too() {
 test_file_capabilities_are_not_passed_on() {
 	cp "$(command -v lockstep)" capable
 	setcap "$(bpf_capabilities | sed 's/+/cap_/g'),cap_sys_nice=ep" capable
-	as_nobody -all ./capable run $OPTIONS "$PLAIN" "$VECTOR" \
+	as_nobody -all ./capable run $OPTIONS --observe ebpf "$PLAIN" "$VECTOR" \
 		'own=while :; do grep CapEff /proc/self/status >collector; echo a=1; sleep 0.3; done' \
 		-- sh -c 'grep CapEff /proc/self/status >workload; sleep 2'
 	same "$(field observe) $(field realtime)" "ebpf true"
