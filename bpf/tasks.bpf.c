@@ -361,12 +361,12 @@ static __always_inline int is_of_service(struct task_struct *task)
 	return 0;
 }
 
-static __always_inline int report_exec(struct task_struct *task)
+static __always_inline int report_exec(struct task_struct *task, struct thread *thread,
+				       __u64 now_ns)
 {
-	__u64 now_ns = bpf_ktime_get_ns() & tick_mask, size;
-	struct thread *thread = now_ns ? meet_thread(task, now_ns, TASKS_RUNNING) : NULL;
 	struct cpu *cpu = this_cpu();
 	struct tasks_exec *exec;
+	__u64 size;
 
 	if (!cpu || !thread || thread->exec_id == (__u32)task->self_exec_id)
 		return 0;
@@ -399,14 +399,18 @@ static __always_inline int report_exec(struct task_struct *task)
 SEC("tp_btf/sched_process_exec")
 int BPF_PROG(lockstep_exec, struct task_struct *task)
 {
-	return report_exec(task);
+	__u64 now_ns = bpf_ktime_get_ns() & tick_mask;
+
+	return now_ns ? report_exec(task, meet_thread(task, now_ns, TASKS_RUNNING), now_ns) : 0;
 }
 
-/* For when the kernel skips the first, as spare.h describes. */
+/* For when the kernel skips the first, as spare.h describes. A switch meets a new thread. */
 SEC("tp_btf/sched_process_exec")
 int BPF_PROG(lockstep_exec_spare, struct task_struct *task)
 {
-	return report_exec(task);
+	__u64 now_ns = bpf_ktime_get_ns() & tick_mask;
+
+	return now_ns ? report_exec(task, find_thread(task), now_ns) : 0;
 }
 
 SEC("tp_btf/signal_generate")

@@ -234,6 +234,8 @@ void probe_free(struct probe *probe)
 	if (!probe)
 		return;
 	ring_buffer__free(probe->ring);
+	if (probe->skeleton)
+		ebpf_detach_spare(&probe->skeleton->links.lockstep_exec_spare);
 	tasks_bpf__destroy(probe->skeleton);
 	FREE_ALL(probe->active.at, probe);
 }

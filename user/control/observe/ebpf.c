@@ -310,6 +310,10 @@ static void close_ebpf(struct observer *observer)
 	if (state->stats != MAP_FAILED)
 		munmap(state->stats, state->count * sizeof(*state->stats));
 	ring_buffer__free(state->ring);
+	if (state->skeleton) {
+		ebpf_detach_spare(&state->skeleton->links.lockstep_notify_spare);
+		ebpf_detach_spare(&state->skeleton->links.lockstep_syscall_spare);
+	}
 	lockstep_bpf__destroy(state->skeleton);
 	free(state->drops_taken);
 	free(state->followed);

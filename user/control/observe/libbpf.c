@@ -33,3 +33,9 @@ int ebpf_run(const struct bpf_program *program)
 
 	return bpf_prog_test_run_opts(bpf_program__fd(program), &run);
 }
+
+void ebpf_detach_spare(struct bpf_link **link)
+{
+	bpf_link__destroy(*link);
+	*link = NULL;
+}

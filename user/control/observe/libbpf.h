@@ -9,3 +9,5 @@ void ebpf_quieten(void);
 bool ebpf_can_trace(void);
 /* Runs a socket filter that is never attached, which is how Linux 5.8 lets user space call one. */
 int ebpf_run(const struct bpf_program *program);
+/* Call it before the rest: detaching the first of a tracepoint's two programs waits for RCU. */
+void ebpf_detach_spare(struct bpf_link **link);
