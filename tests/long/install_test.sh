@@ -39,7 +39,7 @@ answers() {
 }
 
 aligns_tools() {
-	lockstep run -o run --tolerance 20ms vmstat iostat perf -- sleep 4
+	lockstep run -o run --tolerance 20ms --observe ebpf vmstat iostat perf -- sleep 4
 	json run/run.json '.locked and .complete_barriers >= 3 and .observe == "ebpf"'
 	lockstep table run --columns vmstat.cs,perf.context-switches >table.csv
 	holds "$(grep -Ec '(,[0-9.]+){2}$' table.csv) >= 3"
