@@ -18,7 +18,9 @@ test_the_readme_in_a_fresh_debian() {
 		as_reader "sudo tools/setup $step" >"$step.log" 2>&1 ||
 			fail "$step: $(grep -A 8 '^not ok' "$step.log" | head -n 40; tail -n 15 "$step.log")"
 	done
-	has '^[0-9]+ passed, 0 failed, 0 skipped' test.log
+	has '^[0-9]+ passed, 0 failed' test.log
+	# The root shares this machine's kernel, and must lack nothing else.
+	same "$(grep '# SKIP' test.log | grep -v 'this kernel has no fsnotify tracepoint')" ''
 	measured "in a fresh root: $(tail -n 1 test.log)"
 }
 
