@@ -163,9 +163,14 @@ static int add_capture(struct config *config)
 	return 0;
 }
 
+bool config_has_workload_or_pid(const struct config *config)
+{
+	return config->workload.count > 0 || config->pid;
+}
+
 bool config_wants_tasks(const struct config *config)
 {
-	return config->tasks == TASKS_AUTO ? config->workload.count > 0 || config->pid
+	return config->tasks == TASKS_AUTO ? config_has_workload_or_pid(config)
 					   : config->tasks == TASKS_ALWAYS;
 }
 

@@ -95,6 +95,7 @@ struct collector_config *config_add_collector(struct config *config);
 int config_add_spec(struct config *config, const char *spec);
 /* Logs why it fails, with the file and the line. */
 int config_read_file(struct config *config, const char *path);
+bool config_has_workload_or_pid(const struct config *config);
 /* Whether the processes are to be followed, if eBPF works. */
 bool config_wants_tasks(const struct config *config);
 /* Whether measuring begins at the first barrier that the collectors meet, and not at the lock. */

@@ -100,7 +100,7 @@ int collecting_open(const struct config *config, struct collector_specs *specs, 
 	if (collecting->lifetime == LIFE_RUNNING)
 		collecting->cutter = cutter_new(&collecting->milestones);
 	return collectors_open(&collecting->collectors, &config->control, specs->at, specs->count,
-			       config->workload.count > 0 || config->pid)
+			       config_has_workload_or_pid(config))
 		       ?: stay_awake(collecting);
 }
 
