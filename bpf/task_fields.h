@@ -14,6 +14,11 @@ static __always_inline __u32 sleep_state_of(struct task_struct *task)
 	return (__u32)BPF_CORE_READ((struct task_struct___old *)task, state);
 }
 
+static __always_inline __u32 is_in_exec(struct task_struct *task)
+{
+	return (__u32)BPF_CORE_READ_BITFIELD_PROBED(task, in_execve);
+}
+
 static __always_inline void read_counters(struct task_struct *task, struct tasks_counters *counters)
 {
 	*counters = (struct tasks_counters){BPF_CORE_READ(task, se.sum_exec_runtime),

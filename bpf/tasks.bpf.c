@@ -3,8 +3,8 @@
  * waiting only if it crosses one, so the reports are bounded however often threads switch. Each
  * points to the stretch that led to it. docs/tasks.md describes the method.
  *
- * Hooks: sched_switch, sched_waking, sched_wakeup_new, sched_process_exec and signal_generate;
- * and, to tell who ended a wait, the edges of interrupts and timers, and netif_rx.
+ * Hooks: sched_switch, sched_waking, sched_wakeup_new, sched_process_exec, signal_generate, and
+ * those of cpus.h.
  */
 #include "vmlinux.h"
 
@@ -12,6 +12,7 @@
 #include <bpf/bpf_helpers.h>
 #include <bpf/bpf_tracing.h>
 
+#include "cpus.h"
 #include "task_fields.h"
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
@@ -24,21 +25,11 @@ struct thread {
 	/* The same two of the thread that last sent it a signal, and that signal. */
 	__u64 signalled_ns, signaller;
 	__u32 generation; /* of the run in which it was met */
-	__u32 exec_id;    /* the kernel's count at its last exec that was reported */
+	__u32 exec_id;    /* the kernel's count of its execs, when its name was last reported */
 	__u8 signal;
 	__u8 state;
 	__u8 is_workload;
 	__u8 was_woken; /* while it ran, and so perhaps on its way to sleep */
-};
-
-struct cpu {
-	__u64 switches; /* user space reads this first member */
-	__u64 count;    /* of the stretches that it has reported */
-	__u64 switched_ns;
-	__u32 generation; /* of the run in which its timer last looked at it */
-	__u8 in_timer, in_interrupt;
-	__u8 softirq;  /* the enum tasks_cause of what it wakes, or 0 */
-	__u8 has_sent; /* the running task has handed a packet to this machine */
 };
 
 struct {
@@ -47,13 +38,6 @@ struct {
 	__type(key, __u64);
 	__type(value, struct thread);
 } lockstep_thread SEC(".maps");
-
-struct {
-	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, 1);
-	__type(key, __u32);
-	__type(value, struct cpu);
-} lockstep_cpus SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -71,13 +55,6 @@ __u64 peeked[TASKS_PEEKS], peeked_ns;
 /* Reports that did not fit the ring, and times that a thread did not fit the map. */
 __u64 ring_drops, map_drops;
 __u64 calibrated_ns;
-
-static __always_inline struct cpu *this_cpu(void)
-{
-	__u32 zero = 0;
-
-	return bpf_map_lookup_elem(&lockstep_cpus, &zero);
-}
 
 static __always_inline void *reserve(__u64 size)
 {
@@ -108,6 +85,7 @@ static __always_inline struct thread *add_thread(struct task_struct *task, struc
 		return NULL;
 	identify(identity, task, kind);
 	fresh->generation = generation;
+	fresh->exec_id = (__u32)BPF_CORE_READ(task, self_exec_id) - is_in_exec(task);
 	fresh->is_workload |= identity->pid && identity->pid == workload_pid;
 	if (bpf_map_update_elem(&lockstep_thread, &key, fresh, BPF_ANY)) {
 		bpf_ringbuf_discard(identity, BPF_RB_NO_WAKEUP);
@@ -213,6 +191,27 @@ static __always_inline void bury(struct task_struct *task, struct thread *thread
 	bpf_map_delete_elem(&lockstep_thread, &key);
 }
 
+static __always_inline void report_name(struct task_struct *task)
+{
+	struct tasks_identity *identity = reserve(sizeof(*identity));
+
+	if (!identity)
+		return;
+	identify(identity, task, TASKS_EXEC);
+	submit(identity);
+}
+
+/* Both of exec's programs can be blind, as spare.h describes; the scheduler's never are. */
+static __always_inline void catch_up_name(struct task_struct *task, struct thread *thread)
+{
+	__u32 exec_id = (__u32)BPF_CORE_READ(task, self_exec_id);
+
+	if (thread->exec_id == exec_id || is_in_exec(task))
+		return;
+	thread->exec_id = exec_id;
+	report_name(task);
+}
+
 SEC("tp_btf/sched_switch")
 int BPF_PROG(lockstep_switch, _Bool is_preempted, struct task_struct *prev,
 	     struct task_struct *next)
@@ -239,6 +238,8 @@ int BPF_PROG(lockstep_switch, _Bool is_preempted, struct task_struct *prev,
 
 		if (thread->state == TASKS_BLOCKED)
 			thread->state = TASKS_UNSEEN;
+		if (now_ns > thread->since_ns || state == TASK_DEAD)
+			catch_up_name(prev, thread);
 		end_running(prev, thread, cpu, now_ns);
 		if (state == TASK_DEAD)
 			bury(prev, thread, cpu, exact_ns);
@@ -260,16 +261,6 @@ int BPF_PROG(lockstep_switch, _Bool is_preempted, struct task_struct *prev,
 	return 0;
 }
 
-/* In an interrupt, the current task has nothing to do with what is woken. */
-static __always_inline __u8 cause_on(const struct cpu *cpu)
-{
-	if (cpu->in_timer || cpu->in_interrupt)
-		return cpu->in_timer ? TASKS_BY_TIMER : TASKS_BY_INTERRUPT;
-	return cpu->softirq
-		       ?: (__u32)bpf_get_current_pid_tgid() ? TASKS_BY_TASK
-							    : TASKS_BY_INTERRUPT;
-}
-
 /* A process that is killed ends when it does because of its killer, as under timeout(1). */
 static __always_inline struct thread *bring_up_to_date(struct cpu *cpu, __u64 now_ns)
 {
@@ -278,6 +269,8 @@ static __always_inline struct thread *bring_up_to_date(struct cpu *cpu, __u64 no
 
 	if (!thread)
 		return NULL;
+	if (now_ns > thread->since_ns)
+		catch_up_name(task, thread);
 	end_running(task, thread, cpu, now_ns);
 	thread->state = TASKS_RUNNING;
 	if (thread->signal && thread->signal == (BPF_CORE_READ(task, exit_code) & 0x7f)) {
@@ -373,12 +366,7 @@ static __always_inline int report_exec(struct task_struct *task, struct thread *
 	thread->exec_id = (__u32)task->self_exec_id;
 	end_running(task, thread, cpu, now_ns);
 	if (!wants_arguments || !(thread->is_workload || is_of_service(task))) {
-		struct tasks_identity *identity = reserve(sizeof(*identity));
-
-		if (identity) {
-			identify(identity, task, TASKS_EXEC);
-			submit(identity);
-		}
+		report_name(task);
 		return 0;
 	}
 	exec = reserve(sizeof(*exec));
@@ -447,40 +435,6 @@ int lockstep_timer(void *context)
 	cpu->generation = generation;
 	if ((__u32)bpf_get_current_pid_tgid())
 		meet_thread(current_task(), bpf_ktime_get_ns() & tick_mask, TASKS_RUNNING);
-	return 0;
-}
-
-#define NOTE(point, name, member, value)      \
-	SEC("raw_tp/" #point)                 \
-	int name(void *context)               \
-	{                                     \
-		struct cpu *cpu = this_cpu(); \
-                                              \
-		if (cpu)                      \
-			cpu->member = value;  \
-		return 0;                     \
-	}
-
-NOTE(hrtimer_expire_exit, lockstep_timed, in_timer, 0)
-NOTE(irq_handler_entry, lockstep_irq, in_interrupt, 1)
-NOTE(irq_handler_exit, lockstep_irqend, in_interrupt, 0)
-NOTE(softirq_exit, lockstep_softend, softirq, 0)
-NOTE(netif_rx, lockstep_sent, has_sent, 1)
-
-/* What a task sends over loopback or a veth pair is delivered at once, on its own CPU. */
-SEC("raw_tp/softirq_entry")
-int BPF_PROG(lockstep_soft, unsigned int vector)
-{
-	struct cpu *cpu = this_cpu();
-
-	if (!cpu)
-		return 0;
-	if (vector != NET_RX_SOFTIRQ) {
-		cpu->softirq = vector == TIMER_SOFTIRQ ? TASKS_BY_TIMER : TASKS_BY_INTERRUPT;
-		return 0;
-	}
-	cpu->softirq = cpu->has_sent ? 0 : TASKS_BY_PACKET;
-	cpu->has_sent = 0;
 	return 0;
 }
 

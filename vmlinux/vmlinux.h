@@ -148,7 +148,7 @@ struct task_struct___old {
 
 struct task_struct {
 	unsigned int __state, flags;
-	unsigned int in_iowait : 1;
+	unsigned int in_execve : 1, in_iowait : 1;
 	_Bool throttled;
 	void *stack;
 	int pid, tgid, exit_code, on_cpu, nr_cpus_allowed;
