@@ -5,22 +5,8 @@
 . "$(dirname "$0")/../e2e/lib.sh"
 # shellcheck source=tests/e2e/run.sh
 . "$ROOT/tests/e2e/run.sh"
-
-FAST='--interval=40ms --tolerance=20ms --stay-awake=never --observe=inotify'
-NOTE='echo $LOCKSTEP_CASE$LOCKSTEP_TRIAL >>order'
-
-trials() {
-	# shellcheck disable=SC2086 # a list of options
-	lockstep trials $FAST "$@"
-}
-
-# start_trials ARGUMENT...: sets $PID, and returns once the file `waiting` holds a pid.
-start_trials() {
-	rm -f waiting
-	# shellcheck disable=SC2086 # a list of options
-	background env --default-signal=INT,TERM lockstep trials $FAST "$@" 2>log
-	within 20 test -s waiting
-}
+# shellcheck source=tests/e2e/trials.sh
+. "$ROOT/tests/e2e/trials.sh"
 
 test_rounds_are_shuffled_by_the_seed_and_can_be_added() {
 	set -- procfs --case "a=$NOTE" --case "b=$NOTE" --case "c=$NOTE" --prepare 'echo $LOCKSTEP_CASE$LOCKSTEP_TRIAL >>prepared'
@@ -56,105 +42,6 @@ test_a_failed_trial_stays_and_a_failed_prepare_stops() {
 	exits 1 trials "$@"
 	has '1 of the trials failed.*: bad/2;' err
 	lacks 'trial [0-9]' err
-}
-
-test_the_same_command_goes_on_after_any_interruption() {
-	wait_once='[ $LOCKSTEP_TRIAL != 2 ] || [ -e waiting ] || sh -c "echo \$\$ >waiting; exec sleep 100"; :'
-	for cut in INT:130 TERM:143 KILL:137; do
-		for part in case prepare; do
-			rm -rf x order
-			set -- -o x --repeat 2 procfs --case "a=$NOTE"
-			[ "$part" = prepare ] || set -- -o x --repeat 2 procfs --case "a=$wait_once; $NOTE"
-			[ "$part" = case ] || set -- "$@" --prepare "$wait_once"
-			start_trials "$@"
-			[ "$part" = prepare ] || echo mine >x/a/2/notes
-			kill -"${cut%:*}" "$PID"
-			ends_with "${cut#*:}"
-			exits 0 trials "$@"
-			within 5 is_gone "$(cat waiting)"
-			same "$(xargs <order)" 'a1 a2'
-			json x/a/2/run.json '.ending == "complete" and .workload_status == 0'
-			[ "$part" = prepare ] || has mine x/a/.2-cut-1/notes
-		done
-	done
-}
-
-test_other_trials_and_a_second_invocation_are_refused() {
-	command='PGPASSWORD=hunter2 sh -c "echo \$\$ >waiting; until [ -e go ]; do sleep 0.02; done"'
-	start_trials -o x --repeat 1 --seed 1 procfs --case "a=$command" --prepare 'true --password=hunter2'
-	exits 125 trials -o x procfs --case "a=$command"
-	has 'another lockstep is using x' err
-	touch go
-	ends_with 0
-	same "$(grep -rl hunter2 x log)" ''
-	set -- -o x --prepare 'true --password=hunter2'
-	exits 125 trials "$@" procfs --case a=true
-	has 'the case a was "PGPASSWORD=XXXXXX .*and is now "true"' err
-	set -- "$@" --case "a=$command"
-	for other in 'vmstat:the collector vmstat was absent' '--case=b=true:the case b' '--seed=2:--seed was 1' \
-		'-i1s:--interval was "40ms"' '--prepare=true:--prepare was'; do
-		exits 125 trials "$@" procfs "${other%%:*}"
-		has "${other#*:}" err
-	done
-	same "$(echo x/*/*)" x/a/1
-}
-
-test_trials_do_not_resume_elsewhere_or_with_other_input_or_another_masked_word() {
-	mkdir elsewhere
-	echo 1 >in
-	set -- -o "$PWD/x" procfs --case b=true
-	exits 0 trials "$@" --repeat 1 --case 'a=env MAX_TOKEN=hunter2 true'
-	exits 125 trials "$@" --case 'a=env MAX_TOKEN=hunter3 true'
-	has 'masks as XXXXXX has changed' err
-	set -- --case 'a=env MAX_TOKEN=hunter2 true' "$@" --repeat 2
-	(cd elsewhere && exits 125 trials "$@")
-	has 'the working directory was ".*", and is now ".*/elsewhere"' elsewhere/err
-	exits 125 trials "$@" <in
-	has 'standard input was 0, and is now 2' err
-	exits 0 trials "$@"
-	same "$(echo x/*/*)" 'x/a/1 x/a/2 x/b/1 x/b/2'
-	exits 0 trials "$@" -o y --repeat 1
-	same "$(jq .masked.hash x/trials.json y/trials.json | sort -u | wc -l)" 2
-}
-
-make_plan_old() {
-	jq '{seed, cases, collectors, options} | del(.options.tasks)' "$1/trials.json" >plan
-	mv plan "$1/trials.json"
-}
-
-test_trials_do_not_resume_once_a_program_or_its_input_has_changed() {
-	cp /bin/true old
-	echo : >script
-	echo 1 >built
-	set -- -o x procfs --case old=./old --case 'new=sh script >output; cp script built'
-	exits 0 trials --repeat 1 "$@"
-	echo mine >output
-	exits 0 trials --repeat 2 "$@"
-	for file in script old; do
-		sleep 0.02
-		cp -p "$file" copy
-		mv copy "$file"
-		exits 125 trials --repeat 3 "$@"
-		has "$file has changed since the trials in x" err
-	done
-	same "$(echo x/*/*)" 'x/new/1 x/new/2 x/old/1 x/old/2'
-}
-
-test_an_older_experiment_resumes_with_its_own_shells_unless_it_has_masked_words() {
-	set -- -o x procfs --case a=true --case 'b=:; :'
-	exits 0 trials "$@" --repeat 1
-	lockstep summary x/a/1 --json >out
-	json out '.workload.command == "/bin/sh -c true"'
-	make_plan_old x
-	exits 0 trials "$@" --repeat 2
-	has 'an earlier release began x' err
-	lockstep summary x/a/2 --json >out
-	json out '.workload.command == "true"'
-	set -- -o y procfs --repeat 1 --case 'a=true --password=hunter2'
-	exits 0 trials "$@"
-	make_plan_old y
-	exits 125 trials "$@"
-	has 'earlier release began them, and kept nothing' err
 }
 
 test_all_cases_get_a_shell_or_none_does() {

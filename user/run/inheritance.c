@@ -59,11 +59,15 @@ static bool gets_callers_environment(const struct user *user)
 	return noted.environment.count > 0 && user->uid == noted.environment_owner;
 }
 
+const char *inheritance_variable(const struct user *user, const char *name)
+{
+	return gets_callers_environment(user) ? environment_get(&noted.environment, name)
+					      : getenv(name);
+}
+
 char *inheritance_which(const struct user *user, const char *program)
 {
-	if (!gets_callers_environment(user))
-		return shell_which(program);
-	return shell_which_in(program, environment_get(&noted.environment, "PATH"));
+	return shell_which_in(program, inheritance_variable(user, "PATH"));
 }
 
 /* lockstep's own variables, such as LOCKSTEP_RUN, stay. */

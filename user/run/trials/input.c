@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libdeflate.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -12,6 +13,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/number.h"
 
 /* ssh and many CI runners leave a pipe open and silent, and `yes` never ends. */
 #define SILENCE_MS 2000
@@ -112,6 +114,19 @@ int64_t trial_input_size(const struct trial_input *input)
 	if (input->end <= input->start)
 		return 0;
 	return input->is_unfinished ? INPUT_UNFINISHED : input->end - input->start;
+}
+
+char *trial_input_digest(const struct trial_input *input)
+{
+	off_t end = min64(input->end, input->start + COPY_BYTES_MAX);
+	char bytes[1 << 16];
+	uint32_t sum = 0;
+	ssize_t size;
+
+	for (off_t at = input->start;
+	     at < end && (size = pread(input->file, bytes, sizeof(bytes), at)) > 0; at += size)
+		sum = libdeflate_crc32(sum, bytes, (size_t)size);
+	return xasprintf("%08" PRIx32, sum);
 }
 
 /* A server that the prepare command starts would go on moving a position that it shared. */

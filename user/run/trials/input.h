@@ -22,6 +22,8 @@ int trial_input_open(struct trial_input *input);
 void trial_input_close(struct trial_input *input);
 /* The bytes that each trial gets, or INPUT_UNFINISHED if they are a chance part of more. */
 int64_t trial_input_size(const struct trial_input *input);
+/* A checksum of the first 256 MiB of those bytes, for the caller to free. */
+char *trial_input_digest(const struct trial_input *input);
 /* In a child: makes it the standard input. What is not measured may keep a terminal. */
 void trial_input_give(const struct trial_input *input, bool is_measured);
 /* After a trial: whether it may have read to the end of a copy that lacks some of the input. */

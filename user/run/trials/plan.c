@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "mask/mask.h"
 #include "parse/words.h"
+#include "run/trials/depends.h"
 #include "run/trials/fingerprint.h"
 
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+."
@@ -176,7 +177,8 @@ static int by_text(const void *a, const void *b)
 }
 
 /* They are sorted, since the order of the cases may change. */
-static void set_fingerprint(json_t *plan, struct strings *secrets, const json_t *earlier)
+static void set_fingerprint(json_t *plan, const char *key, struct strings *secrets,
+			    const json_t *earlier)
 {
 	AUTO_FREE char *text = NULL;
 
@@ -184,13 +186,31 @@ static void set_fingerprint(json_t *plan, struct strings *secrets, const json_t 
 		return;
 	qsort(secrets->items, secrets->count, sizeof(*secrets->items), by_text);
 	text = shell_join(secrets);
-	json_object_set_new(plan, "masked",
-			    fingerprint_json(text, json_object_get(earlier, "masked"))
-				    ?: json_null());
+	json_object_set_new(plan, key,
+			    fingerprint_json(text, json_object_get(earlier, key)) ?: json_null());
+}
+
+/* Either may hold a secret. Each is false where there is none, and absent from an older plan. */
+static void set_unstored(json_t *plan, const struct trials *trials, const struct user *user,
+			 const json_t *earlier)
+{
+	AUTO_STRINGS struct strings variables = {0}, input = {0};
+
+	ARRAY_EACH (each, trials->cases) {
+		depends_add_variables(each->command, user, &variables);
+		for (enum step step = 0; step < STEPS; step++)
+			depends_add_variables(each->steps[step], user, &variables);
+	}
+	if (trial_input_size(&trials->input) > 0)
+		strings_adopt(&input, trial_input_digest(&trials->input));
+	json_object_set_new(plan, "variables", json_false());
+	json_object_set_new(plan, "input", json_false());
+	set_fingerprint(plan, "variables", &variables, earlier);
+	set_fingerprint(plan, "input", &input, earlier);
 }
 
 json_t *trial_plan_json(const struct trials *trials, const struct collector_specs *specs,
-			const json_t *earlier)
+			const struct user *user, const json_t *earlier)
 {
 	AUTO_STRINGS struct strings secrets = {0};
 	AUTO_FREE char *directory = getcwd(NULL, 0);
@@ -216,7 +236,8 @@ json_t *trial_plan_json(const struct trials *trials, const struct collector_spec
 			 input_bytes == INPUT_UNFINISHED ? json_string("unfinished")
 							 : json_integer(input_bytes),
 			 "shares_shell", trials->shares_shell, "params", params);
-	set_fingerprint(plan, &secrets, earlier);
+	set_fingerprint(plan, "masked", &secrets, earlier);
+	set_unstored(plan, trials, user, earlier);
 	return plan;
 }
 
@@ -276,6 +297,23 @@ static bool masked_words_differ(const json_t *earlier, const json_t *plan, struc
 	return true;
 }
 
+static bool unstored_differs(const json_t *earlier, const json_t *plan, struct buffer *what)
+{
+	static const char *const parts[][2] = {
+		{"input", "standard input"},
+		{"variables", "LD_PRELOAD, LD_LIBRARY_PATH or a variable that a command names"}};
+
+	for (size_t i = 0; i < COUNT_OF(parts); i++) {
+		const json_t *was = json_object_get(earlier, parts[i][0]);
+
+		if (was && !json_equal(was, json_object_get(plan, parts[i][0]))) {
+			buffer_printf(what, "%s has changed", parts[i][1]);
+			return true;
+		}
+	}
+	return false;
+}
+
 bool trial_plan_differs(const json_t *earlier, const json_t *plan, struct buffer *what)
 {
 	static const char *const parts[][2] = {{"cases", "the case "},
@@ -302,5 +340,5 @@ bool trial_plan_differs(const json_t *earlier, const json_t *plan, struct buffer
 			return tell_change(parts[i][1], key, json_object_get(before, key),
 					   json_object_get(now, key), what);
 	}
-	return masked_words_differ(earlier, plan, what);
+	return masked_words_differ(earlier, plan, what) || unstored_differs(earlier, plan, what);
 }

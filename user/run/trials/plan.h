@@ -21,7 +21,7 @@ void trial_plan_free_cases(struct planned_cases *cases);
  * the earlier plan, if there is one. Returns a new reference.
  */
 json_t *trial_plan_json(const struct trials *trials, const struct collector_specs *specs,
-			const json_t *earlier);
+			const struct user *user, const json_t *earlier);
 /* Whether it is from a release that recorded only the seed, cases, collectors and options. */
 bool trial_plan_is_old(const json_t *plan);
 /* Adds what differs between an earlier plan and this one, as a clause. Returns whether any does. */

@@ -11,11 +11,10 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "base/safe_open.h"
-#include "base/shell.h"
 #include "base/units.h"
 #include "event/event.h"
 #include "run/final_summary.h"
-#include "run/inheritance.h"
+#include "run/trials/depends.h"
 #include "run/trials/plan.h"
 #include "trace/outcome.h"
 
@@ -93,30 +92,6 @@ static int64_t modified_ns(const struct directory *store, const char *name)
 		       : clock_ns_of(about.st_mtim);
 }
 
-static bool has_changed(const char *path, int64_t since_ns)
-{
-	struct stat about;
-
-	return path && stat(path, &about) == 0 && S_ISREG(about.st_mode) && about.st_size > 0 &&
-	       clock_ns_of(about.st_ctim) > since_ns;
-}
-
-/* A program or a file that the line names, and does not redirect to, for the caller to free. */
-static char *find_changed(const char *line, const struct user *user, int64_t since_ns)
-{
-	AUTO_STRINGS struct strings words = {0};
-
-	shell_split(line ?: "", &words);
-	for (size_t i = 0; i < words.count; i++) {
-		AUTO_FREE char *program = inheritance_which(user, words.items[i]);
-
-		if ((i == 0 || strcmp(words.items[i - 1], ">") != 0) &&
-		    (has_changed(words.items[i], since_ns) || has_changed(program, since_ns)))
-			return xstrdup(words.items[i]);
-	}
-	return NULL;
-}
-
 /*
  * What the trials changed themselves is older than their end, when the plan is touched. If they
  * were killed, the last one's directory must do.
@@ -134,8 +109,8 @@ static int check_files(const struct directory *store, const struct trials *trial
 		ended_ns = max64(ended_ns, modified_ns(store, last));
 	}
 	ARRAY_EACH (each, trials->cases)
-		changed = changed ?: find_changed(each->command, user, ended_ns)
-				  ?: find_changed(each->steps[STEP_SERVICE], user, ended_ns);
+		changed = changed ?: depends_find_changed(each->command, user, ended_ns)
+				  ?: depends_find_changed(each->steps[STEP_SERVICE], user, ended_ns);
 	if (!changed)
 		return 0;
 	return log_fail(-EINVAL,
@@ -173,7 +148,7 @@ static int settle_plan(const struct directory *store, struct trials *trials,
 				store->name);
 	if (trials->seed == NO_SEED)
 		trials->seed = seed ? json_integer_value(seed) : clock_now_ns() & SEED_MASK;
-	plan = trial_plan_json(trials, specs, earlier);
+	plan = trial_plan_json(trials, specs, user, earlier);
 	if (!has_begun(store, earlier))
 		return begin(store, trials, plan);
 	if (trial_plan_differs(earlier, plan, &difference))
