@@ -5,6 +5,9 @@
  *
  * Waking user space is the surest way to be preempted. So only the spare wakes it, and only when
  * the first has run: a thread that is held up in the first does so on its way out.
+ *
+ * Two preempted threads blind both programs. So once a spare has had to work, user space listens to
+ * inotify too.
  */
 #pragma once
 
@@ -23,6 +26,16 @@ struct {
 	__type(key, __u32);
 	__type(value, struct task_struct *);
 } lockstep_turns SEC(".maps");
+
+/* When a spare last had to work. */
+volatile __u64 stood_in_ns;
+
+static __always_inline void stand_in(void)
+{
+	if (!stood_in_ns)
+		wants_wake = 1;
+	stood_in_ns = now();
+}
 
 static __always_inline struct task_struct **last_served(void)
 {
@@ -54,8 +67,10 @@ static __always_inline struct task_struct **last_served(void)
 	{                                                    \
 		struct task_struct **served = last_served(); \
                                                              \
-		if (!served || *served != current_task())    \
+		if (!served || *served != current_task()) {  \
+			stand_in();                          \
 			return work(arguments, TURN_SPARE);  \
+		}                                            \
 		*served = NULL;                              \
 		return wake();                               \
 	}

@@ -121,7 +121,7 @@ test_a_ring_buffer_overflow_is_counted() {
 	touch go
 	within 10 test -e 'done'
 	kill -CONT "$PID"
-	within 5 grep -q 'flood writes faster than its writes can be timed' r.err
+	within 5 grep -q "flood's reads or writes could not be timed" r.err
 	kill -INT "$PID"
 	ends_with 0
 	json r/run.json '.lost.observer > 30000 and .lost_events >= .lost.observer'

@@ -128,6 +128,24 @@ TEST(an_uneven_start_of_the_reading_is_shown_and_does_not_block_the_lock)
 	}
 }
 
+TEST(a_tool_whose_reads_go_unseen_for_a_while_stays_aligned_by_them)
+{
+	struct scenario scenario = {
+		{.measure_count = 80, .visible_files = COUNTERS_ALL, .interval_ns = SECOND},
+		1,
+		.models = {{SLEEPS, 900 * MS, .prelude_ns = {50 * US, 60 * US},
+			    .work_ns = {5 * MS, 5100 * US}}},
+		.unseen_in_eight = 4};
+	const struct outcome *run;
+
+	FOR_EACH_SEED (run, &scenario) {
+		expect_no_loss(run, 1);
+		EXPECT(run->accounts[0].estimated, ==, 40);
+		EXPECT(run->accounts[0].worst_ns, <, 150 * US);
+		EXPECT(run->accounts[0].misjudged_ns, <, 200 * US);
+	}
+}
+
 TEST(between_spot_checks_an_instant_is_estimated)
 {
 	struct scenario scenario = {with_spot_checks(400), 1, .models = {known_perf}};
@@ -323,6 +341,7 @@ int main(void)
 		cmocka_unit_test(every_kind_of_timer_is_aligned_by_its_read),
 		cmocka_unit_test(
 			an_uneven_start_of_the_reading_is_shown_and_does_not_block_the_lock),
+		cmocka_unit_test(a_tool_whose_reads_go_unseen_for_a_while_stays_aligned_by_them),
 		cmocka_unit_test(between_spot_checks_an_instant_is_estimated),
 		cmocka_unit_test(spot_checks_that_came_late_are_tried_again_ever_less_often),
 		cmocka_unit_test(with_no_sight_of_reads_it_is_the_shared_reading_or_the_release),

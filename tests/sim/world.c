@@ -331,6 +331,11 @@ static void tell_read(const struct news *news)
 	struct sync_read read = {world.base_ns + news->time_ns, file,
 				 .is_copy = file == setup->copies};
 
+	if (world.scenario->unseen_in_eight) {
+		if (news->truth.number % 8 >= 8 - world.scenario->unseen_in_eight)
+			return;
+		sync_was_blind(world.sync, read.time_ns);
+	}
 	read.by_spot_check = !read.is_copy && !(file & world.scenario->setup.visible_files);
 	if (!read.by_spot_check || world.spot_check_ns <= news->time_ns)
 		sync_has_read(world.sync, news->index, &read);

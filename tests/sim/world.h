@@ -36,6 +36,7 @@ struct scenario {
 		int64_t length_ns;
 	} mishaps[4];
 	int late_spot_checks; /* so many of the first are attached only after the sample */
+	int unseen_in_eight;  /* the reads of so many samples in a row are missed */
 };
 
 /* One collector's results in the measured part. */

@@ -202,7 +202,8 @@ test_syscall_sees_past_a_preempted_neighbour() {
 }
 
 # A neighbour that waits for its turn stays inside a program for a whole time slice, or several.
-test_the_default_hook_aligns_beside_preempted_neighbours() {
+aligns_beside_preempted_neighbours() {
+	use_hook "$1"
 	modes=/sys/kernel/debug/sched/preempt
 	if [ -e $modes ]; then
 		at_exit "echo $(sed 's/.*(\(.*\)).*/\1/' $modes) >$modes"
@@ -211,9 +212,25 @@ test_the_default_hook_aligns_beside_preempted_neighbours() {
 	for _ in 1 2 3; do
 		start_neighbour
 	done
-	lockstep run $OPTIONS -i 100ms -n 20 'plain=ticker read 30' 'vector=ticker readv 35'
+	lockstep run $OPTIONS $VIA -i 100ms -n 20 'plain=ticker read 30' 'vector=ticker readv 35'
 	aligned 20 plain vector
 	same "$(bases)" 'read read'
+}
+
+test_fentry_aligns_beside_preempted_neighbours() {
+	aligns_beside_preempted_neighbours fentry
+}
+
+test_kprobe_aligns_beside_preempted_neighbours() {
+	aligns_beside_preempted_neighbours kprobe
+}
+
+test_fsnotify_aligns_beside_preempted_neighbours() {
+	aligns_beside_preempted_neighbours fsnotify
+}
+
+test_syscall_aligns_beside_preempted_neighbours() {
+	aligns_beside_preempted_neighbours syscall
 }
 
 run_tests "$@"

@@ -139,7 +139,7 @@ enum damage {
 };
 
 enum loss {
-	LOSS_OBSERVER, /* writes that the kernel had no room to report */
+	LOSS_OBSERVER, /* reads and writes that the kernel did not report */
 	LOSS_TIMING,   /* events that the timing thread had no room to queue */
 	LOSS_OUTPUT,   /* output past SAMPLE_BYTES_MAX */
 	LOSS_RECORDER,

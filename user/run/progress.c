@@ -243,9 +243,7 @@ static void tell_loss(struct progress *progress, const struct event *event)
 			 "could take; the rest is dropped, and counted",
 			 name, SAMPLE_BYTES_MAX >> 20);
 	else if (event->lost.where == LOSS_OBSERVER)
-		log_line("%s writes faster than its writes can be timed; those that are not are "
-			 "counted",
-			 name);
+		log_line("some of %s's reads or writes could not be timed; they are counted", name);
 	else
 		log_line("the %s queue is full; what it drops is counted",
 			 event_label(loss_labels, event->lost.where));

@@ -26,17 +26,21 @@ struct observer {
 	enum hook hook;
 	/* eBPF needs its watches too: the kernel calls fsnotify only for watched files. */
 	int inotify;
+	struct hearing *hearing; /* inotify.c's */
 	int ready_fd;
+	int epoll; /* of the draining thread, and the token that it is told */
+	uint32_t token;
+	bool has_backup; /* inotify wakes that thread beside eBPF */
 	atomic_int used; /* no slot from here on has ever been taken */
 	struct target targets[TARGETS_MAX];
 	unsigned visible_files;
 	struct extra_hooks *extra; /* NULL under inotify */
-	void *state;               /* the backend's */
+	void *state;               /* ebpf.c's */
 };
 
 struct backend {
 	const char *name;
-	void (*close)(struct observer *observer);
+	void (*close)(struct observer *observer); /* or NULL */
 	int (*add)(struct observer *observer, const struct target *target, int watch);
 	void (*remove)(struct observer *observer, const struct target *target);
 	int64_t (*drain)(struct observer *observer, observer_visit *visit, void *context);
@@ -51,6 +55,10 @@ struct backend {
 int ebpf_open(struct observer *observer, enum observe_method method, enum hook hook,
 	      const struct strings *names, struct buffer *why);
 void inotify_open(struct observer *observer);
+/* For the caller to free. */
+struct hearing *inotify_hearing_new(void);
+int64_t inotify_drain(struct observer *observer, observer_visit *visit, void *context);
+void observer_wake_on(const struct observer *observer, int fd);
 
 /* The target that a write belongs to, or NULL. `name` is NULL unless it was in a directory. */
 struct target *target_find(struct observer *observer, int watch, const char *name);

@@ -63,10 +63,10 @@ void counter_names_watch(int inotify)
 {
 	glob_t disks = {0};
 
-	inotify_add_watch(inotify, "/proc", IN_ACCESS | IN_MASK_ADD);
-	inotify_add_watch(inotify, "/proc/pressure", IN_ACCESS | IN_MASK_ADD);
+	inotify_add_watch(inotify, "/proc", IN_ACCESS);
+	inotify_add_watch(inotify, "/proc/pressure", IN_ACCESS);
 	glob("/sys/class/block/*/stat", GLOB_NOSORT, NULL, &disks);
 	for (size_t i = 0; i < disks.gl_pathc; i++)
-		inotify_add_watch(inotify, disks.gl_pathv[i], IN_ACCESS | IN_MASK_ADD);
+		inotify_add_watch(inotify, disks.gl_pathv[i], IN_ACCESS);
 	globfree(&disks);
 }

@@ -3,6 +3,7 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/inotify.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -10,6 +11,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "control/observe/backend.h"
+#include "control/observe/backup.h"
 #include "control/observe/counter_names.h"
 #include "control/observe/libbpf.h"
 #include "lockstep.h"
@@ -26,7 +28,9 @@ struct state {
 	struct lockstep_stats *stats; /* the kernel's own array, mapped */
 	size_t count;
 	__u64 *drops_taken;
-	pid_t *followed; /* by collector */
+	pid_t *followed;     /* by collector */
+	int counter_watches; /* an inotify that nobody reads, or -1 */
+	struct backup *backup;
 	observer_visit *visit;
 	void *context;
 	int budget;
@@ -72,6 +76,9 @@ static int load_and_attach(struct lockstep_bpf *skeleton, enum hook hook)
 		*programs[i].link = bpf_program__attach(programs[i].program);
 		error = *programs[i].link ? 0 : -errno;
 	}
+	/* For a moment, a spare was attached alone. */
+	if (error == 0)
+		skeleton->bss->stood_in_ns = 0;
 	return error;
 }
 
@@ -173,14 +180,45 @@ static int receive(void *context, void *record, size_t size)
 	return --state->budget > 0 ? 0 : -EAGAIN;
 }
 
+/* Returns whether the ring is empty. */
+static bool consume(const struct state *state)
+{
+	return state->budget > 0 && ring_buffer__consume(state->ring) != -EAGAIN;
+}
+
+/* What eBPF saw came first, and a write in a directory is counted only as it is taken. */
+static void take_heard(void *context, const struct observation *heard)
+{
+	const struct state *state = context;
+
+	if (consume(state) && backup_is_news(state->backup, heard))
+		state->visit(state->context, heard);
+}
+
+static int64_t drain_backup(struct observer *observer, int64_t stood_in_ns)
+{
+	struct state *state = observer->state;
+
+	if (!observer->has_backup) {
+		observer->has_backup = true;
+		backup_begin(state->backup, observer->inotify);
+		observer_wake_on(observer, observer->inotify);
+	}
+	state->visit(state->context,
+		     &(struct observation){OBSERVED_BLINDNESS, .time_ns = stood_in_ns});
+	return inotify_drain(observer, take_heard, state);
+}
+
 static int64_t drain(struct observer *observer, observer_visit *visit, void *context)
 {
 	struct state *state = observer->state;
+	int64_t stood_in_ns = (int64_t)state->skeleton->bss->stood_in_ns, again_ns;
 
 	state->visit = visit;
 	state->context = context;
 	state->budget = RECORDS_A_DRAIN;
-	return ring_buffer__consume(state->ring) == -EAGAIN ? 0 : NEVER;
+	again_ns = stood_in_ns ? drain_backup(observer, stood_in_ns) : NEVER;
+	return consume(state) ? again_ns : 0;
 }
 
 static void mute(struct observer *observer, bool muted)
@@ -286,14 +324,18 @@ static void follow(struct observer *observer, int collector, pid_t pid, bool wit
 
 static int see_reads(struct observer *observer)
 {
-	const struct state *state = observer->state;
+	struct state *state = observer->state;
 	bool needs_watches = observer->hook == HOOK_FSNOTIFY;
 	int error = counter_names_store(bpf_map__fd(state->skeleton->maps.lockstep_names));
 
 	if (error < 0)
 		return error;
-	if (needs_watches)
-		counter_names_watch(observer->inotify);
+	if (needs_watches) {
+		state->counter_watches = inotify_init1(IN_CLOEXEC);
+		if (state->counter_watches < 0)
+			return -errno;
+		counter_names_watch(state->counter_watches);
+	}
 	observer->visible_files = needs_watches ? COUNTERS_WATCHED : COUNTERS_ALL;
 	observer->extra = extra_hooks_new((struct bpf_program *[EXTRA_HOOKS]){
 		[EXTRA_READS] = needs_watches ? state->skeleton->progs.lockstep_spot : NULL,
@@ -307,6 +349,8 @@ static void close_ebpf(struct observer *observer)
 	struct state *state = observer->state;
 
 	extra_hooks_free(observer->extra);
+	backup_free(state->backup);
+	close_fd(&state->counter_watches);
 	if (state->stats != MAP_FAILED)
 		munmap(state->stats, state->count * sizeof(*state->stats));
 	ring_buffer__free(state->ring);
@@ -334,6 +378,7 @@ static int map_buffers(struct observer *observer, const struct strings *names)
 		return -errno;
 	for (size_t i = 0; i < state->count; i++)
 		snprintf(state->stats[i].name, LOCKSTEP_NAME_SIZE, "%s", names->items[i]);
+	state->backup = backup_new(state->stats, state->count);
 	return 0;
 }
 
@@ -349,6 +394,7 @@ int ebpf_open(struct observer *observer, enum observe_method method, enum hook h
 	state->drops_taken = xcalloc(names->count, sizeof(__u64));
 	state->followed = xcalloc(names->count, sizeof(pid_t));
 	state->stats = MAP_FAILED;
+	state->counter_watches = -1;
 	observer->state = state;
 	ebpf_quieten();
 	/* libbpf lifts RLIMIT_MEMLOCK itself on the kernels that charge maps to it. */

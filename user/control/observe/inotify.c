@@ -19,47 +19,50 @@ struct flow {
 	bool muted;
 };
 
-struct state {
+struct hearing {
 	struct flow flows[TARGETS_MAX];
 	int64_t unmute_ns;
 	int64_t overflows;
 	int64_t echo_until_ns[TARGETS_MAX]; /* by collector */
 };
 
-static void close_inotify(struct observer *observer)
+struct hearing *inotify_hearing_new(void)
 {
-	free(observer->state);
+	struct hearing *hearing = xcalloc(1, sizeof(*hearing));
+
+	hearing->unmute_ns = NEVER;
+	return hearing;
 }
 
 static void limit_flow(struct observer *observer, const struct target *target, int64_t now_ns)
 {
-	struct state *state = observer->state;
-	struct flow *flow = &state->flows[target - observer->targets];
+	struct hearing *hearing = observer->hearing;
+	struct flow *flow = &hearing->flows[target - observer->targets];
 
 	flow->writes = now_ns - flow->last_ns < 2 * MUTE_NS ? flow->writes + 1 : 1;
 	flow->last_ns = now_ns;
 	if (flow->writes < FLOOD_WRITES || flow->muted)
 		return;
 	flow->muted = target_watch(observer, target->fd, IN_DELETE_SELF) >= 0;
-	state->unmute_ns = min64(state->unmute_ns, now_ns + MUTE_NS);
+	hearing->unmute_ns = min64(hearing->unmute_ns, now_ns + MUTE_NS);
 }
 
 static void unmute(struct observer *observer)
 {
-	struct state *state = observer->state;
+	struct hearing *hearing = observer->hearing;
 
 	for (int i = 0, used = observer->used; i < used; i++) {
-		if (state->flows[i].muted && observer->targets[i].watch)
+		if (hearing->flows[i].muted && observer->targets[i].watch)
 			target_watch(observer, observer->targets[i].fd, IN_MODIFY);
-		state->flows[i].muted = false;
+		hearing->flows[i].muted = false;
 	}
-	state->unmute_ns = NEVER;
+	hearing->unmute_ns = NEVER;
 }
 
 /* Where a file and its directory are both watched, a write gives the directory's event first. */
-static bool is_echo(struct state *state, const struct target *target, int64_t now_ns)
+static bool is_echo(struct hearing *hearing, const struct target *target, int64_t now_ns)
 {
-	int64_t *until_ns = &state->echo_until_ns[target->collector];
+	int64_t *until_ns = &hearing->echo_until_ns[target->collector];
 	bool echoes = !target->pattern && now_ns < *until_ns;
 
 	*until_ns = target->pattern ? now_ns + MUTE_NS : 0;
@@ -69,7 +72,7 @@ static bool is_echo(struct state *state, const struct target *target, int64_t no
 static void report_write(struct observer *observer, const struct target *target, int64_t now_ns,
 			 observer_visit *visit, void *context)
 {
-	if (!is_echo(observer->state, target, now_ns))
+	if (!is_echo(observer->hearing, target, now_ns))
 		visit(context, &(struct observation){OBSERVED_WRITE, target->collector, now_ns,
 						     .is_hearsay = true, .pid = -1, .size = -1});
 	limit_flow(observer, target, now_ns);
@@ -84,12 +87,12 @@ static void report_read(const struct target *target, const char *name, int64_t n
 				    .file = LOCKSTEP_FILE_OF_COPY(name[0]), .is_copy = true});
 }
 
-static int64_t drain(struct observer *observer, observer_visit *visit, void *context)
+int64_t inotify_drain(struct observer *observer, observer_visit *visit, void *context)
 {
 	char events[8192] __attribute__((aligned(__alignof__(struct inotify_event))));
-	struct state *state = observer->state;
+	struct hearing *hearing = observer->hearing;
 
-	if (state->unmute_ns < NEVER && state->unmute_ns <= clock_now_ns())
+	if (hearing->unmute_ns < NEVER && hearing->unmute_ns <= clock_now_ns())
 		unmute(observer);
 	for (int reads = 0; reads < READS_MAX; reads++) {
 		ssize_t size = read(observer->inotify, events, sizeof(events));
@@ -100,7 +103,7 @@ static int64_t drain(struct observer *observer, observer_visit *visit, void *con
 			const struct target *target = NULL;
 
 			event = (const struct inotify_event *)(events + at);
-			state->overflows += (event->mask & IN_Q_OVERFLOW) != 0;
+			hearing->overflows += (event->mask & IN_Q_OVERFLOW) != 0;
 			if (event->mask & (IN_MODIFY | IN_ACCESS))
 				target = target_find(observer, event->wd,
 						     event->len ? event->name : NULL);
@@ -112,7 +115,7 @@ static int64_t drain(struct observer *observer, observer_visit *visit, void *con
 				report_write(observer, target, now_ns, visit, context);
 		}
 		if (size < (ssize_t)sizeof(events) / 2)
-			return state->unmute_ns;
+			return hearing->unmute_ns;
 	}
 	return 0;
 }
@@ -120,11 +123,11 @@ static int64_t drain(struct observer *observer, observer_visit *visit, void *con
 /* The kernel says that its queue overflowed, but not whose writes were lost or how many. */
 static int64_t take_drops(struct observer *observer, int collector)
 {
-	struct state *state = observer->state;
-	int64_t drops = state->overflows;
+	struct hearing *hearing = observer->hearing;
+	int64_t drops = hearing->overflows;
 
 	(void)collector;
-	state->overflows = 0;
+	hearing->overflows = 0;
 	return drops;
 }
 
@@ -132,14 +135,10 @@ void inotify_open(struct observer *observer)
 {
 	static const struct backend backend = {
 		.name = "inotify",
-		.close = close_inotify,
-		.drain = drain,
+		.drain = inotify_drain,
 		.take_drops = take_drops,
 	};
-	struct state *state = xcalloc(1, sizeof(*state));
 
-	state->unmute_ns = NEVER;
 	observer->backend = &backend;
-	observer->state = state;
 	observer->ready_fd = observer->inotify;
 }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/inotify.h>
 #include <sys/utsname.h>
 
@@ -26,11 +27,12 @@ int observer_open(enum observe_method method, enum hook hook, const struct strin
 	}
 	observer = xcalloc(1, sizeof(*observer));
 	observer->inotify = inotify;
+	observer->hearing = inotify_hearing_new();
 	if (method != OBSERVE_INOTIFY)
 		error = ebpf_open(observer, method, hook, names, why);
 	if (error < 0 && (method == OBSERVE_EBPF || hook != HOOK_AUTO)) {
 		close(inotify);
-		free(observer);
+		FREE_ALL(observer->hearing, observer);
 		return error;
 	}
 	if (error < 0)
@@ -43,14 +45,15 @@ void observer_close(struct observer *observer)
 {
 	if (!observer)
 		return;
-	observer->backend->close(observer);
+	if (observer->backend->close)
+		observer->backend->close(observer);
 	for (int i = 0; i < observer->used; i++) {
 		if (observer->targets[i].watch)
 			close(observer->targets[i].fd);
 		free(observer->targets[i].pattern);
 	}
 	close(observer->inotify);
-	free(observer);
+	FREE_ALL(observer->hearing, observer);
 }
 
 /* One that can be switched shows its mode only in debugfs. */
@@ -191,9 +194,19 @@ void observer_remove(struct observer *observer, int handle)
 	close(target->fd);
 }
 
-int observer_fd(const struct observer *observer)
+void observer_wake_on(const struct observer *observer, int fd)
 {
-	return observer->ready_fd;
+	epoll_ctl(observer->epoll, EPOLL_CTL_ADD, fd,
+		  &(struct epoll_event){EPOLLIN | EPOLLET, {.u32 = observer->token}});
+}
+
+void observer_listen(struct observer *observer, int epoll, uint32_t token)
+{
+	observer->epoll = epoll;
+	observer->token = token;
+	observer_wake_on(observer, observer->ready_fd);
+	if (observer->has_backup)
+		observer_wake_on(observer, observer->inotify);
 }
 
 int64_t observer_drain(struct observer *observer, observer_visit *visit, void *context)

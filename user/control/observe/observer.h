@@ -36,7 +36,8 @@ struct observation {
 	enum {
 		OBSERVED_WRITE,
 		OBSERVED_READ, /* of several that are close together, only the first and the last */
-		OBSERVED_SLEEP
+		OBSERVED_SLEEP,
+		OBSERVED_BLINDNESS /* reads may go unseen around this time; it has no collector */
 	} kind;
 	int collector;
 	int64_t time_ns;
@@ -105,8 +106,8 @@ int64_t observer_extra_since_ns(const struct observer *observer, enum extra_hook
 /* Starts that thread, and attaches EXTRA_SLEEPS first if `sleeps`. Call it after the last fork. */
 void observer_start(struct observer *observer, bool sleeps, bool realtime);
 
-/* To be polled edge-triggered: it signals the first write of a burst, and maybe no others. */
-int observer_fd(const struct observer *observer);
+/* Makes `epoll` give the token at the first write of a burst, and maybe at no others. */
+void observer_listen(struct observer *observer, int epoll, uint32_t token);
 /*
  * Passes on what has been observed so far. Returns when to drain again even without a signal, or
  * NEVER.

@@ -139,6 +139,8 @@ struct reading {
 	bool lag_counts;  /* the open sample came straight from its release */
 	bool is_loose;    /* the time from release to reading varies by more than the tolerance */
 	struct lags lags; /* from release to reading */
+	struct lags to_write;  /* from reading to first write */
+	int64_t unseen;        /* rows that went by their write, though it may have read unseen */
 	int64_t own_window_ns; /* for the event */
 	struct event_reading event;
 };
@@ -305,6 +307,7 @@ struct sync {
 	} meeting;
 	int spot_checks; /* collectors that are having one */
 	int64_t spot_check_since_ns;
+	int64_t blind_ns; /* when reads may last have gone unseen, or 0 */
 
 	struct barriers barriers;
 	struct sync_collector **ranks; /* in the order of release, when they have to share CPUs */

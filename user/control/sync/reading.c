@@ -1,10 +1,13 @@
 #include "control/sync/internal.h"
+#include "event/drops.h"
 
 /*
  * A tool may print from its cache now and then. After this many samples in a row, it has stopped
  * reading.
  */
 #define READLESS_MAX 3
+/* Blindness shows only as it begins and ends, and the threads that cause it may wait long. */
+#define BLINDNESS_NS(stride_ns) (2 * READLESS_MAX * (stride_ns) + SECOND)
 
 static bool aligns_reads(const struct sync_collector *collector)
 {
@@ -91,6 +94,9 @@ void reading_open(const struct sync *sync, struct sync_collector *collector, int
 	reading->open.printed_ns = reading->open.last_ns;
 	reading->coming = (struct reads){0};
 	reading->lag_counts = false;
+	/* What a runtime reads as it starts shows no habit. */
+	if (reading->open.first_ns && !collector->process.fresh)
+		lags_add(&reading->to_write, time_ns - reading->open.first_ns);
 	collector->sampling.woke_ns = reading->open.copies ? reading->open.first_ns : time_ns;
 	collector->spot.is_whole = spot_covers(sync, collector);
 	collector->copies.are_fresh = collector->copies.are_new;
@@ -123,20 +129,11 @@ static int64_t find_start_ns(struct sync_collector *collector)
 	return anchor_ns(collector) - spot->lead_in.median_ns;
 }
 
-bool reading_place(struct sync_collector *collector)
+static void place_at(struct sync_collector *collector, int64_t instant_ns)
 {
 	struct event_sample *sample = &collector->sampling.sample;
 	struct event_reading *event = &collector->reading.event;
-	int64_t instant_ns = 0;
 
-	*event = (struct event_reading){.basis = aims_at(collector, BASIS_RELEASE) ? BASIS_RELEASE
-										   : BASIS_WRITE};
-	if (aims_at(collector, BASIS_SHARED) && collector->copies.are_fresh)
-		instant_ns = collector->copies.taken_ns;
-	else if (aims_at(collector, BASIS_READ))
-		instant_ns = find_start_ns(collector);
-	if (!instant_ns)
-		return !aims_at(collector, BASIS_READ);
 	/* An estimate can't be from before the collector could run. */
 	if (event->estimated && sample->lag_ns != NO_DURATION)
 		instant_ns = max64(instant_ns, collector->sampling.first_ns - sample->lag_ns);
@@ -147,7 +144,43 @@ bool reading_place(struct sync_collector *collector)
 	if (sample->window_ns != NO_DURATION)
 		sample->window_ns += instant_ns - sample->instant_ns;
 	sample->instant_ns = collector->sampling.instant_ns = instant_ns;
+}
+
+bool reading_place(struct sync_collector *collector)
+{
+	int64_t instant_ns = 0;
+
+	collector->reading.event = (struct event_reading){
+		.basis = aims_at(collector, BASIS_RELEASE) ? BASIS_RELEASE : BASIS_WRITE};
+	if (aims_at(collector, BASIS_SHARED) && collector->copies.are_fresh)
+		instant_ns = collector->copies.taken_ns;
+	else if (aims_at(collector, BASIS_READ))
+		instant_ns = find_start_ns(collector);
+	if (!instant_ns)
+		return !aims_at(collector, BASIS_READ);
+	place_at(collector, instant_ns);
 	return true;
+}
+
+/* A read that the observer missed is taken to have come as long before the write as usual. */
+static void allow_for_blindness(struct sync *sync, struct sync_collector *collector)
+{
+	const struct sampling *sampling = &collector->sampling;
+	struct reading *reading = &collector->reading;
+
+	if (reading->event.basis == BASIS_READ && reading->unseen > 0) {
+		emit(sync, collector, event_lost(LOSS_OBSERVER, reading->unseen, 0));
+		reading->unseen = 0;
+	}
+	if (reading->event.basis != BASIS_WRITE || !aligns_reads(collector) || !sync->blind_ns ||
+	    sampling->first_ns - sync->blind_ns > BLINDNESS_NS(stride_ns(sync, collector)))
+		return;
+	if (aims_at(collector, BASIS_READ) && reading->to_write.count > 0) {
+		reading->event.estimated = true;
+		place_at(collector, sampling->first_ns - reading->to_write.median_ns);
+	} else if (sampling->sample.role == ROLE_BARRIER) {
+		reading->unseen += barrier_is_measured(sync, sampling->sample.barrier);
+	}
 }
 
 /* Some tools print a header, or a blank line, before they read. */
@@ -247,6 +280,7 @@ void reading_close(struct sync *sync, struct sync_collector *collector)
 		if (collector->spot.is_whole)
 			learn_from_spot_check(sync, collector);
 		reading_place(collector);
+		allow_for_blindness(sync, collector);
 		review_aim(sync, collector);
 	}
 	event->stale = share_is_stale(collector);

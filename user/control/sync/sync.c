@@ -225,6 +225,11 @@ void sync_slept(struct sync *sync, int index, int64_t time_ns, int64_t until_ns)
 	refresh_due(sync, &sync->collectors[index]);
 }
 
+void sync_was_blind(struct sync *sync, int64_t time_ns)
+{
+	sync->blind_ns = time_ns;
+}
+
 void sync_spot_check_began(struct sync *sync, int64_t time_ns)
 {
 	sync->spot_check_since_ns = sync->spot_checks > 0 ? time_ns : NEVER;

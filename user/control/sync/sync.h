@@ -146,6 +146,8 @@ void sync_wrote_unheard(struct sync *sync, int index);
 void sync_has_read(struct sync *sync, int index, const struct sync_read *read);
 /* One of its processes has begun a sleep. Only those of the first cycles are of use. */
 void sync_slept(struct sync *sync, int index, int64_t time_ns, int64_t until_ns);
+/* Around this time, reads may have gone unseen. */
+void sync_was_blind(struct sync *sync, int64_t time_ns);
 /* Since when the spot check that was ordered has been seeing reads, or NEVER. */
 void sync_spot_check_began(struct sync *sync, int64_t time_ns);
 /*

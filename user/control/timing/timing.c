@@ -170,6 +170,8 @@ static void take_seen(void *context, const struct observation *seen)
 		sync_wrote(sync, seen->collector, seen->time_ns, seen->pid, seen->size);
 	else if (seen->kind == OBSERVED_SLEEP)
 		sync_slept(sync, seen->collector, seen->time_ns, seen->until_ns);
+	else if (seen->kind == OBSERVED_BLINDNESS)
+		sync_was_blind(sync, seen->time_ns);
 	else
 		sync_has_read(sync, seen->collector,
 			      &(struct sync_read){seen->time_ns, seen->file, seen->is_copy,
@@ -454,7 +456,7 @@ int timing_start(const struct timing_setup *setup, struct timing **out)
 	timing->command_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	timing->done_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	listen_to(timing, timing->command_fd, EPOLLIN | EPOLLET, TOKEN_OTHER);
-	listen_to(timing, observer_fd(collectors->observer), EPOLLIN | EPOLLET, TOKEN_OTHER);
+	observer_listen(collectors->observer, timing->waiter.epoll, TOKEN_OTHER);
 	listen_to(timing, collectors->guardian, EPOLLIN, TOKEN_GUARDIAN);
 	for (int i = 0; i < collectors->count; i++) {
 		collectors->at[i].may_boost = setup->realtime;
