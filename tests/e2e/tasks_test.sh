@@ -50,6 +50,15 @@ test_each_known_wait_is_on_the_path() {
 	has 'its server +outsider' err
 }
 
+# wait4() stops counting a thread some microseconds before it is gone.
+test_the_cost_includes_the_exits_of_threads() {
+	around -- /usr/bin/python3 -c 'import threading
+for _ in range(8000): (thread := threading.Thread()).start(); thread.join()'
+	measured "$(jq .workload.cpu_s answer) s, and by wait4() $(jq '.workload | (.user_ns + .system_ns) / 1e9' r/run.json)"
+	json answer '([.processes[] | select(.owner == "workload").cpu_s] | add) - .workload.cpu_s | fabs < 0.0051'
+	json answer '.workload | .user_s + .system_s - .cpu_s | fabs < 1e-9'
+}
+
 test_the_long_pole_of_parallel_jobs_is_the_path() {
 	cp /bin/sleep long
 	around -- sh -c 'sleep 0.2 & ./long 0.6 & sleep 0.3 & wait'

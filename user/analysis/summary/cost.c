@@ -8,10 +8,10 @@
 #include "dataset/usage.h"
 #include "quantity/quantity.h"
 
-/* The accounts begin a little before the workload's exec, and have the last moments of its threads.
- */
-#define SLACK_SHARE 0.1
+/* The accounts begin up to this much CPU time before the workload's exec. */
 #define SLACK_S 0.005
+/* wait4() lacks what threads use as they exit, which can be this much of the CPU time. */
+#define SLACK_SHARE 0.1
 
 const char *const cost_names[COST_FIGURES] = {
 	"cpu_s", "max_rss_bytes", "read_bytes", "write_bytes", "wall_s", "user_s", "system_s"};
@@ -66,11 +66,14 @@ static void add_unwaited(struct dataset *dataset, const struct workload_cost *ow
 					  ? "; some ran on after its end, and that is not counted"
 					  : "");
 		take_usage(cost, all);
-	} else if (own->orphans > 0) {
+		return;
+	}
+	if (own->orphans > 0)
 		cost->note = own->orphans_running > 0 ? "some of its processes ran on after its "
 							"end, and that is not counted"
 						      : NULL;
-	}
+	cost->figures[COST_CPU] += fmax(more_s - SLACK_S, 0);
+	cost->figures[COST_SYSTEM] += fmax(more_s - SLACK_S, 0);
 }
 
 static struct cost cost_of_pid(struct dataset *dataset, const char *pid,
