@@ -139,7 +139,7 @@ struct reading {
 	bool lag_counts;  /* the open sample came straight from its release */
 	bool is_loose;    /* the time from release to reading varies by more than the tolerance */
 	struct lags lags; /* from release to reading */
-	struct lags to_write;  /* from reading to first write */
+	struct lags to_write;  /* from reading to first write, without holds */
 	int64_t unseen;        /* rows that went by their write, though it may have read unseen */
 	int64_t own_window_ns; /* for the event */
 	struct event_reading event;

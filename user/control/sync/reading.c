@@ -86,6 +86,21 @@ static void aim_at_reads(struct sync_collector *collector)
 		collector->reading.aim = BASIS_READ;
 }
 
+/*
+ * A tool that sleeps between its read and its write may be held in that sleep. Returns how much
+ * the hold delayed a write, if the read came before it.
+ */
+static int64_t held_since_ns(const struct sync_collector *collector, int64_t read_ns,
+			     int64_t write_ns)
+{
+	const struct plan *plan = &collector->plan;
+
+	return plan->delays && read_ns < plan->released_ns - collector->setup.tolerance_ns &&
+			       plan->released_ns <= write_ns
+		       ? max64(write_ns - plan->natural_ns, 0)
+		       : 0;
+}
+
 void reading_open(const struct sync *sync, struct sync_collector *collector, int64_t time_ns)
 {
 	struct reading *reading = &collector->reading;
@@ -96,7 +111,9 @@ void reading_open(const struct sync *sync, struct sync_collector *collector, int
 	reading->lag_counts = false;
 	/* What a runtime reads as it starts shows no habit. */
 	if (reading->open.first_ns && !collector->process.fresh)
-		lags_add(&reading->to_write, time_ns - reading->open.first_ns);
+		lags_add(&reading->to_write,
+			 time_ns - reading->open.first_ns -
+				 held_since_ns(collector, reading->open.first_ns, time_ns));
 	collector->sampling.woke_ns = reading->open.copies ? reading->open.first_ns : time_ns;
 	collector->spot.is_whole = spot_covers(sync, collector);
 	collector->copies.are_fresh = collector->copies.are_new;
@@ -134,9 +151,6 @@ static void place_at(struct sync_collector *collector, int64_t instant_ns)
 	struct event_sample *sample = &collector->sampling.sample;
 	struct event_reading *event = &collector->reading.event;
 
-	/* An estimate can't be from before the collector could run. */
-	if (event->estimated && sample->lag_ns != NO_DURATION)
-		instant_ns = max64(instant_ns, collector->sampling.first_ns - sample->lag_ns);
 	event->basis = collector->reading.aim;
 	sample->align = ALIGN_READ;
 	if (sample->role == ROLE_BARRIER)
@@ -148,6 +162,7 @@ static void place_at(struct sync_collector *collector, int64_t instant_ns)
 
 bool reading_place(struct sync_collector *collector)
 {
+	const struct sampling *sampling = &collector->sampling;
 	int64_t instant_ns = 0;
 
 	collector->reading.event = (struct event_reading){
@@ -158,6 +173,9 @@ bool reading_place(struct sync_collector *collector)
 		instant_ns = find_start_ns(collector);
 	if (!instant_ns)
 		return !aims_at(collector, BASIS_READ);
+	/* A spot check's estimate can't be from before the collector could run. */
+	if (collector->reading.event.estimated && sampling->sample.lag_ns != NO_DURATION)
+		instant_ns = max64(instant_ns, sampling->first_ns - sampling->sample.lag_ns);
 	place_at(collector, instant_ns);
 	return true;
 }
@@ -176,8 +194,13 @@ static void allow_for_blindness(struct sync *sync, struct sync_collector *collec
 	    sampling->first_ns - sync->blind_ns > BLINDNESS_NS(stride_ns(sync, collector)))
 		return;
 	if (aims_at(collector, BASIS_READ) && reading->to_write.count > 0) {
+		int64_t read_ns = sampling->first_ns - reading->to_write.median_ns;
+
+		read_ns -= held_since_ns(collector, read_ns, sampling->first_ns);
 		reading->event.estimated = true;
-		place_at(collector, sampling->first_ns - reading->to_write.median_ns);
+		place_at(collector, read_ns);
+		if (reading->lag_counts)
+			relearn_from_reading(sync, collector, read_ns);
 	} else if (sampling->sample.role == ROLE_BARRIER) {
 		reading->unseen += barrier_is_measured(sync, sampling->sample.barrier);
 	}
